@@ -1,0 +1,293 @@
+"""What the server answers. A field that a newer server adds is kept, and reads as an attribute."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, model_validator
+from pydantic.alias_generators import to_camel
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(
+        extra="allow", frozen=True, hide_input_in_errors=True, defer_build=True
+    )
+
+
+M = TypeVar("M", bound=Model)
+
+
+class Page(Model, Generic[M]):
+    results: list[M]
+    next: str | None = None
+
+
+class Outcome(Model):
+    """The answer to a keyed call. `replay` is true when an earlier attempt had the effect."""
+
+    replay: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _mark_replay(cls, data: Any, info: ValidationInfo) -> Any:
+        # A redemption's body has no flag, and the intent store keeps the first answer's.
+        if isinstance(data, dict) and info.context and info.context["replay"]:
+            return data | {cls.model_fields["replay"].alias or "replay": True}
+        return data
+
+
+class Health(Model):
+    pass
+
+
+class Manager(Model):
+    id: int
+    username: str
+    role: str
+    credit_limit: Decimal
+    commission_percent: Decimal
+    enabled: bool
+    balance: Decimal
+
+
+class Token(Model):
+    id: int
+    name: str = ""
+    token: str | None = Field(default=None, repr=False)  # only in the answer that made it
+
+
+class User(Model):
+    id: int
+    username: str
+    full_name: str
+    phone: str
+    email: str
+    manager_id: int | None
+    enabled: bool
+    balance: Decimal
+
+
+class Plan(Model):
+    id: int
+    name: str
+    price: Decimal
+    duration: int
+    duration_unit: str
+    quota_bytes: int | None
+    download_kbps: int | None
+    upload_kbps: int | None
+    retired: bool
+
+
+class Subscription(Model):
+    plan_id: int | None
+    expires_at: datetime | None
+    quota_bytes: int | None
+    used_bytes: int
+    active: bool
+    auto_renew: bool = False
+
+
+class Party(Model):
+    type: str
+    id: int | None
+
+
+class JournalLine(Model):
+    id: int
+    kind: str
+    amount: Decimal
+    request_id: str
+    method: str | None
+    reference: str | None
+    note: str
+    created_at: datetime
+    source: Party
+    destination: Party
+
+
+class Record(Model):
+    table: str
+    id: int
+    request_id: str
+
+
+class MoneyResult(Outcome):
+    journal_id: int
+    amount: Decimal
+    currency: str
+    new_balance: Decimal
+
+
+class BulkAnswer(Model):
+    status: int
+    body: dict[str, Any]
+
+
+class CommitResult(Outcome):
+    activation_id: int
+    plan_id: int
+    amount: Decimal
+    expires_at: datetime
+    quota_bytes: int | None
+    invoice_number: int | None
+
+
+class Activation(Model):
+    id: int
+
+
+class RefundResult(Outcome):
+    refund_id: int
+    refunded: Decimal
+
+
+class Invoice(Model):
+    id: int
+    number: int
+    activation_id: int
+    total: Decimal
+
+
+class Job(Model):
+    """Work that the server does in the background."""
+
+    status: str
+
+
+class BatchResult(Outcome):
+    batch_id: int
+
+
+class CardCounts(Model):
+    unused: int
+    used: int
+    void: int
+
+
+class CardBatch(Job):
+    batch_id: int
+    count: int
+    counts: CardCounts
+
+
+class Card(Model):
+    card_id: int
+    serial: str | int
+    code: str = Field(repr=False)
+    state: str
+
+
+class CardEffect(Model):
+    """`amount` for a balance card, and the other three for a plan card."""
+
+    amount: Decimal | None = None
+    plan_id: int | None = None
+    activation_id: int | None = None
+    expires_at: datetime | None = None
+
+
+class Redemption(Outcome):
+    card_id: int
+    mode: str
+    effect_applied: CardEffect
+    new_balance: Decimal | None = None  # the server leaves it out of a replay
+
+
+class VoidResult(Outcome):
+    voided: int
+    refunded: Decimal
+
+
+class FileResult(Outcome):
+    id: int
+    request_id: str
+
+
+class FileJob(Job):
+    id: int
+
+
+class WebhookEndpoint(Model):
+    id: int
+    url: str
+    events: list[str]
+    enabled: bool
+    manager_id: int
+    created_at: datetime
+    secret: str | None = Field(default=None, repr=False)  # only in the answer that made it
+
+
+class WebhookDelivery(Model):
+    id: int
+    delivery_id: str
+    endpoint_id: int
+    event: str
+    status: str
+    attempts: int
+    last_error: str
+    created_at: datetime
+
+
+class CamelModel(Model):
+    """`/v1` spells its fields in camelCase."""
+
+    model_config = ConfigDict(alias_generator=to_camel)
+
+
+class CamelOutcome(CamelModel, Outcome):
+    replay: bool = Field(default=False, alias="idempotent")
+
+    @property
+    def idempotent(self) -> bool:
+        """`replay`, by the name that `/v1` gives it."""
+        return self.replay
+
+
+class Submission(CamelOutcome):
+    submission_id: str
+    idempotency_key: str
+    status: str
+    type: str
+    price: Decimal
+    currency: str
+    payload: dict[str, Any]
+    result: dict[str, Any] | None
+    refunded: Decimal
+    manager_id: str
+    created_at: datetime
+    ended_at: datetime | None
+
+
+class Cancellation(CamelModel):
+    submission_id: str
+    status: str
+    refunded: Decimal
+    cancelled_at: datetime
+
+
+class Balance(CamelModel):
+    balance: Decimal
+    currency: str
+
+
+class Rate(CamelModel):
+    type: str
+    price: Decimal
+
+
+class RateCard(CamelModel):
+    currency: str
+    rates: list[Rate]
+
+
+class Purchase(CamelOutcome):
+    intent_id: str
+    idempotency_key: str
+    status: str
+    amount: Decimal
+    currency: str
+    reference: str
+    manager_id: str
+    created_at: datetime
+    confirmed_at: datetime | None

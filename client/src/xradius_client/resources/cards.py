@@ -1,0 +1,59 @@
+"""Card batches and their cards."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from ..models import BatchResult, Card, CardBatch, Redemption, VoidResult
+from ..wire import Amount
+from .base import Jobs, Key, Resource
+
+
+class CardBatches(Jobs[CardBatch]):
+    _path = "/api/v1/card-batches"
+    _model = CardBatch
+
+    def create(
+        self,
+        count: int,
+        *,
+        request_id: Key,
+        value: Amount | None = None,
+        plan_id: int | None = None,
+        name: str | None = None,
+        expires_at: date | None = None,
+    ) -> BatchResult:
+        """Pay for balance cards (give `value`) or plan cards (give `plan_id`). Then `wait`."""
+        return self._post(
+            BatchResult,
+            self._path,
+            request_id,
+            count=count,
+            mode="balance" if plan_id is None else "plan",
+            value=value,
+            plan_id=plan_id,
+            name=name,
+            expires_at=expires_at,
+        )
+
+    def cards(self, id: int, *, page_size: int | None = None) -> Iterator[Card]:
+        """The batch's cards with their codes. The server logs each reading."""
+        return self._transport.pages(Card, self._url(id, "cards"), page_size=page_size)
+
+    def void(self, id: int, *, request_id: Key) -> VoidResult:
+        """Void the unused cards, and return their face value to whoever paid."""
+        return self._post(VoidResult, self._url(id, "void"), request_id)
+
+
+class Cards(Resource):
+    _path = "/api/v1/cards"
+
+    def redeem(
+        self, code: str, *, user_id: int, request_id: Key, replace_plan: bool = False
+    ) -> Redemption:
+        path = self._url("redeem")
+        return self._post(
+            Redemption, path, request_id, code=code, user_id=user_id, replace_plan=replace_plan
+        )
+
+    def void(self, id: int, *, request_id: Key) -> VoidResult:
+        return self._post(VoidResult, self._url(id, "void"), request_id)

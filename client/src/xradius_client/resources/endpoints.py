@@ -1,0 +1,47 @@
+"""Where the server sends webhooks, and what it has sent."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypedDict, Unpack
+
+from ..models import WebhookDelivery, WebhookEndpoint
+from ..wire import given
+from .base import Collection
+
+
+class EndpointFields(TypedDict, total=False):
+    url: str
+    events: Sequence[str]
+    enabled: bool
+
+
+class WebhookEndpoints(Collection[WebhookEndpoint]):
+    _path = "/api/v1/webhook-endpoints"
+    _model = WebhookEndpoint
+
+    def create(self, url: str, *, events: Sequence[str] | None = None) -> WebhookEndpoint:
+        """Subscribe to `events`, or to all. The answer holds the secret for `verify_webhook`."""
+        fields = given(url=url, events=events)
+        return self._transport.write(WebhookEndpoint, "POST", self._path, fields)
+
+    def update(self, id: int, **fields: Unpack[EndpointFields]) -> WebhookEndpoint:
+        return self._transport.write(WebhookEndpoint, "PATCH", self._url(id), fields)
+
+
+class WebhookDeliveries(Collection[WebhookDelivery]):
+    _path = "/api/v1/webhook-deliveries"
+    _model = WebhookDelivery
+
+    def list(
+        self,
+        *,
+        endpoint_id: int | None = None,
+        status: str | None = None,
+        page_size: int | None = None,
+    ) -> Iterator[WebhookDelivery]:
+        return self._transport.pages(
+            WebhookDelivery, self._path, endpoint_id=endpoint_id, status=status, page_size=page_size
+        )
+
+    def resend(self, id: int) -> WebhookDelivery:
+        """Send it again, under the same delivery id."""
+        return self._transport.write(WebhookDelivery, "POST", self._url(id, "resend"), {})

@@ -1,0 +1,40 @@
+"""Exports and backups."""
+
+import os
+from datetime import date
+from pathlib import Path
+from typing import Literal
+
+from ..models import FileJob, FileResult
+from .base import Jobs, Key
+
+
+class Files(Jobs[FileJob]):
+    _model = FileJob
+
+    def download(self, id: int, target: str | os.PathLike[str]) -> Path:
+        """Save a ready file as `target`, whole or not at all, readable by you alone."""
+        return self._transport.download(self._url(id, "download"), Path(target))
+
+
+class Exports(Files):
+    _path = "/api/v1/exports"
+
+    def create(
+        self,
+        kind: Literal["journal", "users", "activations", "redemptions"],
+        *,
+        request_id: Key,
+        format: Literal["csv", "xlsx"] = "csv",
+        from_: date | None = None,
+        to: date | None = None,
+    ) -> FileResult:
+        period = {"from": from_, "to": to}
+        return self._post(FileResult, self._path, request_id, kind=kind, format=format, **period)
+
+
+class Backups(Files):
+    _path = "/api/v1/backups"
+
+    def create(self, *, request_id: Key) -> FileResult:
+        return self._post(FileResult, self._path, request_id)

@@ -1,0 +1,64 @@
+"""The journal, and deposits in bulk."""
+
+from collections.abc import Iterable, Iterator
+from datetime import date
+from typing import Required, TypedDict
+
+from ..errors import ApiError, error_for
+from ..models import BulkAnswer, JournalLine, MoneyResult, Page
+from ..wire import Amount, exact, given
+from .base import Collection, Key, Resource
+
+
+class Deposit(TypedDict, total=False):
+    user_id: Required[int]
+    amount: Required[Amount]
+    request_id: Required[str]
+    method: str | None
+    reference: str | None
+    corrects: int | None
+    note: str | None
+
+
+class Journal(Collection[JournalLine]):
+    _path = "/api/v1/journal"
+    _model = JournalLine
+
+    def list(
+        self,
+        *,
+        user_id: int | None = None,
+        manager_id: int | None = None,
+        kind: str | None = None,
+        from_: date | None = None,
+        to: date | None = None,
+        page_size: int | None = None,
+    ) -> Iterator[JournalLine]:
+        """Lines, oldest first. Dates are the tenant's, and both are included."""
+        filters = {"user_id": user_id, "manager_id": manager_id, "kind": kind}
+        period = {"from": from_, "to": to}
+        return self._transport.pages(
+            JournalLine, self._path, page_size=page_size, **filters, **period
+        )
+
+    def reverse(self, id: int, *, request_id: Key, note: str | None = None) -> MoneyResult:
+        """Move a line's money back, once, as a new line."""
+        return self._post(MoneyResult, self._url(id, "reversal"), request_id, note=note)
+
+
+class Deposits(Resource):
+    _path = "/api/v1/deposits"
+
+    def create(self, deposits: Iterable[Deposit]) -> list[MoneyResult | ApiError]:
+        """Make up to 1000 deposits in one call, each under its own key.
+
+        Gives, in order, each one's result or the error that it would have raised alone.
+        """
+        fields = {"deposits": [exact(given(**deposit)) for deposit in deposits]}
+        page = self._transport.write(Page[BulkAnswer], "POST", self._path, fields)
+        return [
+            MoneyResult.model_validate(answer.body)
+            if answer.status == 200
+            else error_for(answer.status, answer.body)
+            for answer in page.results
+        ]

@@ -1,0 +1,75 @@
+"""`/v1`: submissions, the credits that pay for them, and their rates."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from ..models import Balance, Cancellation, Purchase, RateCard, Submission
+from ..wire import Amount, given
+from .base import Key, Resource
+
+
+class Submissions(Resource):
+    _path = "/v1/submissions"
+    _key_field = "idempotencyKey"
+
+    def create(self, type: str, payload: dict[str, Any], *, idempotency_key: Key) -> Submission:
+        """Order a job, and pay its rate from your own credits."""
+        return self._post(Submission, self._path, idempotency_key, type=type, payload=payload)
+
+    def get(self, id: str) -> Submission:
+        return self._transport.read(Submission, self._url(id))
+
+    def list(
+        self, *, status: str | None = None, page_size: int | None = None
+    ) -> Iterator[Submission]:
+        return self._transport.pages(Submission, self._path, status=status, page_size=page_size)
+
+    def cancel(self, id: str) -> Cancellation:
+        """Cancel and refund a queued job. Every call gives the same receipt, so it is retried."""
+        return self._transport.read(Cancellation, self._url(id, "cancel"), post={})
+
+    def finish(
+        self, id: str, status: Literal["submitted", "failed"], result: dict[str, Any] | None = None
+    ) -> Submission:
+        """End a job, as the owner or a cashier. A failed one is refunded."""
+        fields = given(status=status, result=result)
+        return self._transport.write(Submission, "POST", self._url(id, "result"), fields)
+
+
+class Credits(Resource):
+    _path = "/v1/credits"
+    _key_field = "idempotencyKey"
+
+    def balance(self) -> Balance:
+        return self._transport.read(Balance, self._url("balance"))
+
+    def purchase(self, amount: Amount, *, idempotency_key: Key) -> Purchase:
+        """Ask to buy credits. They arrive when the owner confirms."""
+        return self._post(Purchase, self._url("purchase-intent"), idempotency_key, amount=amount)
+
+    def get_purchase(self, intent_id: str) -> Purchase:
+        return self._transport.read(Purchase, self._url("purchase-intent", intent_id))
+
+    def purchases(
+        self, *, status: str | None = None, page_size: int | None = None
+    ) -> Iterator[Purchase]:
+        path = self._url("purchase-intent")
+        return self._transport.pages(Purchase, path, status=status, page_size=page_size)
+
+    def confirm(self, intent_id: str) -> Purchase:
+        """As the owner, say that the money for a purchase has come."""
+        path = self._url("purchase-intent", intent_id, "confirm")
+        return self._transport.write(Purchase, "POST", path, {})
+
+
+class Rates(Resource):
+    _path = "/v1/rate-card"
+
+    def get(self) -> RateCard:
+        return self._transport.read(RateCard, self._path)
+
+    def set(self, type: str, price: Amount) -> RateCard:
+        return self._transport.write(RateCard, "PUT", self._url(type), {"price": price})
+
+    def remove(self, type: str) -> None:
+        self._transport.send("DELETE", self._url(type))
