@@ -1,0 +1,1 @@
+"""What every app shares. No tables live here."""

@@ -1,0 +1,85 @@
+"""Background work. A job is a row; a worker leases it, and may die at any moment.
+
+A claim moves the row's `due_at` ahead, so a dead worker's job comes due again by itself. A result
+commits only while its claim is the latest, so a worker that was merely slow does no harm.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import TypeVar
+
+from django.db import models
+
+from core import clock
+from core.db import writing
+
+CANDIDATES = 20  # how many due jobs a worker tries for before it leaves them to its rivals
+
+
+class Job(models.Model):
+    due_at = models.DateTimeField(null=True, blank=True)  # null once there is nothing left to do
+    claims = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        abstract = True
+
+
+J = TypeVar("J", bound=Job)
+
+
+class ClaimLost(Exception):
+    """The lease ran out, and the job is now another worker's."""
+
+
+def claim(jobs: models.QuerySet[J], lease: timedelta) -> J | None:
+    """Lease the job that has been due the longest. A paused tenant's jobs are left alone."""
+    now = clock.now()
+    for job in jobs.filter(due_at__lte=now, tenant__paused=False).order_by("due_at")[:CANDIDATES]:
+        with writing():
+            unclaimed = _as_claimed(job).filter(due_at__lte=now)
+            if unclaimed.update(claims=job.claims + 1, due_at=now + lease):
+                job.claims, job.due_at = job.claims + 1, now + lease
+                return job
+    return None
+
+
+@contextmanager
+def standing(job: Job, *, due_at: datetime | None) -> Iterator[None]:
+    """A transaction for `job`'s result, after which it is next due at `due_at`, or never."""
+    with writing():
+        if not _as_claimed(job).update(due_at=due_at):
+            raise ClaimLost
+        job.due_at = due_at
+        yield
+
+
+def _as_claimed(job: Job) -> models.QuerySet[Job]:
+    return type(job)._base_manager.filter(pk=job.pk, claims=job.claims)
+
+
+@dataclass(frozen=True, slots=True)
+class Duty:
+    run: Callable[[], bool]
+    idle_seconds: float
+    threads: int
+
+
+DUTIES: list[Duty] = []
+
+
+def duty(
+    *, idle_seconds: float, threads: int = 1
+) -> Callable[[Callable[[], bool]], Callable[[], bool]]:
+    """Have the worker call a function of an app's `duties.py` for ever, on threads of its own.
+
+    The function does one bounded piece of work and returns whether there was any. When there was
+    none, the worker waits `idle_seconds`.
+    """
+
+    def register(run: Callable[[], bool]) -> Callable[[], bool]:
+        DUTIES.append(Duty(run, idle_seconds, threads))
+        return run
+
+    return register

@@ -1,0 +1,109 @@
+"""The guarantee: a named intent takes effect at most once.
+
+The record of an effect carries the intent's key under a unique constraint, and commits with the
+effect. The database therefore lets only one attempt through, and every other one reads its record.
+"""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
+
+from django.db import IntegrityError, models
+from django.utils.translation import gettext as _
+
+from core import clock, observe
+from core.db import transact
+from core.refusals import Conflict, Refusal
+
+R = TypeVar("R", bound=models.Model)
+
+
+@dataclass(frozen=True, slots=True)
+class Intent:
+    """What an actor asked for: its key, and a fingerprint of its meaning."""
+
+    tenant_id: int
+    actor_id: int | None
+    operation: str
+    key: str
+    fingerprint: str
+    note: str = ""
+    leg_name: str = ""
+
+    @property
+    def request_id(self) -> str:
+        return f"{self.key}:{self.operation}:{self.leg_name}" if self.leg_name else self.key
+
+    def leg(self, name: str) -> "Intent":
+        """The same intent, for a further row that its operation writes."""
+        return replace(self, leg_name=name, fingerprint="")
+
+    def columns(self) -> dict[str, Any]:
+        """What every record of an effect holds."""
+        return {
+            "tenant_id": self.tenant_id,
+            "actor_id": self.actor_id,
+            "request_id": self.request_id,
+            "fingerprint": self.fingerprint,
+            "note": self.note,
+            "created_at": clock.now(),
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome(Generic[R]):
+    record: R
+    replay: bool
+
+
+def fingerprint(actor_id: int | None, operation: str, meaning: dict[str, Any]) -> str:
+    """A digest of what a request means. It is stored for ever, so this recipe must never change.
+
+    Parameters that are None, False or "" are left out, so a later release can add an optional one.
+    """
+    given = {k: v for k, v in meaning.items() if v is not None and v is not False and v != ""}
+    text = json.dumps([actor_id, operation, given], sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def key_conflict(_first: object = None) -> Refusal:
+    return Conflict(
+        _("This request_id already names another request. Nothing was changed."),
+        "request_id_conflict",
+    )
+
+
+def at_most_once(
+    table: type[R],
+    intent: Intent,
+    effect: Callable[[], R],
+    conflict: Callable[[R], Refusal] = key_conflict,
+) -> Outcome[R]:
+    """Run `effect`, which inserts the intent's record in `table`, unless that record exists.
+
+    `effect` locks its subject before it checks anything, so that it waits for a twin in flight.
+    """
+    result = "refusal"
+    try:
+        record = transact(effect)
+        result = "effect"
+        return Outcome(record, replay=False)
+    except (IntegrityError, Refusal):
+        # A refusal may be the twin's doing too: it took the last funds, or spent the card.
+        try:
+            first = table._base_manager.get(
+                tenant_id=intent.tenant_id, request_id=intent.request_id
+            )
+        except table.DoesNotExist:  # type: ignore[attr-defined]
+            first = None
+        if first is None:
+            raise
+        if first.serializable_value("fingerprint") != intent.fingerprint:
+            result = "conflict"
+            raise conflict(first) from None
+        result = "replay"
+        return Outcome(first, replay=True)
+    finally:
+        observe.outcome(table._meta.db_table, intent.tenant_id, intent.key, result)
