@@ -1,0 +1,1 @@
+"""Tenants, their managers, roles and tokens, and the audit log."""

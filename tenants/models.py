@@ -1,0 +1,200 @@
+from decimal import Decimal
+from typing import TYPE_CHECKING, ClassVar, Self
+from zoneinfo import ZoneInfo, available_timezones
+
+from django.contrib.auth.base_user import AbstractBaseUser
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from core import clock
+from core.keys import MAX_STORED_KEY_LENGTH
+from core.money import MAX_AMOUNT, Currency
+from core.refusals import NotFound
+from core.text import one_line
+from tenants.roles import Role
+
+if TYPE_CHECKING:
+    from tenants.actors import Actor
+
+MAX_NOTE_LENGTH = 1000
+PERCENTAGE = [MinValueValidator(Decimal(0)), MaxValueValidator(Decimal(100))]
+AMOUNT_OR_ZERO = [MinValueValidator(0), MaxValueValidator(MAX_AMOUNT)]
+
+host_label = RegexValidator(
+    r"\A[a-z0-9]([a-z0-9-]*[a-z0-9])?\Z", _("Use lower-case letters, digits and inner hyphens.")
+)
+
+
+def known_zone(name: str) -> None:
+    if name not in available_timezones() - {"localtime"}:
+        raise ValidationError(_("Give a time zone such as Africa/Nairobi or UTC."))
+
+
+class Tenant(models.Model):
+    """One ISP. Its row is also the lock under which invoices are numbered and owners counted."""
+
+    slug = models.CharField(max_length=63, unique=True, validators=[host_label])
+    name = models.CharField(_("name"), max_length=200, validators=[one_line])
+    currency_code = models.CharField(max_length=3)
+    currency_exponent = models.PositiveSmallIntegerField()
+    timezone = models.CharField(_("time zone"), max_length=64, validators=[known_zone])
+    address = models.CharField(_("address"), max_length=500, blank=True)
+    tax_id = models.CharField(_("tax id"), max_length=64, blank=True, validators=[one_line])
+    tax_percent = models.DecimalField(
+        _("tax rate"), max_digits=6, decimal_places=3, default=Decimal(0), validators=PERCENTAGE
+    )
+    paused = models.BooleanField(default=False)
+    # Set with the first endpoint, so that a tenant without any pays nothing for the outbox.
+    has_webhooks = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=clock.now)
+
+    class Meta:
+        db_table = "tenants"
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def currency(self) -> Currency:
+        return Currency(self.currency_code, self.currency_exponent)
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    def locked(self) -> "Tenant":
+        """This tenant as it stands now, under its row's lock."""
+        return Tenant.objects.select_for_update(no_key=True).get(id=self.id)
+
+
+class TenantOwned(models.Model):
+    """A row of one tenant. There is no `objects`: a query across tenants has to say `unscoped`."""
+
+    tenant = models.ForeignKey(Tenant, models.PROTECT, related_name="+", db_index=False)
+
+    unscoped: ClassVar[models.Manager[Self]] = models.Manager()
+    append_only: ClassVar[bool] = False  # see core.triggers
+
+    class Meta:
+        abstract = True
+
+    @classmethod
+    def of(cls, tenant: Tenant) -> models.QuerySet[Self]:
+        return cls.unscoped.filter(tenant_id=tenant.id)
+
+    @classmethod
+    def visible_to(cls, actor: "Actor") -> models.QuerySet[Self]:
+        rows = cls.of(actor.tenant)
+        return rows if actor.sees_everything else rows.filter(cls.share_of(actor))
+
+    @classmethod
+    def share_of(cls, actor: "Actor") -> models.Q:
+        """The rows that a cashier, reseller or gateway sees: none, unless the model says so."""
+        return models.Q(pk__in=[])
+
+    @classmethod
+    def find(cls, actor: "Actor", row_id: int, *, lock: bool = False) -> Self:
+        rows = cls.visible_to(actor).filter(pk=row_id)
+        for row in rows.select_for_update(no_key=True, of=["self"]) if lock else rows:
+            return row
+        raise cls.not_found()
+
+    @classmethod
+    def not_found(cls) -> NotFound:
+        return NotFound(_("There is no such %s.") % cls._meta.verbose_name)
+
+
+class Manager(TenantOwned, AbstractBaseUser):
+    username = models.CharField(_("username"), max_length=64, validators=[one_line])
+    username_key = models.TextField(editable=False)
+    role = models.CharField(_("role"), max_length=16, choices=Role)
+    credit_limit = models.BigIntegerField(_("credit limit"), default=0, validators=AMOUNT_OR_ZERO)
+    commission_percent = models.DecimalField(
+        _("commission"), max_digits=5, decimal_places=2, default=Decimal(0), validators=PERCENTAGE
+    )
+    enabled = models.BooleanField(_("enabled"), default=True)
+    created_at = models.DateTimeField(default=clock.now)
+
+    USERNAME_FIELD = "username"
+
+    class Meta:
+        db_table = "managers"
+        verbose_name = _("manager")
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "username_key"], name="manager_username")
+        ]
+
+    @property
+    def is_active(self) -> bool:  # type: ignore[override]
+        return self.enabled
+
+    @classmethod
+    def share_of(cls, actor: "Actor") -> models.Q:
+        return models.Q(id=actor.manager_id)
+
+
+class Token(TenantOwned):
+    manager = models.ForeignKey(Manager, models.PROTECT, related_name="tokens")
+    name = models.CharField(_("name"), max_length=100, validators=[one_line])
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(default=clock.now)
+    revoked_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        db_table = "tokens"
+        verbose_name = _("token")
+
+
+class Record(TenantOwned):
+    """The record of an effect. Each subclass spells out its own unique constraint on the key."""
+
+    actor = models.ForeignKey(
+        Manager, models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )  # null is the system
+    request_id = models.CharField(max_length=MAX_STORED_KEY_LENGTH)
+    fingerprint = models.CharField(max_length=64, blank=True)  # empty on a leg
+    note = models.CharField(_("note"), max_length=MAX_NOTE_LENGTH, blank=True)
+    created_at = models.DateTimeField(default=clock.now)
+
+    class Meta:
+        abstract = True
+
+    @classmethod
+    def share_of(cls, actor: "Actor") -> models.Q:
+        return models.Q(actor_id=actor.manager_id)
+
+
+class Channel(models.TextChoices):
+    API = "api", _("API")
+    UI = "ui", _("Admin UI")
+    SYSTEM = "system", _("System")
+
+
+class AuditEntry(TenantOwned):
+    """Who changed a setting, signed in or read a secret. Money has the journal instead."""
+
+    actor = models.ForeignKey(Manager, models.PROTECT, null=True, blank=True, related_name="+")
+    channel = models.CharField(max_length=8, choices=Channel)
+    action = models.CharField(max_length=64)
+    subject_type = models.CharField(max_length=32)
+    subject_id = models.BigIntegerField()
+    subject = models.TextField()
+    details = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=clock.now)
+
+    append_only = True
+
+    class Meta:
+        db_table = "audit_log"
+        indexes = [models.Index(fields=["tenant", "id"], name="audit_log_order")]
+
+
+class KeyCheck(models.Model):
+    """One sealed value, by which a node tells whether it has this database's encryption key."""
+
+    sealed = models.BinaryField()
+
+    class Meta:
+        db_table = "key_check"

@@ -1,0 +1,65 @@
+"""Bearer tokens: made once, stored hashed, and looked up afresh on every request."""
+
+import hashlib
+import secrets
+
+from django.db import connection
+
+from core import clock
+from core.db import writing
+from core.validation import assign
+from tenants import audit
+from tenants.actors import Actor
+from tenants.models import Channel, Manager, Tenant, Token
+from tenants.roles import Action
+
+# Every API request starts here, and the ORM takes longer to build this query than the database
+# takes to answer it. Each list is in its model's field order; other fields load on first use.
+_TENANT = ("id", "slug", "currency_code", "currency_exponent", "timezone", "paused", "has_webhooks")
+_MANAGER = ("id", "tenant_id", "username", "role", "credit_limit", "enabled")
+_LOOK_UP = f"""
+    SELECT {", ".join([f"t.{c}" for c in _TENANT] + [f"m.{c}" for c in _MANAGER])}
+    FROM tokens k JOIN managers m ON m.id = k.manager_id JOIN tenants t ON t.id = m.tenant_id
+    WHERE k.digest = %s AND k.revoked_at IS NULL AND m.enabled
+"""
+
+
+def authenticate(secret: str) -> Actor | None:
+    with connection.cursor() as cursor:
+        cursor.execute(_LOOK_UP, [_digest(secret)])
+        row = cursor.fetchone()
+    if row is None:
+        return None
+    tenant = Tenant.from_db("default", _TENANT, row[: len(_TENANT)])
+    manager = Manager.from_db("default", _MANAGER, row[len(_TENANT) :])
+    return Actor(tenant, manager, Channel.API)
+
+
+def issue_token(actor: Actor, *, manager_id: int, name: str) -> tuple[Token, str]:
+    """A new token and its secret, which is not kept and can never be shown again."""
+    actor.require(Action.MANAGE)
+    secret = f"xr_{secrets.token_urlsafe(32)}"
+    with writing():
+        manager = Manager.find(actor, manager_id)
+        token = Token(tenant=actor.tenant, manager=manager, digest=_digest(secret))
+        assign(token, {"name": name})
+        token.save()
+        audit.record(actor, "token.created", manager, token_id=token.id, name=name)
+    return token, secret
+
+
+def revoke_token(actor: Actor, *, manager_id: int, token_id: int) -> None:
+    actor.require(Action.MANAGE)
+    with writing():
+        token = Token.find(actor, token_id, lock=True)
+        if token.manager_id != manager_id:
+            raise Token.not_found()
+        if token.revoked_at is None:
+            token.revoked_at = clock.now()
+            token.save(update_fields=["revoked_at"])
+            audit.record(actor, "token.revoked", token.manager, token_id=token.id, name=token.name)
+
+
+def _digest(secret: str) -> str:
+    # 256 random bits cannot be guessed, so a fast hash is as safe as a slow one.
+    return hashlib.sha256(secret.encode()).hexdigest()

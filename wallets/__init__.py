@@ -1,0 +1,1 @@
+"""Subscribers, wallets and the journal. Only this app changes a balance."""
