@@ -1,0 +1,1 @@
+"""Plans, subscriptions, activations, refunds and invoices."""

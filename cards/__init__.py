@@ -1,0 +1,1 @@
+"""Voucher cards: batches, redemptions and voids."""

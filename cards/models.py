@@ -1,0 +1,143 @@
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from activations.models import Activation, Plan
+from cards.codes import serial_of
+from core import clock
+from core.jobs import Job
+from core.sealing import SealedField
+from tenants.actors import Actor
+from tenants.models import Record, TenantOwned
+from wallets.models import Line, Subscriber, history_share
+
+MAX_BATCH_COUNT = 100_000
+
+
+class Mode(models.TextChoices):
+    BALANCE = "balance", _("Balance")
+    PLAN = "plan", _("Plan")
+
+
+class BatchStatus(models.TextChoices):
+    PENDING = "pending", _("Pending")
+    READY = "ready", _("Ready")
+
+
+class State(models.TextChoices):
+    UNUSED = "unused", _("Unused")
+    USED = "used", _("Used")
+    VOID = "void", _("Void")
+
+
+class Batch(Record, Job):
+    """Cards that were paid for together, and the job of making them."""
+
+    name = models.CharField(_("name"), max_length=100, blank=True)
+    mode = models.CharField(max_length=8, choices=Mode)
+    plan = models.ForeignKey(Plan, models.PROTECT, "+", null=True, db_index=False)
+    value = models.BigIntegerField()  # each card's face value, for ever
+    count = models.PositiveIntegerField()
+    made = models.PositiveIntegerField(default=0)
+    status = models.CharField(max_length=8, choices=BatchStatus, default=BatchStatus.PENDING)
+    expires_at = models.DateTimeField(null=True)
+    line = models.ForeignKey(Line, models.PROTECT, "batches", null=True)  # null when free
+
+    class Meta:
+        db_table = "card_batches"
+        verbose_name = _("card batch")
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "request_id"], name="batch_request_id")
+        ]
+        indexes = [
+            models.Index(fields=["tenant", "id"], name="batch_order"),
+            models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="batch_due"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name or f"B{self.id}"
+
+
+class Card(TenantOwned):
+    batch = models.ForeignKey(Batch, models.PROTECT, "cards", db_index=False)
+    position = models.PositiveIntegerField()  # from 1 to the batch's count
+    code = SealedField(purpose="card code", searchable=True)
+    state = models.CharField(max_length=8, choices=State, default=State.UNUSED)
+
+    class Meta:
+        db_table = "cards"
+        verbose_name = _("card")
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "code"], name="card_code"),
+            models.UniqueConstraint(fields=["batch", "position"], name="card_serial"),
+        ]
+
+    def __str__(self) -> str:
+        return self.serial
+
+    @property
+    def serial(self) -> str:
+        return serial_of(self.batch_id, self.position)
+
+    @classmethod
+    def share_of(cls, actor: Actor) -> Q:
+        return Q(batch__actor_id=actor.manager_id)
+
+
+class Redemption(Record):
+    card = models.OneToOneField(Card, models.PROTECT)
+    subscriber = models.ForeignKey(Subscriber, models.PROTECT, "redemptions")
+    mode = models.CharField(max_length=8, choices=Mode)
+    amount = models.BigIntegerField()  # the card's face value
+    new_balance = models.BigIntegerField()
+    line = models.ForeignKey(Line, models.PROTECT, "redemptions", null=True)  # null when free
+    # What a plan card granted.
+    activation = models.OneToOneField(Activation, models.PROTECT, null=True)
+
+    append_only = True
+
+    class Meta:
+        db_table = "card_redemptions"
+        verbose_name = _("redemption")
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "request_id"], name="redemption_request_id")
+        ]
+        indexes = [models.Index(fields=["tenant", "id"], name="redemption_order")]
+
+    @classmethod
+    def share_of(cls, actor: Actor) -> Q:
+        return super().share_of(actor) | history_share(actor)
+
+
+class Void(Record):
+    """The unused cards between two positions of a batch, taken out of use."""
+
+    batch = models.ForeignKey(Batch, models.PROTECT, "voids")
+    first_position = models.PositiveIntegerField()
+    last_position = models.PositiveIntegerField()
+    count = models.PositiveIntegerField()
+    amount = models.BigIntegerField()
+    line = models.ForeignKey(Line, models.PROTECT, "voids", null=True)  # null when it is zero
+
+    append_only = True
+
+    class Meta:
+        db_table = "card_voids"
+        verbose_name = _("void")
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "request_id"], name="void_request_id")
+        ]
+
+    @classmethod
+    def share_of(cls, actor: Actor) -> Q:
+        return Q(batch__actor_id=actor.manager_id)
+
+
+class Guess(TenantOwned):
+    """An unknown code that was tried for a subscriber. The code itself is not kept."""
+
+    subscriber = models.ForeignKey(Subscriber, models.PROTECT, "+")
+    created_at = models.DateTimeField(default=clock.now)
+
+    class Meta:
+        db_table = "card_guesses"

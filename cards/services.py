@@ -1,0 +1,140 @@
+"""Spends a card: by redeeming it, or by paying for an activation with it."""
+
+from django.utils.translation import gettext as _
+
+from activations.models import Activation, PayWith
+from activations.offers import Order
+from activations.plans import plan_on_sale
+from activations.services import activation_conflict, charge
+from activations.subscriptions import accept_offer, provision
+from cards.answers import redemption_result
+from cards.codes import read_code
+from cards.guesses import UnknownCode, check_not_throttled, counting_guesses
+from cards.models import Card, Redemption, State
+from core import clock
+from core.once import Intent, Outcome, at_most_once
+from core.refusals import Conflict, Refused
+from tenants.actors import Actor
+from tenants.roles import Action
+from wallets.ledger import HeldWallet, Side, lock_wallets, post_leg
+from wallets.models import Account, Kind, Line
+from webhooks.models import EventType
+from webhooks.outbox import Event, announce
+
+
+def redeem(
+    actor: Actor,
+    *,
+    request_id: str,
+    subscriber_id: int,
+    code: str,
+    replace_plan: bool = False,
+    note: str = "",
+) -> Outcome[Redemption]:
+    """Credit a balance card to a subscriber's wallet, or grant them a plan card's plan."""
+    actor.require(Action.REDEEM)
+    card_id = _card_with(actor, code)
+    meaning = {"user": subscriber_id, "card": card_id, "replace_plan": replace_plan}
+    intent = actor.intends("redeem", request_id, note, **meaning)
+
+    def effect() -> Redemption:
+        wallet = lock_wallets(actor, subscribers=[subscriber_id]).subscriber(subscriber_id)
+        card = _spend_card(actor, subscriber_id, card_id)
+        plan, value = card.batch.plan, card.batch.value
+        if plan is None:
+            line = _credit(intent.leg("wallet"), wallet, value)
+            return _record(actor, intent, wallet, card, line)
+        offer = accept_offer(actor, Order(subscriber_id, plan.id, replace_plan), plan, value)
+        line = charge(intent, Account.CARDS_OUTSTANDING, subscriber_id, value)
+        granted = provision(actor, intent.leg("activation"), wallet, offer, PayWith.CARD, line)
+        return _record(actor, intent, wallet, card, line, granted)
+
+    with counting_guesses(actor, subscriber_id):
+        return at_most_once(Redemption, intent, effect)
+
+
+def activate_by_card(
+    actor: Actor, *, request_id: str, order: Order, code: str, note: str = ""
+) -> Outcome[Activation]:
+    """Sell a plan for its own plan card, or for a balance card, which goes through the wallet."""
+    actor.require(Action.ACTIVATE)
+    subscriber_id, card_id = order.subscriber_id, _card_with(actor, code)
+    meaning = {**order.meaning(), "pay_with": PayWith.CARD, "card": card_id}
+    intent = actor.intends("activation", request_id, note, **meaning)
+
+    def effect() -> Activation:
+        wallet = lock_wallets(actor, subscribers=[subscriber_id]).subscriber(subscriber_id)
+        card = _spend_card(actor, subscriber_id, card_id)
+        plan, price = card.batch.plan, card.batch.value
+        payer: Side = Account.CARDS_OUTSTANDING
+        if plan is None:
+            line = _credit(intent.leg("card"), wallet, card.batch.value)
+            _record(actor, intent.leg("card"), wallet, card, line)
+            plan = plan_on_sale(actor, order.plan_id)
+            payer, price = wallet, plan.price
+        elif plan.id != order.plan_id:
+            raise Refused(_("This card is for another plan. It is unused."), "card_plan_mismatch")
+        offer = accept_offer(actor, order, plan, price)
+        line = charge(intent, payer, subscriber_id, price)
+        activation = provision(actor, intent, wallet, offer, PayWith.CARD, line)
+        if card.batch.plan:
+            _record(actor, intent.leg("card"), wallet, card, line, activation)
+        return activation
+
+    with counting_guesses(actor, subscriber_id):
+        return at_most_once(Activation, intent, effect, activation_conflict(order))
+
+
+def check_unused(state: str) -> None:
+    if state == State.USED:
+        raise Conflict(_("This card is already used. No money moved."), "card_used")
+    if state == State.VOID:
+        raise Conflict(_("This card is void. No money moved."), "card_void")
+
+
+def _card_with(actor: Actor, typed: str) -> int | None:
+    """A fingerprint names a card by its id, which gives no code away and survives a restore."""
+    code = read_code(typed)
+    cards = Card.of(actor.tenant).values_list("id", flat=True)
+    return cards.filter(code=code).first() if code else None
+
+
+def _spend_card(actor: Actor, subscriber_id: int, card_id: int | None) -> Card:
+    check_not_throttled(actor, subscriber_id)
+    if card_id is None:
+        raise UnknownCode(_("No card has this code. Check the digits and try again."))
+    cards = Card.of(actor.tenant).filter(id=card_id)
+    card = cards.select_related("batch").select_for_update(no_key=True, of=["self"]).get()
+    check_unused(card.state)
+    if card.batch.expires_at and card.batch.expires_at <= clock.now():
+        raise Conflict(_("This card has expired. No money moved."), "card_expired")
+    cards.update(state=State.USED)
+    return card
+
+
+def _credit(leg: Intent, wallet: HeldWallet, value: int) -> Line | None:
+    return post_leg(leg, Kind.REDEEM, Account.CARDS_OUTSTANDING, wallet, value)
+
+
+def _record(
+    actor: Actor,
+    intent: Intent,
+    wallet: HeldWallet,
+    card: Card,
+    line: Line | None,
+    activation: Activation | None = None,
+) -> Redemption:
+    redemption = Redemption.unscoped.create(
+        **intent.columns(),
+        card=card,
+        subscriber_id=wallet.subscriber_id or 0,
+        mode=card.batch.mode,
+        amount=card.batch.value,
+        new_balance=wallet.balance,
+        line=line,
+        activation=activation,
+    )
+    answer = redemption_result(actor.tenant.currency, Outcome(redemption, replay=False))
+    data = {**answer, "request_id": intent.key, "user_id": wallet.subscriber_id}
+    announce(actor.tenant, Event(EventType.CARD_REDEEMED, data, [wallet.manager_id]))
+    return redemption
