@@ -1,0 +1,41 @@
+PYTHON ?= $(shell command -v python3.11 || echo python3)
+PORT ?= 8000
+BIN := .venv/bin
+
+.PHONY: run demo test lint faults bench
+
+run: .venv/running
+	@exec $(BIN)/python manage.py serve --port $(PORT) $(ARGS)
+
+demo: .venv/running
+	@XRADIUS_DATA_DIR=demo-data exec $(BIN)/python manage.py demo --port $(PORT) $(ARGS)
+
+test: .venv/developing
+	$(BIN)/python -m tests.both_databases $(ARGS)
+
+lint: .venv/developing
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+faults: .venv/developing
+	$(BIN)/python -m faults $(ARGS)
+
+bench: .venv/benchmarking
+	$(BIN)/python -m benchmarks.throughput $(ARGS)
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/running: requirements.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet -r $<
+	@touch $@
+
+.venv/developing: requirements-dev.txt .venv/running
+	$(BIN)/pip install --quiet -r $<
+	@touch $@
+
+.venv/benchmarking: benchmarks/requirements.txt .venv/developing
+	$(BIN)/pip install --quiet -r $<
+	@touch $@

@@ -1,0 +1,1 @@
+"""What spans the apps: reconciliation, statements, import, exports, backups and papers."""

@@ -1,0 +1,43 @@
+"""Decides which tests run in this pass."""
+
+import os
+
+import pytest
+from django.db import connection
+from hypothesis import HealthCheck, settings
+
+from faults.programs import find_program
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_report_header():
+    return f"database: {connection.vendor}"
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]):
+    def belongs(item):
+        return all(mark.args[0] == connection.vendor for mark in item.iter_markers("only_on"))
+
+    config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
+    items[:] = filter(belongs, items)
+
+
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers("needs"):
+        if absent := [program for program in mark.args if not find_program(program)]:
+            pytest.skip(f"needs {', '.join(absent)}")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("CI") and reporter.stats.get("skipped"):
+        reporter.write_line("\nIn CI, a skipped test is a failure.")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -1,0 +1,1 @@
+"""The rate card, submissions and credit purchases."""

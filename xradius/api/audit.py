@@ -1,0 +1,41 @@
+"""The audit log."""
+
+from django.http import HttpResponse
+from django.urls import path
+from rest_framework import serializers
+
+from tenants import models
+from tenants.roles import Action
+from xradius.api.endpoint import Call, Endpoint, operation
+from xradius.api.paging import Dated, Paged, between
+from xradius.api.schema import Page
+from xradius.api.shapes import Instant, Shown, Text, Whole
+
+
+class AuditEntry(Shown):
+    id = serializers.IntegerField()
+    actor_id = serializers.IntegerField(allow_null=True)
+    channel = serializers.ChoiceField(models.Channel.values)
+    action = serializers.CharField()
+    subject_type = serializers.CharField()
+    subject_id = serializers.IntegerField()
+    subject = serializers.CharField()
+    details = serializers.DictField()
+    created_at = Instant()
+
+
+class AuditFilters(Paged, Dated):
+    actor_id = Whole(required=False)
+    action = Text(64)
+
+
+class AuditLog(Endpoint):
+    @operation(Action.AUDIT, query=AuditFilters, answers={200: Page(AuditEntry)})
+    def get(self, call: Call) -> HttpResponse:
+        entries = models.AuditEntry.visible_to(call.actor).filter(
+            between(call.data, call.actor.tenant.zone), **call.given("actor_id", "action")
+        )
+        return call.page(AuditEntry, entries)
+
+
+urlpatterns = [path("audit-log", AuditLog.as_view())]

@@ -1,0 +1,141 @@
+"""What every endpoint does before its service: the token (401), the role (403), the shape (400)."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.http.response import HttpResponseBase
+from django.urls import register_converter
+from django.urls.converters import IntConverter
+from drf_spectacular.utils import extend_schema
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.parsers import JSONParser
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from core.money import Currency
+from core.refusals import Unauthenticated
+from tenants.actors import Actor
+from tenants.roles import Action
+from tenants.tokens import authenticate
+from xradius.api.errors import WrongMethod, error_response
+from xradius.api.paging import page_of
+from xradius.api.schema import EndpointSchema, described
+from xradius.api.shapes import Shape, Shown, prepared, read
+from xradius.api.wire import json_response, read_json
+from xradius.hosts import tenant_slug_of
+
+
+class IdConverter(IntConverter):
+    regex = "[0-9]{1,18}"  # anything longer would overflow a BIGINT, and names nothing
+
+
+register_converter(IdConverter, "id")
+
+
+class BearerToken(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[Any, Actor]:
+        host_tenant = tenant_slug_of(request._request)
+        scheme, _space, secret = request._request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+        actor = authenticate(secret.strip()) if scheme.lower() == "bearer" else None
+        if actor is None or host_tenant not in (None, actor.tenant.slug):
+            raise Unauthenticated("Send a valid token, as `Authorization: Bearer TOKEN`.")
+        return actor.manager, actor
+
+
+class Endpoint(APIView):
+    """A view whose handlers are each an `@operation`. It speaks JSON, whatever is asked for."""
+
+    authentication_classes = [BearerToken]
+    permission_classes = []
+    parser_classes = [JSONParser]
+    renderer_classes = [JSONRenderer]
+    schema = EndpointSchema()
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        self.perform_authentication(request)
+
+    def handle_exception(self, exc: Exception) -> Any:
+        return error_response(self.request._request, exc)
+
+    def http_method_not_allowed(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        raise WrongMethod(f"This path does not take {request.method}.")
+
+    options = http_method_not_allowed
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """A request that passed its checks. `data` is its body, or its query, as its shape read it."""
+
+    request: Request
+    actor: Actor
+    data: dict[str, Any]
+
+    @property
+    def currency(self) -> Currency:
+        return self.actor.tenant.currency
+
+    def given(self, *names: str) -> dict[str, Any]:
+        """Those of these fields that the caller gave."""
+        return {name: self.data[name] for name in names if name in self.data}
+
+    def shown(self, kind: type[Shown], row: object) -> dict[str, Any]:
+        return dict(prepared(kind, self.currency).to_representation(row))
+
+    def one(self, kind: type[Shown], row: object, status: int = 200) -> HttpResponse:
+        return json_response(self.shown(kind, row), status)
+
+    def page(
+        self,
+        kind: type[Shown],
+        rows: QuerySet[Any],
+        *,
+        order: str = "id",
+        prepare: Callable[[list[Any]], list[Any]] = list,
+    ) -> HttpResponse:
+        page, next_url = page_of(self.request._request, self.data, rows, order)
+        results = [self.shown(kind, row) for row in prepare(page)]
+        return json_response({"results": results, "next": next_url})
+
+
+Handler = Callable[..., HttpResponseBase]
+
+
+def operation(
+    action: Action,
+    *,
+    answers: Mapping[Any, Any],
+    body: type[Shape] | None = None,
+    query: type[Shape] | None = None,
+) -> Callable[[Handler], Handler]:
+    """Declare who may call a handler, what it takes and what it answers, by status.
+
+    The handler gets a `Call` and the ids in its path. A PATCH may leave out any field.
+    """
+
+    def decorate(handler: Handler) -> Handler:
+        partial = handler.__name__ == "patch"
+
+        @wraps(handler)
+        def run(view: Endpoint, request: Any, **ids: Any) -> HttpResponseBase:
+            actor: Actor = request.auth
+            actor.require(action)
+            data = {}
+            if shape := body or query:
+                given = read_json(request._request) if body else request.query_params.dict()
+                data = read(prepared(shape, actor.tenant.currency, partial=partial), given)
+            return handler(view, Call(request, actor, data), **ids)
+
+        run.__dict__.update(action=action, body=body)
+        return extend_schema(
+            request=body,
+            parameters=[query] if query else [],
+            responses={status: described(answer) for status, answer in answers.items()},
+        )(run)
+
+    return decorate

@@ -1,0 +1,60 @@
+"""JSON in and out. Numbers are read exactly, never through a float."""
+
+import json
+from collections import Counter
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, NoReturn
+
+from django.http import HttpRequest, HttpResponse
+
+from core.refusals import Invalid
+
+MAX_BODY_BYTES = 1024 * 1024
+
+
+class TooLarge(Invalid):
+    reason = "body_too_large"
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        [(name, _times)] = Counter(name for name, _value in pairs).most_common(1)
+        raise Invalid.field(name, "This field is given twice.")
+    return members
+
+
+def _not_a_number(word: str) -> NoReturn:
+    raise ValueError(f"{word} is not a number")
+
+
+_decoder = json.JSONDecoder(
+    parse_float=Decimal, parse_constant=_not_a_number, object_pairs_hook=_object
+)
+_encoder = json.JSONEncoder(default=datetime.isoformat)
+
+
+def read_json(request: HttpRequest) -> dict[str, Any]:
+    """The body's object, whatever its Content-Type says. No body is an empty object."""
+    # Django takes a chunked body, which has no Content-Length, for an empty one.
+    is_chunked = "HTTP_TRANSFER_ENCODING" in request.META
+    body = (request.META["wsgi.input"] if is_chunked else request).read(MAX_BODY_BYTES + 1)
+    if len(body) > MAX_BODY_BYTES:
+        raise TooLarge("The body is over 1 MiB.")
+    try:
+        value = _decoder.decode(body.decode("utf-8-sig")) if body else {}
+    except RecursionError:
+        raise Invalid("The body is nested too deeply.", "malformed_json") from None
+    except (ValueError, ArithmeticError) as error:
+        raise Invalid(f"The body is not valid JSON: {error}", "malformed_json") from None
+    if not isinstance(value, dict):
+        raise Invalid("The body must be a JSON object.", "malformed_json")
+    return value
+
+
+def json_response(data: Any, status: int = 200, *, replay: bool = False) -> HttpResponse:
+    response = HttpResponse(f"{_encoder.encode(data)}\n", "application/json", status)
+    if replay:
+        response["Idempotent-Replayed"] = "true"
+    return response

@@ -1,0 +1,71 @@
+import os
+from argparse import ArgumentParser
+from typing import Any
+
+from core.refusals import Invalid
+from tenants.models import Tenant
+from wallets.opening import NewTenant, create_tenant
+from xradius.management import base
+from xradius.server import check_port_is_free, serve
+from xradius.settings.environment import DATA_DIR
+from xradius.startup import migrated
+
+FIRST_TENANT = "main"
+MOST_PROCESSES_BY_DEFAULT = 4
+
+WELCOME = """
+Made the tenant "{tenant}" ({currency}, {timezone}). Its owner's secrets are shown only now:
+
+  username: {username}
+  password: {password}
+  token: {token}
+
+Sign in at {url}/admin/, or make a subscriber and send one deposit twice:
+
+curl {url}/api/v1/users {headers} -d '{{"username": "amina"}}'
+curl {url}/api/v1/users/1/deposit {headers} -d '{{"request_id": "first", "amount": "250.00"}}'
+curl {url}/api/v1/users/1/deposit {headers} -d '{{"request_id": "first", "amount": "250.00"}}'
+"""
+
+
+class Command(base.Command):
+    help = "Migrate, then run the web server and the background worker."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument(
+            "--workers",
+            type=int,
+            default=min(os.cpu_count() or 1, MOST_PROCESSES_BY_DEFAULT),
+            help="how many web processes",
+        )
+        parser.add_argument("--currency", default="USD", help="of the tenant made on a first run")
+        parser.add_argument("--timezone", default="UTC", help="of the tenant made on a first run")
+
+    def handle(self, *, host: str, port: int, workers: int, **options: Any) -> None:
+        if workers < 1:
+            raise Invalid("--workers must be at least 1.")
+        check_port_is_free(host, port)
+        reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        url = f"http://[{reachable}]:{port}" if ":" in host else f"http://{reachable}:{port}"
+        with migrated():
+            if not Tenant.objects.exists():
+                first = {"currency": options["currency"], "timezone": options["timezone"]}
+                self.welcome(create_tenant(slug=FIRST_TENANT, **first), url)
+        self.stdout.write(f"Serving {url}, with its data in {DATA_DIR}. Ctrl-C stops it.")
+        self.stdout.flush()
+        serve(host, port, workers)
+
+    def welcome(self, new: NewTenant, url: str) -> None:
+        text = WELCOME.format(
+            tenant=new.tenant.slug,
+            currency=new.tenant.currency_code,
+            timezone=new.tenant.timezone,
+            username=new.owner.username,
+            password=new.password,
+            token=new.token,
+            url=url,
+            headers=f"-H 'Authorization: Bearer {new.token}' -H 'Content-Type: application/json'",
+        )
+        self.stdout.write(f"{text}\n")

@@ -1,0 +1,8 @@
+"""Settings, a module for each concern. docs/settings.md lists what the environment may set."""
+
+from xradius.settings.base import *  # noqa: F403
+from xradius.settings.console import *  # noqa: F403
+from xradius.settings.database import *  # noqa: F403
+from xradius.settings.logs import *  # noqa: F403
+from xradius.settings.security import *  # noqa: F403
+from xradius.settings.signin import *  # noqa: F403

@@ -1,0 +1,13 @@
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
+
+from xradius.api.health import healthz
+
+urlpatterns = [
+    path("api/v1/", include("xradius.api.urls")),
+    path("v1/", include("xradius.api.v1.urls")),
+    path("api/schema", SpectacularAPIView.as_view(), name="schema"),
+    path("api/docs", SpectacularSwaggerView.as_view(url_name="schema"), name="docs"),
+    path("healthz", healthz, name="healthz"),
+    path("", include("xradius.console.urls")),
+]

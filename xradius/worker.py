@@ -1,0 +1,51 @@
+"""The background worker: every app's duties, each on its own threads, so none waits for another."""
+
+import logging
+import signal
+import time
+from threading import Event, Thread
+
+from django.db import InterfaceError, OperationalError, connection
+from django.utils.module_loading import autodiscover_modules
+
+from core.jobs import DUTIES, ClaimLost, Duty
+
+logger = logging.getLogger(__name__)
+
+PAUSE_AFTER_ERROR_SECONDS = 1
+GRACE_SECONDS = 3  # work that is cut short after this comes due again when its lease runs out
+
+
+def work_until_signalled() -> None:
+    autodiscover_modules("duties")
+    stop = Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_signal: stop.set())
+    threads = [
+        Thread(target=_perform, args=(duty, stop), name=duty.run.__name__, daemon=True)
+        for duty in DUTIES
+        for _ in range(duty.threads)
+    ]
+    for thread in threads:
+        thread.start()
+    stop.wait()
+    deadline = time.monotonic() + GRACE_SECONDS
+    for thread in threads:
+        thread.join(max(deadline - time.monotonic(), 0))
+
+
+def _perform(duty: Duty, stop: Event) -> None:
+    name = duty.run.__name__
+    while not stop.is_set():
+        try:
+            pause = 0 if duty.run() else duty.idle_seconds
+        except ClaimLost:
+            pause = 0
+        except Exception as error:
+            if isinstance(error, OperationalError | InterfaceError):
+                logger.warning("%s: the database failed: %s", name, str(error).partition("\n")[0])
+            else:
+                logger.exception("%s failed", name)
+            connection.close()
+            pause = PAUSE_AFTER_ERROR_SECONDS
+        stop.wait(pause)
