@@ -12,6 +12,9 @@ READS = {
     "me": (),
     "health": (),
     "lookup": ("k",),
+    "tenant.get": (),
+    "audit_log.list": (),
+    "users.find": ("amina",),
     "users.get": (1,),
     "users.list": (),
     "users.subscription": (1,),
@@ -52,6 +55,7 @@ READS = {
 }
 
 WRITES = {
+    "tenant.update": (),
     "users.create": (),
     "users.update": (1,),
     "users.set_auto_renew": (1, True),

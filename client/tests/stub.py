@@ -14,6 +14,9 @@ ME = {
     "commission_percent": "0.00",
     "enabled": True,
     "balance": "0.00",
+    "tenant": "acme",
+    "currency": "USD",
+    "timezone": "UTC",
 }
 PAID = {
     "journal_id": 9,

@@ -20,6 +20,12 @@ FAILURES = {
     "503": (refusal(503, "timeout", "ERR_TIMEOUT"), xr.ServerTimeoutError, True, "open"),
     "a proxy's 502": (page(502), xr.ServerError, True, "open"),
     "a proxy's 404": (page(404), xr.NotFoundError, False, "open"),
+    "a misconfigured node": (
+        refusal(400, "host_not_allowed"),
+        xr.InvalidRequestError,
+        False,
+        "open",
+    ),
     "a redirect": (page(307), xr.ApiError, False, "open"),
     "400": (refusal(400), xr.InvalidRequestError, False, "failed"),
     "401": (refusal(401), xr.UnauthenticatedError, False, "open"),

@@ -63,7 +63,9 @@ def test_filters_are_sent_by_the_servers_names():
 
 def test_the_server_may_live_under_a_prefix():
     paths = []
-    network = httpx.MockTransport(lambda request: paths.append(request.url.path) or ok({})(request))
+    network = httpx.MockTransport(
+        lambda request: paths.append(request.url.path) or ok({"ok": True})(request)
+    )
     Client("https://isp.test/billing/", "token\n", http_transport=network).health()
     assert paths == ["/billing/healthz"]
 

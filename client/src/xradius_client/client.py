@@ -4,7 +4,7 @@ from typing import Self
 
 import httpx
 
-from .models import Health, Manager, Page, Record
+from .models import Health, Me, Page, Record
 from .resources.cards import CardBatches, Cards
 from .resources.endpoints import WebhookDeliveries, WebhookEndpoints
 from .resources.files import Backups, Exports
@@ -12,6 +12,7 @@ from .resources.ledger import Deposits, Journal
 from .resources.people import Managers, Users
 from .resources.plans import Activations, Invoices, Plans
 from .resources.submissions import Credits, Rates, Submissions
+from .resources.tenant import AuditLog, OwnTenant
 from .retry import Retry
 from .transport import Transport
 
@@ -47,6 +48,8 @@ class Client:
             transport=http_transport,
         )
         self.transport = transport = Transport(http, retry)
+        self.tenant = OwnTenant(transport)
+        self.audit_log = AuditLog(transport)
         self.users = Users(transport)
         self.managers = Managers(transport)
         self.deposits = Deposits(transport)
@@ -64,9 +67,9 @@ class Client:
         self.credits = Credits(transport)
         self.rate_card = Rates(transport)
 
-    def me(self) -> Manager:
+    def me(self) -> Me:
         """The manager whom the token names."""
-        return self.transport.read(Manager, "/api/v1/me")
+        return self.transport.read(Me, "/api/v1/me")
 
     def lookup(self, request_id: str) -> list[Record]:
         """The records that a key has made: an empty list if it has had no effect so far."""

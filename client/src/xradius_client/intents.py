@@ -162,7 +162,8 @@ class IntentStore:
         try:
             body, result = self.retry.run(attempt)
         except _FINAL as error:
-            if error.body:  # a proxy's own 404 says nothing about the intent
+            # A proxy's own 404, or a node that disowns the host name, says nothing of the intent.
+            if error.body and error.reason != "host_not_allowed":
                 self._sql(
                     "UPDATE intents SET state = 'failed', status_code = ?, answer = ? "
                     "WHERE name = ? AND answer IS NULL",

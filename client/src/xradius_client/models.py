@@ -37,7 +37,7 @@ class Outcome(Model):
 
 
 class Health(Model):
-    pass
+    ok: bool
 
 
 class Manager(Model):
@@ -50,10 +50,45 @@ class Manager(Model):
     balance: Decimal
 
 
+class Me(Manager):
+    tenant: str
+    currency: str
+    timezone: str
+
+
+class Tenant(Model):
+    slug: str
+    name: str
+    currency: str
+    timezone: str
+    address: str
+    tax_id: str
+    tax_percent: Decimal
+    paused: bool
+
+
 class Token(Model):
     id: int
-    name: str = ""
-    token: str | None = Field(default=None, repr=False)  # only in the answer that made it
+    name: str
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+class NewToken(Model):
+    id: int
+    token: str = Field(repr=False)
+
+
+class AuditEntry(Model):
+    id: int
+    actor_id: int | None
+    channel: str
+    action: str
+    subject_type: str
+    subject_id: int
+    subject: str
+    details: dict[str, Any]
+    created_at: datetime
 
 
 class User(Model):
@@ -76,6 +111,7 @@ class Plan(Model):
     quota_bytes: int | None
     download_kbps: int | None
     upload_kbps: int | None
+    devices: int
     retired: bool
 
 
@@ -85,7 +121,7 @@ class Subscription(Model):
     quota_bytes: int | None
     used_bytes: int
     active: bool
-    auto_renew: bool = False
+    auto_renew: bool
 
 
 class Party(Model):
@@ -98,9 +134,12 @@ class JournalLine(Model):
     kind: str
     amount: Decimal
     request_id: str
-    method: str | None
-    reference: str | None
+    method: str
+    reference: str
     note: str
+    actor_id: int | None
+    reverses: int | None
+    corrects: int | None
     created_at: datetime
     source: Party
     destination: Party
@@ -135,6 +174,17 @@ class CommitResult(Outcome):
 
 class Activation(Model):
     id: int
+    user_id: int
+    plan_id: int
+    pay_with: str
+    amount: Decimal
+    expires_at: datetime
+    quota_bytes: int | None
+    invoice_number: int | None
+    refund_id: int | None
+    request_id: str
+    note: str
+    created_at: datetime
 
 
 class RefundResult(Outcome):
@@ -146,7 +196,12 @@ class Invoice(Model):
     id: int
     number: int
     activation_id: int
+    user_id: int
+    description: str
     total: Decimal
+    tax: Decimal
+    credit_note_number: int | None
+    issued_at: datetime
 
 
 class Job(Model):
@@ -167,13 +222,19 @@ class CardCounts(Model):
 
 class CardBatch(Job):
     batch_id: int
+    name: str
+    mode: str
+    value: Decimal
+    plan_id: int | None
     count: int
     counts: CardCounts
+    expires_at: datetime | None
+    created_at: datetime
 
 
 class Card(Model):
     card_id: int
-    serial: str | int
+    serial: str
     code: str = Field(repr=False)
     state: str
 

@@ -15,13 +15,14 @@ _DECIMAL_FIELDS = {
     "credit_limit",
     "expected_price",
     "price",
+    "tax_percent",
     "value",
 }
 
 
 def given(**fields: Any) -> dict[str, Any]:
-    """The fields that are not `None`, so that the server's defaults apply to the rest."""
-    return {name: value for name, value in fields.items() if value is not None}
+    """The fields that are not `None`, so that the server's defaults apply. `from_` is `from`."""
+    return {name.removesuffix("_"): value for name, value in fields.items() if value is not None}
 
 
 def exact(fields: Mapping[str, Any]) -> dict[str, Any]:

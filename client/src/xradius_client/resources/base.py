@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Iterator
-from typing import Any, ClassVar, Generic, TypeVar
+from datetime import date
+from typing import Any, ClassVar, Generic, TypedDict, TypeVar
 from urllib.parse import quote
 
 from ..errors import JobError
@@ -16,6 +17,14 @@ Key = str | NamedIntent
 M = TypeVar("M", bound=Model)
 J = TypeVar("J", bound=Job)
 T = TypeVar("T", bound=Outcome)
+
+
+class Dated(TypedDict, total=False):
+    """A list's filters. A bare date is the tenant's, and both ends are included."""
+
+    from_: date | None
+    to: date | None
+    page_size: int | None
 
 
 class Resource:

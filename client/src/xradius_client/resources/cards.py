@@ -21,6 +21,7 @@ class CardBatches(Jobs[CardBatch]):
         plan_id: int | None = None,
         name: str | None = None,
         expires_at: date | None = None,
+        note: str | None = None,
     ) -> BatchResult:
         """Pay for balance cards (give `value`) or plan cards (give `plan_id`). Then `wait`."""
         return self._post(
@@ -33,27 +34,49 @@ class CardBatches(Jobs[CardBatch]):
             plan_id=plan_id,
             name=name,
             expires_at=expires_at,
+            note=note,
         )
 
     def cards(self, id: int, *, page_size: int | None = None) -> Iterator[Card]:
         """The batch's cards with their codes. The server logs each reading."""
         return self._transport.pages(Card, self._url(id, "cards"), page_size=page_size)
 
-    def void(self, id: int, *, request_id: Key) -> VoidResult:
-        """Void the unused cards, and return their face value to whoever paid."""
-        return self._post(VoidResult, self._url(id, "void"), request_id)
+    def void(
+        self,
+        id: int,
+        *,
+        request_id: Key,
+        first_position: int | None = None,
+        last_position: int | None = None,
+        note: str | None = None,
+    ) -> VoidResult:
+        """Void the unused cards, or a range of them, and pay their face value back."""
+        positions = {"first_position": first_position, "last_position": last_position}
+        return self._post(VoidResult, self._url(id, "void"), request_id, note=note, **positions)
 
 
 class Cards(Resource):
     _path = "/api/v1/cards"
 
     def redeem(
-        self, code: str, *, user_id: int, request_id: Key, replace_plan: bool = False
+        self,
+        code: str,
+        *,
+        user_id: int,
+        request_id: Key,
+        replace_plan: bool = False,
+        note: str | None = None,
     ) -> Redemption:
         path = self._url("redeem")
         return self._post(
-            Redemption, path, request_id, code=code, user_id=user_id, replace_plan=replace_plan
+            Redemption,
+            path,
+            request_id,
+            code=code,
+            user_id=user_id,
+            replace_plan=replace_plan,
+            note=note,
         )
 
-    def void(self, id: int, *, request_id: Key) -> VoidResult:
-        return self._post(VoidResult, self._url(id, "void"), request_id)
+    def void(self, id: int, *, request_id: Key, note: str | None = None) -> VoidResult:
+        return self._post(VoidResult, self._url(id, "void"), request_id, note=note)

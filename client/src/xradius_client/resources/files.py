@@ -28,13 +28,22 @@ class Exports(Files):
         format: Literal["csv", "xlsx"] = "csv",
         from_: date | None = None,
         to: date | None = None,
+        note: str | None = None,
     ) -> FileResult:
-        period = {"from": from_, "to": to}
-        return self._post(FileResult, self._path, request_id, kind=kind, format=format, **period)
+        return self._post(
+            FileResult,
+            self._path,
+            request_id,
+            kind=kind,
+            format=format,
+            from_=from_,
+            to=to,
+            note=note,
+        )
 
 
 class Backups(Files):
     _path = "/api/v1/backups"
 
-    def create(self, *, request_id: Key) -> FileResult:
-        return self._post(FileResult, self._path, request_id)
+    def create(self, *, request_id: Key, note: str | None = None) -> FileResult:
+        return self._post(FileResult, self._path, request_id, note=note)

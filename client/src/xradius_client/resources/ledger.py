@@ -1,13 +1,12 @@
 """The journal, and deposits in bulk."""
 
 from collections.abc import Iterable, Iterator
-from datetime import date
-from typing import Required, TypedDict
+from typing import Required, TypedDict, Unpack
 
 from ..errors import ApiError, error_for
 from ..models import BulkAnswer, JournalLine, MoneyResult, Page
 from ..wire import Amount, exact, given
-from .base import Collection, Key, Resource
+from .base import Collection, Dated, Key, Resource
 
 
 class Deposit(TypedDict, total=False):
@@ -30,15 +29,10 @@ class Journal(Collection[JournalLine]):
         user_id: int | None = None,
         manager_id: int | None = None,
         kind: str | None = None,
-        from_: date | None = None,
-        to: date | None = None,
-        page_size: int | None = None,
+        **dated: Unpack[Dated],
     ) -> Iterator[JournalLine]:
-        """Lines, oldest first. Dates are the tenant's, and both are included."""
-        filters = {"user_id": user_id, "manager_id": manager_id, "kind": kind}
-        period = {"from": from_, "to": to}
         return self._transport.pages(
-            JournalLine, self._path, page_size=page_size, **filters, **period
+            JournalLine, self._path, user_id=user_id, manager_id=manager_id, kind=kind, **dated
         )
 
     def reverse(self, id: int, *, request_id: Key, note: str | None = None) -> MoneyResult:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Literal, TypedDict, Unpack
 
-from ..models import CommitResult, Manager, MoneyResult, Subscription, Token, User
+from ..models import CommitResult, Manager, MoneyResult, NewToken, Subscription, Token, User
 from ..wire import Amount, given
 from .base import Collection, Key, M
 
@@ -77,9 +77,9 @@ class Managers(WalletHolders[Manager]):
     def tokens(self, id: int, *, page_size: int | None = None) -> Iterator[Token]:
         return self._transport.pages(Token, self._url(id, "tokens"), page_size=page_size)
 
-    def create_token(self, id: int, name: str) -> Token:
+    def create_token(self, id: int, name: str) -> NewToken:
         """The answer holds the token itself, which is never shown again."""
-        return self._transport.write(Token, "POST", self._url(id, "tokens"), {"name": name})
+        return self._transport.write(NewToken, "POST", self._url(id, "tokens"), {"name": name})
 
     def revoke_token(self, id: int, token_id: int) -> None:
         self._transport.send("DELETE", self._url(id, "tokens", token_id))
@@ -99,6 +99,10 @@ class Users(WalletHolders[User]):
         return self._transport.pages(
             User, self._path, username=username, search=search, page_size=page_size
         )
+
+    def find(self, username: str) -> User | None:
+        """The subscriber with this username, in any letter case."""
+        return next(self.list(username=username), None) if username else None
 
     def create(self, **fields: Unpack[UserFields]) -> User:
         return self._transport.write(User, "POST", self._path, fields)
@@ -124,7 +128,9 @@ class Users(WalletHolders[User]):
         card_code: str | None = None,
         method: str | None = None,
         reference: str | None = None,
+        corrects: int | None = None,
         replace_plan: bool = False,
+        note: str | None = None,
         **offer: Unpack[Offer],
     ) -> CommitResult:
         """Sell a plan. With `expected_…`, refuse if the offer is no longer the one you showed."""
@@ -134,7 +140,9 @@ class Users(WalletHolders[User]):
             card_code=card_code,
             method=method,
             reference=reference,
+            corrects=corrects,
             replace_plan=replace_plan,
+            note=note,
         )
         return self._keyed(CommitResult, self._url(id, "activation"), request_id, fields | offer)
 

@@ -1,10 +1,11 @@
 """Plans, their activations and the invoices for them."""
 
+from collections.abc import Iterator
 from typing import Literal, TypedDict, Unpack
 
 from ..models import Activation, Invoice, Plan, RefundResult
 from ..wire import Amount
-from .base import Collection, Key
+from .base import Collection, Dated, Key, M
 
 
 class PlanFields(TypedDict, total=False):
@@ -15,6 +16,7 @@ class PlanFields(TypedDict, total=False):
     quota_bytes: int | None
     download_kbps: int | None
     upload_kbps: int | None
+    devices: int
     retired: bool
 
 
@@ -29,15 +31,20 @@ class Plans(Collection[Plan]):
         return self._transport.write(Plan, "PATCH", self._url(id), fields)
 
 
-class Activations(Collection[Activation]):
+class History(Collection[M]):
+    def list(self, *, user_id: int | None = None, **dated: Unpack[Dated]) -> Iterator[M]:
+        return self._transport.pages(self._model, self._path, user_id=user_id, **dated)
+
+
+class Activations(History[Activation]):
     _path = "/api/v1/activations"
     _model = Activation
 
-    def refund(self, id: int, *, request_id: Key) -> RefundResult:
+    def refund(self, id: int, *, request_id: Key, note: str | None = None) -> RefundResult:
         """Undo a subscriber's latest activation, and pay back whoever paid."""
-        return self._post(RefundResult, self._url(id, "refund"), request_id)
+        return self._post(RefundResult, self._url(id, "refund"), request_id, note=note)
 
 
-class Invoices(Collection[Invoice]):
+class Invoices(History[Invoice]):
     _path = "/api/v1/invoices"
     _model = Invoice

@@ -1,0 +1,37 @@
+"""The ISP itself, and the log of what its managers did."""
+
+from collections.abc import Iterator
+from typing import TypedDict, Unpack
+
+from ..models import AuditEntry, Tenant
+from ..wire import Amount
+from .base import Dated, Resource
+
+
+class TenantFields(TypedDict, total=False):
+    name: str
+    timezone: str
+    address: str
+    tax_id: str
+    tax_percent: Amount
+
+
+class OwnTenant(Resource):
+    _path = "/api/v1/tenant"
+
+    def get(self) -> Tenant:
+        return self._transport.read(Tenant, self._path)
+
+    def update(self, **fields: Unpack[TenantFields]) -> Tenant:
+        return self._transport.write(Tenant, "PATCH", self._path, fields)
+
+
+class AuditLog(Resource):
+    _path = "/api/v1/audit-log"
+
+    def list(
+        self, *, actor_id: int | None = None, action: str | None = None, **dated: Unpack[Dated]
+    ) -> Iterator[AuditEntry]:
+        return self._transport.pages(
+            AuditEntry, self._path, actor_id=actor_id, action=action, **dated
+        )
