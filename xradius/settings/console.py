@@ -1,4 +1,29 @@
 """The admin UI."""
 
-CONSOLE_APPS: list[str] = []
+from django.templatetags.static import static
+
+CONSOLE_APPS = [
+    "xradius.console",
+    "unfold.apps.BasicAppConfig",
+    "django.contrib.admin.apps.SimpleAdminConfig",
+]
+
 CONSOLE_MIDDLEWARE: list[str] = []
+
+# Those that the pages are translated into. Amounts follow the browser's locale regardless.
+LANGUAGES = [("en", "English")]
+
+_TEAL = "#f0fdfa #ccfbf1 #99f6e4 #5eead4 #2dd4bf #14b8a6 #0d9488 #0f766e #115e59 #134e4a #042f2e"
+_WEIGHTS = ["50", *map(str, range(100, 1000, 100)), "950"]
+
+UNFOLD = {
+    "SITE_TITLE": "X-Radius",
+    "SITE_HEADER": "X-Radius",
+    "SITE_URL": None,
+    "SITE_ICON": lambda _request: static("console/icon.svg"),
+    "SITE_FAVICONS": [{"rel": "icon", "href": lambda _request: static("console/icon.svg")}],
+    "STYLES": [lambda _request: static("console/console.css")],
+    "SCRIPTS": [lambda _request: static("console/console.js")],
+    "BORDER_RADIUS": "8px",
+    "COLORS": {"primary": dict(zip(_WEIGHTS, _TEAL.split(), strict=True))},
+}

@@ -1,0 +1,119 @@
+"""Amounts and times as this request's operator reads and types them.
+
+The currency and the time zone are the tenant's. Digit groups and the decimal mark are those of the
+browser's locale, whatever language the pages are in.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from copy import copy
+from datetime import date, datetime
+from decimal import Decimal
+from functools import lru_cache
+
+from babel import Locale, UnknownLocaleError, numbers
+from django.utils import timezone
+from django.utils.formats import date_format
+from django.utils.translation import gettext as _
+from django.utils.translation.trans_real import parse_accept_lang_header
+
+from core import clock
+from core.money import Currency
+from tenants.models import Tenant
+
+BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]
+
+_currency: ContextVar[Currency] = ContextVar("currency")
+_locale: ContextVar[Locale] = ContextVar("locale")
+
+
+@contextmanager
+def using(tenant: Tenant, accept_language: str = "") -> Iterator[None]:
+    tokens = _currency.set(tenant.currency), _locale.set(_preferred_locale(accept_language))
+    try:
+        with timezone.override(tenant.zone):
+            yield
+    finally:
+        _currency.reset(tokens[0])
+        _locale.reset(tokens[1])
+
+
+@lru_cache(maxsize=100)
+def _preferred_locale(accept_language: str) -> Locale:
+    for tag, _weight in parse_accept_lang_header(accept_language):
+        for name in (tag, tag.partition("-")[0]):
+            with suppress(ValueError, UnknownLocaleError):
+                return Locale.parse(name, sep="-")
+    return Locale("en")
+
+
+def currency() -> Currency:
+    return _currency.get()
+
+
+def money(minor: int, *, signed: bool = False) -> str:
+    """With the currency's symbol: $1,250.00."""
+    text = _apply(_locale.get().currency_formats["standard"], minor)
+    text = re.sub(r"(?<=[A-Za-z])(?=\d)", "\N{NO-BREAK SPACE}", text)
+    return f"+{text}" if signed and minor > 0 else text
+
+
+def amount(minor: int) -> str:
+    """As it would be typed: 1,250.00."""
+    return _apply(_locale.get().decimal_formats[None], minor)
+
+
+def _apply(pattern: numbers.NumberPattern, minor: int) -> str:
+    unit, exact = currency(), copy(pattern)
+    exact.frac_prec = (unit.exponent, unit.exponent)  # Babel's own table differs from ISO 4217
+    return exact.apply(unit.to_decimal(minor), _locale.get(), unit.code, currency_digits=False)
+
+
+def number(value: int | Decimal) -> str:
+    return numbers.format_decimal(value, locale=_locale.get(), decimal_quantization=False)
+
+
+def read_number(typed: str) -> Decimal | None:
+    """What `typed` means in the operator's locale, or None unless it fits the locale exactly."""
+    locale = _locale.get()
+    group, mark = numbers.get_group_symbol(locale), numbers.get_decimal_symbol(locale)
+    # What keyboards have in place of the locale's own marks.
+    stand_ins = {"\N{ARABIC DECIMAL SEPARATOR}": mark, "\N{ARABIC THOUSANDS SEPARATOR}": group}
+    if group.isspace():
+        stand_ins |= dict.fromkeys(" \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}", group)
+    elif group in "'’":
+        stand_ins |= dict.fromkeys("'’", group)
+    text = "".join(stand_ins.get(c) or str(unicodedata.decimal(c, c)) for c in typed.strip())
+    if not re.fullmatch(f"[0-9{re.escape(group + mark)}]{{1,26}}", text):
+        return None
+    try:
+        return numbers.parse_decimal(text, locale, strict=True)
+    except numbers.NumberFormatError:
+        return None
+
+
+def size(count_bytes: int) -> str:
+    power = min(max(count_bytes.bit_length() - 1, 0) // 10, len(BYTE_UNITS) - 1)
+    return f"{number(round(Decimal(count_bytes) / 1024**power, 2))} {BYTE_UNITS[power]}"
+
+
+def today() -> date:
+    return timezone.localdate(clock.now())
+
+
+def day(value: date) -> str:
+    # Translators: a date, in the letters of Django's `date` filter.
+    return date_format(
+        timezone.localdate(value) if isinstance(value, datetime) else value, _("j M Y")
+    )
+
+
+def hour(instant: datetime) -> str:
+    return f"{timezone.localtime(instant):%H:%M}"
+
+
+def when(instant: datetime) -> str:
+    return f"{day(instant)}, {hour(instant)}"

@@ -1,0 +1,72 @@
+"""Names people and plans on a page. Whoever the actor may not see stays unnamed."""
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from activations.models import Plan, Subscription, Unit
+from core import clock
+from tenants.actors import Actor
+from tenants.models import Manager
+from wallets.models import Account, Subscriber, Wallet
+from xradius.console import formats, ui
+from xradius.console.views import url
+
+
+def sees(actor: Actor, subscriber: Subscriber) -> bool:
+    return not actor.is_reseller or subscriber.manager_id == actor.manager_id
+
+
+def subscriber_name(actor: Actor, subscriber: Subscriber) -> str:
+    return subscriber.username if sees(actor, subscriber) else _("another subscriber")
+
+
+def subscriber_link(actor: Actor, subscriber: Subscriber) -> str:
+    name = subscriber_name(actor, subscriber)
+    return ui.link(name, url("subscriber", subscriber.id)) if sees(actor, subscriber) else name
+
+
+def subscriber_cell(actor: Actor, subscriber: Subscriber) -> str:
+    full_name = subscriber.full_name if sees(actor, subscriber) else ""
+    return ui.two_lines(subscriber_link(actor, subscriber), full_name)
+
+
+def manager_name(actor: Actor, manager: Manager | None) -> str:
+    if manager is None:
+        return _("the system")
+    if actor.sees_everything or manager.id == actor.manager_id:
+        return manager.username
+    return _("another manager")
+
+
+def side_name(actor: Actor, account: str, wallet: Wallet | None) -> str:
+    """One side of a journal line."""
+    if wallet is None:
+        return str(Account(account).label)
+    if wallet.subscriber:
+        return subscriber_name(actor, wallet.subscriber)
+    return manager_name(actor, wallet.manager)
+
+
+def duration(plan: Plan) -> str:
+    count = plan.duration
+    spelled = {
+        Unit.HOURS: ngettext("%d hour", "%d hours", count),
+        Unit.DAYS: ngettext("%d day", "%d days", count),
+        Unit.MONTHS: ngettext("%d month", "%d months", count),
+    }
+    return spelled[Unit(plan.duration_unit)] % count
+
+
+def quota(count_bytes: int | None) -> str:
+    return _("Unlimited") if count_bytes is None else formats.size(count_bytes)
+
+
+def status(subscriber: Subscriber, subscription: Subscription | None) -> str:
+    if not subscriber.enabled:
+        return ui.badge(_("Disabled"), "bad")
+    if subscription is None or subscription.expires_at is None:
+        return ui.badge(_("No plan"))
+    if subscription.is_running(clock.now()):
+        return ui.badge(_("Active"), "good")
+    expired = subscription.expires_at <= clock.now()
+    return ui.badge(_("Expired") if expired else _("Out of quota"), "warn")

@@ -1,0 +1,1 @@
+"""Every module here is imported when the site is mounted."""

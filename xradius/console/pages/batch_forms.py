@@ -1,0 +1,162 @@
+"""Orders a batch of cards, and voids one."""
+
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+
+from activations.models import Plan
+from cards.batches import order_batch
+from cards.codes import read_serial, serial_of
+from cards.models import MAX_BATCH_COUNT, Batch, Mode, State, Void
+from cards.voids import void_batch
+from core.once import Outcome
+from core.refusals import Invalid
+from core.text import one_line
+from tenants.roles import Action
+from wallets.models import Account
+from xradius.console import formats, ui
+from xradius.console.fields import AmountField, DayField, IdChoiceField, ReasonForm, offer
+from xradius.console.formats import money, number
+from xradius.console.keyed import KeyedPage
+from xradius.console.lines import sides
+from xradius.console.pages.batches import AboutBatch, Batches
+from xradius.console.payments import own_wallet_pays
+from xradius.console.registry import page
+from xradius.console.views import url
+
+
+def _cards(count: int) -> str:
+    return ngettext("%s card", "%s cards", count) % number(count)
+
+
+class BatchForm(forms.Form):
+    count = forms.IntegerField(label=_("Number of cards"), min_value=1, max_value=MAX_BATCH_COUNT)
+    mode = forms.ChoiceField(
+        label=_("Each card gives"),
+        choices=[(Mode.BALANCE, _("Money in the wallet")), (Mode.PLAN, _("A plan"))],
+        initial=Mode.BALANCE,
+        widget=forms.RadioSelect,
+    )
+    value = AmountField(label=_("Value of each card"))
+    plan_id = IdChoiceField(label=_("Plan"))
+    name = forms.CharField(label=_("Name"), required=False, max_length=100, validators=[one_line])
+    expires_at = DayField(label=_("Last day of use"), required=False)
+
+    def clean(self) -> None:
+        other = "plan_id" if self.cleaned_data.get("mode") == Mode.BALANCE else "value"
+        self.errors.pop(other, None)
+        self.cleaned_data.pop(other, None)
+        self.cleaned_data.pop("mode", None)
+
+
+@page("batches/order/", "batch_order")
+class OrderBatch(KeyedPage[Batch]):
+    title = _("Order cards")
+    icon = "add_card"
+    action = Action.MAKE_BATCHES
+    form_class = BatchForm
+    submit = _("Continue")
+    table = Batch
+
+    def back(self) -> ui.Link:
+        return ui.Link(Batches.title, url("batches"))
+
+    def intro(self) -> ui.Text:
+        return own_wallet_pays(self.actor)
+
+    def prepare(self, form: forms.Form) -> None:
+        plans = Plan.visible_to(self.actor).filter(retired=False).order_by("price", "id")
+        offer(form, "plan_id", plans)
+        form.fields["value"].widget.attrs["data-when"] = f"mode={Mode.BALANCE}"
+        form.fields["plan_id"].widget.attrs["data-when"] = f"mode={Mode.PLAN}"
+
+    def review(self, data: dict[str, Any]) -> ui.Text:
+        plan = Plan.find(self.actor, data["plan_id"]) if "plan_id" in data else None
+        value = plan.price if plan else data["value"]
+        return ui.facts(
+            (_("Name"), data["name"]),
+            (_("Cards"), number(data["count"])),
+            (_("Plan"), plan),
+            (_("Each card"), money(value)),
+            (_("Last day of use"), data["expires_at"] and formats.day(data["expires_at"])),
+            (_("Total"), money(value * data["count"])),
+            (
+                _("Paid from"),
+                _("Your wallet") if self.actor.is_reseller else Account.CARD_STOCK.label,
+            ),
+        )
+
+    def operate(self, data: dict[str, Any]) -> Outcome[Batch]:
+        return order_batch(self.actor, request_id=self.key, **data)
+
+    def describe(self, record: Batch) -> str:
+        words = {"cards": _cards(record.count), "total": money(record.count * record.value)}
+        return _("Ordered %(cards)s, worth %(total)s in all.") % words
+
+    def result_url(self, record: Batch) -> str:
+        return url("batch", record.id)
+
+
+class VoidForm(ReasonForm):
+    first = forms.CharField(label=_("From serial"), max_length=32)
+    last = forms.CharField(label=_("To serial"), max_length=32)
+    field_order = ["first", "last"]
+
+
+@page("batches/<int:batch_id>/void/", "batch_void")
+class VoidBatch(AboutBatch, KeyedPage[Void]):
+    title = _("Void cards")
+    icon = "block"
+    action = Action.CORRECT
+    form_class = VoidForm
+    submit = _("Continue")
+    danger = True
+    table = Void
+
+    def intro(self) -> ui.Text:
+        return _("Unused cards in the range stop working for good. Used ones are left alone.")
+
+    def initial(self) -> dict[str, Any]:
+        batch = self.batch
+        return {"first": serial_of(batch.id, 1), "last": serial_of(batch.id, batch.count)}
+
+    def positions(self, data: dict[str, Any]) -> tuple[int, int]:
+        batch, positions = self.batch, []
+        for field in ("first", "last"):
+            batch_id, position = read_serial(data[field]) or (None, 0)
+            if batch_id != batch.id or not 1 <= position <= batch.count:
+                example = serial_of(batch.id, batch.count)
+                raise Invalid.field(field, _("Give a serial of this batch, such as %s.") % example)
+            positions.append(position)
+        return min(positions), max(positions)
+
+    def review(self, data: dict[str, Any]) -> ui.Text:
+        batch, (first, last) = self.batch, self.positions(data)
+        count = batch.cards.filter(position__range=(first, last), state=State.UNUSED).count()
+        return ui.facts(
+            (_("Serials"), f"{serial_of(batch.id, first)} – {serial_of(batch.id, last)}"),
+            (_("Unused cards"), number(count)),
+            (_("Face value"), money(count * batch.value)),
+            (_("Goes back to"), batch.line and sides(self.actor, batch.line)[0]),
+            (_("Reason"), data["note"]),
+        )
+
+    def operate(self, data: dict[str, Any]) -> Outcome[Void]:
+        first, last = self.positions(data)
+        return void_batch(
+            self.actor,
+            request_id=self.key,
+            batch_id=self.batch.id,
+            first_position=first,
+            last_position=last,
+            note=data["note"],
+        )
+
+    def describe(self, record: Void) -> str:
+        words = {"cards": _cards(record.count), "amount": money(record.amount)}
+        return _("Voided %(cards)s, and returned %(amount)s.") % words
+
+    def result_url(self, record: Void) -> str:
+        return url("batch", record.batch_id)

@@ -1,0 +1,82 @@
+"""Who needs renewing."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from activations.models import Subscription
+from core import clock
+from xradius.console import naming, ui
+from xradius.console.formats import money
+from xradius.console.registry import Menu, Place, Section, page, panel
+from xradius.console.views import ListPage, Page
+
+USUAL_DAYS = 7
+ON_HOME = 6
+SOONEST_FIRST = ("expires_at", "id")
+
+
+def _expiring(page: Page, days: int) -> QuerySet[Subscription]:
+    """Those that end within `days` from now or, if it is negative, that have just ended."""
+    now = clock.now()
+    period = sorted([now, now + timedelta(days=days)])
+    rows = Subscription.visible_to(page.actor).select_related("subscriber__wallet", "plan")
+    return rows.filter(expires_at__range=period, subscriber__enabled=True)
+
+
+def _columns(page: Page) -> list[ui.Column]:
+    def plan(row: Subscription) -> str:
+        return ui.join([row.plan, row.auto_renew and ui.badge(_("Renews itself"), "info")])
+
+    def renew(row: Subscription) -> str:
+        return ui.buttons(page.button("renew", row.subscriber_id, label=_("Renew")))
+
+    return [
+        ui.Column(_("Subscriber"), lambda row: naming.subscriber_cell(page.actor, row.subscriber)),
+        ui.Column(_("Phone"), lambda row: row.subscriber.phone),
+        ui.Column(_("Plan"), plan),
+        ui.Column(_("Expiry"), lambda row: ui.time(row.expires_at)),
+        ui.Column(_("Balance"), lambda row: money(row.subscriber.wallet.balance), number=True),
+        ui.Column("", renew),
+    ]
+
+
+class ExpiryFilters(forms.Form):
+    days = forms.TypedChoiceField(
+        label=_("Expiry"),
+        required=False,
+        coerce=int,
+        choices=[
+            ("", _("In the next 7 days")),
+            (1, _("In the next 24 hours")),
+            (30, _("In the next 30 days")),
+            (-7, _("In the last 7 days")),
+        ],
+    )
+
+
+@page("expiring/", "expiring")
+class Expiring(ListPage):
+    title = _("Expiring soon")
+    icon = "schedule"
+    menu = Menu(Section.DESK, 20)
+    filter_form = ExpiryFilters
+    order = SOONEST_FIRST
+    empty = _("Nobody expires in the next 7 days.")
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Subscription]:
+        return _expiring(self, filters["days"] or USUAL_DAYS)
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        return _columns(self)
+
+
+@panel(Place.HOME, order=70)
+def expiring_soon(page: Page) -> str:
+    rows = _expiring(page, USUAL_DAYS).order_by(*SOONEST_FIRST)[:ON_HOME]
+    table = ui.table(_columns(page), rows, empty=Expiring.empty)
+    return ui.card(Expiring.title, table, actions=[page.button("expiring", label=_("See all"))])

@@ -1,0 +1,29 @@
+// A money form is guarded by the key in its URL. On the others, a double click would only add two
+// plans or report its own username as taken, and ignoring the second click is enough.
+let lastSubmit = -Infinity;
+document.addEventListener("submit", (event) => {
+  const keyed = new URLSearchParams(location.search).has("key");
+  if (!keyed && event.timeStamp - lastSubmit < 1000) event.preventDefault();
+  else lastSubmit = event.timeStamp;
+});
+
+// A page drawn in answer to a POST becomes a plain visit in the history, so that Back returns to
+// the form, key and all, rather than to the browser's "resend?" error.
+history.replaceState(history.state, "", location.href);
+
+document.addEventListener("click", (event) => {
+  if (event.target.closest("[data-print]")) window.print();
+});
+
+// A field marked data-when="name=a,b" is shown, and sent, only while field `name` is a or b.
+function showRelevantFields() {
+  for (const input of document.querySelectorAll("[data-when]")) {
+    const [name, values] = input.dataset.when.split("=");
+    const relevant = values.split(",").includes(input.form.elements[name].value);
+    input.disabled = !relevant;
+    input.closest(".xr-field").hidden = !relevant;
+  }
+}
+document.addEventListener("change", showRelevantFields);
+document.addEventListener("DOMContentLoaded", showRelevantFields);
+window.addEventListener("pageshow", showRelevantFields);
