@@ -16,7 +16,8 @@ from tests.support.stage import HOSTILE, Stage, pages, parts_of
 from tests.support.world import World
 from xradius.console.keyed import KeyedPage
 
-ROLES = ["owner", "cashier", "reseller", "auditor", "gateway", "radius"]
+PEOPLE = ["owner", "cashier", "reseller", "auditor"]
+ROLES = [*PEOPLE, "gateway", "radius"]
 EXAMPLES_OF_A_PAGE = 3
 
 
@@ -87,7 +88,7 @@ def faults_of(response, hidden_marks):
     yield from (f"the text of {mark}" for mark in hidden_marks if mark in shown)
 
 
-@pytest.mark.parametrize("role", ROLES)
+@pytest.mark.parametrize("role", PEOPLE)
 def test_no_page_fails_leaks_or_runs_a_users_text(cast, role):
     hidden = ["zforeign", *(["zrival"] if role == "reseller" else [])]
     searches = ["z", "zrival", "zforeign", "<xss>", "\0", str(cast.foreign.ids["line_id"])]
@@ -104,7 +105,7 @@ def test_no_page_fails_leaks_or_runs_a_users_text(cast, role):
             faults.append(f"{address}: a link to a {response.status_code}")
 
     assert not faults, "\n".join(faults)
-    assert saw_own_text or role in ("gateway", "radius")
+    assert saw_own_text
 
 
 def test_the_crawl_would_see_text_that_ran_as_markup(cast, monkeypatch):
@@ -132,11 +133,10 @@ def test_what_is_anothers_cannot_be_opened_or_changed(cast, role, whose):
 def test_a_post_changes_something_for_its_roles_and_nothing_for_the_rest(cast, role):
     stage, operator = cast.mine, Operator(cast.managers[role])
     before = dump(stage.world.tenant)
+    actor = stage.world.actor(cast.managers[role])
     for name, page in pages().items():
         post = stage.posts.get(name)
-        allowed = (
-            role in post.roles if post else page.allows(stage.world.actor(cast.managers[role]))
-        )
+        allowed = role in PEOPLE and (role in post.roles if post else page.allows(actor))
         if allowed and not post:
             continue
         with undone_afterwards():

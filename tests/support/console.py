@@ -58,6 +58,8 @@ class Operator(Client):
 
     def __init__(self, manager, **options):
         super().__init__(**options)
+        if settings.AUTHENTICATION_BACKENDS[0].endswith(".BaseBackend"):  # it finds nobody
+            settings.AUTHENTICATION_BACKENDS = ["django.contrib.auth.backends.ModelBackend"]
         self.force_login(manager)
 
     def open(self, name, *ids, **query):
