@@ -33,7 +33,7 @@ class Cluster:
             "dynamic_shared_memory_type": "mmap",  # in the folder, so that a crash leaks nothing
             **settings,
         }
-        self._server: subprocess.Popen[bytes] | None = None
+        self.server: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
         self.folder = unprivileged_folder("xradius-postgres-")
@@ -66,7 +66,7 @@ class Cluster:
     def start(self) -> None:
         options = [f"--{name}={value}" for name, value in self.settings.items()]
         with self.log.open("ab") as log:
-            self._server = subprocess.Popen(
+            self.server = subprocess.Popen(
                 [require_program("postgres"), "-D", "data", *options],
                 cwd=self.folder,
                 stdout=log,
@@ -77,10 +77,10 @@ class Cluster:
 
     def stop(self) -> None:
         """End every process at once, with no checkpoint: the next start recovers from a crash."""
-        if self._server:
-            self._server.send_signal(signal.SIGQUIT)
-            self._server.wait()
-            self._server = None
+        if self.server:
+            self.server.send_signal(signal.SIGQUIT)
+            self.server.wait()
+            self.server = None
 
     def _create(self) -> None:
         self._run("initdb", "--auth=trust", "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync")
@@ -97,7 +97,7 @@ class Cluster:
             raise RuntimeError(f"{program} failed:\n{done.stderr}")
 
     def _answers(self) -> bool:
-        if self._server and self._server.poll() is not None:
+        if self.server and self.server.poll() is not None:
             raise RuntimeError(f"PostgreSQL stopped:\n{self.log.read_text()[-2000:]}")
         try:
             return bool(self.query("SELECT 1"))

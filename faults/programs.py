@@ -5,7 +5,9 @@ import os
 import pwd
 import random
 import shutil
+import signal
 import socket
+import subprocess
 import tempfile
 import time
 from collections.abc import Callable
@@ -55,6 +57,39 @@ def unprivileged_folder(prefix: str) -> Path:
     if account := unprivileged():
         os.chown(folder, account["user"], account["group"])
     return folder
+
+
+def family(pid: int) -> list[int]:
+    """A process and all that descend from it, parents first. Linux only."""
+    children: list[str] = []
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        for thread in Path(f"/proc/{pid}/task").iterdir():
+            children += (thread / "children").read_text().split()
+    return [pid, *(member for child in children for member in family(int(child)))]
+
+
+def signal_family(pid: int, number: int) -> None:
+    for member in family(pid):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(member, number)
+
+
+def kill_family(process: subprocess.Popen[bytes]) -> None:
+    """Kill as a power cut would: no process lives to see another die."""
+    if process.poll() is None:
+        process.send_signal(signal.SIGSTOP)  # so that it starts no more children
+        signal_family(process.pid, signal.SIGSTOP)
+        members = family(process.pid)
+        signal_family(process.pid, signal.SIGKILL)
+        process.wait()
+        wait_until(lambda: not any(map(_is_alive, members)), "killed processes to end")
+
+
+def _is_alive(pid: int) -> bool:
+    try:
+        return "State:\tZ" not in Path(f"/proc/{pid}/status").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return False
 
 
 def wait_until(condition: Callable[[], object], what: str, *, seconds: float = 120) -> None:

@@ -1,0 +1,67 @@
+"""`python -m faults` exits 0 if the promise held and 1 if it did not."""
+
+import argparse
+import signal
+import sys
+import time
+from collections import Counter
+
+from faults.proxy import Fate
+from faults.run import SYSTEMS, Options, Result, run
+from faults.sabotage import SABOTAGES
+
+EXAMPLES_PER_RULE = 5
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("python -m faults", description="Exactly once, under fire.")
+    parser.add_argument("--database", choices=SYSTEMS)
+    parser.add_argument("--intents", type=int, help="at least this many (%(default)s)")
+    parser.add_argument("--faults", type=int, help="besides the lossy network (%(default)s)")
+    parser.add_argument("--clients", type=int, help="how many send at once (%(default)s)")
+    parser.add_argument("--seed", type=int, help="of the mix and the faults (%(default)s)")
+    parser.add_argument("--only", nargs="+", metavar="FAULT", help="use no other faults")
+    parser.add_argument(
+        "--sabotage", choices=SABOTAGES, help="break the product: the run must fail"
+    )
+    parser.set_defaults(**vars(Options()))
+    options = Options(**vars(parser.parse_args()))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that all is cleaned up
+    started_at = time.monotonic()
+    result = run(
+        options, lambda news: print(f"{time.monotonic() - started_at:5.0f} s  {news}", flush=True)
+    )
+    summarise(result)
+    return 1 if result.findings else 0
+
+
+def summarise(result: Result) -> None:
+    attempts = [attempt for intent in result.history for attempt in intent.attempts]
+    acknowledged = sum(bool(intent.answers) for intent in result.history)
+    timeouts = [attempt.seconds for attempt in attempts if attempt.status == 503]
+    slowest = max(attempt.seconds for attempt in attempts)
+    harm = Counter({fate.value: n for fate, n in result.network.items() if fate is not Fate.PASS})
+    print(f"""
+Intents   {_tally(Counter(intent.operation for intent in result.history))}
+Outcomes  {acknowledged:,} acknowledged, {len(result.history) - acknowledged:,} refused
+Attempts  {_tally(Counter(str(attempt.status or "unanswered") for attempt in attempts))}
+Replays   {sum(attempt.is_replay for attempt in attempts):,}
+Faults    {_tally(result.faults)}
+Network   {_tally(harm)}
+Slowest   {slowest:.1f} s; of 503s, {max(timeouts, default=0):.1f} s
+Events    {result.events:,} delivered
+""")
+    shown: Counter[str] = Counter()
+    for finding in result.findings:
+        shown[finding.rule] += 1
+        if shown[finding.rule] <= EXAMPLES_PER_RULE:
+            print(f"{finding.rule}: {finding.detail}")
+    print(f"FAILED    {_tally(shown)}" if shown else "None lost, none doubled, no deadlock.")
+
+
+def _tally(counts: Counter[str]) -> str:
+    return f"{counts.total():,}: " + ", ".join(f"{name} {n:,}" for name, n in counts.most_common())
+
+
+if __name__ == "__main__":
+    sys.exit(main())

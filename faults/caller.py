@@ -1,0 +1,114 @@
+"""A client that retries as the manual says, sends twins, and writes down all that it hears."""
+
+import http.client
+import json
+import random
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from faults.history import Attempt, Intent, Json
+from faults.programs import HOST
+
+PATIENCE_SECONDS = 30
+GIVE_UP_SECONDS = 300
+TWIN_ODDS = 0.1
+HANG_UP_ODDS = 0.01  # of not waiting for the answer, so that a late copy races the retry
+
+
+class Line:
+    """A connection to one node, kept alive until something goes wrong with it."""
+
+    def __init__(self, port: int) -> None:
+        self._connection = http.client.HTTPConnection(HOST, port, timeout=PATIENCE_SECONDS)
+        self.wrote_at = 0.0  # when the latest request that took effect was sent
+
+    def ask(
+        self, method: str, path: str, token: str, body: Json | None = None, *, wait: bool = True
+    ) -> Attempt:
+        headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        sent_at = time.monotonic()
+        try:
+            data = None if body is None else json.dumps(body).encode()
+            self._connection.request(method, path, data, headers)
+            if not wait:
+                raise TimeoutError
+            response = self._connection.getresponse()
+            content = response.read()
+        except (OSError, http.client.HTTPException):
+            self.close()
+            return Attempt(sent_at, time.monotonic())
+        try:
+            answer = json.loads(content)
+        except ValueError:
+            answer = {"not_json": content[:200]}
+        retry_after = response.getheader("Retry-After")
+        replayed = response.getheader("Idempotent-Replayed") == "true"
+        return Attempt(sent_at, time.monotonic(), response.status, answer, retry_after, replayed)
+
+    def close(self) -> None:
+        self._connection.close()
+
+
+class Caller:
+    def __init__(
+        self, ports: Sequence[int], rng: random.Random, stop: threading.Event, *, calm: bool = False
+    ) -> None:
+        self._calm = calm  # never hangs up, and so leaves no late copy
+        self.lines = [Line(port) for port in ports]
+        self._rng = rng
+        self._stop = stop
+
+    def send(self, intent: Intent) -> None:
+        """Send an intent until it is acknowledged or refused."""
+        self._insist(intent.path, intent.token, intent.body, intent.attempts.append)
+
+    def send_in_bulk(self, intents: Sequence[Intent]) -> None:
+        """Send one manager's deposits in one call."""
+        items = [{**intent.body, "user_id": int(intent.path.split("/")[-2])} for intent in intents]
+
+        def record(call: Attempt) -> None:
+            results = call.body["results"] if call.acknowledged else [{}] * len(intents)
+            for intent, result in zip(intents, results, strict=True):
+                intent.attempts.append(replace(call, **result))
+
+        self._insist("/api/v1/deposits", intents[0].token, {"deposits": items}, record)
+
+    def misuse(self, intent: Intent, body: Json) -> None:
+        self._insist(intent.path, intent.token, body, intent.misuses.append)
+
+    def read(self, path: str, token: str) -> Json:
+        attempt = self._rng.choice(self.lines).ask("GET", path, token)
+        return attempt.body if attempt.acknowledged else {}
+
+    def close(self) -> None:
+        for line in self.lines:
+            line.close()
+
+    def _insist(self, path: str, token: str, body: Json, record: Callable[[Attempt], None]) -> None:
+        heard: list[Attempt] = []
+
+        def attempt(line: Line, wait: bool) -> None:
+            heard.append(answer := line.ask("POST", path, token, body, wait=wait))
+            record(answer)
+            if answer.body.get("replay") is False:
+                line.wrote_at = answer.sent_at
+
+        started_at, pause_seconds = time.monotonic(), 0.02
+        while not self._stop.is_set():
+            first, second = self._rng.sample(self.lines, 2)
+            wait = self._calm or self._rng.random() >= HANG_UP_ODDS
+            if self._rng.random() < TWIN_ODDS:
+                twin = threading.Thread(target=attempt, args=[second, True])
+                twin.start()
+                attempt(first, wait)
+                twin.join()
+            else:
+                attempt(first, wait)
+            if not all(answer.unknown for answer in heard):
+                return
+            if time.monotonic() - started_at > GIVE_UP_SECONDS:
+                raise TimeoutError(f"{path} went unanswered for {GIVE_UP_SECONDS} s: {heard[-1]}")
+            self._stop.wait(float(heard[-1].retry_after or pause_seconds))
+            pause_seconds = min(1, pause_seconds * 2)

@@ -1,0 +1,147 @@
+"""Holds the database, and the events that arrived, to the clients' history.
+
+It is written from the manual. It reads tables with plain SQL and works out every balance itself.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from faults.history import Attempt, Intent, Json, Wallet
+
+Query = Callable[[str], list[tuple[Any, ...]]]
+
+SLOWEST_ANSWER_SECONDS = 10
+EXPECTED_STATUSES = {None, 200, 201, 202, 402, 409, 422, 503}
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    detail: str
+
+
+def check(
+    history: Sequence[Intent], query: Query, events: Iterable[tuple[str, Json]]
+) -> list[Finding]:
+    acknowledged = [intent for intent in history if intent.answers]
+    return [
+        *check_records(history, query),
+        *check_claims(acknowledged),
+        *check_balances(acknowledged, query),
+        *check_cards_and_invoices(query),
+        *check_events(acknowledged, events),
+        *(finding for intent in acknowledged for finding in check_replays(intent)),
+        *(finding for intent in history for finding in check_answers(intent)),
+    ]
+
+
+def check_records(history: Sequence[Intent], query: Query) -> Iterator[Finding]:
+    """An acknowledged intent has one record, the one it was told of. No other record exists."""
+    for kind in {intent.kind for intent in history if intent.kind.table}:
+        records = defaultdict(list)
+        for tenant, key, record_id in query(
+            f"SELECT slug, {kind.key_column}, r.{kind.id_column}"
+            f" FROM {kind.table} r JOIN tenants t ON t.id = r.tenant_id"
+        ):
+            records[tenant, key].append(str(record_id))
+        for (tenant, key), ids in records.items():
+            if len(ids) > 1:
+                yield Finding("doubled", f"{tenant}/{key} has {len(ids)} rows in {kind.table}")
+        for intent in history:
+            if intent.kind is kind and intent.answers:
+                told = str(intent.answers[0].body[kind.stored[0]])
+                if told not in records.pop((intent.tenant, intent.key), []):
+                    yield Finding("lost", f"{intent} was told {told}, which {kind.table} lacks")
+        # What remains must be legs of acknowledged intents, or keyed by the server itself.
+        named = {(intent.tenant, intent.key) for intent in history if intent.answers}
+        for tenant, key in records:
+            base, is_leg, _ = key.partition(":")
+            if not key.startswith("sys-") and not (is_leg and (tenant, base) in named):
+                yield Finding("unasked", f"{tenant}/{key} is in {kind.table}, unacknowledged")
+
+
+def check_claims(acknowledged: Sequence[Intent]) -> Iterator[Finding]:
+    claims = Counter((intent.tenant, intent.claim) for intent in acknowledged if intent.claim)
+    for (tenant, claim), count in claims.items():
+        if count > 1:
+            yield Finding("doubled", f"{count} intents of {tenant} used up {claim}")
+
+
+def check_balances(acknowledged: Sequence[Intent], query: Query) -> Iterator[Finding]:
+    expected: Counter[Wallet] = Counter()
+    for intent in acknowledged:
+        for wallet, cents in intent.moves:
+            expected[wallet] += cents
+    for user, manager, cents in query("SELECT subscriber_id, manager_id, balance FROM wallets"):
+        wallet = ("user", user) if user else ("manager", manager)
+        if cents != expected[wallet]:
+            yield Finding("balance", f"{wallet} holds {cents} cents, not {expected[wallet]}")
+
+
+def check_cards_and_invoices(query: Query) -> Iterator[Finding]:
+    for batch, ordered, made in query(
+        "SELECT b.id, b.count, count(c.id) FROM card_batches b"
+        " LEFT JOIN cards c ON c.batch_id = b.id GROUP BY b.id HAVING count(c.id) <> b.count"
+    ):
+        yield Finding("cards", f"batch {batch} has {made} cards, not {ordered}")
+    for tenant, sales, numbers, last in query(
+        "SELECT a.tenant_id, count(*), count(DISTINCT number), max(number) FROM user_activations a"
+        " LEFT JOIN invoices i ON i.activation_id = a.id GROUP BY a.tenant_id"
+    ):
+        if not sales == numbers == last:
+            yield Finding("invoices", f"tenant {tenant}: {sales} sales, {numbers} up to {last}")
+
+
+def check_events(
+    acknowledged: Sequence[Intent], events: Iterable[tuple[str, Json]]
+) -> Iterator[Finding]:
+    """Each effect was announced under one delivery id, and nothing else was announced."""
+    heard = Counter((tenant, event["type"], _key_of(event)) for tenant, event in events)
+    named = {(intent.tenant, intent.key) for intent in acknowledged}
+    for intent in acknowledged:
+        if intent.event and not heard[intent.tenant, intent.event, intent.key]:
+            yield Finding("event", f"{intent.event} of {intent} never arrived")
+    for (tenant, event_type, key), count in heard.items():
+        if count > 1 or (tenant, key) not in named:
+            yield Finding("event", f"{event_type} of {tenant}/{key} came under {count} ids")
+
+
+def check_replays(intent: Intent) -> Iterator[Finding]:
+    """Once bound, a key replays its first answer, or conflicts, whatever has happened since."""
+    answers = intent.answers
+    stored = [[answer.body.get(field) for field in intent.kind.stored] for answer in answers]
+    if None in stored[0][:1] or any(fields != stored[0] for fields in stored):
+        yield Finding("replay", f"{intent} was answered {stored}")
+    if intent.kind.table and sum(not answer.is_replay for answer in answers) > 1:
+        yield Finding("doubled", f"{intent} was answered as new more than once")
+    bound_at = min(answer.ended_at for answer in answers)
+    for attempt in intent.attempts:
+        # A 409 is final, so it cannot have come before the effect either.
+        if attempt.refused and (attempt.sent_at > bound_at or attempt.status == 409):
+            yield Finding("replay", f"{intent} took effect, yet was told {attempt.body}")
+    for attempt in intent.misuses:
+        if not attempt.unknown and attempt.status != 409:
+            yield Finding("conflict", f"{intent} with another amount got {attempt.status}")
+
+
+def check_answers(intent: Intent) -> Iterator[Finding]:
+    for attempt in (*intent.attempts, *intent.misuses):
+        if attempt.status not in EXPECTED_STATUSES or not _is_well_formed(attempt):
+            yield Finding("answer", f"{intent} got {attempt.status} {attempt.body}")
+        if attempt.seconds > SLOWEST_ANSWER_SECONDS:
+            yield Finding("slow", f"{intent} waited {attempt.seconds:.1f} s for {attempt.status}")
+
+
+def _is_well_formed(attempt: Attempt) -> bool:
+    if attempt.status != 503:
+        return "not_json" not in attempt.body
+    is_timeout = attempt.body.get("code") == "ERR_TIMEOUT" or attempt.body.get("error") == "timeout"
+    return is_timeout and attempt.retry_after is not None
+
+
+def _key_of(event: Json) -> str:
+    data = event["data"]
+    key: str = data.get("request_id") or data.get("submissionId") or data["intentId"]
+    return key

@@ -1,0 +1,99 @@
+"""The product's own processes, started as an operator would start them."""
+
+import contextlib
+import json
+import os
+import resource
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import Self
+
+from faults.caller import Line
+from faults.history import Json
+from faults.programs import HOST, family, free_port, kill_family, wait_until
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+
+
+class Installation:
+    """Settings that every process shares. Nothing of the caller's own installation gets in."""
+
+    def __init__(self, folder: Path, database_url: str, **settings: str) -> None:
+        self.folder = folder
+        self.environment = {
+            "PATH": os.environ["PATH"],
+            "PYTHONPATH": str(CHECKOUT),
+            "TMPDIR": str(folder),  # a killed process cannot clean up after itself
+            "DATABASE_URL": database_url,
+            "XRADIUS_DATA_DIR": str(folder / "data"),
+            "XRADIUS_WEBHOOK_ALLOWED_HOSTS": HOST,
+            **settings,
+        }
+
+    def start(self, *arguments: str, stderr: int = subprocess.STDOUT) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            [sys.executable, "-m", "xradius", *arguments],
+            cwd=self.folder,
+            env=self.environment,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+        )
+
+    def report(self, *arguments: str) -> Json:
+        """Run a command that takes `--json`."""
+        command = self.start(*arguments, "--json", stderr=subprocess.PIPE)
+        output, errors = command.communicate()
+        if not output:
+            raise RuntimeError(f"xradius {arguments[0]} failed:\n{errors.decode()}")
+        return dict(json.loads(output))
+
+
+class Service:
+    """A command that runs for the length of a `with` block."""
+
+    def __init__(self, installation: Installation, name: str, *arguments: str) -> None:
+        self.log = installation.folder / f"{name}.log"
+        self._installation, self._arguments = installation, arguments
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
+
+    def start(self) -> None:
+        self.process = self._installation.start(*self._arguments)
+        threading.Thread(target=self._keep_log, args=[self.process], daemon=True).start()
+
+    def kill(self) -> None:
+        kill_family(self.process)
+
+    def limit_file_size(self, size_bytes: int) -> None:
+        for pid in family(self.process.pid):
+            with contextlib.suppress(ProcessLookupError):
+                resource.prlimit(pid, resource.RLIMIT_FSIZE, (size_bytes, resource.RLIM_INFINITY))
+
+    def _keep_log(self, process: subprocess.Popen[bytes]) -> None:
+        # Through a pipe, so that the log outlasts a limit on the size of files.
+        assert process.stdout
+        with process.stdout, self.log.open("ab", buffering=0) as log:
+            log.writelines(process.stdout)
+
+
+class Node(Service):
+    def __init__(self, installation: Installation, name: str, *, workers: int = 1) -> None:
+        self.port = free_port()
+        options = [f"--host={HOST}", f"--port={self.port}", f"--workers={workers}"]
+        super().__init__(installation, name, "serve", *options)
+
+    def wait_until_healthy(self) -> None:
+        wait_until(self._is_healthy, f"{self.log.stem} to answer")
+
+    def _is_healthy(self) -> bool:
+        if self.process.poll() is not None:
+            raise RuntimeError(f"{self.log.stem} stopped:\n{self.log.read_text()[-3000:]}")
+        with contextlib.closing(Line(self.port)) as line:
+            return line.ask("GET", "/healthz", "").acknowledged

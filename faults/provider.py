@@ -1,0 +1,136 @@
+"""One tenant as its clients know it: its people and plans, and what they have been told since."""
+
+import itertools
+import random
+from collections import defaultdict, deque
+from dataclasses import dataclass
+from typing import Any
+
+from faults.caller import Caller, Line
+from faults.history import Intent, Json, Kind, Moves, Wallet
+
+COMMISSION_PERCENT = 5
+RATE_CENTS = 700
+
+
+def dollars(cents: int) -> str:
+    return f"{cents // 100}.{cents % 100:02}"
+
+
+@dataclass(frozen=True)
+class Manager:
+    id: int
+    role: str
+    token: str
+
+    @property
+    def wallet(self) -> Wallet:
+        return ("manager", self.id)
+
+    def pays(self, cents: int) -> Moves:
+        """Only a reseller pays from a wallet. The others pay from the tenant's cash."""
+        return [(self.wallet, -cents)] if self.role == "reseller" else []
+
+
+@dataclass(frozen=True)
+class Plan:
+    id: int
+    cents: int
+
+
+@dataclass(frozen=True)
+class Batch:
+    id: int
+    cents: int
+    plan: Plan | None
+    maker: Manager
+
+
+@dataclass(frozen=True)
+class Card:
+    id: int
+    code: str
+    batch: Batch
+
+
+class Provider:
+    def __init__(self, slug: str, owner_token: str, line: Line, *, subscribers: int) -> None:
+        self.slug, self._line, self._token = slug, line, owner_token
+        self._numbers = itertools.count()
+        self._pools: defaultdict[str, deque[Any]] = defaultdict(deque)
+        self.owner = Manager(self.call("GET", "/api/v1/me")["id"], "owner", owner_token)
+        self.cashier, self.gateway = self._hire("cashier"), self._hire("gateway")
+        self.resellers = [self._hire("reseller", n) for n in range(1 + subscribers // 20)]
+        self.customers = {
+            reseller: [self._sign_up(reseller) for _ in range(subscribers // len(self.resellers))]
+            for reseller in self.resellers
+        }
+        self.subscribers = list(itertools.chain(*self.customers.values()))
+        self.plans = [self._offer(cents) for cents in (1000, 2500)]
+        self.call("PUT", "/v1/rate-card/installation", price=dollars(RATE_CENTS))
+
+    def call(self, method: str, path: str, /, **body: object) -> Json:
+        """Ask as the owner, while all is calm."""
+        attempt = self._line.ask(method, path, self._token, body or None)
+        if not attempt.acknowledged:
+            raise RuntimeError(f"{method} {path} answered {attempt.status}: {attempt.body}")
+        return attempt.body
+
+    def intent(self, operation: str, kind: Kind, by: Manager, path: str, **body: object) -> Intent:
+        """Name an intent. Every tenant counts from 0, so tenants' keys are each other's too."""
+        number = next(self._numbers)
+        key = f"k{number}" if number % 50 else f"k{number} é".ljust(255, "x")
+        if kind.table:
+            body["idempotencyKey" if path.startswith("/v1") else "request_id"] = key
+        return Intent(operation, kind, self.slug, by.token, key, path, body)
+
+    def subscriber(self, by: Manager, rng: random.Random) -> int:
+        """Someone whom the manager sees. The first few come up often, so that locks are hot."""
+        candidates = self.customers.get(by, self.subscribers)
+        return candidates[int(len(candidates) * rng.random() ** 3)]
+
+    def keep(self, pool: str, thing: object) -> None:
+        self._pools[pool].append(thing)
+
+    def take(self, pool: str, rng: random.Random, *, again_odds: float = 0) -> Any:
+        """The newest thing in a pool, or None. What is left in it, two intents contend for."""
+        try:
+            thing = self._pools[pool].pop()
+        except IndexError:
+            return None
+        if rng.random() < again_odds:
+            self.keep(pool, thing)
+        return thing
+
+    def await_batch(self, batch: Batch) -> None:
+        self._pools["batches"].appendleft(batch)
+
+    def collect_cards(self, caller: Caller, rng: random.Random) -> None:
+        """Once cards run out, fetch those of the batch that has waited longest, if it is ready."""
+        if self._pools["cards"] or not (batch := self.take("batches", rng)):
+            return
+        path = f"/api/v1/card-batches/{batch.id}"
+        ready = caller.read(path, self._token).get("status") == "ready"
+        if ready and (page := caller.read(f"{path}/cards?page_size=1000", self._token)):
+            for card in page["results"]:
+                self.keep("cards", Card(card["card_id"], card["code"], batch))
+        else:
+            self.await_batch(batch)
+
+    def _hire(self, role: str, number: int = 0) -> Manager:
+        fields: Json = {"username": f"{role}{number}", "role": role}
+        if role == "reseller":
+            fields |= {"credit_limit": 5000, "commission_percent": COMMISSION_PERCENT}
+        manager_id = self.call("POST", "/api/v1/managers", **fields)["id"]
+        token = self.call("POST", f"/api/v1/managers/{manager_id}/tokens", name="faults")["token"]
+        return Manager(manager_id, role, token)
+
+    def _sign_up(self, reseller: Manager) -> int:
+        username = f"subscriber{next(self._numbers)}"
+        return int(
+            self.call("POST", "/api/v1/users", username=username, manager_id=reseller.id)["id"]
+        )
+
+    def _offer(self, cents: int) -> Plan:
+        fields = {"name": f"Plan {cents}", "duration": 1, "duration_unit": "days"}
+        return Plan(self.call("POST", "/api/v1/plans", price=dollars(cents), **fields)["id"], cents)

@@ -1,0 +1,177 @@
+"""The two set-ups that the harness runs, each with the faults that can befall it.
+
+A fault is a method that does its harm and then puts back only what an operator would.
+"""
+
+import contextlib
+import resource
+import signal
+import sqlite3
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from random import Random
+from typing import Any, Self
+
+from faults.nodes import Installation, Node, Service
+from faults.programs import HOST, family, signal_family, wait_until
+from faults.proxy import Fate, Proxy
+from faults.replication import DATABASE, Pair
+
+BAD_NETWORK = dict.fromkeys(set(Fate) - {Fate.PASS}, 0.01)
+OUTAGE_SECONDS = 12  # longer than a caller may be kept waiting
+
+Fault = Callable[[], None]
+
+
+class System:
+    """Two nodes, each behind a lossy network, and one more worker."""
+
+    def __init__(self, rng: Random, **settings: str) -> None:
+        self.rng = rng
+        self._settings = settings
+
+    def __enter__(self) -> Self:
+        with contextlib.ExitStack() as stack:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="xradius-")))
+            url = self._provide_database(stack, folder)
+            self.installation = Installation(folder, url, **self._settings)
+            self.nodes = [stack.enter_context(Node(self.installation, name)) for name in "ab"]
+            for node in self.nodes:
+                node.wait_until_healthy()
+            self.worker = stack.enter_context(Service(self.installation, "worker", "worker"))
+            self.networks = [
+                stack.enter_context(
+                    Proxy(node.port, seed=self.rng.getrandbits(32), odds=BAD_NETWORK)
+                )
+                for node in self.nodes
+            ]
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def faults(self) -> dict[Fault, int]:
+        """Each fault, and its share of a run."""
+        return {self.kill_node: 4, self.kill_node_process: 4, self.kill_worker: 3}
+
+    def query(self, statement: str) -> list[tuple[Any, ...]]:
+        raise NotImplementedError
+
+    def deadlocks(self) -> int:
+        return 0
+
+    def kill_node(self) -> None:
+        node = self.rng.choice(self.nodes)
+        node.kill()
+        node.start()
+        node.wait_until_healthy()
+
+    def kill_node_process(self) -> None:
+        """Kill a node's web process or its worker, which the node must replace by itself."""
+        node = self.rng.choice(self.nodes)
+        before = family(node.process.pid)
+        signal_family(self.rng.choice(before[1:]), signal.SIGKILL)
+        wait_until(lambda: set(family(node.process.pid)) - set(before), "a process to be replaced")
+
+    def kill_worker(self) -> None:
+        self.worker.kill()
+        self.worker.start()
+
+    def _provide_database(self, stack: contextlib.ExitStack, folder: Path) -> str:
+        raise NotImplementedError
+
+
+class OnSqlite(System):
+    def faults(self) -> dict[Fault, int]:
+        return super().faults() | {self.fill_disk: 4}
+
+    def query(self, statement: str) -> list[tuple[Any, ...]]:
+        with contextlib.closing(sqlite3.connect(self._path, timeout=60)) as connection, connection:
+            return connection.execute(statement).fetchall()
+
+    def fill_disk(self) -> None:
+        """Let no file grow past a point within the write-ahead log, so that writes are torn."""
+        services = [*self.nodes, self.worker]
+        limit_bytes = self.rng.randrange(100_000)
+        complaints = self._complaints()
+        for service in services:
+            service.limit_file_size(limit_bytes)
+        wait_until(lambda: self._complaints() > complaints, "the full disk to be noticed")
+        time.sleep(1)
+        for service in services:
+            service.limit_file_size(resource.RLIM_INFINITY)
+
+    def _complaints(self) -> int:
+        return sum(node.log.read_text().count("disk I/O error") for node in self.nodes)
+
+    def _provide_database(self, stack: contextlib.ExitStack, folder: Path) -> str:
+        self._path = folder / "xradius.sqlite3"
+        return f"sqlite:///{self._path}"
+
+
+class OnPostgres(System):
+    """The nodes reach a primary and its synchronous standby through PgBouncer."""
+
+    def faults(self) -> dict[Fault, int]:
+        return super().faults() | {
+            self.drop_commit_replies: 4,
+            self.crash_primary: 3,
+            self.promote_standby: 2,
+            self.kill_pgbouncer: 1,
+            self.hang_primary: 1,
+            self.lose_standby: 1,
+            self.cut_network: 1,
+        }
+
+    def query(self, statement: str) -> list[tuple[Any, ...]]:
+        return self._pair.primary.query(statement, DATABASE)
+
+    def deadlocks(self) -> int:
+        return self._pair.deadlocks()
+
+    def drop_commit_replies(self) -> None:
+        dropped = self._link.fates[Fate.DROP_REPLY] + 20
+        self._link.odds = {Fate.DROP_REPLY: 0.3}
+        wait_until(lambda: self._link.fates[Fate.DROP_REPLY] >= dropped, "commits")
+        self._link.odds = {}
+
+    def crash_primary(self) -> None:
+        self._pair.primary.crash()
+        time.sleep(1)
+        self._pair.primary.start()
+        self._pair.wait_for_standby()
+
+    def promote_standby(self) -> None:
+        self._pair.fail_over()
+
+    def kill_pgbouncer(self) -> None:
+        self._pair.pgbouncer.kill()
+        time.sleep(1)
+        self._pair.pgbouncer.start()
+
+    def hang_primary(self) -> None:
+        """PgBouncer still takes connections, and queues their statements."""
+        with self._pair.primary.hanging():
+            time.sleep(OUTAGE_SECONDS)
+
+    def lose_standby(self) -> None:
+        """Reads go on, but every COMMIT waits, and keeps its locks while it does."""
+        self._pair.standby.crash()
+        time.sleep(OUTAGE_SECONDS)
+        self._pair.standby.start()
+        self._pair.wait_for_standby()
+
+    def cut_network(self) -> None:
+        """Nothing answers the nodes, not even when they connect."""
+        self._link.freeze()
+        time.sleep(OUTAGE_SECONDS)
+        self._link.thaw()
+
+    def _provide_database(self, stack: contextlib.ExitStack, folder: Path) -> str:
+        self._pair = stack.enter_context(Pair())
+        link = Proxy(self._pair.pgbouncer.port, seed=self.rng.getrandbits(32), only=b"COMMIT\0")
+        self._link = stack.enter_context(link)
+        return f"postgresql://postgres@{HOST}:{link.port}/{DATABASE}"
