@@ -11,7 +11,7 @@ from xradius.api.errors import error_response
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
-PREFIXES = ("/api/", "/v1/", "/healthz/")
+PREFIXES = ("/api/", "/v1/", "/healthz/", "/metrics/")
 FOR_BROWSERS = "/api/docs"
 
 

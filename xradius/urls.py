@@ -2,6 +2,7 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 
 from xradius.api.health import healthz
+from xradius.metrics import metrics
 
 urlpatterns = [
     path("api/v1/", include("xradius.api.urls")),
@@ -9,5 +10,6 @@ urlpatterns = [
     path("api/schema", SpectacularAPIView.as_view(), name="schema"),
     path("api/docs", SpectacularSwaggerView.as_view(url_name="schema"), name="docs"),
     path("healthz", healthz, name="healthz"),
+    path("metrics", metrics, name="metrics"),
     path("", include("xradius.console.urls")),
 ]

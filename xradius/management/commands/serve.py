@@ -2,6 +2,7 @@ import os
 from argparse import ArgumentParser
 from typing import Any
 
+from core.observe import watching
 from core.refusals import Invalid
 from tenants.models import Tenant
 from wallets.opening import NewTenant, create_tenant
@@ -55,7 +56,8 @@ class Command(base.Command):
                 self.welcome(create_tenant(slug=FIRST_TENANT, **first), url)
         self.stdout.write(f"Serving {url}, with its data in {DATA_DIR}. Ctrl-C stops it.")
         self.stdout.flush()
-        serve(host, port, workers)
+        with watching():
+            serve(host, port, workers)
 
     def welcome(self, new: NewTenant, url: str) -> None:
         text = WELCOME.format(

@@ -3,6 +3,7 @@ from typing import Any
 
 from django.db import connection
 
+from core.observe import watching
 from tenants.key_check import verify_encryption_key
 from xradius.management import base
 from xradius.server import exit_with
@@ -20,4 +21,5 @@ class Command(base.Command):
             exit_with(parent)
         verify_encryption_key()
         connection.close()
-        work_until_signalled()
+        with watching():
+            work_until_signalled()

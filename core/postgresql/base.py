@@ -1,0 +1,58 @@
+import select
+from time import monotonic
+from typing import Any, TypeVar
+
+import psycopg
+from django.db.backends.postgresql import base
+from psycopg.abc import PQGen
+
+from core import patience
+
+T = TypeVar("T")
+
+
+class ImpatientConnection(psycopg.Connection[Any]):
+    def wait(self, gen: PQGen[T], interval: float = 0.1, timeout: float | None = None) -> T:
+        """psycopg waits here for the answer to every statement, COMMIT included."""
+        limit = patience.current.get()
+        if limit is None:
+            return super().wait(gen, interval, timeout)
+        started_at = monotonic()
+        try:
+            return super().wait(gen, interval, limit.seconds_left)
+        except psycopg.errors._WaitTimeout:
+            # Hang up, but never cancel. A cancelled COMMIT stops waiting for the standby and shows
+            # its rows, so a retry would be told of an effect that a failover could still lose.
+            self.close()
+            limit.seconds_left = 0
+            raise psycopg.OperationalError("no answer in time") from None
+        finally:
+            limit.spend(monotonic() - started_at)
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    def get_new_connection(self, conn_params: dict[str, Any]) -> ImpatientConnection:
+        self.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
+        limit = patience.current.get()
+        if limit is None:
+            return ImpatientConnection.connect(**conn_params)
+        # Django reconnects as it leaves a broken transaction, which must not be a second wait.
+        if limit.seconds_left < conn_params["connect_timeout"]:
+            raise psycopg.OperationalError("no answer in time")
+        started_at = monotonic()
+        try:
+            return ImpatientConnection.connect(**conn_params)
+        finally:
+            limit.spend(monotonic() - started_at)
+
+    def is_usable(self) -> bool:
+        """Tell without a round trip: an idle connection has nothing to read until it is ended."""
+        if self.connection is None or self.connection.closed:
+            return False
+        poll = select.poll()
+        poll.register(self.connection, select.POLLIN)
+        return not poll.poll(0)
+
+    def chunked_cursor(self) -> Any:
+        """Through PgBouncer, a server-side cursor lasts only as long as its transaction."""
+        return super().chunked_cursor() if self.in_atomic_block else self.cursor()

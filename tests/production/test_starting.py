@@ -1,0 +1,52 @@
+import os
+import re
+import sqlite3
+from contextlib import ExitStack, closing
+
+import pytest
+
+from faults.nodes import Installation, Node
+from faults.postgres import Cluster
+from faults.replication import DATABASE, PgBouncer
+from tests.support.node import ROOT, manage
+
+
+def start_together(folder, database_url):
+    installation = Installation(folder, database_url)
+    with ExitStack() as stack:
+        nodes = [stack.enter_context(Node(installation, name)) for name in "abc"]
+        for node in nodes:
+            node.wait_until_healthy()
+    logs = "".join(node.log.read_text() for node in nodes)
+    assert logs.count("Made the tenant") == 1
+    assert "Traceback" not in logs
+
+
+TIMES_APPLIED = "SELECT DISTINCT count(*) FROM django_migrations GROUP BY app, name"
+
+
+@pytest.mark.only_on("postgresql")
+@pytest.mark.needs("postgres", "pgbouncer")
+def test_nodes_that_start_together_behind_pgbouncer_migrate_once(tmp_path):
+    with Cluster(fsync="off") as cluster:
+        cluster.create_database(DATABASE)
+        with PgBouncer(cluster.port) as pgbouncer:
+            start_together(tmp_path, f"postgresql://postgres@127.0.0.1:{pgbouncer.port}/{DATABASE}")
+        assert cluster.query(TIMES_APPLIED, DATABASE) == [(1,)]
+
+
+@pytest.mark.only_on("sqlite")
+def test_nodes_that_start_together_on_one_file_migrate_once(tmp_path):
+    start_together(tmp_path, f"sqlite:///{tmp_path}/db")
+    with closing(sqlite3.connect(tmp_path / "db")) as database:
+        assert database.execute(TIMES_APPLIED).fetchall() == [(1,)]
+
+
+@pytest.mark.only_on("sqlite")
+def test_documented_settings_pass_the_deployment_check():
+    manual = (ROOT / "docs/production.md").read_text()
+    settings = dict(re.findall(r"^([A-Z_]+)=(.*)$", manual, re.MULTILINE))
+    settings["XRADIUS_DATA_DIR"] = os.environ["XRADIUS_DATA_DIR"]
+    settings["SECRET_KEY"] = ""  # so that it makes its own
+    done = manage("check", "--deploy", "--fail-level=WARNING", **settings)
+    assert done.stdout.startswith("System check identified no issues"), done.stderr

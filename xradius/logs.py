@@ -1,0 +1,26 @@
+"""The form of a log line. Nothing logs a secret on purpose; this catches what an error quotes."""
+
+import logging
+import re
+
+_SECRETS = {
+    re.compile(r"xr_[\w-]{43}|whsec_[\w+/=]+"): "[secret]",
+    # A caller may put a card's code in a key. Its last digits are enough to find the line by.
+    re.compile(r"(?<![0-9])(?:[0-9]{4}[ -]?){3}(?=[0-9]{4}(?![0-9]))"): "[digits]",
+    re.compile(r"://[^/\s@]+@"): "://[secret]@",
+    # PostgreSQL quotes the values of the row that it refused.
+    re.compile(r"\nDETAIL:  (?:Key|Failing row) .*"): "",
+}
+
+
+class Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        text = super().format(record)
+        for pattern, mask in _SECRETS.items():
+            text = pattern.sub(mask, text)
+        return text
+
+
+def says_why(record: logging.LogRecord) -> bool:
+    """Django notes every 5xx by its path alone, after the code that caused it has said why."""
+    return record.exc_info is not None

@@ -1,0 +1,56 @@
+"""GET /metrics, for Prometheus. There is no such page until XRADIUS_METRICS_TOKEN is set."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from django.apps import apps
+from django.conf import settings
+from django.db import Error
+from django.db.models import Count, Min
+from django.http import HttpRequest, HttpResponse
+from django.utils.crypto import constant_time_compare
+
+from core import clock
+from core.jobs import Job
+from core.observe import COUNTS_FOLDER
+from core.refusals import NotFound, Unauthenticated
+from xradius.api.errors import error_response
+
+
+def metrics(request: HttpRequest) -> HttpResponse:
+    if not settings.METRICS_TOKEN:
+        return error_response(request, NotFound("There is no such path."))
+    given = request.headers.get("Authorization", "")
+    if not constant_time_compare(given, f"Bearer {settings.METRICS_TOKEN}"):
+        return error_response(request, Unauthenticated("Send the metrics token as a bearer token."))
+
+    from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
+    from prometheus_client.multiprocess import MultiProcessCollector
+
+    registry = CollectorRegistry()
+    registry.register(WaitingWork())
+    if COUNTS_FOLDER in os.environ:
+        MultiProcessCollector(registry)
+    return HttpResponse(generate_latest(registry), CONTENT_TYPE_LATEST)
+
+
+class WaitingWork:
+    """Read from the database at each scrape, so every node tells the same."""
+
+    def collect(self) -> Iterator[Any]:
+        from prometheus_client.core import GaugeMetricFamily as Gauge
+
+        due = Gauge("xradius_jobs_due", "Jobs that wait for a worker", labels=["table"])
+        age = Gauge("xradius_jobs_oldest_due_seconds", "The longest such wait", labels=["table"])
+        now, is_up = clock.now(), True
+        try:
+            for model in apps.get_models():
+                if Job in model.__mro__:
+                    jobs = model._base_manager.filter(due_at__lte=now, tenant__paused=False)
+                    found = jobs.aggregate(count=Count("*"), since=Min("due_at", default=now))
+                    due.add_metric([model._meta.db_table], found["count"])
+                    age.add_metric([model._meta.db_table], (now - found["since"]).total_seconds())
+        except Error:
+            is_up = False
+        yield from (due, age, Gauge("xradius_database_up", "Whether it answered", value=is_up))
