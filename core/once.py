@@ -85,7 +85,7 @@ def at_most_once(
 
     `effect` locks its subject before it checks anything, so that it waits for a twin in flight.
     """
-    result = "refusal"
+    result = "unknown"
     try:
         record = transact(effect)
         result = "effect"
@@ -99,6 +99,7 @@ def at_most_once(
         except table.DoesNotExist:  # type: ignore[attr-defined]
             first = None
         if first is None:
+            result = "refusal"
             raise
         if first.serializable_value("fingerprint") != intent.fingerprint:
             result = "conflict"

@@ -2,7 +2,7 @@
 
 import os
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 from cryptography.hazmat.primitives.hashes import SHA256
@@ -11,11 +11,6 @@ from django.conf import settings
 from django.db import models
 
 NONCE_BYTES = 16
-
-if TYPE_CHECKING:
-    _Field = models.Field[str, str]
-else:
-    _Field = models.Field
 
 
 @cache
@@ -35,7 +30,7 @@ def unseal(sealed: bytes, purpose: str, *, searchable: bool = False) -> bytes:
     return clear if searchable else clear[NONCE_BYTES:]
 
 
-class SealedField(_Field):
+class SealedField(models.TextField):
     """Text that is clear in Python and encrypted in the database. Empty text is stored empty."""
 
     def __init__(self, *, purpose: str, searchable: bool = False, **options: Any) -> None:
@@ -50,7 +45,7 @@ class SealedField(_Field):
     def get_internal_type(self) -> str:
         return "BinaryField"
 
-    def get_prep_value(self, value: str | None) -> bytes | None:
+    def get_prep_value(self, value: Any) -> bytes | None:
         if value is None:
             return None
         return seal(value.encode(), self.purpose, searchable=self.searchable) if value else b""

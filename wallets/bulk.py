@@ -26,8 +26,8 @@ def deposit_many(actor: Actor, orders: Sequence[Deposit]) -> list[Result]:
     except (IntegrityError, Conflict):
         # A rival on other wallets took one of the keys or references after they were read.
         return [_alone(actor, order) for order in orders]
-    for order, result in zip(orders, results, strict=True):
-        observe.outcome(Line._meta.db_table, actor.tenant.id, order.intent.key, _name_of(result))
+    ends = [(o.intent.key, _name_of(result)) for o, result in zip(orders, results, strict=True)]
+    observe.outcomes(Line._meta.db_table, actor.tenant.id, ends)
     return results
 
 
