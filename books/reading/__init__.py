@@ -1,0 +1,1 @@
+"""Reading the CSV and XLSX files that people bring. Nothing here touches the database."""
