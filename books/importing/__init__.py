@@ -1,0 +1,1 @@
+"""Brings subscribers over from another system, with their balances and running plans."""
