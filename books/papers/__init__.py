@@ -1,0 +1,1 @@
+"""What goes on paper: vouchers, invoices and credit notes, as PDFs."""

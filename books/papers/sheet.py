@@ -1,0 +1,74 @@
+"""An A4 document that draws users' text as it was typed, in Latin, Greek, Cyrillic or Arabic."""
+
+from pathlib import Path
+from typing import cast
+
+from fpdf import FPDF
+from fpdf.fonts import TTFFont
+
+FONTS = Path(__file__).parent / "fonts"
+INK = 20
+FAINT = 100
+RULE = 190
+SMALLEST_PT = 6
+
+
+class Sheet(FPDF):
+    """Lengths are millimetres from the top left corner, and type sizes are points."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__(format="A4")
+        self.set_title(title)
+        self.alias_nb_pages(None)  # or "{nb}" in a name would become the page count
+        self.add_font("sans", "", FONTS / "NotoSans-Regular.ttf")
+        self.add_font("sans", "B", FONTS / "NotoSans-Bold.ttf")
+        self.set_text_shaping(True)
+        self.set_draw_color(RULE)
+        self.c_margin = 0
+
+    def pen(self, size_pt: float, *, bold: bool = False, shade: int = INK) -> None:
+        self.set_font("sans", "B" if bold else "", size_pt)
+        self.set_text_color(shade)
+
+    def printable(self, line: str) -> str:
+        """The line without stray spaces, and with "�" for a letter that would silently vanish."""
+        known = cast(TTFFont, self.current_font).cmap
+        return "".join(c if ord(c) in known else "�" for c in " ".join(line.split()))
+
+    def fit(self, text: str, width: float) -> str:
+        """Shrink the pen until the text fits one line, and cut the text if that is not enough."""
+        text = self.printable(text)
+        while self.get_string_width(text) > width:
+            if self.font_size_pt > SMALLEST_PT:
+                self.set_font_size(self.font_size_pt - 0.5)
+            else:
+                text = text[:-2] + "…"
+        return text
+
+    # fpdf2 cannot repeat a drawing, and takes longer over one rectangle than these methods take
+    # over a QR code. They write the PDF's operators themselves.
+
+    def start_recording(self) -> int:
+        self.current_font_is_set_on_page = False  # the recording must name its own font
+        return len(self._operators())
+
+    def stop_recording(self, start: int) -> str:
+        """Take what was drawn since `start` off the page, and return it for `paste`."""
+        recording = self._operators()[start:].decode("latin-1")
+        del self._operators()[start:]
+        self.current_font_is_set_on_page = False
+        return recording
+
+    def paste(self, recording: str, x: float, y: float) -> None:
+        """Draw a recording, moved by x and y. The page must also use its fonts directly."""
+        self._out(f"q 1 0 0 1 {x * self.k:.2f} {-y * self.k:.2f} cm\n{recording}Q")
+
+    def fill_runs(self, runs: list[tuple[int, int, int]], x: float, y: float, unit: float) -> None:
+        """Blacken each (column, row, length) of a grid, as one shape so that no seams show."""
+        scale = unit * self.k
+        grid = f"{scale:.4f} 0 0 {-scale:.4f} {x * self.k:.2f} {(self.h - y) * self.k:.2f} cm"
+        shape = " ".join(f"{column} {row} {length} 1 re" for column, row, length in runs)
+        self._out(f"q 0 g {grid} {shape} f Q")
+
+    def _operators(self) -> bytearray:
+        return cast(bytearray, self.pages[self.page].contents)
