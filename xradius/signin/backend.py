@@ -1,0 +1,65 @@
+"""Django's side of signing in: which manager a password, or a session, stands for."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib.auth import logout
+from django.contrib.auth.backends import BaseBackend
+from django.contrib.auth.hashers import make_password
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
+from django.views.decorators.debug import sensitive_variables
+
+from core.refusals import Invalid
+from tenants.models import Manager
+from tenants.roles import Role
+from xradius.hosts import tenant_slug_of
+from xradius.signin import totp
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+# The other roles are programs, and have tokens.
+PEOPLE = (Role.OWNER, Role.CASHIER, Role.RESELLER, Role.AUDITOR)
+
+
+def admitted() -> QuerySet[Manager]:
+    """The managers who may use the admin UI. It is asked again on every request."""
+    return Manager.unscoped.filter(enabled=True, role__in=PEOPLE).select_related("tenant")
+
+
+class ManagerBackend(BaseBackend):
+    @sensitive_variables()
+    def authenticate(
+        self,
+        request: HttpRequest | None,
+        manager: Manager | None = None,
+        password: str = "",
+        otp_token: str = "",
+        **others: Any,
+    ) -> Manager | None:
+        if manager is None:
+            make_password(password)  # so that the wait does not tell which usernames exist
+            return None
+        if not manager.check_password(password):
+            return None
+        if not totp.is_enrolled(manager):
+            return manager
+        if not otp_token:
+            raise Invalid.field("otp_token", _("Enter the code from your authenticator app too."))
+        return manager if totp.spend_code(manager, otp_token) else None
+
+    def get_user(self, user_id: int) -> Manager | None:
+        return admitted().filter(id=user_id).first()
+
+
+def host_tenant_only(respond: Handler) -> Handler:
+    """On one tenant's host, another tenant's session counts for nothing."""
+
+    def handle(request: HttpRequest) -> HttpResponse:
+        slug = tenant_slug_of(request)
+        if slug and isinstance(request.user, Manager) and request.user.tenant.slug != slug:
+            logout(request)
+        return respond(request)
+
+    return handle

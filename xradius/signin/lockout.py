@@ -1,0 +1,53 @@
+"""Names the counters of failed sign-ins that django-axes keeps.
+
+Each tenant and username has two: one for the browsers that have signed in to it before, and one
+for all others. So a stranger who guesses locks out strangers, and the manager still gets in.
+"""
+
+import hashlib
+import json
+from datetime import timedelta
+
+from axes.models import AccessAttempt
+from django.http import HttpRequest, HttpResponseBase
+
+from core.text import fold
+from tenants.models import Manager
+
+REMEMBERED_FOR = timedelta(days=365)
+KNOWN, UNKNOWN = "known", "unknown"
+
+
+def counter_for(request: HttpRequest, slug: str, username: str) -> str:
+    account = _account(slug, username)
+    browser = request.get_signed_cookie(_cookie(account), UNKNOWN, max_age=REMEMBERED_FOR)
+    return f"{account}:{browser}"
+
+
+def remember_browser(request: HttpRequest, response: HttpResponseBase, manager: Manager) -> None:
+    response.set_signed_cookie(  # the signature covers the cookie's name
+        _cookie(_account(manager.tenant.slug, manager.username)),
+        KNOWN,
+        max_age=REMEMBERED_FOR,
+        secure=request.is_secure(),
+        httponly=True,
+        samesite="Lax",
+    )
+
+
+def clear(*counters: str) -> None:
+    AccessAttempt.objects.filter(username__in=counters).delete()
+
+
+def lift(manager: Manager) -> None:
+    account = _account(manager.tenant.slug, manager.username)
+    clear(f"{account}:{KNOWN}", f"{account}:{UNKNOWN}")
+
+
+def _account(slug: str, username: str) -> str:
+    # Hashed, because people type their password into the username's box.
+    return hashlib.sha256(json.dumps([fold(slug), fold(username)]).encode()).hexdigest()[:32]
+
+
+def _cookie(account: str) -> str:
+    return f"browser_{account}"

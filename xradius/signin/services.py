@@ -1,0 +1,67 @@
+"""Signs a manager in, and changes what they sign in with."""
+
+from django.conf import settings
+from django.contrib.auth import authenticate, login
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
+
+from core.db import writing
+from core.refusals import Invalid, Throttled
+from core.text import fold
+from tenants import audit
+from tenants.actors import Actor
+from tenants.models import Channel, Manager, Tenant
+from tenants.services import save_manager, with_hashed_password
+from xradius.hosts import tenant_slug_of
+from xradius.signin import lockout
+from xradius.signin.backend import admitted
+
+
+def evident_tenant(request: HttpRequest) -> str:
+    """The tenant that the host names, or else the only one that there is, or else nothing."""
+    if slug := tenant_slug_of(request):
+        return slug
+    slugs = list(Tenant.objects.values_list("slug", flat=True)[:2])
+    return slugs[0] if len(slugs) == 1 else ""
+
+
+def prove(request: HttpRequest, slug: str, username: str, password: str, code: str) -> Manager:
+    """The manager whose password and code these are. A wrong guess counts towards a lock-out."""
+    claimed = admitted().filter(tenant__slug=fold(slug), username_key=fold(username)).first()
+    counter = lockout.counter_for(request, slug, username)
+    proven = authenticate(
+        request, counter=counter, manager=claimed, password=password, otp_token=code
+    )
+    if isinstance(proven, Manager):
+        lockout.clear(counter)
+        return proven
+    if not getattr(request, "axes_locked_out", False):
+        raise Invalid(_("Those details are not right. Check them and try again."))
+    if claimed and getattr(request, "axes_failures_since_start", None):  # by this very guess
+        audit.record(Actor.system(claimed.tenant), "manager.locked_out", claimed)
+    seconds = int(settings.AXES_COOLOFF_TIME.total_seconds())
+    message = _("Too many failed tries. Wait %d minutes, or ask an owner to let you in.")
+    raise Throttled(message % (seconds // 60), seconds=seconds)
+
+
+def sign_in(request: HttpRequest, slug: str, username: str, password: str, code: str) -> Manager:
+    manager = prove(request, slug, username, password, code)
+    audit.record(Actor.of(manager, Channel.UI), "manager.signed_in", manager)
+    login(request, manager)
+    request.session.clear_expired()
+    return manager
+
+
+def set_password(actor: Actor, manager: Manager, password: str) -> None:
+    """Ends the manager's sessions, since each is bound to the password that began it."""
+    details = with_hashed_password({"password": password})
+    with writing():
+        actor.tenant.locked()
+        manager.refresh_from_db()  # or a rename meanwhile would be half undone
+        save_manager(actor, manager, details)
+
+
+def unlock(actor: Actor, manager: Manager) -> None:
+    with writing():
+        lockout.lift(manager)
+        audit.record(actor, "manager.unlocked", manager)
