@@ -1,0 +1,1 @@
+"""A made-up ISP with a history, for looking around in."""

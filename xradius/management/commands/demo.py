@@ -1,0 +1,82 @@
+import secrets
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.db import connection
+
+from core.refusals import Refused
+from tenants.actors import Actor
+from tenants.models import Manager, Tenant
+from tenants.roles import Role
+from tenants.services import tenant_named
+from tenants.tokens import issue_token
+from xradius.demo import history
+from xradius.demo.cast import SLUG
+from xradius.management.base import ReportCommand
+from xradius.server import check_port_is_free, serve
+from xradius.settings.environment import DATA_DIR, env
+from xradius.signin.backend import PEOPLE
+from xradius.startup import migrated
+
+HOST = "127.0.0.1"
+PASSWORD_FILE = DATA_DIR / "demo_password"  # which also marks the folder as a demo's
+
+
+class Command(ReportCommand):
+    help = "Serve a made-up ISP with 90 days of history, from a data folder of its own."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--build-only", action="store_true", help="do not start the server")
+
+    def handle(self, *, port: int, build_only: bool, **options: Any) -> None:
+        if not build_only:
+            check_port_is_free(HOST, port)
+        password = _claim_folder()
+        with migrated():
+            if not Tenant.objects.exists():
+                self.stderr.write(f"Making {history.DAYS} days of history...", style_func=str)
+                history.build(password)
+        sign_ins = _sign_ins(tenant_named(SLUG), password)
+        rows = [list(sign_in.values()) for sign_in in sign_ins]
+        title = f'Sign in at http://{HOST}:{port}/admin/, to the tenant "{SLUG}"'
+        headers = ["Role", "Username", "Password", "API token"]
+        result = {"tenant": SLUG, "sign_ins": sign_ins}
+        self.report(options, result, lambda: self.table(title, headers, rows))
+        if not build_only:
+            self.stdout.write(f"Ctrl-C stops the demo. To start afresh, delete {DATA_DIR}.")
+            self.stdout.flush()
+            serve(HOST, port, processes=1)
+
+
+def _claim_folder() -> str:
+    """The demo's password. Refuses, before connecting, any database that might be a real one."""
+    database = Path(connection.settings_dict["NAME"])
+    if connection.vendor != "sqlite" or database.parent != DATA_DIR:
+        raise Refused("The demo does not use the database that DATABASE_URL names. Unset it.")
+    if not PASSWORD_FILE.exists():
+        if database.exists() or not env.str("XRADIUS_DATA_DIR", ""):
+            raise Refused(
+                f"{DATA_DIR} is for real data, and was left as it is. Run `make demo`, or set "
+                "XRADIUS_DATA_DIR to a new folder."
+            )
+        PASSWORD_FILE.write_text(secrets.token_hex(6))
+    return PASSWORD_FILE.read_text().strip()
+
+
+def _sign_ins(tenant: Tenant, password: str) -> list[dict[str, str]]:
+    sign_ins = []
+    for role in Role:
+        if manager := Manager.of(tenant).filter(role=role, enabled=True).order_by("id").first():
+            _token, secret = issue_token(Actor.system(tenant), manager_id=manager.id, name="demo")
+            sign_ins.append(
+                {
+                    "role": role.value,
+                    "username": manager.username,
+                    "password": password if role in PEOPLE else "",
+                    "token": secret,
+                }
+            )
+    return sign_ins
