@@ -1,0 +1,103 @@
+"""Tells which session a report is about, though routers reuse their session ids.
+
+A router that sends our `Class` back has named the login exactly. For any other, time decides.
+"""
+
+from datetime import datetime, timedelta
+
+from django.db.models import QuerySet
+
+from activations.models import Activation, PayWith
+from radius.models import LONGEST_SESSION, Session
+from radius.packets import Report
+from tenants.models import Tenant
+
+UNSAID_DELAY = timedelta(minutes=1)  # how long a packet may travel without saying so
+ROUNDING = timedelta(seconds=5)  # what whole seconds, added up hop by hop, may be out by
+
+# These end a session for which no Stop came. The first is RADIUS's own word.
+REBOOT, RECONNECTED = "NAS-Reboot", "Reconnected"
+
+
+def session_for(tenant: Tenant, subscriber_id: int, report: Report) -> Session:
+    """A step, under the subscriber's lock: the report's session, unsaved if it is new."""
+    theirs = Session.of(tenant).filter(subscriber_id=subscriber_id)
+    # Locked, because a router's restart closes sessions without taking their subscribers' locks.
+    namesakes = theirs.filter(acct_session_id=report.session_id).select_for_update()
+    if session := _among(namesakes, report):
+        return session
+    started_at = _login_time(report) or _reported_start(tenant, subscriber_id, report)
+    if report.device:
+        earlier = theirs.filter(device=report.device, ended_at=None, last_seen_at__lte=started_at)
+        earlier.update(ended_at=started_at, end_cause=RECONNECTED)
+    return Session(
+        tenant_id=tenant.id,
+        subscriber_id=subscriber_id,
+        acct_session_id=report.session_id,
+        admitted_at=report.admitted_at,
+        router_name=report.router_name,
+        router_address=report.router_address,
+        device=report.device,
+        started_at=started_at,
+        last_seen_at=report.at,
+    )
+
+
+def is_news(session: Session, report: Report) -> bool:
+    return (
+        report.seconds > session.seconds
+        or report.upload_bytes > session.upload_bytes
+        or report.download_bytes > session.download_bytes
+    )
+
+
+def close_for_restart(tenant: Tenant, report: Report) -> None:
+    """A step: end a router's sessions, but not those heard from since it restarted."""
+    names = {"router_name": report.router_name, "router_address": report.router_address}
+    if not (router := {column: name for column, name in names.items() if name}):
+        return
+    until = report.at - ROUNDING if report.delay else report.at
+    before = Session.of(tenant).filter(**router, last_seen_at__lte=until, router_restarted_at=None)
+    before.filter(ended_at__gt=until - UNSAID_DELAY).update(router_restarted_at=until)
+    before.filter(ended_at=None).update(
+        router_restarted_at=until, ended_at=report.at, end_cause=REBOOT
+    )
+
+
+def _among(namesakes: QuerySet[Session], report: Report) -> Session | None:
+    if report.admitted_at:
+        stamped = namesakes.filter(admitted_at=report.admitted_at).first()
+        if stamped or _login_time(report):
+            return stamped
+    here = namesakes.filter(router_name=report.router_name, router_address=report.router_address)
+    here = here.order_by("started_at", "id")
+    session = here.filter(started_at__lte=report.at + ROUNDING).last() or here.first()
+    return None if session is None or _began_after(session, report) else session
+
+
+def _began_after(session: Session, report: Report) -> bool:
+    if session.router_restarted_at and report.started_at >= session.router_restarted_at:
+        return True
+    # Counters that the session has already passed may be a repeat, so they prove nothing yet.
+    is_telling = report.status == "Start" or is_news(session, report)
+    return is_telling and report.started_at > session.last_seen_at + UNSAID_DELAY
+
+
+def _login_time(report: Report) -> datetime | None:
+    """When we let the session in, unless the stamp is from a later check of a running session."""
+    if report.admitted_at and report.admitted_at <= report.started_at + UNSAID_DELAY:
+        return report.admitted_at
+    return None
+
+
+def _reported_start(tenant: Tenant, subscriber_id: int, report: Report) -> datetime:
+    """The router's word, but nobody was let in before their first plan was sold.
+
+    An imported plan, or a session longer than we allow, shows that another server let them in.
+    """
+    first = Activation.of(tenant).filter(subscriber_id=subscriber_id).order_by("id").first()
+    if first is None or first.pay_with == PayWith.IMPORT or first.started_at > report.at:
+        return report.started_at
+    if report.at - report.started_at > LONGEST_SESSION:
+        return report.started_at
+    return max(report.started_at, first.started_at)
