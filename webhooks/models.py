@@ -1,6 +1,7 @@
 import uuid
 
 from django.db import models
+from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from core import clock
@@ -8,6 +9,8 @@ from core.jobs import Job
 from core.sealing import SealedField
 from tenants.actors import Actor
 from tenants.models import Manager, TenantOwned
+from tenants.roles import Role
+from webhooks.addresses import MAX_URL_LENGTH, parse_url
 
 
 class EventType(models.TextChoices):
@@ -25,10 +28,13 @@ class EventType(models.TextChoices):
 
 class Endpoint(TenantOwned):
     manager = models.ForeignKey(Manager, models.PROTECT, related_name="+")
-    url = models.CharField(max_length=2000)
-    events = models.JSONField(default=list, blank=True)  # empty means all
+    # Made by an owner. One who is no longer an owner must neither hear from it nor read its past.
+    whole_tenant = models.BooleanField(default=False)
+    url = models.CharField(_("URL"), max_length=MAX_URL_LENGTH)
+    events = models.JSONField(_("events"), default=list, blank=True)  # empty means all
     secret = SealedField(purpose="webhook secret")
-    enabled = models.BooleanField(default=True)
+    enabled = models.BooleanField(_("enabled"), default=True)
+    failing_since = models.DateTimeField(null=True, blank=True)  # null once an attempt succeeds
     created_at = models.DateTimeField(default=clock.now)
 
     class Meta:
@@ -36,20 +42,56 @@ class Endpoint(TenantOwned):
         verbose_name = _("webhook endpoint")
         indexes = [models.Index(fields=["tenant", "id"], name="endpoint_order")]
 
+    def __str__(self) -> str:
+        """Only the host, since the rest of a URL is often a secret of the receiver's."""
+        return parse_url(self.url).host
+
     @classmethod
-    def share_of(cls, actor: Actor) -> models.Q:
-        return models.Q(manager_id=actor.manager_id)
+    def share_of(cls, actor: Actor) -> Q:
+        return Q(manager_id=actor.manager_id, whole_tenant=False)
+
+    @staticmethod
+    def listening() -> Q:
+        """Those that are enabled, and whose maker still is too, in a role that may hear."""
+        may_hear = Q(manager__role=Role.OWNER) | Q(manager__role=Role.RESELLER, whole_tenant=False)
+        return Q(enabled=True, manager__enabled=True) & may_hear
+
+
+class DeliveryStatus(models.TextChoices):
+    PENDING = "pending", _("Pending")
+    DELIVERED = "delivered", _("Delivered")
+    FAILED = "failed", _("Failed")
 
 
 class Delivery(TenantOwned, Job):
-    """One event for one endpoint: a row of the outbox."""
+    """One event for one endpoint: a row of the outbox. Each claim is one attempt."""
 
     uuid = models.UUIDField(default=uuid.uuid4)
-    endpoint = models.ForeignKey(Endpoint, models.PROTECT, related_name="deliveries")
-    type = models.CharField(max_length=32, choices=EventType)
-    body = models.TextField()  # the exact text that is signed and sent
+    endpoint = models.ForeignKey(Endpoint, models.PROTECT, "deliveries", db_index=False)
+    type = models.CharField(_("event"), max_length=32, choices=EventType)
+    status = models.CharField(
+        _("status"), max_length=16, choices=DeliveryStatus, default=DeliveryStatus.PENDING
+    )
+    failures = models.PositiveSmallIntegerField(default=0)  # since it was last queued
+    last_error = models.TextField(_("last error"), blank=True)
     created_at = models.DateTimeField(default=clock.now)
+    queued_at = models.DateTimeField(default=clock.now)  # a resend moves it
+    ended_at = models.DateTimeField(null=True, blank=True)
+    body = models.TextField()  # the exact text that is signed and sent
 
     class Meta:
         db_table = "webhook_deliveries"
         verbose_name = _("delivery")
+        verbose_name_plural = _("deliveries")
+        indexes = [
+            models.Index(fields=["tenant", "id"], name="delivery_order"),
+            models.Index(fields=["endpoint", "due_at"], name="delivery_due"),
+            models.Index(fields=["status", "ended_at"], name="delivery_ended"),
+        ]
+
+    def __str__(self) -> str:
+        return str(self.uuid)
+
+    @classmethod
+    def share_of(cls, actor: Actor) -> Q:
+        return Q(endpoint__in=Endpoint.visible_to(actor))

@@ -27,10 +27,12 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("url", models.CharField(max_length=2000)),
-                ("events", models.JSONField(blank=True, default=list)),
+                ("whole_tenant", models.BooleanField(default=False)),
+                ("url", models.CharField(max_length=2000, verbose_name="URL")),
+                ("events", models.JSONField(blank=True, default=list, verbose_name="events")),
                 ("secret", core.sealing.SealedField(purpose="webhook secret", searchable=False)),
-                ("enabled", models.BooleanField(default=True)),
+                ("enabled", models.BooleanField(default=True, verbose_name="enabled")),
+                ("failing_since", models.DateTimeField(blank=True, null=True)),
                 ("created_at", models.DateTimeField(default=core.clock.now)),
                 (
                     "manager",
@@ -86,10 +88,28 @@ class Migration(migrations.Migration):
                             ("credits.purchased", "Credits Purchased"),
                         ],
                         max_length=32,
+                        verbose_name="event",
                     ),
                 ),
-                ("body", models.TextField()),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("delivered", "Delivered"),
+                            ("failed", "Failed"),
+                        ],
+                        default="pending",
+                        max_length=16,
+                        verbose_name="status",
+                    ),
+                ),
+                ("failures", models.PositiveSmallIntegerField(default=0)),
+                ("last_error", models.TextField(blank=True, verbose_name="last error")),
                 ("created_at", models.DateTimeField(default=core.clock.now)),
+                ("queued_at", models.DateTimeField(default=core.clock.now)),
+                ("ended_at", models.DateTimeField(blank=True, null=True)),
+                ("body", models.TextField()),
                 (
                     "tenant",
                     models.ForeignKey(
@@ -102,6 +122,7 @@ class Migration(migrations.Migration):
                 (
                     "endpoint",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="deliveries",
                         to="webhooks.endpoint",
@@ -110,6 +131,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "delivery",
+                "verbose_name_plural": "deliveries",
                 "db_table": "webhook_deliveries",
             },
             managers=[
@@ -119,5 +141,17 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="endpoint",
             index=models.Index(fields=["tenant", "id"], name="endpoint_order"),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(fields=["tenant", "id"], name="delivery_order"),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(fields=["endpoint", "due_at"], name="delivery_due"),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(fields=["status", "ended_at"], name="delivery_ended"),
         ),
     ]

@@ -1,3 +1,3 @@
-from django.urls import URLPattern
+from xradius.api.v1 import credits, rates, submissions
 
-urlpatterns: list[URLPattern] = []
+urlpatterns = [*submissions.urlpatterns, *credits.urlpatterns, *rates.urlpatterns]

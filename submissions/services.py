@@ -1,0 +1,111 @@
+"""A submission is paid for when it is ordered, ends once, and is refunded unless it was done."""
+
+from functools import partial
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from core import clock, exact_json
+from core.db import transact
+from core.once import Outcome, at_most_once
+from core.refusals import InsufficientFunds, Invalid, Refused
+from submissions.answers import ending_event
+from submissions.documents import meaning_of, stored_form
+from submissions.makers import already_ended, key_conflict, lock_credits, require_may_cancel
+from submissions.models import Status, Submission
+from submissions.rates import rate_of
+from tenants.actors import Actor
+from tenants.roles import Action
+from wallets.ledger import HeldWallet, post_leg
+from wallets.models import Account, Kind, Line
+from webhooks.outbox import announce
+
+RESULTS = (Status.SUBMITTED, Status.FAILED)
+
+
+def submit(
+    actor: Actor,
+    *,
+    request_id: str,
+    type: str,
+    payload: dict[str, Any],
+    expected_price: int | None = None,
+) -> Outcome[Submission]:
+    """Queue a job, and pay its rate from the actor's own wallet."""
+    actor.require(Action.ORDER_SUBMISSIONS)
+    text = stored_form("payload", payload)
+    intent = actor.intends("submission", request_id, type=type, payload=meaning_of(payload))
+
+    def effect() -> Submission:
+        wallet = lock_credits(actor, actor.manager)
+        price = _price(actor, type, expected_price)
+        submission = Submission.unscoped.create(
+            **intent.columns(), type=type, price=price, payload=text, size_chars=len(text)
+        )
+        charge = actor.intends("submission", submission.charge_key, str(submission))
+        try:
+            post_leg(charge, Kind.SUBMISSION, wallet, Account.SALES, price)
+        except InsufficientFunds:
+            message = _("This job costs %s, which your credits do not cover. No money moved.")
+            cost = actor.tenant.currency.text(price)
+            raise InsufficientFunds(message % cost, "insufficient_credits") from None
+        return submission
+
+    return at_most_once(Submission, intent, effect, partial(key_conflict, actor))
+
+
+def _price(actor: Actor, type: str, expected: int | None) -> int:
+    rate = rate_of(actor, type)
+    if rate is None:
+        raise Refused(_("The rate card has no such type. No money moved."), "unknown_type")
+    if expected not in (None, rate.price):
+        message = _("This job now costs %s. No money moved.")
+        raise Refused(message % actor.tenant.currency.text(rate.price), "offer_changed")
+    return rate.price
+
+
+def cancel(actor: Actor, *, submission_id: int) -> Outcome[Submission]:
+    """Withdraw a queued job and refund it. Doing so again is a replay."""
+    actor.require(Action.ORDER_SUBMISSIONS)
+    submission = Submission.find(actor, submission_id)
+    require_may_cancel(actor, submission)
+    return transact(lambda: _end(actor, submission, Status.CANCELLED, None))
+
+
+def finish(
+    actor: Actor, *, submission_id: int, status: str, result: dict[str, Any] | None = None
+) -> Outcome[Submission]:
+    """End a job as submitted, or as failed, which refunds it. The same ending is a replay."""
+    actor.require(Action.WORK_SUBMISSIONS)
+    if status not in RESULTS:
+        raise Invalid.field("status", _("A result is submitted or failed."))
+    submission = Submission.find(actor, submission_id)
+    return transact(lambda: _end(actor, submission, status, result))
+
+
+def _end(
+    actor: Actor, submission: Submission, status: str, result: dict[str, Any] | None
+) -> Outcome[Submission]:
+    text = stored_form("result", result)
+    wallet = lock_credits(actor, submission.actor)
+    submission.refresh_from_db()  # a rival ending held the same lock
+    if submission.status != Status.QUEUED:
+        first_result = exact_json.loads(submission.result)
+        if submission.status != status or meaning_of(first_result) != meaning_of(result):
+            raise already_ended(submission)
+        return Outcome(submission, replay=True)
+    submission.status, submission.result = status, text
+    submission.ended_at, submission.ended_by = clock.now(), actor.manager
+    submission.size_chars += len(text)
+    submission.save(update_fields=["status", "result", "ended_at", "ended_by", "size_chars"])
+    if submission.refunded:
+        _refund(actor, submission, wallet)
+    announce(actor.tenant, ending_event(actor.tenant.currency, submission))
+    return Outcome(submission, replay=False)
+
+
+def _refund(actor: Actor, submission: Submission, wallet: HeldWallet) -> None:
+    """The journal's constraints on the key and on `reverses` each rule out a second refund."""
+    charge = Line.of(actor.tenant).get(request_id=submission.charge_key)
+    refund = actor.intends("submission_refund", submission.refund_key, str(submission))
+    post_leg(refund, Kind.SUBMISSION_REFUND, Account.SALES, wallet, charge.amount, reverses=charge)
