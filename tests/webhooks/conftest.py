@@ -1,6 +1,8 @@
 import pytest
 
+from core import clock
 from tests.webhooks.receivers import Receiver
+from webhooks.courier import Courier
 
 
 @pytest.fixture
@@ -15,3 +17,25 @@ def listen():
     yield start
     for receiver in started:
         receiver.stop()
+
+
+@pytest.fixture
+def courier(settings):
+    """A courier in this process, which may reach the test's receivers."""
+    settings.WEBHOOK_ALLOWED_HOSTS = ["127.0.0.1"]
+    made = Courier()
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def deliver(courier, monkeypatch):
+    """Send all that is due, or that would be at `when`, and record how it went."""
+    monkeypatch.setattr("webhooks.courier.REST_AFTER_FAILURE_SECONDS", 0)
+
+    def run(when=None):
+        with clock.fixed_at(when or clock.now()):
+            while courier.round():
+                pass
+
+    return run

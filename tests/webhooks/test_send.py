@@ -1,3 +1,4 @@
+import asyncio
 import socket
 import ssl
 import threading
@@ -14,11 +15,11 @@ from webhooks import sending
 
 SECRET = "whsec_" + "A" * 43 + "="
 DELIVERY = "0b0e7a52-6f0c-4b53-8d5e-0d1c6a1f3a77"
-BODY = '{"name":"Zoë"}'.encode()
+BODY = '{"name":"Zoë"}'
 
 
 def send(url, allowed_hosts=("127.0.0.1", "localhost"), **options):
-    return sending.send(
+    attempt = sending.send(
         url=url,
         secret=SECRET,
         delivery_id=DELIVERY,
@@ -26,6 +27,7 @@ def send(url, allowed_hosts=("127.0.0.1", "localhost"), **options):
         allowed_hosts=allowed_hosts,
         **options,
     )
+    return asyncio.run(attempt)
 
 
 def resolve_to(monkeypatch, *addresses):
@@ -41,7 +43,7 @@ def resolve_to(monkeypatch, *addresses):
 
 def test_request_verifies_with_the_standard_library(listen):
     receiver = listen(204)
-    assert send(receiver.url + "?to=crm") == sending.Attempt(status_code=204)
+    assert send(receiver.url + "?to=crm") == sending.Attempt()
     [request] = receiver.requests
     assert Webhook(SECRET).verify(request.body, request.headers) == {"name": "Zoë"}
     assert request.headers["X-GFN-Delivery"] == request.headers["webhook-id"] == DELIVERY
@@ -55,7 +57,7 @@ def test_request_verifies_with_the_standard_library(listen):
 )
 def test_failure_gives_its_status_and_the_wait_asked_for(listen, retry_after, seconds):
     attempt = send(listen(answer(503, Retry_After=retry_after)).url)
-    assert attempt == sending.Attempt("The receiver answered 503.", 503, seconds)
+    assert attempt == sending.Attempt("The receiver answered 503.", seconds)
 
 
 def test_redirect_is_a_failure_and_is_not_followed(listen):
@@ -87,7 +89,6 @@ def test_dead_receiver_is_a_failure():
     [
         pytest.param(silent, id="silent"),
         pytest.param(talk(b"HTTP/1.1 200 OK\r\nX-Slow: ", b"z"), id="dribbling"),
-        pytest.param(talk(b"", b"HTTP/1.1 102 Processing\r\n\r\n" * 50, 0), id="always about to"),
     ],
 )
 def test_receiver_that_never_answers_is_left_at_the_deadline(listen, reply):
@@ -99,16 +100,18 @@ def test_receiver_that_never_answers_is_left_at_the_deadline(listen, reply):
     [
         pytest.param(hang_up, id="hangs up"),
         pytest.param(talk(b"220 private banner\r\n\r\n"), id="not HTTP"),
+        pytest.param(talk(b"", b"HTTP/1.1 102 Processing\r\n\r\n" * 50, 0), id="always about to"),
+        pytest.param(talk(b"HTTP/1.1 101 Switching\r\n\r\n"), id="changes the subject"),
         pytest.param(talk(b"HTTP/1.1 200 OK\r\n", b"X-More: z\r\n" * 999, 0), id="endless headers"),
     ],
 )
 def test_nonsense_is_a_failure_and_is_not_quoted(listen, reply):
-    assert send(listen(reply).url).error == "The connection ended without a valid HTTP answer."
+    assert send(listen(reply).url).error == "The receiver gave no valid HTTP answer."
 
 
 def test_endless_body_is_never_read(listen):
     receiver = listen(talk(b"HTTP/1.1 200 OK\r\n\r\n", b"z" * 65536, 0))
-    assert send(receiver.url) == sending.Attempt(status_code=200)
+    assert send(receiver.url) == sending.Attempt()
 
 
 def test_slow_dns_is_left_at_the_deadline(monkeypatch):

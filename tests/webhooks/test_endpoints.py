@@ -1,0 +1,82 @@
+import pytest
+from django.db import connection
+from standardwebhooks import Webhook, WebhookVerificationError
+
+from tenants.models import AuditEntry
+from tests.support.api import ok, refusal
+from webhooks.models import Endpoint
+
+URL = "https://receiver.invalid/hook?token=hush"
+
+
+def test_secret_is_shown_once_and_stored_sealed(world):
+    response = world.api().post("webhook-endpoints", url=URL)
+    made = ok(response)
+    secret = made.pop("secret")
+
+    assert (response.status_code, made["events"], secret[:6]) == (201, [], "whsec_")
+    assert world.api().results("webhook-endpoints") == [made]
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT secret FROM webhook_endpoints")
+        assert secret[6:].encode() not in bytes(cursor.fetchone()[0])
+
+
+def test_audit_log_names_the_host_and_nothing_secret(world):
+    made = ok(world.api().post("webhook-endpoints", url=URL))
+    ok(world.api().patch(f"webhook-endpoints/{made['id']}", url=f"{URL}2"))
+
+    entries = AuditEntry.of(world.tenant).filter(action__startswith="webhook")
+    assert [entry.subject for entry in entries] == ["receiver.invalid"] * 2
+    assert "hush" not in str(list(entries.values()))
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"url": "receiver.invalid"},
+        {"url": "https://me:pw@receiver.invalid/"},
+        {"events": ["deposit.made"]},
+        {"events": [["deposit.created"]]},
+        {"events": "deposit.created"},
+        {"secret": "mine"},
+    ],
+    ids=str,
+)
+def test_bad_field_is_refused_by_name(world, fault):
+    response = world.api().post("webhook-endpoints", **{"url": URL, **fault})
+    assert (response.status_code, list(response.json()["details"]["fields"])) == (400, list(fault))
+    assert not Endpoint.of(world.tenant).exists()
+
+
+def test_patch_changes_only_what_it_names(world):
+    made = ok(world.api().post("webhook-endpoints", url=URL, events=["card.redeemed"] * 2))
+    changed = ok(world.api().patch(f"webhook-endpoints/{made['id']}", enabled=False))
+    assert (changed["url"], changed["events"], changed["enabled"]) == (
+        URL,
+        ["card.redeemed"],
+        False,
+    )
+
+
+def test_enabled_endpoints_are_limited_for_each_manager(world, monkeypatch):
+    monkeypatch.setattr("webhooks.services.MAX_ENABLED_ENDPOINTS", 1)
+    api, full = world.api(), (422, "too_many_endpoints")
+    first = f"webhook-endpoints/{ok(api.post('webhook-endpoints', url=URL))['id']}"
+    assert refusal(api.post("webhook-endpoints", url=URL)) == full
+    ok(world.api(world.reseller).post("webhook-endpoints", url=URL))
+    ok(api.patch(first, enabled=False))
+    ok(api.post("webhook-endpoints", url=URL))
+    assert refusal(api.patch(first, enabled=True)) == full
+
+
+def test_new_secret_signs_what_was_already_pending(world, listen, deliver):
+    receiver = listen()
+    old = ok(world.api().post("webhook-endpoints", url=receiver.url))
+    world.subscriber(5_00)
+    new = ok(world.api().post(f"webhook-endpoints/{old['id']}/secret"))
+    deliver()
+
+    [request] = receiver.requests
+    assert Webhook(new["secret"]).verify(request.body, request.headers)
+    with pytest.raises(WebhookVerificationError):
+        Webhook(old["secret"]).verify(request.body, request.headers)
