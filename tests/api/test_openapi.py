@@ -1,0 +1,70 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from django.core.management import call_command
+
+from tests.support.scenes import handlers, load_scenes
+
+CHECKS = [
+    "not_a_server_error",
+    "status_code_conformance",
+    "content_type_conformance",
+    "response_schema_conformance",
+]
+
+
+def test_the_schema_is_valid_and_has_every_route(client, tmp_path):
+    call_command("spectacular", validate=True, fail_on_warn=True, file=tmp_path / "schema.yaml")
+    paths = client.get("/api/schema?format=json", HTTP_ACCEPT="application/json").json()["paths"]
+
+    described = {(method.upper(), path) for path, methods in paths.items() for method in methods}
+    assert described == {
+        (method, "/" + re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", route)) for method, route in handlers()
+    }
+
+
+def test_swagger_ui_loads_nothing_from_another_host(client):
+    assets = re.findall(r'(?:src|href)="([^"]+)"', client.get("/api/docs").text)
+    assert len(assets) >= 3
+    assert all(a.startswith("/static/") and client.get(a).status_code == 200 for a in assets)
+
+
+def test_schemathesis_finds_no_5xx_and_nothing_off_the_schema(world, node, tmp_path):
+    """Its paths get the ids of rows that exist, or nearly every answer would be a 404."""
+    lines = ["[phases.coverage]", "unexpected-methods = []"]
+    for (method, route), make_scene in load_scenes().items():
+        scene = make_scene(world)
+        pairs = zip(
+            route.removeprefix("api/v1/").split("/"), scene.path.lstrip("/").split("/"), strict=True
+        )
+        ids = {part.strip("<>").split(":")[-1]: value for part, value in pairs if "<" in part}
+        path = re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", route)
+        parameters = ", ".join(f'"path.{name}" = "{value}"' for name, value in ids.items())
+        lines += ["[[operations]]", f'include-name = "{method} /{path}"']
+        lines.append(f"parameters = {{ {parameters} }}")
+    (tmp_path / "schemathesis.toml").write_text("\n".join(lines))
+
+    run = subprocess.run(
+        [
+            Path(sys.executable).with_name("schemathesis"),
+            *[
+                "run",
+                f"{node.url}/api/schema",
+                "--header",
+                f"Authorization: Bearer {world.token()}",
+            ],
+            *["--checks", ",".join(CHECKS), "--seed", "1", "--max-examples", "10"],
+            *["--phases", "coverage,fuzzing", "--suppress-health-check", "all"],
+            # An endpoint's URL is somewhere that the worker would then try to reach.
+            *["--exclude-operation-id-regex", "^(post|patch).*Webhook"],
+        ],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert int(re.search(r"(\d+) generated", run.stdout)[1]) > 500
+    print(run.stdout)
