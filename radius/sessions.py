@@ -79,7 +79,8 @@ def _began_after(session: Session, report: Report) -> bool:
     if session.router_restarted_at and report.started_at >= session.router_restarted_at:
         return True
     # Counters that the session has already passed may be a repeat, so they prove nothing yet.
-    is_telling = report.status == "Start" or is_news(session, report)
+    # Nor does a report that leaves its Acct-Session-Time out.
+    is_telling = report.status == "Start" or (report.seconds > 0 and is_news(session, report))
     return is_telling and report.started_at > session.last_seen_at + UNSAID_DELAY
 
 

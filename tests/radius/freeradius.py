@@ -5,14 +5,15 @@ import os
 import re
 import socket
 import subprocess
-import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from cryptography.hazmat.decrepit.ciphers.algorithms import TripleDES
 from cryptography.hazmat.primitives.ciphers import Cipher, modes
+from django.core.management import call_command
 
 from faults.programs import find_program
+from tests.support.node import eventually
 
 SECRET = "loopback-secret"
 
@@ -31,8 +32,12 @@ def free_port_pair():
 
 
 @contextmanager
-def running(folder, configuration, port):
-    (folder / "xradius.conf").write_text(configuration)
+def serving(tenant, url, folder):
+    """FreeRADIUS, on exactly what `radius_config` prints."""
+    port = free_port_pair()
+    options = {"url": url, "listen": "127.0.0.1", "port": port, "spool": str(folder / "spool")}
+    with (folder / "xradius.conf").open("w") as output:
+        call_command("radius_config", tenant=tenant.slug, stdout=output, **options)
     (folder / "clients.conf").write_text(
         f"client test {{\nipaddr = 127.0.0.1\nsecret = {SECRET}\n}}\n"
     )
@@ -45,10 +50,8 @@ def running(folder, configuration, port):
             env={"TZ": "Asia/Kathmandu"},  # Neither our zone nor the tenant's, and no proxy.
         )
     try:
-        deadline = time.monotonic() + 60
-        while "Ready to process requests" not in log.read_text():
-            assert server.poll() is None and time.monotonic() < deadline, log.read_text()
-            time.sleep(0.05)
+        eventually(lambda: server.poll() is not None or b"Ready to process" in log.read_bytes())
+        assert server.poll() is None
         yield Radclient(port)
     finally:
         server.kill()
@@ -99,7 +102,7 @@ class Radclient:
             input="\n".join(lines),
             capture_output=True,
             text=True,
-            errors="replace",
+            errors="surrogateescape",
         )
         reply = re.search(r"^Received (\S+).*", done.stdout, re.M | re.S)
         assert reply, done.stdout + done.stderr

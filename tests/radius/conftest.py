@@ -1,0 +1,20 @@
+import pytest
+
+from tests.radius.router import Customer, at
+
+
+@pytest.fixture
+def noon():
+    with at(0):
+        yield
+
+
+@pytest.fixture
+def customer(world, noon):
+    return Customer(world)
+
+
+@pytest.fixture(params=[True, False], ids=["class_sent_back", "class_dropped"])
+def anywhere(request, world, noon):
+    """A customer behind each kind of router."""
+    return Customer(world, echoes=request.param)

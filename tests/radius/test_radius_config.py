@@ -1,0 +1,48 @@
+import re
+from io import StringIO
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from tenants.models import Manager, Token
+from tenants.tokens import authenticate
+
+
+def printed(world, *arguments):
+    output = StringIO()
+    call_command("radius_config", "--tenant", world.tenant.slug, *arguments, stdout=output)
+    return output.getvalue()
+
+
+def test_each_configuration_has_a_token_of_its_own_for_one_manager(world):
+    tokens = {re.search(r'Bearer (.+)"', printed(world))[1] for _ in range(2)}
+
+    server = Manager.of(world.tenant).get(role="radius")
+    assert [authenticate(token).manager_id for token in tokens] == [server.id] * 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["--url", "isp.example.com"], "url: Give"),
+        (["--url", 'https://isp.example.com/"%l'], "url: Give"),
+        (["--url", "http://isp.example.com"], "in clear"),
+        (["--listen", "everywhere"], "listen: Give"),
+        (["--port", "65535"], "port: Give"),
+        (["--spool", "spool"], "spool: Give"),
+        (["--spool", "/srv/${x}"], "spool: Give"),
+        (["--tenant", "nobody"], "no tenant"),
+    ],
+)
+def test_bad_option_is_named_and_makes_no_token(world, arguments, complaint):
+    before = Token.unscoped.count()
+    with pytest.raises(CommandError, match=complaint) as failure:
+        printed(world, *arguments)
+
+    assert (failure.value.returncode, Token.unscoped.count()) == (2, before)
+
+
+def test_plain_http_to_another_host_has_to_be_asked_for(world):
+    text = printed(world, "--url", "http://isp.example.com:8000/", "--allow-http")
+
+    assert '"http://isp.example.com:8000/api/v1/radius"' in text
