@@ -17,6 +17,13 @@ from tests.support.world import World
 pytestmark = pytest.mark.needs("freeradius", "radclient", "smbencrypt")
 
 METHODS = ["pap", "chap", "mschapv2"]
+AWKWARD_PASSWORDS = {
+    " %{User-Name} `x` ": METHODS,
+    "x" * 128: METHODS,
+    "pässwörd€": METHODS,
+    "🔑": ["pap", "chap"],  # FreeRADIUS does MS-CHAP in UCS-2
+    'a\\nb\\\\c"d\\': ["pap", "mschapv2"],  # radclient unescapes a CHAP password twice
+}
 
 
 @pytest.fixture
@@ -100,9 +107,8 @@ def test_only_the_right_password_of_the_right_subscriber_admits(world, router):
         assert reply.refusal == Obstacle.DISABLED.value
 
     # Text stays text, on its way through FreeRADIUS in either direction.
-    for n, password in enumerate(["%{User-Name}", 'a\\nb\\\\c"d\\', " `x` ", "pässwörd€🔑", "x" * 128]):
+    for n, (password, methods) in enumerate(AWKWARD_PASSWORDS.items()):
         customer(world, f"José {n}@isp", password)
-        methods = METHODS if password.isascii() and len(password) < 100 else ["pap"]
         replies = logins(router, [(f"josé {n}@isp", password, method) for method in methods])
         assert [reply.code for reply in replies] == ["Access-Accept"] * len(methods), password
     assert router.login("amina", "ours", NAS_Identifier="Tour n\udcb01").accepted  # in Latin-1
