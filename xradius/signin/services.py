@@ -38,7 +38,9 @@ def prove(request: HttpRequest, slug: str, username: str, password: str, code: s
     if not getattr(request, "axes_locked_out", False):
         raise Invalid(_("Those details are not right. Check them and try again."))
     if claimed and getattr(request, "axes_failures_since_start", None):  # by this very guess
-        audit.record(Actor.system(claimed.tenant), "manager.locked_out", claimed)
+        audit.record(
+            Actor.system(claimed.tenant), "manager.locked_out", claimed, address=_address(request)
+        )
     seconds = int(settings.AXES_COOLOFF_TIME.total_seconds())
     message = _("Too many failed tries. Wait %d minutes, or ask an owner to let you in.")
     raise Throttled(message % (seconds // 60), seconds=seconds)
@@ -46,7 +48,9 @@ def prove(request: HttpRequest, slug: str, username: str, password: str, code: s
 
 def sign_in(request: HttpRequest, slug: str, username: str, password: str, code: str) -> Manager:
     manager = prove(request, slug, username, password, code)
-    audit.record(Actor.of(manager, Channel.UI), "manager.signed_in", manager)
+    audit.record(
+        Actor.of(manager, Channel.UI), "manager.signed_in", manager, address=_address(request)
+    )
     login(request, manager)
     request.session.clear_expired()
     return manager
@@ -65,3 +69,9 @@ def unlock(actor: Actor, manager: Manager) -> None:
     with writing():
         lockout.lift(manager)
         audit.record(actor, "manager.unlocked", manager)
+
+
+def _address(request: HttpRequest) -> str:
+    """For the audit log. Only the last forwarded address is the proxy's word, not the caller's."""
+    header = "HTTP_X_FORWARDED_FOR" if settings.BEHIND_TLS_PROXY else "REMOTE_ADDR"
+    return str(request.META.get(header, "")).rpartition(",")[2].strip()
