@@ -69,7 +69,7 @@ def amount(minor: int) -> str:
 def _apply(pattern: numbers.NumberPattern, minor: int) -> str:
     unit, exact = currency(), copy(pattern)
     exact.frac_prec = (unit.exponent, unit.exponent)  # Babel's own table differs from ISO 4217
-    return exact.apply(unit.to_decimal(minor), _locale.get(), unit.code, currency_digits=False)
+    return str(exact.apply(unit.to_decimal(minor), _locale.get(), unit.code, currency_digits=False))
 
 
 def number(value: int | Decimal) -> str:

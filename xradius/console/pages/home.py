@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from django.utils.formats import date_format
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from xradius.console import formats, ui
@@ -17,7 +18,7 @@ class Home(Page):
     menu = Menu(Section.DESK, 0)
 
     def heading(self) -> ui.Text:
-        return date_format(formats.today(), _("l j F"))
+        return date_format(formats.today(), gettext("l j F"))
 
     def actions(self) -> Sequence[ui.Text]:
         return [self.button("subscriber_add"), self.button("batch_order")]

@@ -52,7 +52,7 @@ class RenewalForm(ActivationForm, PaymentForm):
 
 
 class SellingPage(AboutSubscriber):
-    def ask_to_replace(self, form: forms.Form, label: str) -> None:
+    def ask_to_replace(self, form: forms.Form, label: ui.Text) -> None:
         """Keep the form's `replace_plan` only if there is a running plan to lose."""
         current = self.subscription
         if current.plan and current.expires_at and current.is_running(clock.now()):

@@ -1,0 +1,58 @@
+import pytest
+
+from activations.services import refund
+from cards.services import redeem
+from tests.support.console import Operator, text_of
+
+
+def found(manager, words):
+    return text_of(Operator(manager).open("search", q=words))
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["JOSE.M", "josé", "muñoz josé", "0712345678", "0712-345-678", "+254 712 345678", "5678"],
+)
+def test_a_subscriber_is_found_however_they_are_typed(world, words):
+    world.subscriber(username="jose.m", full_name="JOSÉ Muñoz", phone="+254 712 345678")
+    world.subscriber(username="other", phone="0799000111")
+    results = found(world.cashier, words)
+    assert "jose.m" in results
+    assert "0799000111" not in results
+
+
+def test_an_exact_username_is_not_crowded_out(world):
+    world.subscriber(username="ann", full_name="The very one")
+    for number in range(25):
+        world.subscriber(username=f"ann{number}")
+    results = found(world.cashier, "Ann")
+    assert results.index("The very one") < results.index("ann24")
+    assert "See all" in results
+
+
+def test_a_payment_is_found_by_reference_number_or_request_id(world):
+    line = world.deposit(
+        world.subscriber(), 12_34, method="bank", reference="FT-9", request_id="order 77"
+    )
+    for words in ("ft-9", str(line.id), "order 77", " order 77 "):
+        assert "$12.34" in found(world.cashier, words), words
+    assert "Nothing was found" in found(world.reseller, "FT-9")
+
+
+def test_each_kind_of_record_is_found_by_its_request_id(world):
+    subscriber, card = world.subscriber(), world.card(value=7_00, name="Kiosk")
+    sale = world.activate(subscriber, world.plan(name="Home"))
+    refund(world.actor(), request_id="undo", activation_id=sale.id)
+    redeem(world.actor(), request_id="spend", subscriber_id=subscriber.id, code=card.code)
+    assert "Home" in found(world.owner, sale.request_id)
+    assert "Kiosk" in found(world.owner, card.batch.request_id)
+    assert "$100.00" in found(world.owner, "undo")
+    assert "$7.00" in found(world.owner, "spend")
+
+
+def test_a_serial_tells_a_cashier_who_used_the_card(world):
+    subscriber, card = world.subscriber(username="amina"), world.card()
+    assert "Unused" in found(world.owner, card.serial)
+    redeem(world.actor(), request_id="spend", subscriber_id=subscriber.id, code=card.code)
+    assert "amina" in found(world.cashier, card.serial.lower())
+    assert "Nothing was found" in found(world.reseller, card.serial)
