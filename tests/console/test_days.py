@@ -99,7 +99,7 @@ class Desk:
 
 @pytest.fixture
 def sign_in(node, world):
-    """Signs in through the form. Afterwards: nothing was fetched elsewhere, and no script failed."""
+    """Signs in through the form. Afterwards, no other host was asked and no script failed."""
     requests, errors = [], []
 
     def at_the_desk(manager, viewport=WIDE):

@@ -58,19 +58,17 @@ class Operator(Client):
 
     def __init__(self, manager, **options):
         super().__init__(**options)
-        if settings.AUTHENTICATION_BACKENDS[0].endswith(".BaseBackend"):  # it finds nobody
-            settings.AUTHENTICATION_BACKENDS = ["django.contrib.auth.backends.ModelBackend"]
         self.force_login(manager)
 
-    def open(self, name, *ids, **query):
+    def open(self, name, /, *ids, **query):
         return self.get(url(name, *ids, **query), follow=True)
 
-    def fill(self, page, **fields):
+    def fill(self, page, /, **fields):
         """Send the form of an opened page, with its hidden and prefilled inputs."""
         address = page.wsgi_request.get_full_path()
         return self.post(address, {**Markup(page).prefilled, **fields}, follow=True)
 
-    def submit(self, name, *ids, **fields):
+    def submit(self, name, /, *ids, **fields):
         """Open a form, and send it confirmed."""
         return self.fill(self.open(name, *ids), **{"step": "confirm", **fields})
 

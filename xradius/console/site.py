@@ -11,12 +11,10 @@ from unfold.sites import UnfoldAdminSite
 
 from tenants.actors import Actor
 from tenants.models import Channel, Manager
-from tenants.roles import Role
 from xradius.console import pages
 from xradius.console.registry import PAGES, Section
 
 FOLDED = {Section.CHECKS, Section.SETUP}
-FOR_PROGRAMS = {Role.GATEWAY, Role.RADIUS}
 
 
 def actor_of(request: HttpRequest) -> Actor:
@@ -26,7 +24,7 @@ def actor_of(request: HttpRequest) -> Actor:
 
 class Console(UnfoldAdminSite):  # type: ignore[misc]
     def has_permission(self, request: HttpRequest) -> bool:
-        return request.user.is_active and actor_of(request).role not in FOR_PROGRAMS
+        return request.user.is_active  # the sign-in backend has already judged their role
 
     def get_urls(self) -> list[URLPattern]:
         for module in pkgutil.iter_modules(pages.__path__):
