@@ -14,7 +14,7 @@ def test_the_price_and_expiry_that_were_shown_are_those_that_are_sold(world):
     with clock.fixed_at(datetime(2026, 1, 30, 22, 0, tzinfo=UTC)):  # the 31st, in Nairobi
         world.activate(subscriber, plan)
         form = cashier.open("renew", subscriber.id)
-        assert "new expiry 31 Mar 2026, 01:00 $100.00" in text_of(form)
+        assert "$100.00 1 month · unlimited new expiry 31 Mar 2026, 01:00" in text_of(form)
         receipt = cashier.fill(form, method="Mpesa", reference="QK1")
     assert "at $100.00, until 31 Mar 2026, 01:00" in text_of(receipt)
     sale = Activation.of(world.tenant).latest("id")

@@ -3,8 +3,9 @@
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
+from activations.models import Activation
 from tenants.actors import Actor
-from wallets.models import Kind, Line, Wallet
+from wallets.models import Account, Kind, Line, Wallet
 from xradius.console import paging, ui
 from xradius.console.formats import money
 from xradius.console.keyed import KeyedPage
@@ -46,7 +47,7 @@ def undone() -> Exists:
 
 
 def undone_badge(line: Line) -> str:
-    if not getattr(line, "undone"):  # noqa: B009
+    if not getattr(line, "undone", False):
         return ""
     return ui.badge(_("Refunded") if line.kind == Kind.ACTIVATION else _("Reversed"), "bad")
 
@@ -84,7 +85,8 @@ def statement(page: Page, wallet: Wallet) -> str:
     """A wallet's lines with its running balance and, for a subscriber, what was bought for them."""
     actor = page.actor
     ids = _newest_ids(wallet, paging.cursor(page.request))
-    rows = list(visible_lines(actor).filter(id__in=ids).order_by("-id"))
+    bought = Activation.unscoped.filter(line_id=OuterRef("id")).values("plan__name")[:1]
+    rows = list(visible_lines(actor).filter(id__in=ids).annotate(plan=bought).order_by("-id"))
     shown = paging.window_of(page.request, rows, STATEMENT_SIZE)
 
     def change(line: Line) -> str:
@@ -103,7 +105,9 @@ def statement(page: Page, wallet: Wallet) -> str:
         if line.kind == Kind.TRANSFER:
             return ui.two_lines(ui.route(source, destination), line.note)
         whom = wallet.manager_id and line.subscriber and subscriber_link(actor, line.subscriber)
-        return ui.two_lines(ui.join([whom, line.method, line.reference], " · "), line.note)
+        how = _("card") if line.source_account == Account.CARDS_OUTSTANDING else line.method
+        plan = getattr(line, "plan", None)
+        return ui.two_lines(ui.isolated(whom, plan, how, line.reference), line.note)
 
     columns = [
         ui.Column(_("What"), _what),

@@ -7,6 +7,7 @@ from activations.models import Plan, Subscription, Unit
 from core import clock
 from tenants.actors import Actor
 from tenants.models import Manager
+from tenants.roles import Role
 from wallets.models import Account, Subscriber, Wallet
 from xradius.console import formats, ui
 from xradius.console.views import url
@@ -35,7 +36,12 @@ def manager_name(actor: Actor, manager: Manager | None) -> str:
         return _("the system")
     if actor.sees_everything or manager.id == actor.manager_id:
         return manager.username
-    return _("another manager")
+    roles = {
+        Role.OWNER: _("an owner"),
+        Role.CASHIER: _("a cashier"),
+        Role.RESELLER: _("a reseller"),
+    }
+    return roles.get(Role(manager.role), _("a program"))
 
 
 def side_name(actor: Actor, account: str, wallet: Wallet | None) -> str:

@@ -35,7 +35,7 @@ class AboutSubscriber(Page):
         subscriber = self.subscriber
         name = subscriber.full_name or subscriber.username
         return ui.stats(
-            ui.stat(_("Subscriber"), name, ui.join([subscriber.username, subscriber.phone], " · ")),
+            ui.stat(_("Subscriber"), name, subscriber.username),
             ui.stat(_("Balance"), money(subscriber.wallet.balance)),
         )
 

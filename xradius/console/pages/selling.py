@@ -136,9 +136,11 @@ def _option(offer: Offer) -> str:
     plan = offer.plan
     data = _("unlimited") if plan.quota_bytes is None else formats.size(plan.quota_bytes)
     expiry = _("new expiry %s") % formats.when(offer.expires_at)
-    terms = ui.two_lines(plan.name, f"{naming.duration(plan)} · {data} · {expiry}")
-    markup = '<span class="xr-option"><span>{}</span><b>{}</b></span>'
-    return format_html(markup, terms, money(offer.price))
+    markup = (
+        '<span class="xr-option"><bdi>{}</bdi><b>{}</b>'
+        '<span class="xr-sub"><span>{} · {}</span><span>{}</span></span></span>'
+    )
+    return format_html(markup, plan.name, money(offer.price), naming.duration(plan), data, expiry)
 
 
 @page("subscribers/<int:subscriber_id>/renew/", "renew")
