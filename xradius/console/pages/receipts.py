@@ -94,6 +94,7 @@ class LineReceipt(AboutLine, Receipt):
 
     def parts(self) -> Sequence[ui.Text]:
         line, (source, destination) = self.line, sides(self.actor, self.line)
+        over_the_counter = line.subscriber and line.kind in (Kind.DEPOSIT, Kind.WITHDRAW)
         related = {
             _("Takes back"): line.reverses_id,
             _("Corrects"): line.corrects_id,
@@ -105,7 +106,7 @@ class LineReceipt(AboutLine, Receipt):
                 _("Subscriber"),
                 line.subscriber and naming.subscriber_cell(self.actor, line.subscriber),
             ),
-            (_("Moved"), ui.route(source, destination)),
+            (_("Moved"), "" if over_the_counter else ui.route(source, destination)),
             (_("Method"), line.method),
             (_("Reference"), line.reference),
             (_("Balance after"), self._balance_after()),

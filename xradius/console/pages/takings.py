@@ -74,10 +74,10 @@ def _figures(totals: list[dict[str, Any]]) -> str:
 def _table(title: ui.Text, totals: list[dict[str, Any]]) -> str:
     columns = [
         ui.Column(title, lambda row: row["label"] or _("the system")),
-        ui.Column(_("Net"), lambda row: money(row["taken"] - row["paid_out"]), number=True),
-        ui.Column(_("Payments"), lambda row: formats.number(row["count"]), number=True),
+        ui.Column(_("Payments"), lambda row: formats.number(row["count"])),
         ui.Column(_("Taken"), lambda row: money(row["taken"]), number=True),
         ui.Column(_("Paid out"), lambda row: money(row["paid_out"]), number=True),
+        ui.Column(_("Net"), lambda row: money(row["taken"] - row["paid_out"]), number=True),
     ]
     return ui.table(columns, totals, empty=_("Nothing was taken."))
 
@@ -112,8 +112,10 @@ class Takings(ListPage):
 
     def summary(self, filters: dict[str, Any]) -> Sequence[ui.Text]:
         drawer = self.drawer(filters)
-        totals, day = drawer.by_method(), formats.day(drawer.day)
-        parts = [_figures(totals), ui.card(_("By method, %s") % day, _table(_("Method"), totals))]
+        totals = drawer.by_method()
+        whose = Manager.find(self.actor, drawer.manager_id) if drawer.manager_id else _("Everyone")
+        title = ui.isolated(whose, formats.day(drawer.day))
+        parts = [_figures(totals), ui.card(title, _table(_("Method"), totals))]
         if not drawer.manager_id:
             by_manager = drawer.totals(Coalesce("actor__username", Value("")))
             parts.append(ui.card(_("By manager"), _table(_("Manager"), by_manager)))

@@ -35,6 +35,9 @@ class TenantForm(forms.Form):
     )
     timezone = forms.ChoiceField(label=_("Time zone"), choices=_zones)
 
+    def clean_address(self) -> str:
+        return "\n".join(self.cleaned_data["address"].splitlines())
+
 
 @page("tenant/", "tenant")
 class TenantDetails(FormPage):
