@@ -99,6 +99,18 @@ class OrderBatch(KeyedPage[Batch]):
         return url("batch", record.id)
 
 
+def positions_in(batch: Batch, data: dict[str, Any]) -> tuple[int, int]:
+    """The range between the serials that were typed into the fields `first` and `last`."""
+    positions = []
+    for field in ("first", "last"):
+        batch_id, position = read_serial(data[field]) or (None, 0)
+        if batch_id != batch.id or not 1 <= position <= batch.count:
+            example = serial_of(batch.id, batch.count)
+            raise Invalid.field(field, _("Give a serial of this batch, such as %s.") % example)
+        positions.append(position)
+    return min(positions), max(positions)
+
+
 class VoidForm(ReasonForm):
     first = forms.CharField(label=_("From serial"), max_length=32)
     last = forms.CharField(label=_("To serial"), max_length=32)
@@ -122,18 +134,8 @@ class VoidBatch(AboutBatch, KeyedPage[Void]):
         batch = self.batch
         return {"first": serial_of(batch.id, 1), "last": serial_of(batch.id, batch.count)}
 
-    def positions(self, data: dict[str, Any]) -> tuple[int, int]:
-        batch, positions = self.batch, []
-        for field in ("first", "last"):
-            batch_id, position = read_serial(data[field]) or (None, 0)
-            if batch_id != batch.id or not 1 <= position <= batch.count:
-                example = serial_of(batch.id, batch.count)
-                raise Invalid.field(field, _("Give a serial of this batch, such as %s.") % example)
-            positions.append(position)
-        return min(positions), max(positions)
-
     def review(self, data: dict[str, Any]) -> ui.Text:
-        batch, (first, last) = self.batch, self.positions(data)
+        batch, (first, last) = self.batch, positions_in(self.batch, data)
         count = batch.cards.filter(position__range=(first, last), state=State.UNUSED).count()
         return ui.facts(
             (_("Serials"), f"{serial_of(batch.id, first)} – {serial_of(batch.id, last)}"),
@@ -144,7 +146,7 @@ class VoidBatch(AboutBatch, KeyedPage[Void]):
         )
 
     def operate(self, data: dict[str, Any]) -> Outcome[Void]:
-        first, last = self.positions(data)
+        first, last = positions_in(self.batch, data)
         return void_batch(
             self.actor,
             request_id=self.key,
