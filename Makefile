@@ -8,7 +8,7 @@ run: .venv/running
 	@exec $(BIN)/python manage.py serve --port $(PORT) $(ARGS)
 
 demo: .venv/running
-	@XRADIUS_DATA_DIR=demo-data exec $(BIN)/python manage.py demo --port $(PORT) $(ARGS)
+	@XRADIUS_DATA_DIR=demo-data DATABASE_URL= exec $(BIN)/python manage.py demo --port $(PORT) $(ARGS)
 
 test: .venv/developing
 	$(BIN)/python -m tests.both_databases $(ARGS)
@@ -22,7 +22,7 @@ lint: .venv/developing
 faults: .venv/developing
 	$(BIN)/python -m faults $(ARGS)
 
-bench: .venv/benchmarking
+bench: .venv/developing .venv/hordak/installed
 	$(BIN)/python -m benchmarks.throughput $(ARGS)
 
 $(BIN)/pip:
@@ -36,6 +36,7 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet -r $<
 	@touch $@
 
-.venv/benchmarking: benchmarks/requirements.txt .venv/developing
-	$(BIN)/pip install --quiet -r $<
+.venv/hordak/installed: benchmarks/hordak_reference/requirements.txt | $(BIN)/pip
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet -r $<
 	@touch $@

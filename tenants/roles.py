@@ -19,6 +19,7 @@ class Action(Enum):
     READ = auto()
     READ_CODES = auto()
     READ_SECRETS = auto()  # tokens' names, backups
+    READ_WEBHOOKS = auto()  # an endpoint's URL is often a secret
     AUDIT = auto()  # the audit log, and reports on the whole tenant
     EXPORT = auto()
     EDIT_SUBSCRIBERS = auto()
@@ -39,7 +40,7 @@ class Action(Enum):
 
 
 # These leave the books as they are, so a paused tenant allows them.
-READING = {Action.READ, Action.READ_CODES, Action.READ_SECRETS, Action.AUDIT}
+READING = {Action.READ, Action.READ_CODES, Action.READ_SECRETS, Action.READ_WEBHOOKS, Action.AUDIT}
 
 _SELLING = {
     Action.READ,
@@ -54,7 +55,8 @@ _SELLING = {
 ALLOWED: dict[str, set[Action]] = {
     Role.OWNER: set(Action) - {Action.SERVE_RADIUS},
     Role.CASHIER: _SELLING | {Action.WITHDRAW, Action.TRANSFER, Action.WORK_SUBMISSIONS},
-    Role.RESELLER: _SELLING | {Action.MAKE_BATCHES, Action.READ_CODES, Action.MANAGE_WEBHOOKS},
+    Role.RESELLER: _SELLING
+    | {Action.MAKE_BATCHES, Action.READ_CODES, Action.READ_WEBHOOKS, Action.MANAGE_WEBHOOKS},
     Role.GATEWAY: {Action.READ, Action.DEPOSIT, Action.REDEEM},
     Role.AUDITOR: {Action.READ, Action.AUDIT, Action.EXPORT},
     Role.RADIUS: {Action.SERVE_RADIUS},

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 from typing import Any
 
 from django.core.wsgi import get_wsgi_application
@@ -23,6 +23,12 @@ logger = logging.getLogger(__name__)
 
 THREADS_PER_PROCESS = 8  # each keeps a database connection
 STOP_SECONDS = 5
+
+# A web process that was forked during Popen would inherit its error pipe, and Popen would hang.
+_forking = Lock()
+os.register_at_fork(
+    before=_forking.acquire, after_in_parent=_forking.release, after_in_child=_forking.release
+)
 
 
 def check_port_is_free(host: str, port: int) -> None:
@@ -70,7 +76,9 @@ def serve(host: str, port: int, processes: int) -> None:
 def _keep_a_worker(stop: Event) -> None:
     command = [sys.executable, "-m", "xradius", "worker", "--parent", str(os.getpid())]
     while not stop.is_set():
-        with subprocess.Popen(command) as worker:
+        with _forking:
+            worker = subprocess.Popen(command)
+        with worker:
             while worker.poll() is None and not stop.wait(0.2):
                 pass
             worker.terminate()
