@@ -1,0 +1,83 @@
+"""Rows into CSV or XLSX, as a stream. Text stays text: no cell runs as a formula."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from decimal import Decimal
+from typing import IO, Any
+
+from openpyxl import Workbook
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.styles import Font
+from openpyxl.utils import get_column_letter
+
+Value = str | int | Decimal | datetime | None
+Rows = Iterable[Sequence[Value]]
+
+SHEET_ROWS = 1_048_576  # the most that Excel opens, the heading included
+
+# A spreadsheet whose list separator is not the comma ignores our quotes, and starts a new cell
+# after a semicolon, a tab or a line break in the middle of a text.
+_FORMULA_START = re.compile(r"""^(?=[\t\r\n])|(?:^|(?<=[;\t\r\n]))(?=[\s"]*[-=+@－＝＋＠])""")
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def write_csv(file: IO[bytes], heading: Sequence[str], rows: Rows) -> None:
+    """UTF-8, with the byte order mark that Excel needs to read it as that."""
+    text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
+    writer = csv.writer(text)
+    writer.writerow(heading)
+    writer.writerows([_csv_cell(value) for value in row] for row in rows)
+    text.detach()
+
+
+def write_xlsx(file: IO[bytes], heading: Sequence[str], rows: Rows) -> None:
+    """Rows that do not fit on a sheet go on to the next, under the same heading."""
+    book = Workbook(write_only=True)
+    sheet = _new_sheet(book, heading)
+    for count, row in enumerate(rows):
+        if count and count % (SHEET_ROWS - 1) == 0:
+            sheet = _new_sheet(book, heading)
+        sheet.append([_xlsx_cell(sheet, value) for value in row])
+    book.save(file)
+
+
+WRITERS = {"csv": write_csv, "xlsx": write_xlsx}
+
+
+def _csv_cell(value: Value) -> Value:
+    if value and isinstance(value, str):
+        return _FORMULA_START.sub("'", value)
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="seconds")
+    return value
+
+
+def _new_sheet(book: Workbook, heading: Sequence[str]) -> Any:
+    sheet = book.create_sheet(f"Sheet{len(book.sheetnames) + 1}")
+    sheet.freeze_panes = "A2"
+    cells = [WriteOnlyCell(sheet, name) for name in heading]
+    for number, cell in enumerate(cells, start=1):
+        cell.font = Font(bold=True)
+        sheet.column_dimensions[get_column_letter(number)].width = 20
+    sheet.append(cells)
+    return sheet
+
+
+def _xlsx_cell(sheet: Any, value: Value) -> Any:
+    if isinstance(value, str):
+        if not value:
+            return None
+        cell = WriteOnlyCell(sheet, _NOT_XML.sub("\ufffd", value))
+        cell.data_type = "s"  # openpyxl takes "=..." for a formula and "#N/A" for an error
+        return cell
+    if isinstance(value, Decimal):
+        cell = WriteOnlyCell(sheet, value)
+        digits = len(str(value).partition(".")[2])
+        cell.number_format = f"{0:.{digits}f}"
+        return cell
+    if isinstance(value, datetime):
+        return value.replace(tzinfo=None, microsecond=0)  # XLSX has no time zones
+    return value
