@@ -1,0 +1,162 @@
+"""Credit purchases: a manager asks, and an owner confirms once the money has come."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from django.utils.translation import gettext_lazy as _
+
+from core.once import Outcome
+from submissions.models import Purchase, PurchaseStatus
+from submissions.purchases import ask_for_credits, cancel_purchase, confirm_purchase
+from tenants.roles import Action
+from xradius.console import ui
+from xradius.console.fields import AmountField
+from xradius.console.formats import money, number
+from xradius.console.keyed import KeyedPage
+from xradius.console.naming import manager_name
+from xradius.console.payments import PaymentForm, suggest_methods
+from xradius.console.registry import Menu, Place, Section, page, panel
+from xradius.console.views import FormPage, ListPage, Page, url
+
+TONES: dict[str, ui.Tone] = {PurchaseStatus.PENDING: "info", PurchaseStatus.CONFIRMED: "good"}
+
+
+def _status(purchase: Purchase) -> str:
+    return ui.badge(purchase.get_status_display(), TONES.get(purchase.status, "neutral"))
+
+
+class PurchaseFilters(forms.Form):
+    status = forms.ChoiceField(
+        label=_("Status"), choices=[("", _("Any")), *PurchaseStatus.choices], required=False
+    )
+
+
+@page("purchases/", "purchases")
+class Purchases(ListPage):
+    title = _("Credit purchases")
+    icon = "shopping_cart"
+    menu = Menu(Section.JOBS, 30)
+    filter_form = PurchaseFilters
+    empty = _("Nobody has asked for credit yet.")
+
+    def actions(self) -> Sequence[ui.Text]:
+        return [self.button("purchase_ask", primary=True)]
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Purchase]:
+        rows = Purchase.visible_to(self.actor).select_related("actor")
+        return rows.filter(status=filters["status"]) if filters["status"] else rows
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        return [
+            ui.Column(_("Reference"), lambda purchase: purchase.reference),
+            ui.Column(_("Status"), _status),
+            ui.Column(_("Asked"), lambda purchase: ui.time(purchase.created_at)),
+            ui.Column(_("By"), lambda purchase: manager_name(self.actor, purchase.actor)),
+            ui.Column(_("Amount"), lambda purchase: money(purchase.amount), number=True),
+            ui.Column("", self._endings),
+        ]
+
+    def _endings(self, purchase: Purchase) -> str:
+        if purchase.status != PurchaseStatus.PENDING:
+            return ""
+        names = ("purchase_confirm", "purchase_cancel")
+        return ui.buttons(*(self.button(name, purchase.id) for name in names))
+
+
+@panel(Place.HOME, order=61, action=Action.FUND)
+def waiting(home: Page) -> str:
+    count = Purchase.visible_to(home.actor).filter(status=PurchaseStatus.PENDING).count()
+    see = ui.link(_("See them"), url("purchases", status=PurchaseStatus.PENDING))
+    return ui.notice(_("Credit purchases to confirm: %s.") % number(count), see) if count else ""
+
+
+class AskForm(forms.Form):
+    amount = AmountField(autofocus=True)
+
+
+@page("purchases/ask/", "purchase_ask")
+class AskForCredit(KeyedPage[Purchase]):
+    title = submit = _("Ask for credit")
+    icon = "add"
+    action = Action.ORDER_SUBMISSIONS
+    form_class = AskForm
+    table = Purchase
+
+    def intro(self) -> ui.Text:
+        return _("Your wallet is credited when an owner confirms that your payment has come.")
+
+    def back(self) -> ui.Link:
+        return ui.Link(Purchases.title, url("purchases"))
+
+    def operate(self, data: dict[str, Any]) -> Outcome[Purchase]:
+        return ask_for_credits(self.actor, request_id=self.key, **data)
+
+    def describe(self, record: Purchase) -> str:
+        asked = {"amount": money(record.amount), "reference": record.reference}
+        return _("Asked for %(amount)s. Quote %(reference)s when you pay.") % asked
+
+    def result_url(self, record: Purchase) -> str:
+        return url("purchases")
+
+
+class EndPurchase(FormPage):
+    @cached_property
+    def purchase(self) -> Purchase:
+        return Purchase.find(self.actor, self.kwargs["purchase_id"])
+
+    def back(self) -> ui.Link:
+        return ui.Link(Purchases.title, url("purchases"))
+
+    def parts(self) -> Sequence[ui.Text]:
+        terms = ui.facts(
+            (_("Purchase"), self.purchase.reference),
+            (_("Buyer"), manager_name(self.actor, self.purchase.actor)),
+            (_("Amount"), money(self.purchase.amount)),
+            (_("Status"), _status(self.purchase)),
+        )
+        return [ui.card("", terms)]
+
+    def ended(self, outcome: Outcome[Purchase]) -> HttpResponseBase:
+        said = f"{outcome.record}: {outcome.record.get_status_display().lower()}."
+        again = f"{_('Already done, and not repeated.')} " if outcome.replay else ""
+        return self.done(again + said, url("purchases"))
+
+
+@page("purchases/<int:purchase_id>/confirm/", "purchase_confirm")
+class ConfirmPurchase(EndPurchase):
+    title = _("Confirm")
+    submit = _("The money has come")
+    icon = "check"
+    action = Action.FUND
+    form_class = PaymentForm
+
+    def heading(self) -> ui.Text:
+        return _("Confirm purchase")
+
+    def intro(self) -> ui.Text:
+        return _("This credits the buyer's wallet, with any commission.")
+
+    def prepare(self, form: forms.Form) -> None:
+        del form.fields["note"]
+        suggest_methods(form, self.actor)
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        return self.ended(confirm_purchase(self.actor, purchase_id=self.purchase.id, **data))
+
+
+@page("purchases/<int:purchase_id>/cancel/", "purchase_cancel")
+class CancelPurchase(EndPurchase):
+    title = submit = _("Cancel purchase")
+    icon = "block"
+    action = Action.ORDER_SUBMISSIONS
+    danger = True
+
+    def intro(self) -> ui.Text:
+        return _("For a purchase that will not be paid. No money moves.")
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        return self.ended(cancel_purchase(self.actor, purchase_id=self.purchase.id))
