@@ -31,8 +31,11 @@ def test_swagger_ui_loads_nothing_from_another_host(client):
     assert all(a.startswith("/static/") and client.get(a).status_code == 200 for a in assets)
 
 
-def test_schemathesis_finds_no_5xx_and_nothing_off_the_schema(world, node, tmp_path):
-    """Its paths get the ids of rows that exist, or nearly every answer would be a 404."""
+def test_schemathesis_finds_no_5xx_and_nothing_off_the_schema(world, live_server, tmp_path):
+    """Its paths get the ids of rows that exist, or nearly every answer would be a 404.
+
+    No worker runs, so nothing is ever sent to the webhook URLs that it makes up.
+    """
     lines = ["[phases.coverage]", "unexpected-methods = []"]
     for (method, route), make_scene in load_scenes().items():
         scene = make_scene(world)
@@ -51,14 +54,12 @@ def test_schemathesis_finds_no_5xx_and_nothing_off_the_schema(world, node, tmp_p
             Path(sys.executable).with_name("schemathesis"),
             *[
                 "run",
-                f"{node.url}/api/schema",
+                f"{live_server.url}/api/schema",
                 "--header",
                 f"Authorization: Bearer {world.token()}",
             ],
             *["--checks", ",".join(CHECKS), "--seed", "1", "--max-examples", "10"],
             *["--phases", "coverage,fuzzing", "--suppress-health-check", "all"],
-            # An endpoint's URL is somewhere that the worker would then try to reach.
-            *["--exclude-operation-id-regex", "^(post|patch).*Webhook"],
         ],
         cwd=tmp_path,
         capture_output=True,

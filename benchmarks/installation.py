@@ -1,0 +1,70 @@
+"""An installation of X-Radius for a benchmark: default settings, on a database of its own."""
+
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+from faults.programs import HOST, family, free_port, kill_family, wait_until
+
+ROOT = Path(__file__).resolve().parents[1]
+MANAGE = [sys.executable, str(ROOT / "manage.py")]
+
+
+@dataclass
+class Server:
+    port: int
+    pid: int
+
+    def memory_mb(self, *, of_worker: bool = False, field: str = "VmRSS") -> float:
+        """The resident size of its largest web process or, if asked, of its background worker."""
+        sizes = [
+            int(re.findall(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0])
+            for pid in family(self.pid)[1:]
+            if (b"\0worker\0" in Path(f"/proc/{pid}/cmdline").read_bytes()) == of_worker
+        ]
+        return max(sizes) / 1024
+
+
+@contextmanager
+def listening(command: Sequence[str], port: int, env: dict[str, str]) -> Iterator[Server]:
+    """Run a server. Its log goes to a file, so that it pays for its logging."""
+
+    def is_up() -> bool:
+        if process.poll() is not None:
+            log.seek(0)
+            raise SystemExit(log.read().decode())
+        with socket.socket() as probe:
+            return probe.connect_ex((HOST, port)) == 0
+
+    with TemporaryFile() as log:
+        process = subprocess.Popen(command, env=env, stdout=log, stderr=log)
+        try:
+            wait_until(is_up, "the server to start")
+            yield Server(port, process.pid)
+        finally:
+            kill_family(process)
+
+
+class Installation:
+    def __init__(self, folder: Path, database_url: str = "") -> None:
+        self.env = {**os.environ, "XRADIUS_DATA_DIR": str(folder), "DATABASE_URL": database_url}
+
+    def manage(self, *arguments: str) -> Any:
+        """The JSON of a command that must succeed."""
+        return json.loads(subprocess.check_output([*MANAGE, *arguments, "--json"], env=self.env))
+
+    @contextmanager
+    def serving(self, workers: int) -> Iterator[Server]:
+        port = free_port()
+        command = [*MANAGE, "serve", "--port", str(port), "--workers", str(workers)]
+        with listening(command, port, self.env) as server:
+            yield server

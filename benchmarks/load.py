@@ -1,0 +1,86 @@
+"""A closed-loop HTTP load, light enough to share two cores with the server that it measures."""
+
+import json
+import re
+import selectors
+import socket
+from collections.abc import Iterator
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any
+
+from faults.programs import HOST
+
+CONNECTIONS = 16
+_LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
+
+
+def post(path: str, authorization: str, body: Any) -> bytes:
+    text = json.dumps(body)
+    return (
+        f"POST /api/v1/{path} HTTP/1.1\r\nHost: {HOST}\r\nAuthorization: {authorization}\r\n"
+        f"Content-Type: application/json\r\nContent-Length: {len(text)}\r\n\r\n{text}"
+    ).encode()
+
+
+@dataclass
+class Run:
+    seconds: float
+    latencies: list[float]
+
+    @property
+    def rate(self) -> float:
+        return len(self.latencies) / self.seconds
+
+    def percentile_ms(self, percent: int) -> float:
+        return sorted(self.latencies)[len(self.latencies) * percent // 100] * 1000
+
+
+def _is_whole(answer: bytearray) -> bool:
+    head_end = answer.find(b"\r\n\r\n")
+    if head_end < 0:
+        return False
+    if length := _LENGTH.search(answer, 0, head_end):
+        return len(answer) >= head_end + 4 + int(length[1])
+    return answer.endswith(b"0\r\n\r\n")
+
+
+def drive(
+    port: int, requests: Iterator[bytes], seconds: float, connections: int = CONNECTIONS
+) -> Run:
+    """Keep `connections` requests in flight until the time or the requests run out.
+
+    Every request that is taken is answered, and anything but a 200 ends the benchmark.
+    """
+    latencies: list[float] = []
+    started_at = perf_counter()
+
+    def send_next(kept: socket.socket | None) -> None:
+        request = next(requests, None) if perf_counter() < started_at + seconds else None
+        if request:
+            sent_at = perf_counter()
+            connection = kept or socket.create_connection((HOST, port))
+            connection.sendall(request)
+            waiting.register(connection, selectors.EVENT_READ, (sent_at, bytearray()))
+        elif kept:
+            kept.close()
+
+    with selectors.DefaultSelector() as waiting:
+        for _ in range(connections):
+            send_next(None)
+        while waiting.get_map():
+            for key, _events in waiting.select():
+                connection, (sent_at, answer) = key.fileobj, key.data
+                received = connection.recv(1 << 20)
+                answer += received
+                if received and not _is_whole(answer):
+                    continue
+                if not answer.startswith(b"HTTP/1.1 200"):
+                    raise SystemExit(f"Not a 200: {bytes(answer[:600])!r}")
+                latencies.append(perf_counter() - sent_at)
+                waiting.unregister(connection)
+                if b"Connection: close" in answer[:500]:  # as gunicorn's sync workers do
+                    connection.close()
+                    connection = None
+                send_next(connection)
+    return Run(perf_counter() - started_at, latencies)

@@ -1,0 +1,126 @@
+"""`make bench`: durable commits over HTTP, on both databases, beside two references.
+
+Each server first gets its best worker count. Then the cases take turns for several rounds, so that
+a slow minute on the machine falls on all of them, and each reports its median round.
+"""
+
+import argparse
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from statistics import median_low
+from tempfile import TemporaryDirectory
+
+from benchmarks.installation import Installation
+from benchmarks.isp import BULK_SIZE, Isp
+from benchmarks.load import Run, drive
+from benchmarks.references import Hordak, pgbench_rate
+from faults.postgres import Cluster
+
+WORKER_COUNTS = (1, 2, 3, 4, 6, 8)
+WARM_UP_SECONDS = 2
+BULK = f"bulk deposits of {BULK_SIZE}"
+
+Cases = dict[str, Callable[[], Run]]
+
+
+def best_workers(
+    name: str, system: Installation | Hordak, load: Iterator[bytes], seconds: float
+) -> int:
+    rates = {}
+    for workers in WORKER_COUNTS:
+        with system.serving(workers) as server:
+            drive(server.port, load, WARM_UP_SECONDS + workers / 2)
+            rates[workers] = drive(server.port, load, seconds / 2).rate
+    print(f"{name} by workers: " + ", ".join(f"{w}: {r:,.0f}/s" for w, r in rates.items()))
+    return max(rates, key=rates.__getitem__)
+
+
+def set_up(installation: Installation) -> Isp:
+    token = installation.manage("create_tenant", "isp", "--currency", "USD")["token"]
+    with installation.serving(1) as server:
+        return Isp(server, token)
+
+
+def cases_of(isp: Isp, seconds: float, rounds: int) -> Cases:
+    port = isp.server.port
+    loads = {
+        "deposit": isp.deposits(),
+        "replay": isp.replays(partial(drive, port, seconds=600)),
+        "one hot reseller": isp.deposits(resellers=1),
+        "redemption": isp.redemptions(min(round(1000 * seconds * rounds), 100_000)),
+        "activation": isp.activations(),
+        BULK: isp.bulk_deposits(),
+    }
+    return {name: partial(drive, port, load, seconds) for name, load in loads.items()}
+
+
+def measure(cases: Cases, rounds: int) -> dict[str, float]:
+    runs = [{name: case() for name, case in cases.items()} for _ in range(rounds)]
+    rates = {}
+    print(f"{'':24}{'a second':>10}{'p50 ms':>9}{'p99 ms':>9}   every round")
+    for name in cases:
+        by_rate = {
+            each[name].rate * (BULK_SIZE if name == BULK else 1): each[name] for each in runs
+        }
+        rates[name] = median_low(by_rate)
+        p50, p99 = map(by_rate[rates[name]].percentile_ms, (50, 99))
+        every = " ".join(f"{rate:,.0f}" for rate in by_rate)
+        print(f"{name:24}{rates[name]:10,.0f}{p50:9.1f}{p99:9.1f}   {every}")
+    return rates
+
+
+def run(
+    installation: Installation, isp: Isp, references: Cases, seconds: float, rounds: int
+) -> dict[str, float]:
+    workers = best_workers("X-Radius", installation, isp.deposits(), seconds)
+    with installation.serving(workers) as isp.server:
+        drive(isp.server.port, isp.deposits(), WARM_UP_SECONDS + workers / 2)
+        rates = measure({**references, **cases_of(isp, seconds, rounds)}, rounds)
+        print(f"The largest web process ends at {isp.server.memory_mb():.0f} MB.")
+        isp.check_balances()
+    installation.manage("reconcile")
+    print("Every balance is right, and the books reconcile.")
+    return rates
+
+
+def on_postgresql(folder: Path, seconds: float, rounds: int) -> None:
+    with Cluster() as cluster, ExitStack() as stack:
+        installation = Installation(folder, cluster.create_database("xradius"))
+        isp = set_up(installation)
+        cluster.query("CREATE DATABASE bare TEMPLATE xradius")
+        floor = max(pgbench_rate(cluster.url("bare"), threads, seconds) for threads in (1, 2))
+        hordak = Hordak(cluster)
+        workers = best_workers("hordak", hordak, hordak.deposits(), seconds)
+        port = stack.enter_context(hordak.serving(workers)).port
+        references = {"hordak deposit": partial(drive, port, hordak.deposits(), seconds)}
+        rates = run(installation, isp, references, seconds, rounds)
+        hordak.check_balances()
+    print(f"pgbench runs a deposit's bare SQL {floor:,.0f} times a second.")
+    for name in ("deposit", BULK):
+        print(f"{name}: {rates[name] / rates['hordak deposit']:.2f} times hordak's rate")
+    for name in ("one hot reseller", "replay"):
+        print(f"{name}: {rates[name] / rates['deposit']:.0%} of the deposit's rate")
+
+
+def on_sqlite(folder: Path, seconds: float, rounds: int) -> None:
+    installation = Installation(folder)
+    run(installation, set_up(installation), {}, seconds, rounds)
+
+
+def main() -> None:
+    databases = {"postgresql": on_postgresql, "sqlite": on_sqlite}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=6, help="for each case in each round")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--database", choices=databases, help="only this one")
+    options = parser.parse_args()
+    for name in [options.database] if options.database else databases:
+        print(f"\n== {name}")
+        with TemporaryDirectory() as folder:
+            databases[name](Path(folder), options.seconds, options.rounds)
+
+
+if __name__ == "__main__":
+    main()
