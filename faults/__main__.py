@@ -5,10 +5,11 @@ import signal
 import sys
 import time
 from collections import Counter
+from random import Random
 
 from faults.proxy import Fate
 from faults.run import SYSTEMS, Options, Result, run
-from faults.sabotage import SABOTAGES
+from faults.sabotage import DROP_CONSTRAINT, SABOTAGES
 
 EXAMPLES_PER_RULE = 5
 
@@ -26,6 +27,11 @@ def main() -> int:
     )
     parser.set_defaults(**vars(Options()))
     options = Options(**vars(parser.parse_args()))
+    if (options.sabotage, options.database) == (DROP_CONSTRAINT, "sqlite"):
+        parser.error("SQLite cannot drop a constraint. Use --database postgresql.")
+    known = [fault.__name__ for fault in SYSTEMS[options.database](Random()).faults()]
+    if not set(options.only) <= set(known):
+        parser.error(f"On {options.database}, the faults are: {', '.join(known)}")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that all is cleaned up
     started_at = time.monotonic()
     result = run(

@@ -42,7 +42,7 @@ def check_records(history: Sequence[Intent], query: Query) -> Iterator[Finding]:
     for kind in {intent.kind for intent in history if intent.kind.table}:
         records = defaultdict(list)
         for tenant, key, record_id in query(
-            f"SELECT slug, {kind.key_column}, r.{kind.id_column}"
+            f"SELECT slug, request_id, r.{kind.id_column}"
             f" FROM {kind.table} r JOIN tenants t ON t.id = r.tenant_id"
         ):
             records[tenant, key].append(str(record_id))

@@ -16,7 +16,6 @@ class Kind:
     table: str | None  # where the key is bound; None if the subject's id stands in for a key
     stored: tuple[str, ...]  # fields that every replay repeats
     id_column: str = "id"  # holds the first of those fields
-    key_column: str = "request_id"
 
 
 @dataclass(frozen=True, slots=True)

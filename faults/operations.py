@@ -20,10 +20,8 @@ ACTIVATION = Kind(
 REFUND = Kind("activation_refunds", ("refund_id", "refunded"))
 EXPORT = Kind("exports", ("id", "request_id"))
 BACKUP = Kind("backups", ("id", "request_id"))
-SUBMISSION = Kind("submissions", ("submissionId", "type", "price"), key_column="idempotency_key")
-PURCHASE = Kind(
-    "credit_purchases", ("intentId", "amount", "reference"), key_column="idempotency_key"
-)
+SUBMISSION = Kind("submissions", ("submissionId", "type", "price"))
+PURCHASE = Kind("credit_purchases", ("intentId", "amount", "reference"))
 CANCELLATION = Kind(None, ("submissionId", "status", "refunded", "cancelledAt"))
 FAILURE = Kind(None, ("submissionId", "status"))
 CONFIRMATION = Kind(None, ("intentId", "status", "amount"))

@@ -129,7 +129,7 @@ def _check_system(system: System, history: Sequence[Intent]) -> Iterator[Finding
         for name in ("code", "card_code")
         if name in intent.body
     }
-    for service in (*system.nodes, system.worker):
+    for service in system.services:
         log = service.log.read_text()
         if (start := log.find("Traceback")) >= 0:
             yield Finding("log", f"{service.log.name}: {log[max(start - 200, 0) : start + 4000]}")

@@ -21,6 +21,7 @@ from faults.replication import DATABASE, Pair
 
 BAD_NETWORK = dict.fromkeys(set(Fate) - {Fate.PASS}, 0.01)
 OUTAGE_SECONDS = 12  # longer than a caller may be kept waiting
+CRASH_LOOP_SECONDS = 6  # a node stops on purpose if a web process dies twice within this time
 
 Fault = Callable[[], None]
 
@@ -31,6 +32,7 @@ class System:
     def __init__(self, rng: Random, **settings: str) -> None:
         self.rng = rng
         self._settings = settings
+        self._replaced_at = 0.0
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as stack:
@@ -41,6 +43,7 @@ class System:
             for node in self.nodes:
                 node.wait_until_healthy()
             self.worker = stack.enter_context(Service(self.installation, "worker", "worker"))
+            self.services = [*self.nodes, self.worker]
             self.networks = [
                 stack.enter_context(
                     Proxy(node.port, seed=self.rng.getrandbits(32), odds=BAD_NETWORK)
@@ -50,7 +53,12 @@ class System:
             self._stack = stack.pop_all()
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, Exception):
+            for service in self.services:
+                lines = service.log.read_text().splitlines()
+                trouble = [line for line in lines if " INFO " not in line][-10:]
+                error.add_note("\n".join([f"The end of {service.log.name}:", *trouble]))
         self._stack.close()
 
     def faults(self) -> dict[Fault, int]:
@@ -72,9 +80,11 @@ class System:
     def kill_node_process(self) -> None:
         """Kill a node's web process or its worker, which the node must replace by itself."""
         node = self.rng.choice(self.nodes)
+        time.sleep(max(self._replaced_at + CRASH_LOOP_SECONDS - time.monotonic(), 0))
         before = family(node.process.pid)
         signal_family(self.rng.choice(before[1:]), signal.SIGKILL)
         wait_until(lambda: set(family(node.process.pid)) - set(before), "a process to be replaced")
+        self._replaced_at = time.monotonic()
 
     def kill_worker(self) -> None:
         self.worker.kill()
@@ -94,14 +104,13 @@ class OnSqlite(System):
 
     def fill_disk(self) -> None:
         """Let no file grow past a point within the write-ahead log, so that writes are torn."""
-        services = [*self.nodes, self.worker]
         limit_bytes = self.rng.randrange(100_000)
         complaints = self._complaints()
-        for service in services:
+        for service in self.services:
             service.limit_file_size(limit_bytes)
         wait_until(lambda: self._complaints() > complaints, "the full disk to be noticed")
         time.sleep(1)
-        for service in services:
+        for service in self.services:
             service.limit_file_size(resource.RLIM_INFINITY)
 
     def _complaints(self) -> int:

@@ -8,8 +8,9 @@ from django.http import HttpRequest, HttpResponse
 from core.patience import patience
 from core.refusals import Unavailable
 from xradius.api.errors import error_response
-from xradius.middleware import Handler
+from xradius.middleware import Handler, is_for_api
 from xradius.server import THREADS_PER_PROCESS
+from xradius.trouble import database_away
 
 STUCK_SECONDS = 2
 SHED_SECONDS = 1
@@ -23,10 +24,7 @@ def deadlines(through_the_rest: Handler) -> Handler:
         nonlocal shed_until
         started_at = monotonic()
         if started_at < shed_until:
-            busy = Unavailable(
-                "The database is not answering. Send the same request again shortly."
-            )
-            return error_response(request, busy)
+            return _turn_away(request)
         in_hand.add(request)
         try:
             with patience(settings.DATABASE_WAIT_SECONDS):
@@ -41,3 +39,10 @@ def deadlines(through_the_rest: Handler) -> Handler:
             in_hand.remove(request)
 
     return handle
+
+
+def _turn_away(request: HttpRequest) -> HttpResponse:
+    if not is_for_api(request.path_info):
+        return database_away()
+    away = Unavailable("The database is not answering. Send the same request again shortly.")
+    return error_response(request, away)

@@ -15,10 +15,14 @@ PREFIXES = ("/api/", "/v1/", "/healthz/", "/metrics/")
 FOR_BROWSERS = "/api/docs"
 
 
+def is_for_api(path: str) -> bool:
+    return f"{path}/".startswith(PREFIXES) and path != FOR_BROWSERS
+
+
 def api_shortcut(through_the_rest: Handler) -> Handler:
     def handle(request: HttpRequest) -> HttpResponse:
         path = request.path_info
-        if not f"{path}/".startswith(PREFIXES) or path == FOR_BROWSERS:
+        if not is_for_api(path):
             try:
                 return through_the_rest(request)
             finally:

@@ -3,6 +3,9 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 
 from xradius.api.health import healthz
 from xradius.metrics import metrics
+from xradius.trouble import server_error
+
+handler500 = server_error
 
 urlpatterns = [
     path("api/v1/", include("xradius.api.urls")),

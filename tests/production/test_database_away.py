@@ -78,6 +78,16 @@ def test_lost_reply_to_commit_is_a_503_and_then_a_replay(transactional_db, world
 
 
 @on_postgresql
+def test_browser_is_told_that_the_database_is_away(transactional_db):
+    with node_behind_proxy() as (node, proxy):
+        proxy.odds = {Fate.DROP_REQUEST: 1}
+        with node.client("none") as browser:
+            page = browser.get("/admin/", headers={"Cookie": f"sessionid={'a' * 32}"})
+    assert page.status_code == 503
+    assert "The database is not answering" in page.text
+
+
+@on_postgresql
 def test_connection_that_the_server_ended_is_replaced_before_it_fails_a_request(transactional_db):
     with closing(connection.copy()) as other, connection.cursor() as cursor:
         other.ensure_connection()
