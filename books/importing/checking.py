@@ -5,6 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from django.utils.translation import gettext as _
+
 from activations.models import Activation, Plan
 from books.chunks import Progress, chunks
 from books.reading.options import Problem, shown
@@ -40,7 +42,7 @@ def check_rows(tenant: Tenant, listed: SubscriberList, progress: Progress) -> Ch
     checker = _Checker(tenant, listed.problems)
     done = 0
     for some in chunks(listed.newcomers):
-        progress("Checking rows", done, len(listed.newcomers))
+        progress(_("Checking rows"), done, len(listed.newcomers))
         checker.sort([checker.prepare(newcomer) for newcomer in some])
         done += len(some)
     checker.result.problems.sort()
@@ -54,6 +56,7 @@ class _Checker:
         self.result = Checked(problems.copy())
         # A cell that could not be read is not also reported as missing.
         self.unreadable = {problem.line for problem in problems}
+        self.bad = self.unreadable.copy()
         self.first_lines: dict[str, int] = {}
         self.managers = dict(Manager.of(tenant).values_list("username_key", "id"))
         self.plans: dict[str, list[Plan]] = defaultdict(list)
@@ -62,6 +65,7 @@ class _Checker:
 
     def complain(self, line: int, message: str) -> None:
         self.result.problems.append(Problem(line, message))
+        self.bad.add(line)
 
     def prepare(self, row: Newcomer) -> Arrival:
         name = fold(row.username)
@@ -134,14 +138,13 @@ class _Checker:
         balances = dict(lines.values_list("request_id", "amount"))
         activations = Activation.of(self.tenant).filter(request_id__in=keys)
         terms = {a[0]: a[1:] for a in activations.values_list("request_id", "plan", "expires_at")}
-        bad = {problem.line for problem in self.result.problems if problem.line >= rows[0].line}
         for row, name in zip(rows, names, strict=True):
             username = shown(row.subscriber.username)
             if imported_at.get(name) or row.key in balances or row.key in terms:
                 before = (balances.get(row.key, 0), *terms.get(row.key, (None, None)))
                 if before == (row.balance, row.plan and row.plan.id, row.expires_at):
                     self.result.already_imported += 1
-                elif row.line not in bad:
+                elif row.line not in self.bad:
                     self.complain(
                         row.line,
                         f"{username} was imported before, with another balance, plan or expiry; "

@@ -9,17 +9,19 @@ from django.utils.translation import gettext as _
 from activations.models import Activation, PayWith, Plan, Subscription
 from books.chunks import Progress, chunks, silently
 from books.importing.checking import Arrival, Checked, check_rows
+from books.importing.sql import insert_all
 from books.reading.options import Options, Problem
 from books.reading.subscribers import SubscriberList, read_subscribers
 from core import clock
 from core.db import snapshot, writing
+from core.money import Currency
 from core.once import Intent
 from core.refusals import Refused
 from tenants import audit
 from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.ledger import HeldWallet, draft_line, post_lines
-from wallets.models import Account, Kind, Subscriber, Wallet
+from wallets.models import Account, Kind, Wallet
 
 ROWS_SHOWN = 10
 
@@ -32,19 +34,19 @@ class ImportReport:
     problems: list[Problem]
     new: int
     already_imported: int
-    opening_balances: str
+    opening_balances: int
     running_plans: int
     columns: dict[str, str]
     unused_columns: list[str]
     first_rows: list[Arrival]
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self, currency: Currency) -> dict[str, Any]:
         return {
             "ok": not self.problems,
             "imported": self.new if self.stored else 0,
             "new": self.new,
             "already_imported": self.already_imported,
-            "opening_balances": self.opening_balances,
+            "opening_balances": currency.text(self.opening_balances),
             "running_plans": self.running_plans,
             "errors": [{"line": p.line, "message": p.message} for p in self.problems],
             "columns": self.columns,
@@ -67,13 +69,13 @@ def import_subscribers(
     listed = read_subscribers(data, currency=tenant.currency, zone=tenant.zone, options=options)
     with snapshot():
         checked = check_rows(tenant, listed, progress)
-    report = _report(actor, listed, checked, stored=not (dry_run or checked.problems))
+    report = _report(listed, checked, stored=not (dry_run or checked.problems))
     if report.stored and checked.arrivals:
         try:
             with writing():
                 _store(actor, checked.arrivals, progress)
-                totals = {"subscribers": report.new, "opening_balances": report.opening_balances}
-                audit.record(actor, "subscribers.imported", tenant, **totals)
+                total = tenant.currency.text(report.opening_balances)
+                audit.record(actor, "subscribers.imported", tenant, count=report.new, total=total)
         except IntegrityError:
             raise Refused(
                 _(
@@ -85,14 +87,14 @@ def import_subscribers(
     return report
 
 
-def _report(actor: Actor, listed: SubscriberList, checked: Checked, stored: bool) -> ImportReport:
+def _report(listed: SubscriberList, checked: Checked, stored: bool) -> ImportReport:
     rows, now = checked.arrivals, clock.now()
     return ImportReport(
         stored=stored,
         problems=checked.problems,
         new=len(rows),
         already_imported=checked.already_imported,
-        opening_balances=actor.tenant.currency.text(sum(row.balance for row in rows)),
+        opening_balances=sum(row.balance for row in rows),
         running_plans=sum(1 for row in rows if row.expires_at and row.expires_at > now),
         columns=listed.headers,
         unused_columns=listed.unused,
@@ -108,7 +110,7 @@ def _store(actor: Actor, arrivals: list[Arrival], progress: Progress) -> None:
     done = 0
     for rows in chunks(arrivals):
         progress(_("Importing"), done, len(arrivals))
-        Subscriber.unscoped.bulk_create(row.subscriber for row in rows)
+        insert_all([row.subscriber for row in rows])
         _open_wallets(actor, rows)
         _carry_plans_over(actor, rows, quotas)
         done += len(rows)
@@ -119,9 +121,8 @@ def _intent(actor: Actor, row: Arrival) -> Intent:
 
 
 def _open_wallets(actor: Actor, rows: list[Arrival]) -> None:
-    wallets = Wallet.unscoped.bulk_create(
-        Wallet(tenant_id=actor.tenant.id, subscriber_id=row.subscriber.id) for row in rows
-    )
+    wallets = [Wallet(tenant_id=actor.tenant.id, subscriber_id=row.subscriber.id) for row in rows]
+    insert_all(wallets)
     lines = []
     for row, wallet in zip(rows, wallets, strict=True):
         if row.balance:
@@ -133,7 +134,7 @@ def _open_wallets(actor: Actor, rows: list[Arrival]) -> None:
 
 def _carry_plans_over(actor: Actor, rows: list[Arrival], quotas: dict[int, int | None]) -> None:
     now = clock.now().replace(microsecond=0)
-    activations = Activation.unscoped.bulk_create(
+    activations = [
         Activation(
             **_intent(actor, row).columns(),
             subscriber_id=row.subscriber.id,
@@ -148,7 +149,8 @@ def _carry_plans_over(actor: Actor, rows: list[Arrival], quotas: dict[int, int |
         )
         for row in rows
         if row.plan and row.expires_at
-    )
+    ]
+    insert_all(activations)
     subscriptions = []
     for activation in activations:
         subscription = Subscription(
@@ -156,4 +158,4 @@ def _carry_plans_over(actor: Actor, rows: list[Arrival], quotas: dict[int, int |
         )
         subscription.follow(activation)
         subscriptions.append(subscription)
-    Subscription.unscoped.bulk_create(subscriptions)
+    insert_all(subscriptions)

@@ -35,7 +35,7 @@ def named(world, username):
 
 def test_subscriber_arrives_with_details_balance_and_running_plan(world, fibre):
     report = run(world, *GOOD, f"cy,,,,,{world.reseller.username.upper()},1,Fibre,2020-01-01")
-    assert (report.new, report.opening_balances, report.running_plans) == (3, "13.50", 1)
+    assert (report.new, report.opening_balances, report.running_plans) == (3, 13_50, 1)
     zoe = named(world, "00731")
     assert (zoe.password, zoe.full_name, zoe.phone) == ("0 0 7", "Zoë Okello", "0772000111")
     assert (world.balance(zoe), world.balance(named(world, "bo"))) == (12_50, 0)

@@ -3,6 +3,7 @@ from typing import Any
 
 from books.importing.services import ImportReport, import_subscribers
 from books.reading.subscribers import LAYOUT
+from core.money import Currency
 from xradius.management.reading import FileCommand
 
 
@@ -21,12 +22,11 @@ class Command(FileCommand):
             result = import_subscribers(
                 actor, data, options=reading, dry_run=options["dry_run"], progress=progress
             )
-        code = actor.tenant.currency.code
-        self.report(
-            options, result.as_json(), lambda: self.show(result, code), ok=not result.problems
-        )
+        currency = actor.tenant.currency
+        summary = result.as_json(currency)
+        self.report(options, summary, lambda: self.show(result, currency), ok=not result.problems)
 
-    def show(self, result: ImportReport, currency: str) -> None:
+    def show(self, result: ImportReport, currency: Currency) -> None:
         self.show_columns(result.columns)
         if result.unused_columns:
             self.stdout.write(f"Not read: {', '.join(map(repr, result.unused_columns))}.")
@@ -35,13 +35,9 @@ class Command(FileCommand):
                 self.stdout.write(f"Line {problem.line}: {problem.message}")
             self.stdout.write("Nothing was imported. Mend these rows, and run it again.")
             return
+        total = f"{currency.text(result.opening_balances)} {currency.code}"
         self.table(
             "Imported" if result.stored else "Dry run: nothing was imported",
-            [
-                "New subscribers",
-                f"Opening balances ({currency})",
-                "Running plans",
-                "Imported before",
-            ],
-            [[result.new, result.opening_balances, result.running_plans, result.already_imported]],
+            ["New subscribers", "Opening balances", "Running plans", "Imported before"],
+            [[result.new, total, result.running_plans, result.already_imported]],
         )
