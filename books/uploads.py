@@ -30,7 +30,9 @@ def open_upload(actor: Actor, ticket: str) -> bytes:
     if _is_live(ticket):
         with suppress(FileNotFoundError), default_storage.open(_path(actor, ticket)) as file:
             return unseal(file.read(), "upload")
-    raise NotFound(_("The file is no longer kept. Upload it again."), "upload_expired")
+    raise NotFound(
+        _("The file is no longer kept: it was imported, or is over an hour old."), "upload_expired"
+    )
 
 
 def drop_upload(actor: Actor, ticket: str) -> None:

@@ -143,7 +143,7 @@ def _find_mark(cells: Iterable[tuple[int, str]]) -> str:
     elif proofs or not doubt:
         return next(iter(proofs), ".")
     raise unreadable(
-        f"{doubt}, so the decimal mark cannot be told. "
-        "Settle it with --decimal-mark . or --decimal-mark , (a point or a comma).",
+        f"{doubt}, so the decimal mark cannot be told.",
         "decimal_mark_ambiguous",
+        option="--decimal-mark . (a point) or --decimal-mark , (a comma)",
     )

@@ -170,7 +170,7 @@ def _find_order(cells: Iterable[tuple[int, str]]) -> str:
     elif proofs or not doubt:
         return next(iter(proofs), "dmy")
     raise unreadable(
-        f"{doubt}, so day and month cannot be told apart. "
-        "Settle it with --date-order dmy or --date-order mdy.",
+        f"{doubt}, so day and month cannot be told apart.",
         "date_order_ambiguous",
+        option="--date-order dmy or --date-order mdy",
     )

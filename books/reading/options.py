@@ -27,8 +27,11 @@ class BadCell(ValueError):
     """One cell cannot be read. The message continues a sentence that begins with the cell."""
 
 
-def unreadable(message: str, reason: str = "file_unreadable") -> Invalid:
-    return Invalid(f"{message} Nothing was changed.", reason=reason)
+def unreadable(cause: str, reason: str = "file_unreadable", *, option: str = "") -> Invalid:
+    """`option` is how the command line settles it. The admin UI has a form instead."""
+    advice = f" Settle it with {option}." if option else ""
+    message = f"{cause}{advice} Nothing was changed."
+    return Invalid(message, reason, cause=cause, has_option=bool(option))
 
 
 def shown(text: str) -> str:

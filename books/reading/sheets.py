@@ -19,6 +19,7 @@ from books.reading.options import unreadable
 MAX_FILE_BYTES = 100 * 2**20
 MAX_UNPACKED_BYTES = 500 * 2**20
 MAX_COLUMNS = 256
+MAX_LINE_CHARS = 2**20
 SEPARATORS = ",;\t|"
 UNCALCULATED = "#UNCALCULATED!"
 
@@ -63,18 +64,24 @@ def _decode(data: bytes, encoding: str) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise unreadable(
-            f'Line {line} is not {encoding} text. Save the file as "CSV UTF-8" or .xlsx, or name '
-            "its encoding with --encoding, such as cp1252 or utf-16.",
+            f'Line {line} is not {encoding} text: the file was not saved as "CSV UTF-8" or .xlsx.',
             "encoding_wrong",
+            option="--encoding, such as cp1252 for Excel's plain CSV, or utf-16",
         ) from None
     except (LookupError, ValueError):
         raise unreadable(f"There is no encoding called {encoding!r}.", "encoding_wrong") from None
 
 
+def _lines(text: str) -> Iterator[str]:
+    for match in re.finditer(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+", text):
+        if match.end() - match.start() > MAX_LINE_CHARS:
+            raise csv.Error("it is too long")
+        yield match[0]
+
+
 def _csv_rows(text: str, separator: str, padded: bool) -> Rows:
-    lines = (match[0] for match in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
     # Without `strict`, one stray quote would swallow every row after it.
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=True)
+    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=padded, strict=True)
     line = 1
     try:
         for cells in reader:

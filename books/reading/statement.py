@@ -142,10 +142,10 @@ class _RowReader:
 
     def read(self, row: Row) -> Movement | str:
         """Return the row's movement, or the kind of row to leave out."""
-        if row.says_total and squash(row["reference"]) in ("", squash(row.label)):
+        if row.says_total and not (row["date"] and any(map(str.isdigit, row["reference"]))):
             return "totals"
         has_figure = any(map(str.isdigit, row["amount"] + row["paid_out"]))
-        if not (row["reference"] or row["date"]):
+        if not (row["reference"] or row["date"] or row["account"]):
             return "totals" if has_figure else "notes"
         if not has_figure and not (row["reference"] and row["date"]):
             return "notes"
@@ -182,10 +182,7 @@ class _RowReader:
         read = partial(self.amounts.read, foreign=foreign)
         came, went = row.read("amount", read), row.read("paid_out", read)
         if came is None and "paid_out" not in self.table.headers:
-            raise BadCell(
-                "the amount is missing; if money going out has a column of its own, "
-                "name it with --column paid_out=HEADER"
-            )
+            raise BadCell("the amount is missing, and no paid_out column was found to hold it")
         if went and went.value and not (came and came.value and came.value != abs(went.value)):
             return -abs(went.value), went.currency
         if came is None:

@@ -21,9 +21,9 @@ MAX_LINES = 2**20  # a full sheet, empty rows included
 # A currency or a zone after a header, as in "Amount (KES)" or "Created (UTC)".
 UNIT = re.compile(r"[(\[] ?([A-Z]{3}|K[Ss]hs?|[^\w\s]) ?[)\]]\s*$")
 TOTAL = re.compile(
-    r"((grand|sub|page|running)?(totals?|totaux|totale|sum|summe|gesamt)"
-    r"(amounts?|balance|paidin|credits?|debits?|in|out|forperiod)?"
-    r"|(opening|closing|starting|ending)balance|balance(bf|cf|broughtforward|carriedforward))"
+    r"\W*((grand|sub|page|running)\W?)?(totals?|totaux|totale|sum|summe|gesamt|jumla|المجموع)\b"
+    r"|(opening|closing|starting|ending) balance|balance ([bc]/?f|brought|carried)",
+    re.IGNORECASE,
 )
 
 
@@ -58,7 +58,7 @@ class Row:
 
     @property
     def says_total(self) -> bool:
-        return TOTAL.fullmatch(squash(self.label)) is not None
+        return TOTAL.match(self.label) is not None
 
 
 @dataclass
@@ -104,6 +104,12 @@ def read_table(data: bytes, layout: Layout, options: Options) -> Table:
     return table
 
 
+def headers_in(data: bytes, layout: Layout, options: Options) -> list[str]:
+    """The file's own headers, for a person to choose from."""
+    header = _find_header(open_sheets(data, options.encoding), layout, options)
+    return [cell.strip() for cell in header.cells[:MAX_COLUMNS] if cell.strip()]
+
+
 @dataclass(frozen=True)
 class _Header:
     sheet: Sheet
@@ -130,17 +136,19 @@ def _find_header(sheets: list[Sheet], layout: Layout, options: Options) -> _Head
     if not headers:
         raise unreadable("The file is empty, or does not begin with a table.", "file_empty")
 
-    def complete(header: _Header) -> bool:
-        return header.matches.keys() >= set(layout.required)
-
-    if len(names := list(dict.fromkeys(h.sheet.name for h in headers if complete(h)))) > 1:
+    required = set(layout.required)
+    names = list(dict.fromkeys(h.sheet.name for h in headers if h.matches.keys() >= required))
+    if len(names) > 1:
         raise unreadable(
-            f"The sheets {shown(names[0])} and {shown(names[1])} both hold a table. "
-            "Choose one with --sheet.",
+            f"The sheets {shown(names[0])} and {shown(names[1])} both hold a table.",
             "sheet_ambiguous",
+            option="--sheet NAME",
         )
     # The number of cells counts last: it finds a header of which no word is known.
-    return max(headers, key=lambda h: (len(h.matches), complete(h), sum(map(bool, h.cells))))
+    return max(
+        (header for header in headers if header.sheet.name in names or not names),
+        key=lambda h: (len(h.matches), h.matches.keys() >= required, sum(map(bool, h.cells))),
+    )
 
 
 def _match(cells: list[str], layout: Layout, options: Options) -> dict[str, list[int]]:
@@ -164,17 +172,17 @@ def _settle(header: _Header, layout: Layout, options: Options) -> dict[str, int]
     for name in [*layout.required, *(name for name, text in options.columns.items() if text)]:
         if name not in header.matches:
             raise unreadable(
-                f"No {name} column was found. Line {header.line} has {listing}. "
-                f"Name the right one with --column {name}=HEADER.",
+                f"No {name} column was found. Line {header.line} has {listing}.",
                 "column_missing",
+                option=f"--column {name}=HEADER",
             )
     for name, indexes in header.matches.items():
         if len(indexes) > 1:
             first, second = (shown(header.cells[index].strip()) for index in indexes[:2])
-            advice = "Rename one." if first == second else f"Choose with --column {name}=HEADER."
             raise unreadable(
-                f"Both {first} and {second} could be the {name} column. {advice}",
+                f"Both {first} and {second} could be the {name} column.",
                 "column_ambiguous",
+                option="a new name for one" if first == second else f"--column {name}=HEADER",
             )
     return {name: indexes[0] for name, indexes in header.matches.items()}
 

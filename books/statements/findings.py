@@ -61,8 +61,11 @@ class Finding:
     ledger_amount: Decimal | None = None
     reason: Reason | None = None
     applied: bool = False  # booked by this run
-    may_assign: bool = False  # no standing line holds its reference
-    corrects: int | None = None  # the reversed line that holds it
+
+    @property
+    def may_assign(self) -> bool:
+        """Whether it has a reference that no journal line holds."""
+        return self.ledger_amount is None and self.reason != Reason.NO_REFERENCE
 
     def as_json(self, tenant: Tenant) -> dict[str, Any]:
         return {

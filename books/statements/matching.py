@@ -93,12 +93,9 @@ class _Books:
         if booking:
             finding.journal_id = booking.id
             finding.ledger_amount = self.currency.to_decimal(booking.amount)
-            finding.corrects = booking.id if booking.reversal else None
             finding.reason = finding.reason or _doubt_in_booking(booking, subscriber)
         elif not finding.reason:
             finding.reason, finding.journal_id = self._doubt_in_crediting(payment, subscriber)
-        is_free = not booking or bool(booking.reversal)
-        finding.may_assign = is_free and finding.reason != Reason.NO_REFERENCE
         return finding
 
     def _doubt_in_crediting(

@@ -1,7 +1,6 @@
 """Reconciles a statement, and books its payments. A reference is credited once, by a constraint."""
 
 import hashlib
-import json
 from collections.abc import Collection
 
 from django.utils.translation import gettext as _
@@ -13,13 +12,13 @@ from books.statements.bookings import KEY_PREFIX
 from books.statements.findings import Comparison, Finding, Reason
 from books.statements.matching import compare
 from core.once import Outcome
-from core.refusals import Invalid, Refusal
+from core.refusals import Conflict, Invalid, Refusal
 from core.text import fold
 from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.bulk import deposit_many
 from wallets.models import Line
-from wallets.payments import GOODWILL, Payment
+from wallets.payments import GOODWILL, Payment, duplicate_reference
 from wallets.services import Deposit, make_deposit
 
 DEFAULT_METHOD = "statement"
@@ -86,27 +85,24 @@ def _deposit_all(
 
 
 def assign_payment(
-    actor: Actor,
-    *,
-    reference: str,
-    subscriber_id: int,
-    amount: int,
-    method: str = "",
-    corrects: int | None = None,
+    actor: Actor, *, reference: str, subscriber_id: int, amount: int, method: str = ""
 ) -> Outcome[Line]:
     """Book a payment that needed review, to the subscriber whom an owner chose."""
     actor.require(Action.MANAGE)
-    payment = _payment(actor, method, reference, corrects)
-    return make_deposit(actor, _order(actor, subscriber_id, amount, payment))
+    payment = _payment(actor, method, reference)
+    try:
+        return make_deposit(actor, _order(actor, subscriber_id, amount, payment))
+    except Conflict:  # the key comes from the reference, so either conflict means the same
+        raise duplicate_reference() from None
 
 
-def _payment(actor: Actor, method: str, reference: str, corrects: int | None = None) -> Payment:
-    payment = Payment.given(actor, method or DEFAULT_METHOD, reference, corrects)
+def _payment(actor: Actor, method: str, reference: str) -> Payment:
+    payment = Payment.given(actor, method or DEFAULT_METHOD, reference)
     if payment.method == GOODWILL:
         raise Invalid.field("method", _("A statement's payments are money taken, not goodwill."))
     return payment
 
 
 def _order(actor: Actor, subscriber_id: int, amount: int, payment: Payment) -> Deposit:
-    key = KEY_PREFIX + hashlib.sha256(json.dumps(payment.claim).encode()).hexdigest()
+    key = KEY_PREFIX + hashlib.sha256(fold(payment.reference).encode()).hexdigest()
     return Deposit.of(actor, key, subscriber_id, amount, payment, _("From a statement"))

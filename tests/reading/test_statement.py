@@ -84,11 +84,12 @@ def test_later_row_casts_doubt_on_a_payment_unless_it_is_a_fee(second, doubt):
     [
         ("PAY001,2025-02-24,100,Refunded", "taken_back"),
         ("PAY001,2025-02-24,100,Paid,,,40.00", "taken_back"),
+        ("TOTAL-7,2025-02-24,100,Paid", ""),
         ("PAY001,2025-02-24,100,Under review", "status_unknown"),
         (",2025-02-24,100,Paid", "no_reference"),
     ],
 )
-def test_payment_that_its_own_row_cannot_vouch_for_is_in_doubt(row, doubt):
+def test_payment_is_in_doubt_unless_its_own_row_vouches_for_it(row, doubt):
     assert [payment.doubt for payment in read(HEADER, row).payments] == [doubt]
 
 

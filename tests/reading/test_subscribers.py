@@ -36,7 +36,9 @@ def test_database_nulls_are_empty_cells():
     assert (one.email, one.balance, one.expires_at) == ("", 0, None)
 
 
-@pytest.mark.parametrize("last", ["Total,30", "TOTAL:,30"])
+@pytest.mark.parametrize(
+    "last", ["Total,30", "TOTAL:,30", "Total: 2 customers,30", "Grand total,30"]
+)
 def test_total_row_never_becomes_a_subscriber(last):
     result = read("username,balance", "a,10", "b,20", last)
     assert ([one.username for one in result.newcomers], result.problems) == (["a", "b"], [])

@@ -1,0 +1,33 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from tests.support.console import Operator, text_of
+from wallets.models import Subscriber
+
+
+@pytest.fixture
+def owner(world, settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path
+    return Operator(world.owner)
+
+
+def upload(owner, text):
+    return owner.submit("import", file=SimpleUploadedFile("old.csv", text.encode()))
+
+
+def test_list_is_previewed_without_passwords_imported_once_and_deleted(world, owner, tmp_path):
+    preview = upload(owner, "username,password,balance\nbo,hunter2,12.50")
+    assert "$12.50" in text_of(preview)
+    assert b"hunter2" not in preview.content
+    assert not Subscriber.of(world.tenant).exists()
+    assert "Imported 1 subscriber" in text_of(owner.fill(preview))
+    assert "no longer kept" in text_of(owner.fill(preview))
+    assert world.balance(Subscriber.of(world.tenant).get()) == 12_50
+    assert not list((tmp_path / "uploads").iterdir())
+
+
+def test_bad_rows_are_listed_and_cannot_be_imported(world, owner):
+    preview = upload(owner, "username,balance\nbo,1\ncy,lots")
+    assert "3 balance 'lots' is not a number" in text_of(preview)
+    assert "Bad rows" in text_of(owner.fill(preview))
+    assert not Subscriber.of(world.tenant).exists()

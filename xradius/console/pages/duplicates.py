@@ -1,0 +1,110 @@
+"""Deposits that look like one payment sent twice, for an owner to reverse or dismiss."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.http import HttpResponseBase
+from django.utils.translation import gettext_lazy as _
+
+from books.duplicates import MAX_WINDOW_SECONDS, WINDOW_SECONDS, dismiss, find_duplicates
+from core import clock
+from core.patience import patience
+from tenants.roles import Action
+from wallets.models import Line
+from xradius.console import formats, ui
+from xradius.console.fields import DayField
+from xradius.console.naming import manager_name, side_name
+from xradius.console.registry import Menu, Section, page
+from xradius.console.views import FormPage, Page, url
+
+RECENT = timedelta(days=90)
+SUSPECTS_SHOWN = 50
+
+
+class SearchForm(forms.Form):
+    since = DayField(label=_("From"), required=False)
+    window = forms.IntegerField(label=_("Seconds apart"), min_value=0, max_value=MAX_WINDOW_SECONDS)
+
+
+@page("duplicates/", "duplicates")
+class Duplicates(Page):
+    title = _("Duplicates")
+    icon = "content_copy"
+    action = Action.AUDIT
+    menu = Menu(Section.CHECKS, 30)
+
+    def intro(self) -> ui.Text:
+        return _("Deposits of one amount, by one manager to one wallet, moments apart.")
+
+    def parts(self) -> Sequence[ui.Text]:
+        usual = {"since": (formats.today() - RECENT).isoformat(), "window": WINDOW_SECONDS}
+        form = SearchForm({**usual, **self.request.GET.dict()})
+        filters = self.include("console/parts/filters.html", form=form)
+        if not form.is_valid():
+            return [filters]
+        day, window = form.cleaned_data["since"], form.cleaned_data["window"]
+        with patience(None):
+            since = day and clock.start_of(day, self.actor.tenant.zone)
+            groups = find_duplicates(self.actor, window_seconds=window, since=since)
+        if not groups:
+            return [filters, ui.notice(_("No deposit looks like a duplicate."), tone="good")]
+        counts = {"shown": SUSPECTS_SHOWN, "all": formats.number(len(groups))}
+        more = _("These are the newest %(shown)s of %(all)s.") % counts
+        cards = map(self._suspect, groups[::-1][:SUSPECTS_SHOWN])
+        return [filters, ui.notice(more) if len(groups) > SUSPECTS_SHOWN else "", *cards]
+
+    def _suspect(self, lines: list[Line]) -> str:
+        # The one to keep is the one that a statement can vouch for, or else the first.
+        kept = next((line for line in lines if line.reference), lines[0])
+
+        def remedy(line: Line) -> str:
+            return "" if line is kept else self.button("reverse", line.id)
+
+        def later(line: Line) -> str:
+            seconds = round((line.created_at - lines[0].created_at).total_seconds())
+            return "" if line is lines[0] else _("%d s later") % seconds
+
+        columns = [
+            ui.Column(
+                _("When"), lambda line: ui.link(ui.time(line.created_at), url("line", line.id))
+            ),
+            ui.Column(_("Gap"), later),
+            ui.Column(_("Method"), lambda line: ui.two_lines(line.method, line.reference)),
+            ui.Column(_("Key"), lambda line: ui.two_lines(ui.code(line.request_id), line.note)),
+            ui.Column("", remedy),
+        ]
+        title = _("%(count)d × %(amount)s to %(to)s, by %(by)s") % {
+            "count": len(lines),
+            "amount": formats.money(kept.amount),
+            "to": side_name(self.actor, kept.destination_account, kept.destination),
+            "by": manager_name(self.actor, kept.actor),
+        }
+        settle = self.button("duplicates_dismiss", lines=",".join(str(line.id) for line in lines))
+        return ui.card(title, ui.table(columns, lines), actions=[settle])
+
+
+class DismissForm(forms.Form):
+    lines = forms.RegexField(r"\A[0-9]{1,18}(,[0-9]{1,18})*\Z", widget=forms.HiddenInput)
+
+
+@page("duplicates/dismiss/", "duplicates_dismiss")
+class Dismiss(FormPage):
+    title = submit = _("Dismiss")
+    icon = "done"
+    action = Action.CORRECT
+    form_class = DismissForm
+
+    def intro(self) -> ui.Text:
+        return _("These are separate payments. They stay in the books, and leave this list.")
+
+    def back(self) -> ui.Link:
+        return ui.Link(_("Duplicates"), url("duplicates"))
+
+    def initial(self) -> dict[str, Any]:
+        return {"lines": self.request.GET.get("lines", "")}
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        dismiss(self.actor, line_ids=[int(line_id) for line_id in data["lines"].split(",")])
+        return self.done(_("Dismissed. No money moved."), url("duplicates"))
