@@ -51,6 +51,7 @@ READS = {
     "credits.balance": (),
     "credits.get_purchase": ("1",),
     "credits.purchases": (),
+    "credits.cancel_purchase": ("1",),
     "rate_card.get": (),
 }
 
@@ -68,6 +69,8 @@ WRITES = {
     "plans.update": (1,),
     "webhook_endpoints.create": ("https://example.com/hook",),
     "webhook_endpoints.update": (1,),
+    "webhook_endpoints.replace_secret": (1,),
+    "webhook_endpoints.resend_failed": (1,),
     "webhook_deliveries.resend": (1,),
     "submissions.finish": ("1", "failed"),
     "credits.confirm": ("1",),

@@ -71,6 +71,7 @@ def test_the_only_posts_that_are_repeated_are_cancel_and_lookup(tmp_path):
             call(stub.client, name, folder=tmp_path)
     assert {request.url.path for request in stub.requests if request.method != "GET"} == {
         "/v1/submissions/1/cancel",
+        "/v1/credits/purchase-intent/1/cancel",
         "/api/v1/requests/lookup",
     }
 

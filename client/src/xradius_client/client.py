@@ -23,7 +23,7 @@ class Client:
     """One manager's connection to X-Radius. Threads may share it.
 
     `base_url` is the server's root, such as `https://billing.example.com`. `retry` applies to
-    reads and to `submissions.cancel`; every other call is sent once, unless its key comes from an
+    reads and cancellations; every other call is sent once, unless its key comes from an
     `IntentStore`. Pass an `http_transport` for a private CA, a client certificate or a proxy.
     """
 

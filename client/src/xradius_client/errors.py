@@ -87,7 +87,7 @@ class IdempotencyConflictError(ConflictError):
 
 
 class TerminalStateError(ConflictError):
-    """409: the submission has already ended."""
+    """409: the submission or purchase has already ended."""
 
     @property
     def status(self) -> str:

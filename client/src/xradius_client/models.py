@@ -275,8 +275,16 @@ class WebhookEndpoint(Model):
     events: list[str]
     enabled: bool
     manager_id: int
+    failing_since: datetime | None
     created_at: datetime
-    secret: str | None = Field(default=None, repr=False)  # only in the answer that made it
+
+
+class EndpointWithSecret(WebhookEndpoint):
+    secret: str = Field(repr=False)
+
+
+class Resent(Model):
+    resent: int
 
 
 class WebhookDelivery(Model):
@@ -287,7 +295,9 @@ class WebhookDelivery(Model):
     status: str
     attempts: int
     last_error: str
+    next_attempt_at: datetime | None
     created_at: datetime
+    ended_at: datetime | None
 
 
 class CamelModel(Model):

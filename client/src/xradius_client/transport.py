@@ -12,7 +12,6 @@ from tempfile import NamedTemporaryFile
 from typing import Any, TypeVar
 
 import httpx
-import pydantic
 
 from .errors import TransportError, error_for
 from .models import Manager, Model, Page
@@ -31,8 +30,9 @@ class Answer:
 
     def parse(self, model: type[M]) -> M:
         try:
-            return model.model_validate_json(self.body, context={"replay": self.replay})
-        except pydantic.ValidationError as error:
+            # Not pydantic's own parser, which refuses numbers that a stranger's payload may hold.
+            return model.model_validate(json.loads(self.body), context={"replay": self.replay})
+        except ValueError as error:
             raise TransportError(
                 f"The answer is not an X-Radius {model.__name__}, so the outcome is unknown. "
                 "Check the base URL."

@@ -14,6 +14,7 @@ _DECIMAL_FIELDS = {
     "commission_percent",
     "credit_limit",
     "expected_price",
+    "expectedPrice",
     "price",
     "tax_percent",
     "value",

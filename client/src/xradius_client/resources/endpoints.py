@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TypedDict, Unpack
 
-from ..models import WebhookDelivery, WebhookEndpoint
+from ..models import EndpointWithSecret, Resent, WebhookDelivery, WebhookEndpoint
 from ..wire import given
 from .base import Collection
 
@@ -18,13 +18,22 @@ class WebhookEndpoints(Collection[WebhookEndpoint]):
     _path = "/api/v1/webhook-endpoints"
     _model = WebhookEndpoint
 
-    def create(self, url: str, *, events: Sequence[str] | None = None) -> WebhookEndpoint:
+    def create(
+        self, url: str, *, events: Sequence[str] | None = None, enabled: bool = True
+    ) -> EndpointWithSecret:
         """Subscribe to `events`, or to all. The answer holds the secret for `verify_webhook`."""
-        fields = given(url=url, events=events)
-        return self._transport.write(WebhookEndpoint, "POST", self._path, fields)
+        fields = given(url=url, events=events, enabled=enabled)
+        return self._transport.write(EndpointWithSecret, "POST", self._path, fields)
 
     def update(self, id: int, **fields: Unpack[EndpointFields]) -> WebhookEndpoint:
         return self._transport.write(WebhookEndpoint, "PATCH", self._url(id), fields)
+
+    def replace_secret(self, id: int) -> EndpointWithSecret:
+        return self._transport.write(EndpointWithSecret, "POST", self._url(id, "secret"), {})
+
+    def resend_failed(self, id: int) -> int:
+        """Send again each of its deliveries that has failed, and say how many they are."""
+        return self._transport.write(Resent, "POST", self._url(id, "resend"), {}).resent
 
 
 class WebhookDeliveries(Collection[WebhookDelivery]):

@@ -12,9 +12,23 @@ class Submissions(Resource):
     _path = "/v1/submissions"
     _key_field = "idempotencyKey"
 
-    def create(self, type: str, payload: dict[str, Any], *, idempotency_key: Key) -> Submission:
+    def create(
+        self,
+        type: str,
+        payload: dict[str, Any],
+        *,
+        idempotency_key: Key,
+        expected_price: Amount | None = None,
+    ) -> Submission:
         """Order a job, and pay its rate from your own credits."""
-        return self._post(Submission, self._path, idempotency_key, type=type, payload=payload)
+        return self._post(
+            Submission,
+            self._path,
+            idempotency_key,
+            type=type,
+            payload=payload,
+            expectedPrice=expected_price,
+        )
 
     def get(self, id: str) -> Submission:
         return self._transport.read(Submission, self._url(id))
@@ -56,10 +70,17 @@ class Credits(Resource):
         path = self._url("purchase-intent")
         return self._transport.pages(Purchase, path, status=status, page_size=page_size)
 
-    def confirm(self, intent_id: str) -> Purchase:
+    def confirm(
+        self, intent_id: str, *, method: str | None = None, reference: str | None = None
+    ) -> Purchase:
         """As the owner, say that the money for a purchase has come."""
         path = self._url("purchase-intent", intent_id, "confirm")
-        return self._transport.write(Purchase, "POST", path, {})
+        fields = given(method=method, reference=reference)
+        return self._transport.write(Purchase, "POST", path, fields)
+
+    def cancel_purchase(self, intent_id: str) -> Purchase:
+        """Close a pending purchase that will not be paid. Like any cancel, it is retried."""
+        return self._transport.read(Purchase, self._url("purchase-intent", intent_id, "cancel"), {})
 
 
 class Rates(Resource):
