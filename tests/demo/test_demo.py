@@ -47,7 +47,8 @@ def test_history_spans_90_days_and_none_of_it_is_in_the_future(demo):
 def test_history_holds_the_mistakes_and_mendings_of_a_real_isp(demo):
     kinds = {kind for (kind,) in ask(demo[0], "SELECT DISTINCT kind FROM manager_journal")}
     assert kinds >= {"deposit", "withdraw", "transfer", "commission", "reversal", "batch"}
-    assert kinds >= {"redeem", "void", "activation", "refund"}
+    assert kinds >= {"redeem", "void", "activation", "refund", "submission", "purchase"}
+    assert ask(demo[0], "SELECT 1 FROM radius_sessions WHERE ended_at IS NULL")
 
 
 def test_a_second_run_serves_the_same_isp_and_each_printed_token_works(demo):

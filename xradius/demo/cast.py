@@ -6,7 +6,7 @@ from decimal import Decimal
 from activations.models import Plan, Unit
 from activations.plans import add_plan
 from tenants.actors import Actor
-from tenants.models import Channel, Manager
+from tenants.models import Channel
 from tenants.roles import Role
 from tenants.services import edit_manager, edit_tenant
 from wallets.opening import add_manager, create_tenant
@@ -37,6 +37,7 @@ class Isp:
     cashiers: list[Actor]
     resellers: list[Actor]
     gateway: Actor
+    radius: Actor
     monthly_plans: list[Plan]
     weekly_pass: Plan
 
@@ -59,8 +60,8 @@ def open_isp(password: str) -> Isp:
         )
         return Actor.of(manager, Channel.UI)
 
-    def program(username: str, role: Role) -> Manager:
-        return add_manager(owner, username=username, role=role)
+    def program(username: str, role: Role) -> Actor:
+        return Actor.of(add_manager(owner, username=username, role=role))
 
     cashiers = [person("cashier", Role.CASHIER), person("front-desk", Role.CASHIER)]
     resellers = [
@@ -68,7 +69,6 @@ def open_isp(password: str) -> Isp:
         person("lakeview-kiosk", Role.RESELLER, limit=15_000, commission=5),
     ]
     person("auditor", Role.AUDITOR)
-    program("freeradius", Role.RADIUS)
     monthly = [
         _plan(owner, "Home 10", 1500, 1, Unit.MONTHS, mbps=10, quota_bytes=200 * GIB),
         _plan(owner, "Home 20", 2500, 1, Unit.MONTHS, mbps=20),
@@ -76,8 +76,8 @@ def open_isp(password: str) -> Isp:
     ]
     weekly = _plan(owner, "Hotspot week", 350, 7, Unit.DAYS, mbps=5, quota_bytes=20 * GIB)
     _plan(owner, "Hotspot day", 60, 24, Unit.HOURS, mbps=5, quota_bytes=3 * GIB)
-    gateway = Actor.of(program("mpesa-gateway", Role.GATEWAY))
-    return Isp(owner, cashiers, resellers, gateway, monthly, weekly)
+    gateway, radius = program("mpesa-gateway", Role.GATEWAY), program("freeradius", Role.RADIUS)
+    return Isp(owner, cashiers, resellers, gateway, radius, monthly, weekly)
 
 
 def _plan(

@@ -9,9 +9,12 @@ from random import Random
 from core import clock
 from core.db import writing
 from xradius.demo.cast import FAMILY_NAMES, FROM_AFAR, GIVEN_NAMES, open_isp
+from xradius.demo.jobs import buy_credit, order_job, publish_rates
+from xradius.demo.network import go_online
 from xradius.demo.trade import Trade
 
 DAYS = 90
+DAYS_OF_SESSIONS = 12
 OPENS, CLOSES = timedelta(hours=8), timedelta(hours=19)
 GIVES_UP_AFTER = timedelta(days=5)  # whoever has not renewed by then has left
 
@@ -30,6 +33,7 @@ def build(password: str) -> None:
     with writing():
         with clock.fixed_at(now - timedelta(days=DAYS + 1)):
             trade = Trade(open_isp(password), dice)
+            publish_rates(trade)
         today = now.astimezone(trade.isp.owner.tenant.zone).date()
         for age in range(DAYS + 1):
             day = today - timedelta(days=DAYS - age)
@@ -37,6 +41,8 @@ def build(password: str) -> None:
             events = _events(trade, age, day)
             events += [partial(trade.sign_up, *names.pop()) for _ in range(newcomers)]
             _live(trade, day, events, now)
+        for customer in dice.sample(trade.customers, len(trade.customers) // 2):
+            go_online(trade.isp.radius, customer, dice, still_on=True)
 
 
 def _events(trade: Trade, age: int, day: date) -> list[Event]:
@@ -56,6 +62,13 @@ def _events(trade: Trade, age: int, day: date) -> list[Event]:
             40: trade.spoil_cards,
         }
         events += [event for days, event in every.items() if age % days == 0]
+    if age % 3 == 0:
+        events.append(partial(order_job, trade, leave_open=age > DAYS - 7))
+    if age % 30 == 0:
+        events.append(partial(buy_credit, trade, leave_open=age == DAYS))
+    if age > DAYS - DAYS_OF_SESSIONS:
+        online = dice.sample(trade.customers, len(trade.customers) // 3)
+        events += [partial(go_online, trade.isp.radius, customer, dice) for customer in online]
     return events
 
 

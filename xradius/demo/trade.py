@@ -40,6 +40,7 @@ class Habit(Enum):
 @dataclass(slots=True)
 class Customer:
     id: int
+    username: str
     habit: Habit
     seller: Actor
     plan: Plan
@@ -71,14 +72,14 @@ class Trade:
             email=f"{username}@example.com" if dice.random() < 0.5 else "",
         )
         plan = isp.weekly_pass if habit == Habit.HOTSPOT else plan
-        self.customers.append(Customer(subscriber.id, habit, seller, plan, clock.now()))
+        self.customers.append(Customer(subscriber.id, username, habit, seller, plan, clock.now()))
         self.renew(self.customers[-1])
         if habit == Habit.MPESA:
             set_auto_renew(seller, subscriber_id=subscriber.id, auto_renew=True)
 
     def renew(self, customer: Customer) -> None:
         seller, price = customer.seller, customer.plan.price
-        self._fund_if_short(seller, price)
+        self.fund_if_short(seller, price)
         if customer.habit == Habit.HOTSPOT:
             granted = self._redeem(customer, self._card(seller, customer.plan))
         else:
@@ -124,7 +125,7 @@ class Trade:
         if card := unused.order_by("id").first():
             return card
         value = plan.price if plan else 500 * KES
-        self._fund_if_short(maker, value * CARDS_IN_A_BATCH)
+        self.fund_if_short(maker, value * CARDS_IN_A_BATCH)
         order_batch(
             maker,
             request_id=key(),
@@ -138,7 +139,7 @@ class Trade:
             pass
         return unused.earliest("id")
 
-    def _fund_if_short(self, seller: Actor, needed: int) -> None:
+    def fund_if_short(self, seller: Actor, needed: int) -> None:
         """A reseller pays up only when their credit is about to run out."""
         if not (seller.manager and seller.is_reseller):
             return
