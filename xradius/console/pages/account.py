@@ -100,8 +100,11 @@ class TwoStep(OwnSignIn):
             return _("It is on: signing in takes your password and a code from your phone.")
         return _("Turn it on, and a stolen password is not enough to sign in as you.")
 
+    @cached_property
+    def submit(self) -> ui.Text:
+        return _("Turn off") if self.is_enrolled else _("Turn on")
+
     def prepare(self, form: forms.Form) -> None:
-        self.submit = _("Turn off") if self.is_enrolled else _("Turn on")
         if not self.is_enrolled:
             form.fields["secret"] = forms.CharField(initial=self.secret, widget=forms.HiddenInput)
             form.fields["otp_token"].help_text = _("The six digits that the app now shows.")

@@ -26,7 +26,7 @@ CHART_OPTIONS = {
     "scales": {
         "x": {
             "grid": {"display": False},
-            "ticks": {"color": GREY, "maxRotation": 0, "maxTicksLimit": 6},
+            "ticks": {"color": GREY, "maxRotation": 0, "maxTicksLimit": 5},
         },
         "y": {"border": {"display": False}, "ticks": {"color": GREY, "maxTicksLimit": 5}},
     },
