@@ -69,6 +69,11 @@ class KeyedPage(FormPage, Generic[R]):
             return self.render(problem, ui.buttons(self._fresh_button()), status=400)
         return super().post(request, **ids)
 
+    def target(self) -> str:
+        # If a POST to the page's very address fails, Chromium's error page takes the form's place
+        # in the history. Back would then skip the form, and the operator would open a new one.
+        return f"{self._address(self.key)}&sent"
+
     def to_confirm(self, data: dict[str, Any]) -> ui.Text:
         return "" if self.record() else self.review(data)
 
@@ -130,7 +135,8 @@ class KeyedPage(FormPage, Generic[R]):
 
     def _address(self, key: str = "") -> str:
         query = self.request.GET.copy()
-        query.pop("key", None)
+        for name in ("key", "sent"):
+            query.pop(name, None)
         if key:
             query["key"] = key
         return f"{self.request.path}?{query.urlencode()}".removesuffix("?")

@@ -141,8 +141,8 @@ class Page(View):
         self, name: str, *ids: object, label: ui.Text = "", primary: bool = False, **query: Any
     ) -> str:
         """A button that leads to another page, or nothing if this role may not open that page."""
-        target = PAGES.get(name)
-        if not target or not target.allows(self.actor):
+        target = PAGES[name]
+        if not target.allows(self.actor):
             return ""
         address = url(name, *ids, **query)
         return ui.button(label or target.title, address, icon=target.icon, primary=primary)
@@ -239,6 +239,10 @@ class FormPage(Page):
         """The cleaned fields that differ from `initial`."""
         return {name: self.form.cleaned_data[name] for name in self.form.changed_data}
 
+    def target(self) -> str:
+        """Where the form is sent, if not to the page's own address."""
+        return ""
+
     def to_confirm(self, data: dict[str, Any]) -> ui.Text:
         return self.review(data)
 
@@ -253,7 +257,9 @@ class FormPage(Page):
 
     def render_form(self, *above: ui.Text, status: int = 200) -> HttpResponse:
         options = {"submit": self.submit, "danger": self.danger, "back": self.back()}
-        form = self.include("console/parts/form.html", form=self.form, **options)
+        form = self.include(
+            "console/parts/form.html", form=self.form, target=self.target(), **options
+        )
         return self.render(*above, *self.parts(), ui.card("", form), status=status)
 
     def resend(self, label: ui.Text, *, changeable: bool = False) -> str:
@@ -265,4 +271,6 @@ class FormPage(Page):
             if name not in ("step", "csrfmiddlewaretoken")
         ]
         options = {"label": label, "changeable": changeable, "danger": self.danger}
-        return self.include("console/parts/resend.html", entered=entered, **options)
+        return self.include(
+            "console/parts/resend.html", entered=entered, target=self.target(), **options
+        )

@@ -9,7 +9,7 @@ document.addEventListener("submit", (event) => {
 
 // A page drawn in answer to a POST becomes a plain visit in the history, so that Back returns to
 // the form, key and all, rather than to the browser's "resend?" error.
-history.replaceState(history.state, "", location.href);
+history.replaceState(history.state, "", location.href.replace(/&sent$/, ""));
 
 document.addEventListener("click", (event) => {
   if (event.target.closest("[data-print]")) window.print();
