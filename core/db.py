@@ -1,16 +1,24 @@
 """Transactions, as both databases need them opened."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from django.conf import settings
-from django.db import OperationalError, connection, transaction
+from django.db import OperationalError, connection, connections, transaction
 from psycopg.errors import DeadlockDetected
 
 T = TypeVar("T")
 
 DEADLOCK_RETRIES = 3
+
+
+def run(statement: str, parameters: Sequence[Any] = ()) -> Any:
+    """Run a hand-written statement, prepared where that is possible. Read its cursor at once."""
+    database: Any = connections["default"]
+    cursor = database.cursor() if database.vendor == "sqlite" else database.preparing_cursor()
+    cursor.execute(statement, parameters)
+    return cursor
 
 
 @contextmanager
@@ -19,8 +27,7 @@ def writing() -> Iterator[None]:
     with transaction.atomic():
         if connection.vendor == "postgresql":
             # Per transaction, because PgBouncer keeps no setting from one to the next.
-            with connection.cursor() as cursor:
-                cursor.execute(f"SET LOCAL lock_timeout = '{settings.LOCK_WAIT_SECONDS}s'")
+            run(f"SET LOCAL lock_timeout = '{settings.LOCK_WAIT_SECONDS}s'")
         yield
 
 

@@ -3,10 +3,8 @@
 import hashlib
 import secrets
 
-from django.db import connection
-
 from core import clock
-from core.db import writing
+from core.db import run, writing
 from core.validation import assign
 from tenants import audit
 from tenants.actors import Actor
@@ -25,14 +23,11 @@ _LOOK_UP = f"""
 
 
 def authenticate(secret: str) -> Actor | None:
-    with connection.cursor() as cursor:
-        cursor.execute(_LOOK_UP, [_digest(secret)])
-        row = cursor.fetchone()
-    if row is None:
-        return None
-    tenant = Tenant.from_db("default", _TENANT, row[: len(_TENANT)])
-    manager = Manager.from_db("default", _MANAGER, row[len(_TENANT) :])
-    return Actor(tenant, manager, Channel.API)
+    for row in run(_LOOK_UP, [_digest(secret)]).fetchall():
+        tenant = Tenant.from_db("default", _TENANT, row[: len(_TENANT)])
+        manager = Manager.from_db("default", _MANAGER, row[len(_TENANT) :])
+        return Actor(tenant, manager, Channel.API)
+    return None
 
 
 def issue_token(actor: Actor, *, manager_id: int, name: str) -> tuple[Token, str]:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import closing
 from threading import Event, Lock, Thread
 from typing import Any
 
@@ -46,7 +47,7 @@ def serve(host: str, port: int, processes: int) -> None:
 
     def load_application() -> Callable[..., Any]:
         exit_with(node)
-        return get_wsgi_application()
+        return _in_one_piece(get_wsgi_application())
 
     server = Granian(
         "xradius",
@@ -71,6 +72,19 @@ def serve(host: str, port: int, processes: int) -> None:
     finally:
         stop.set()
         keeper.join()
+
+
+def _in_one_piece(application: Callable[..., Any]) -> Callable[..., Any]:
+    """Granian sends a list in one write, but hands anything else between threads piece by piece."""
+
+    def respond(environ: dict[str, Any], start_response: Any) -> Any:
+        response = application(environ, start_response)
+        if response.streaming:
+            return response
+        with closing(response):
+            return [response.content]
+
+    return respond
 
 
 def _keep_a_worker(stop: Event) -> None:

@@ -1,4 +1,5 @@
 import select
+from functools import cached_property
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -7,11 +8,16 @@ from django.db.backends.postgresql import base
 from psycopg.abc import PQGen
 
 from core import patience
+from core.postgresql.prepared import PreparingCursor
 
 T = TypeVar("T")
 
 
 class ImpatientConnection(psycopg.Connection[Any]):
+    @cached_property
+    def preparing_cursor(self) -> PreparingCursor:
+        return PreparingCursor(self)
+
     def wait(self, gen: PQGen[T], interval: float = 0.1, timeout: float | None = None) -> T:
         """psycopg waits here for the answer to every statement, COMMIT included."""
         limit = patience.current.get()
@@ -52,6 +58,12 @@ class DatabaseWrapper(base.DatabaseWrapper):
         poll = select.poll()
         poll.register(self.connection, select.POLLIN)
         return not poll.poll(0)
+
+    def preparing_cursor(self) -> Any:
+        """A cursor for `core.db.run`, which lasts as long as the connection."""
+        self.close_if_health_check_failed()
+        self.ensure_connection()
+        return self._prepare_cursor(self.connection.preparing_cursor)  # type: ignore[attr-defined]
 
     def chunked_cursor(self) -> Any:
         """Through PgBouncer, a server-side cursor lasts only as long as its transaction."""
