@@ -87,7 +87,8 @@ class Desk:
         while not committed:
             self.page.wait_for_timeout(20)
         self.page.mouse.click(box["x"] + 5, box["y"] + 5)
-        self.page.wait_for_url(lambda address: "key=" not in address)
+        expect(self.page).not_to_have_url(re.compile("key="))
+        self.page.wait_for_load_state()
         assert committed == [303]
 
     def lose_the_reply(self, label):
