@@ -1,0 +1,1 @@
+"""One tenant into a file, and out of it again."""

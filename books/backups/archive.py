@@ -18,6 +18,8 @@ from dataclasses import dataclass
 from itertools import groupby, islice
 from typing import IO, Any
 
+from core.refusals import Refusal
+
 FORMAT = "xradius-backup"
 VERSION = 1
 # The longest real row holds a request body of 1 MiB, which escaping can make six times as long.
@@ -27,8 +29,10 @@ _DAMAGED = "The backup is damaged or incomplete. Copy the file again, or use ano
 _FOREIGN = "This is not an X-Radius backup. Give the file just as it was saved, still compressed."
 
 
-class BadArchive(Exception):
+class BadArchive(Refusal):
     """The file is not a whole backup that this version can read."""
+
+    reason = "bad_backup"
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,60 @@
+"""Orders an export, and writes it."""
+
+from datetime import UTC, date, datetime, timedelta
+from typing import IO
+
+from django.utils.translation import gettext as _
+
+from books import files
+from books.exports.sheets import sheet
+from books.exports.writers import WRITERS
+from books.models import Export
+from books.models.files import ExportFormat
+from core import clock
+from core.db import snapshot
+from core.once import Outcome
+from core.refusals import Forbidden, Invalid
+from tenants.actors import Actor
+from tenants.roles import Action
+
+
+def order_export(
+    actor: Actor,
+    *,
+    request_id: str,
+    kind: str,
+    format: str = ExportFormat.CSV,
+    start: date | datetime | None = None,
+    end: date | datetime | None = None,
+    note: str = "",
+) -> Outcome[Export]:
+    """Order the rows made from `start` to `end`, both included. Bare dates are the tenant's."""
+    actor.require(Action.EXPORT)
+    meaning = {"kind": kind, "format": format, "from": _as_given(start), "to": _as_given(end)}
+    intent = actor.intends("export", request_id, note, **meaning)
+    zone = actor.tenant.zone
+    if start and not isinstance(start, datetime):
+        start = clock.start_of(start, zone)
+    if isinstance(end, datetime):
+        end += timedelta.resolution
+    elif end:
+        end = clock.end_of(end, zone)
+    if start and end and end <= start:
+        raise Invalid.field("to", _("The period ends before it starts."))
+    details = {"kind": kind, "format": format, "starts_at": start, "ends_at": end}
+    return files.order(actor, Export, intent, role=actor.role, **details)
+
+
+def write_export(export: Export, file: IO[bytes]) -> None:
+    """Write what the export's maker may see, as of one instant."""
+    maker = Actor.of(export.actor) if export.actor else Actor.system(export.tenant)
+    if maker.role != export.role:
+        raise Forbidden(_("The role of this export's maker has changed."))
+    with snapshot():
+        WRITERS[export.format](file, *sheet(maker, export))
+
+
+def _as_given(bound: date | datetime | None) -> str | None:
+    if isinstance(bound, datetime):
+        bound = bound.astimezone(UTC)
+    return bound.isoformat() if bound else None

@@ -1,0 +1,1 @@
+"""Proves the books. `services.reconcile` runs the checks of the other modules."""

@@ -1,0 +1,55 @@
+import os
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import IO, Any
+
+from books.backups.services import write_backup
+from core.refusals import Invalid
+from tenants import audit
+from xradius.management.base import ReportCommand
+
+
+class Command(ReportCommand):
+    help = "Write one tenant, whole and as of one instant, to a file that only you can read."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--tenant", required=True, help="the tenant's slug")
+        parser.add_argument("--output", required=True, type=Path, metavar="FILE")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        system, output = self.system_actor(options["tenant"]), Path(options["output"])
+        with _replacing(output) as file, self.progress() as progress:
+            contents = write_backup(system.tenant, file, progress)
+            audit.record(system, "tenant.backed_up", system.tenant)
+
+        def show() -> None:
+            title = f"{contents.tenant} as of {contents.taken_at:%Y-%m-%d %H:%M:%S} UTC"
+            self.stdout.write(title)
+            self.table("", ["Table", "Rows"], [row for row in contents.rows.items() if row[1]])
+            self.stdout.write(f"Saved as {output}. It holds card codes and passwords in clear.")
+
+        self.report(options, {**asdict(contents), "file": output}, show)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A private file that becomes `path` once it is whole and on disk, and never before."""
+    if path.exists() and not path.is_file():
+        raise Invalid(f"{path} is not a plain file. Give --output the name of a file.")
+    path = path.resolve()
+    if not path.parent.is_dir():
+        raise Invalid(f"There is no folder {path.parent}. Make it first.")
+    with NamedTemporaryFile(dir=path.parent, prefix=".partial-", delete=False) as file:
+        partial = Path(file.name)
+        try:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)

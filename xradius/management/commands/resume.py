@@ -1,0 +1,24 @@
+from argparse import ArgumentParser
+from dataclasses import asdict
+from typing import Any
+
+from books.backups.restoring import resume
+from xradius.management.base import ReportCommand
+
+
+class Command(ReportCommand):
+    help = "Let a restored tenant trade again, and say what its backup cannot know."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--tenant", required=True, help="the tenant's slug")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        resumed = resume(self.system_actor(options["tenant"]))
+
+        def show() -> None:
+            self.stdout.write(f"{resumed.tenant} is resumed.")
+            heading = f"If it traded after its backup of {resumed.backup_taken_at}"
+            self.table("", [heading], [[unknown] for unknown in resumed.unknowns])
+
+        self.report(options, {**asdict(resumed), "unknowns": resumed.unknowns}, show)
