@@ -45,4 +45,4 @@ def test_bad_option_is_named_and_makes_no_token(world, arguments, complaint):
 def test_plain_http_to_another_host_has_to_be_asked_for(world):
     text = printed(world, "--url", "http://isp.example.com:8000/", "--allow-http")
 
-    assert '"http://isp.example.com:8000/api/v1/radius"' in text
+    assert '"http://isp.example.com:8000/api/v1/radius/authorize"' in text

@@ -1,7 +1,11 @@
 """radclient, a real FreeRADIUS with the printed configuration, and a real X-Radius."""
 
+import ssl
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import pytest
 
@@ -133,3 +137,36 @@ def test_accounting_waits_on_disk_while_x_radius_is_down(transactional_db, world
     ends = {s.acct_session_id: s.ended_at.timestamp() for s in Session.of(world.tenant)}
     assert used(amina) == 5 * GIB + 5
     assert ends["late"] < sent_at - 3000 < ends["81000001"] < ends["1970"]
+
+
+@pytest.mark.only_on("sqlite")
+@pytest.mark.needs("openssl")
+def test_token_is_not_sent_to_a_server_with_an_untrusted_certificate(world, tmp_path):
+    pem, heard = tmp_path / "self-signed.pem", []
+    self_sign = ["openssl", "req", "-x509", "-nodes", "-subj", "/CN=127.0.0.1"]
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "rsa:2048",
+        "-nodes",
+        "-subj",
+        "/CN=127.0.0.1",
+    ]
+    subprocess.run([*self_sign, "-keyout", pem, "-out", pem], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(pem)
+
+    class Listener(BaseHTTPRequestHandler):
+        def do_POST(self):
+            heard.append(self.headers["Authorization"])
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Listener) as server:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+        Thread(target=server.serve_forever, daemon=True).start()
+        with serving(world.tenant, f"https://127.0.0.1:{server.server_port}", tmp_path) as router:
+            refusal = router.login("amina", "secret").refusal
+        server.shutdown()
+
+    assert (heard, "Try again" in refusal) == ([], True)
+    assert "certificate" in (tmp_path / "log").read_text()

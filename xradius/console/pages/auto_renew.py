@@ -31,7 +31,7 @@ def _next_renewal(page: AboutSubscriber) -> str:
         return ui.notice(_("This plan is retired, so it is not renewed."), tone="warn")
     terms = {"price": money(plan.price), "plan": plan.name, "time": when(expires_at)}
     if (short := plan.price - page.subscriber.wallet.balance) > 0:
-        waiting = _("The wallet is %(short)s short of %(price)s. Renewal waits for the money.")
+        waiting = _("Renewal costs %(price)s, and waits until the wallet has %(short)s more.")
         return ui.notice(waiting % {**terms, "short": money(short)}, tone="warn")
     if expires_at - LEAD <= clock.now():
         return ui.paragraph(_("The wallet pays %(price)s for %(plan)s at once.") % terms)
