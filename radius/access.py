@@ -26,9 +26,9 @@ class Obstacle(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Grant:
-    """What a subscriber gets, if they prove that they know `password`."""
+    """What a subscriber gets, if they prove that they know their password."""
 
-    password: str
+    subscriber: Subscriber
     at: datetime
     plan: Plan
     time_left: timedelta
@@ -51,7 +51,7 @@ def authorize(actor: Actor, *, username: str, device: str) -> Grant | Obstacle:
     if others.count() >= subscription.plan.devices:
         return Obstacle.DEVICES
     time_left = min(subscription.expires_at - now, LONGEST_SESSION)
-    return Grant(subscriber.password, now, subscription.plan, time_left, subscription.bytes_left)
+    return Grant(subscriber, now, subscription.plan, time_left, subscription.bytes_left)
 
 
 def obstacle_for(

@@ -1,10 +1,9 @@
 """Counts each byte once: a session keeps its highest counters, and only an increase is charged."""
 
 import logging
-from datetime import datetime, timedelta
-from functools import partial
+from datetime import date, datetime, timedelta
 
-from django.db.models import F
+from django.db.models import F, Q
 
 from activations.models import Subscription
 from activations.subscriptions import subscription_of
@@ -31,9 +30,10 @@ def account(actor: Actor, report: Report) -> None:
     elif report.total_bytes > MAX_SESSION_BYTES:
         logger.warning("Ignored a report of %d bytes for %r.", report.total_bytes, report.username)
     elif report.status in ("Start", "Interim-Update", "Stop"):
-        named = Subscriber.of(actor.tenant).filter(username_key=fold(report.username))
-        for subscriber_id in named.values_list("id", flat=True):
-            transact(partial(_count, actor, subscriber_id, report))
+        stamped = report.subscriber_id
+        whose = Q(id=stamped) if stamped else Q(username_key=fold(report.username))
+        if found := Subscriber.of(actor.tenant).filter(whose).values_list("id", flat=True).first():
+            transact(lambda: _count(actor, found, report))
 
 
 def _count(actor: Actor, subscriber_id: int, report: Report) -> None:
@@ -60,12 +60,15 @@ def _count(actor: Actor, subscriber_id: int, report: Report) -> None:
         row = Subscription.of(actor.tenant).filter(id=subscription.id)
         row.update(used_bytes=F("used_bytes") + charge)
     if upload or download:
-        day = report.at.astimezone(actor.tenant.zone).date()
-        whose = {"tenant_id": actor.tenant.id, "subscriber_id": subscriber_id, "day": day}
-        if not DailyUse.unscoped.filter(**whose).update(
-            upload_bytes=F("upload_bytes") + upload, download_bytes=F("download_bytes") + download
-        ):
-            DailyUse.unscoped.create(**whose, upload_bytes=upload, download_bytes=download)
+        _add_to_day(session, report.at.astimezone(actor.tenant.zone).date(), upload, download)
+
+
+def _add_to_day(session: Session, day: date, upload: int, download: int) -> None:
+    whose = {"tenant_id": session.tenant_id, "subscriber_id": session.subscriber_id, "day": day}
+    if not DailyUse.unscoped.filter(**whose).update(
+        upload_bytes=F("upload_bytes") + upload, download_bytes=F("download_bytes") + download
+    ):
+        DailyUse.unscoped.create(**whose, upload_bytes=upload, download_bytes=download)
 
 
 def _chargeable(session: Session, period_started_at: datetime | None) -> int:

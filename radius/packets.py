@@ -12,14 +12,17 @@ MAX_TEXT = 253  # The most that one attribute holds.
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_HEX_NUMBER = "((?:3[0-9]){1,16})"
+_STAMP = re.compile(f"0x{b'xradius:'.hex()}{_HEX_NUMBER}{b':'.hex()}{_HEX_NUMBER}")
 
 
-def stamp(admitted_at: datetime) -> str:
-    """Return the `Class` of an Access-Accept, which the router repeats in its accounting.
+def stamp(subscriber_id: int, admitted_at: datetime) -> str:
+    """The `Class` of an Access-Accept, which the router repeats in its accounting.
 
-    It names the login and dates it by our clock, neither of which a reboot can disturb.
+    It names the login and dates it by our clock, so neither a reboot nor a rename can confuse it.
     """
-    return "0x" + f"xradius:{(admitted_at - _EPOCH) // _MICROSECOND}".encode().hex()
+    text = f"xradius:{subscriber_id}:{(admitted_at - _EPOCH) // _MICROSECOND}"
+    return f"0x{text.encode().hex()}"
 
 
 class Packet:
@@ -50,7 +53,7 @@ class Packet:
         return int(value)
 
     def counter(self, direction: str) -> int:
-        """Return the bytes that went `Input` (from the subscriber) or `Output` (to them)."""
+        """The bytes that went `Input` (from the subscriber) or `Output` (to them)."""
         gigawords = self.number(f"Acct-{direction}-Gigawords")
         return gigawords * GIGAWORD + self.number(f"Acct-{direction}-Octets")
 
@@ -64,12 +67,13 @@ class Packet:
         return caller
 
     @property
-    def admitted_at(self) -> datetime | None:
-        """The time in our own `stamp`, if the router sent it back."""
+    def login(self) -> tuple[int, datetime] | tuple[None, None]:
+        """What our own `stamp` was made from, if the router sent it back."""
         for value in self._values("Class"):
-            if found := re.fullmatch(f"0x{b'xradius:'.hex()}((?:3[0-9]){{1,16}})", str(value)):
-                return _EPOCH + int(bytes.fromhex(found[1])) * _MICROSECOND
-        return None
+            if found := _STAMP.fullmatch(str(value)):
+                subscriber_id, microseconds = (int(bytes.fromhex(part)) for part in found.groups())
+                return subscriber_id, _EPOCH + microseconds * _MICROSECOND
+        return None, None
 
 
 @dataclass(frozen=True)
@@ -90,10 +94,12 @@ class Report:
     upload_bytes: int
     download_bytes: int
     cause: str
+    subscriber_id: int | None = None  # from our stamp, like `admitted_at`
 
     @classmethod
     def read(cls, packet: Packet, *, received_at: datetime) -> "Report":
         delay = timedelta(seconds=packet.number("Acct-Delay-Time"))
+        subscriber_id, admitted_at = packet.login
         return cls(
             status=packet.text("Acct-Status-Type"),
             username=packet.text("User-Name"),
@@ -102,7 +108,8 @@ class Report:
             router_address=packet.text("NAS-IP-Address") or packet.text("NAS-IPv6-Address"),
             device=packet.device,
             address=packet.text("Framed-IP-Address"),
-            admitted_at=packet.admitted_at,
+            subscriber_id=subscriber_id,
+            admitted_at=admitted_at,
             delay=delay,
             at=received_at - delay,
             seconds=packet.number("Acct-Session-Time"),

@@ -25,7 +25,7 @@ GRANTED = (
 
 def acceptance(grant: Grant) -> dict[str, Any]:
     reply: dict[str, str | int] = {
-        "Class": stamp(grant.at),
+        "Class": stamp(grant.subscriber.id, grant.at),
         "Session-Timeout": ceil(grant.time_left.total_seconds()),  # zero would mean for ever
         "Acct-Interim-Interval": INTERIM_INTERVAL.seconds,
     }
@@ -39,7 +39,7 @@ def acceptance(grant: Grant) -> dict[str, Any]:
         for name in _QUOTA_LIMITS:
             reply[f"{name}-Gigawords"], reply[name] = divmod(grant.bytes_left, GIGAWORD)
     return {
-        "control:Cleartext-Password": _literal(grant.password),
+        "control:Cleartext-Password": _literal(grant.subscriber.password),
         **{f"reply:{name}": _literal(value) for name, value in reply.items()},
     }
 

@@ -12,6 +12,7 @@ from tests.radius.router import GIB, Customer, at, body, report
 from tests.support.api import refusal
 from tests.support.racing import at_once
 from tests.support.world import World
+from wallets.subscribers import edit_subscriber
 
 STEP = 300
 
@@ -117,6 +118,14 @@ def test_session_counts_once_when_its_router_logs_it_in_again(customer):
     assert (customer.used, len(customer.sessions)) == (15, 1)
 
 
+def test_session_is_still_counted_after_its_subscriber_is_renamed(world, customer):
+    customer.connect()
+    edit_subscriber(world.actor(), customer.subscriber.id, username="renamed")
+    customer.send("Stop", 1, 0, 15)
+
+    assert customer.used == 15
+
+
 def test_use_is_filed_under_the_tenants_day(customer):
     customer.connect()
     for seconds, down in (12 * 3600 - 1, 10), (12 * 3600, 25):
@@ -128,8 +137,9 @@ def test_use_is_filed_under_the_tenants_day(customer):
 
 
 def test_packets_that_are_not_ours_are_acknowledged_and_dropped(customer):
-    stranger = World().subscriber(username="stranger")
-    customer.deliver(report(stranger.username, "Stop", 1, 5, 5))
+    stranger = Customer(World())
+    customer.deliver(stranger.packet("Stop", 1, 5, 5))
+    customer.deliver(stranger.packet("Stop", 1, 5, 5, Class=stranger.login()["Class"]))
     customer.send("Failed", 1, 5, 5)
     customer.send("Stop", 1, 2**64 - 1, 2**64 - 1)
     customer.deliver({})

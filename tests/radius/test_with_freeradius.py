@@ -144,15 +144,6 @@ def test_accounting_waits_on_disk_while_x_radius_is_down(transactional_db, world
 def test_token_is_not_sent_to_a_server_with_an_untrusted_certificate(world, tmp_path):
     pem, heard = tmp_path / "self-signed.pem", []
     self_sign = ["openssl", "req", "-x509", "-nodes", "-subj", "/CN=127.0.0.1"]
-        "openssl",
-        "req",
-        "-x509",
-        "-newkey",
-        "rsa:2048",
-        "-nodes",
-        "-subj",
-        "/CN=127.0.0.1",
-    ]
     subprocess.run([*self_sign, "-keyout", pem, "-out", pem], check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(pem)
