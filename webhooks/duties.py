@@ -36,9 +36,9 @@ def prune_deliveries() -> bool:
 
 @duty(idle_seconds=600)
 def give_up_on_backlogs() -> bool:
-    """A dead receiver is tried one delivery at a time, which may never catch up with its events."""
+    """A stopped endpoint is not tried, and a dead one too seldom to catch up with its events."""
     now = clock.now()
-    dead = Endpoint.unscoped.filter(Endpoint.listening(), failing_since__lt=now - PATIENCE)
+    dead = Endpoint.unscoped.filter(~Endpoint.listening() | Q(failing_since__lt=now - PATIENCE))
     stale = _some(Q(endpoint__in=dead, due_at__lte=now, queued_at__lt=now - PATIENCE))
     with writing():
         return bool(
@@ -46,7 +46,7 @@ def give_up_on_backlogs() -> bool:
                 status=DeliveryStatus.FAILED,
                 due_at=None,
                 ended_at=now,
-                last_error="The endpoint had been failing for four days.",
+                last_error="It waited four days for a failing or stopped endpoint.",
             )
         )
 

@@ -52,7 +52,7 @@ class Endpoint(TenantOwned):
 
     @staticmethod
     def listening() -> Q:
-        """Those that are enabled, and whose maker still is too, in a role that may hear."""
+        """Those that are sent to: enabled, with a manager who is too, in a role that may hear."""
         may_hear = Q(manager__role=Role.OWNER) | Q(manager__role=Role.RESELLER, whole_tenant=False)
         return Q(enabled=True, manager__enabled=True) & may_hear
 

@@ -17,11 +17,14 @@ class Event:
 
 
 def announce(tenant: Tenant, *events: Event) -> None:
-    """Queue each event for every endpoint that wants it and may hear of it."""
+    """Queue each event for every endpoint that wants it and may hear of it.
+
+    An endpoint whose manager is disabled gets it too: it is held, and not lost.
+    """
     if not tenant.has_webhooks:
         return
     now = clock.now()
-    endpoints = list(Endpoint.of(tenant).filter(Endpoint.listening()).defer("secret"))
+    endpoints = list(Endpoint.of(tenant).filter(enabled=True).defer("secret"))
     deliveries = []
     for event in events:
         body = exact_json.dumps({"type": event.type, "timestamp": now, "data": dict(event.data)})

@@ -62,12 +62,14 @@ def edit_endpoint(actor: Actor, endpoint_id: int, **details: Any) -> Endpoint:
 
 
 def replace_secret(actor: Actor, endpoint_id: int) -> Endpoint:
-    """Sign with a new secret from the next attempt on."""
+    """Sign with a new secret from the next attempt on. An owner so takes over another owner's."""
     actor.require(Action.MANAGE_WEBHOOKS)
     with writing():
         endpoint = Endpoint.find(actor, endpoint_id, lock=True)
         endpoint.secret = _new_secret()
-        endpoint.save(update_fields=["secret"])
+        if endpoint.whole_tenant and actor.manager:
+            endpoint.manager = actor.manager
+        endpoint.save(update_fields=["secret", "manager"])
         audit.record(actor, "webhook_endpoint.secret_replaced", endpoint)
     return endpoint
 
@@ -94,7 +96,7 @@ def resend_failed(actor: Actor, endpoint_id: int) -> int:
 
 def _queue_again(endpoint: Endpoint, deliveries: QuerySet[Delivery]) -> int:
     if not Endpoint.unscoped.filter(Endpoint.listening(), id=endpoint.id).exists():
-        message = _("This endpoint is disabled, or its maker is. Nothing was sent.")
+        message = _("This endpoint is disabled, or its manager is. Nothing was sent.")
         raise Refused(message, "endpoint_disabled")
     now = clock.now()
     return deliveries.update(

@@ -81,7 +81,7 @@ def test_endpoint_hears_only_the_events_that_it_chose(world):
 
 
 @pytest.mark.parametrize("change", [{"enabled": False}, {"role": "cashier"}, {"role": "reseller"}])
-def test_former_owner_hears_no_more_not_even_what_was_pending(world, listen, deliver, change):
+def test_former_owners_events_are_held_until_another_takes_over(world, listen, deliver, change):
     receiver, former = listen(), world.manager("owner")
     endpoint = add_endpoint(world.actor(former), url=receiver.url)
     world.subscriber(5_00)
@@ -89,6 +89,10 @@ def test_former_owner_hears_no_more_not_even_what_was_pending(world, listen, del
     world.subscriber(5_00)
     deliver()
 
-    assert (len(heard(endpoint)), receiver.connections) == (1, 0)
-    asked = world.api(former).get(f"webhook-deliveries/{endpoint.deliveries.get().id}")
+    assert receiver.connections == 0
+    asked = world.api(former).get(f"webhook-deliveries/{endpoint.deliveries.first().id}")
     assert refusal(asked)[0] in (401, 403, 404)
+
+    ok(world.api().post(f"webhook-endpoints/{endpoint.id}/secret"))
+    deliver()
+    assert len(receiver.requests) == 2

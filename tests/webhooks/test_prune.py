@@ -51,3 +51,10 @@ def test_backlog_of_a_long_dead_endpoint_fails_and_can_be_resent(world, endpoint
         assert endpoint.deliveries.get().status == "failed"
         resend(world.actor(), endpoint.deliveries.get().id)
         assert not give_up_on_backlogs()
+
+
+def test_backlog_of_a_stopped_endpoint_does_not_stay_pending_for_ever(world, endpoint):
+    Endpoint.of(world.tenant).update(enabled=False)
+    with later(4.1):
+        assert give_up_on_backlogs()
+    assert endpoint.deliveries.get().status == "failed"

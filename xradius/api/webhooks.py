@@ -61,7 +61,7 @@ class Resent(TypedDict):
 
 
 class WebhookEndpoints(Endpoint):
-    @operation(Action.MANAGE_WEBHOOKS, query=Paged, answers={200: Page(WebhookEndpoint)})
+    @operation(Action.READ_WEBHOOKS, query=Paged, answers={200: Page(WebhookEndpoint)})
     def get(self, call: Call) -> HttpResponse:
         return call.page(WebhookEndpoint, models.Endpoint.visible_to(call.actor))
 
@@ -77,7 +77,7 @@ class WebhookEndpoints(Endpoint):
 
 
 class OneWebhookEndpoint(Endpoint):
-    @operation(Action.MANAGE_WEBHOOKS, answers={200: WebhookEndpoint})
+    @operation(Action.READ_WEBHOOKS, answers={200: WebhookEndpoint})
     def get(self, call: Call, endpoint_id: int) -> HttpResponse:
         return call.one(WebhookEndpoint, models.Endpoint.find(call.actor, endpoint_id))
 
@@ -102,14 +102,14 @@ class ResendFailedDeliveries(Endpoint):
 
 
 class WebhookDeliveries(Endpoint):
-    @operation(Action.MANAGE_WEBHOOKS, query=DeliveryFilters, answers={200: Page(WebhookDelivery)})
+    @operation(Action.READ_WEBHOOKS, query=DeliveryFilters, answers={200: Page(WebhookDelivery)})
     def get(self, call: Call) -> HttpResponse:
         rows = models.Delivery.visible_to(call.actor).filter(**call.given("endpoint_id", "status"))
         return call.page(WebhookDelivery, rows.defer("body"))
 
 
 class OneWebhookDelivery(Endpoint):
-    @operation(Action.MANAGE_WEBHOOKS, answers={200: WebhookDelivery})
+    @operation(Action.READ_WEBHOOKS, answers={200: WebhookDelivery})
     def get(self, call: Call, row_id: int) -> HttpResponse:
         return call.one(WebhookDelivery, models.Delivery.find(call.actor, row_id))
 

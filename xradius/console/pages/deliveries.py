@@ -39,7 +39,7 @@ class DeliveryFilters(forms.Form):
 class Deliveries(ListPage):
     title = _("Deliveries")
     icon = "outbox"
-    action = Action.MANAGE_WEBHOOKS
+    action = Action.READ_WEBHOOKS
     filter_form = DeliveryFilters
     empty = _("Nothing has been sent lately.")
 
@@ -69,7 +69,7 @@ class Deliveries(ListPage):
 class OneDelivery(FormPage):
     title = _("Delivery")
     submit = _("Send again")
-    action = Action.MANAGE_WEBHOOKS
+    action = Action.READ_WEBHOOKS
 
     @cached_property
     def delivery(self) -> Delivery:

@@ -127,7 +127,7 @@ class OrderJob(KeyedPage[Submission]):
         terms = ui.facts(
             (_("Job"), self.rate.type),
             (_("Price"), money(self.rate.price)),
-            (_("Your own wallet pays, up to"), money(spendable(self.actor.manager))),
+            (_("You can spend"), money(spendable(self.actor.manager))),
         )
         return [ui.card("", terms)]
 
@@ -238,7 +238,8 @@ class FinishJob(EndJob):
 
 @page("jobs/<int:submission_id>/cancel/", "job_cancel")
 class CancelJob(EndJob):
-    title = submit = _("Cancel job")
+    title = _("Cancel job")
+    submit = _("Cancel job and refund")
     icon = "block"
     action = Action.ORDER_SUBMISSIONS
     danger = True

@@ -27,7 +27,9 @@ def _health(endpoint: Any) -> str:
     if not endpoint.enabled:
         return ui.badge(_("Disabled"))
     if not endpoint.is_listening:
-        return ui.two_lines(ui.badge(_("Stopped"), "warn"), _("Its maker may no longer hear."))
+        return ui.two_lines(
+            ui.badge(_("Stopped"), "warn"), _("Its manager was disabled or demoted.")
+        )
     if since := endpoint.failing_since:
         return ui.two_lines(ui.badge(_("Failing"), "bad"), _("since %s") % when(since))
     return ui.badge(_("Enabled"), "good")
@@ -42,7 +44,7 @@ class Endpoints(ListPage):
     title = _("Webhooks")
     icon = "webhook"
     menu = Menu(Section.SETUP, 40)
-    action = Action.MANAGE_WEBHOOKS
+    action = Action.READ_WEBHOOKS
     empty = _("There are no endpoints yet.")
 
     def intro(self) -> ui.Text:
@@ -59,11 +61,11 @@ class Endpoints(ListPage):
             ui.Column(_("Endpoint"), lambda e: ui.link(f"{e} #{e.id}", url("webhook", e.id))),
             ui.Column(_("Status"), _health),
             ui.Column(_("Events"), _events),
-            ui.Column(_("Made by"), lambda endpoint: manager_name(self.actor, endpoint.manager)),
+            ui.Column(_("Belongs to"), lambda endpoint: manager_name(self.actor, endpoint.manager)),
         ]
 
 
-@panel(Place.HOME, order=62, action=Action.MANAGE_WEBHOOKS)
+@panel(Place.HOME, order=62, action=Action.READ_WEBHOOKS)
 def failing(home: Page) -> str:
     listening = Endpoint.visible_to(home.actor).filter(Endpoint.listening())
     count = listening.exclude(failing_since=None).count()
@@ -104,13 +106,13 @@ class OneEndpoint(AboutEndpoint):
 
     def parts(self) -> Sequence[ui.Text]:
         endpoint = _with_health(Endpoint.visible_to(self.actor)).get(id=self.endpoint.id)
-        scope = _("The whole tenant") if endpoint.whole_tenant else _("Its maker's own business")
+        scope = _("The whole tenant") if endpoint.whole_tenant else _("Its manager's own business")
         terms = ui.facts(
             (_("URL"), ui.code(endpoint.url)),
             (_("Status"), _health(endpoint)),
             (_("Events"), _events(endpoint)),
             (_("Hears of"), scope),
-            (_("Made by"), manager_name(self.actor, endpoint.manager)),
+            (_("Belongs to"), manager_name(self.actor, endpoint.manager)),
         )
         counts = {s: endpoint.deliveries.filter(status=s).count() for s in DeliveryStatus}
         figures = [
@@ -177,7 +179,8 @@ class ReplaceSecret(AboutEndpoint, FormPage):
     danger = True
 
     def intro(self) -> ui.Text:
-        return _("Deliveries fail, and are tried again, until the receiver has the new secret.")
+        effect = _("Deliveries fail, and are tried again, until the receiver has the new secret.")
+        return ui.join([effect, self.endpoint.whole_tenant and _("The endpoint becomes yours.")])
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         return self.show_secret(services.replace_secret(self.actor, self.endpoint.id))
