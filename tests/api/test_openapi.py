@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from django.core.management import call_command
 
 from tests.support.scenes import handlers, load_scenes
@@ -31,6 +32,7 @@ def test_swagger_ui_loads_nothing_from_another_host(client):
     assert all(a.startswith("/static/") and client.get(a).status_code == 200 for a in assets)
 
 
+@pytest.mark.only_on("postgresql")  # the stricter of the two about what it will store
 def test_schemathesis_finds_no_5xx_and_nothing_off_the_schema(world, live_server, tmp_path):
     """Its paths get the ids of rows that exist, or nearly every answer would be a 404.
 
@@ -49,6 +51,8 @@ def test_schemathesis_finds_no_5xx_and_nothing_off_the_schema(world, live_server
         lines.append(f"parameters = {{ {parameters} }}")
     (tmp_path / "schemathesis.toml").write_text("\n".join(lines))
 
+    lines_before, token = world.lines.count(), world.token()
+
     run = subprocess.run(
         [
             Path(sys.executable).with_name("schemathesis"),
@@ -56,7 +60,7 @@ def test_schemathesis_finds_no_5xx_and_nothing_off_the_schema(world, live_server
                 "run",
                 f"{live_server.url}/api/schema",
                 "--header",
-                f"Authorization: Bearer {world.token()}",
+                f"Authorization: Bearer {token}",
             ],
             *["--checks", ",".join(CHECKS), "--seed", "1", "--max-examples", "10"],
             *["--phases", "coverage,fuzzing", "--suppress-health-check", "all"],
@@ -68,4 +72,4 @@ def test_schemathesis_finds_no_5xx_and_nothing_off_the_schema(world, live_server
 
     assert run.returncode == 0, run.stdout + run.stderr
     assert int(re.search(r"(\d+) generated", run.stdout)[1]) > 500
-    print(run.stdout)
+    assert world.lines.count() > lines_before + 10  # it got past the checks of shape
