@@ -138,7 +138,7 @@ def test_a_cashiers_day_charges_nothing_twice(world, sign_in):
     form = page.url
     assert re.search(r"\?key=ui-[0-9a-f-]{36}$", form)
     desk.press("Deposit", amount="1,5")
-    desk.sees("This is not a number")
+    desk.sees("Write the number like this: 1,250.00")
     desk.enter(amount="100")
     desk.double_click("Deposit")
     desk.sees(REPEATED, "Deposited $100.00 to amina.")

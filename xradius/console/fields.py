@@ -35,7 +35,7 @@ class NumberField(forms.Field):
         if value in self.empty_values:
             return None
         if (number := formats.read_number(value)) is None:
-            message = gettext("This is not a number as your browser's language writes it: %s.")
+            message = gettext("Write the number like this: %s")
             raise ValidationError(message % self.example())
         return number
 

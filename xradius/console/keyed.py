@@ -107,7 +107,9 @@ class KeyedPage(FormPage, Generic[R]):
         return self.render_plain(self.title, *parts, status=503)
 
     def _already_used(self, record: R) -> HttpResponse:
-        unchanged = _("What you just sent was not carried out. To do it as well, use a fresh form.")
+        unchanged = _(
+            "Nothing more was done. If you mean a second, separate one, use a fresh form."
+        )
         result = self._is_mine(record) and ui.button(
             _("See what was done"), self.result_url(record)
         )
