@@ -1,0 +1,27 @@
+import pytest
+from django.core.management import call_command
+
+from activations.subscriptions import set_auto_renew
+from tests.radius.router import GIB, Customer
+from tests.support.node import manage
+
+# As XML, because Django's JSON drops the microseconds by which a session is recognised.
+DUMP = ["dumpdata", "radius", "activations.Subscription", "--format", "xml"]
+
+
+@pytest.mark.only_on("postgresql")
+def test_sessions_use_and_the_switch_survive_a_backup(transactional_db, world, tmp_path, capsys):
+    customer, file = Customer(world), str(tmp_path / "backup.zip")
+    customer.connect()
+    customer.send("Interim-Update", 1, 7, 5 * GIB)
+    set_auto_renew(world.actor(), subscriber_id=customer.subscriber.id, auto_renew=True)
+    call_command(*DUMP)
+    before = capsys.readouterr().out
+    call_command("backup", tenant=world.tenant.slug, output=file)
+
+    elsewhere = {"DATABASE_URL": f"sqlite:///{tmp_path}/restored.sqlite3"}
+    restored = manage("restore", file, **elsewhere)
+
+    assert restored.returncode == 0, restored.stderr
+    assert manage(*DUMP, **elsewhere).stdout == before
+    assert before.count("<object ") == 3
