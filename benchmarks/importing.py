@@ -47,7 +47,9 @@ def timed(command: list[str], env: dict[str, str]) -> tuple[Any, str]:
         _pid, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"The import failed: {output[:2000]!r}")
-    return json.loads(output), f"{time.monotonic() - started:.1f} s, {usage.ru_maxrss // 1024} MB"
+    seconds, cpu_seconds = time.monotonic() - started, usage.ru_utime + usage.ru_stime
+    cost = f"{seconds:.1f} s ({cpu_seconds:.1f} s of its own CPU), {usage.ru_maxrss // 1024} MB"
+    return json.loads(output), cost
 
 
 def measure(cluster: Cluster, folder: Path, count: int) -> None:

@@ -7,15 +7,15 @@ from datetime import datetime
 
 from django.utils.translation import gettext as _
 
-from activations.models import Activation, Plan
-from books.chunks import Progress, chunks
+from activations.models import Activation, PayWith, Plan
+from books.chunks import AT_ONCE, Progress
 from books.reading.options import Problem, shown
 from books.reading.subscribers import Newcomer, SubscriberList
 from core import clock
 from core.refusals import Invalid
 from core.text import fold
 from tenants.models import Manager, Tenant
-from wallets.models import Line, Subscriber
+from wallets.models import Kind, Line, Subscriber
 from wallets.subscribers import fill_in
 
 
@@ -40,11 +40,10 @@ class Checked:
 
 def check_rows(tenant: Tenant, listed: SubscriberList, progress: Progress) -> Checked:
     checker = _Checker(tenant, listed.problems)
-    done = 0
-    for some in chunks(listed.newcomers):
-        progress(_("Checking rows"), done, len(listed.newcomers))
-        checker.sort([checker.prepare(newcomer) for newcomer in some])
-        done += len(some)
+    for done, newcomer in enumerate(listed.newcomers):
+        if done % AT_ONCE == 0:
+            progress(_("Checking rows"), done, len(listed.newcomers))
+        checker.sort(checker.prepare(newcomer))
     checker.result.problems.sort()
     return checker.result
 
@@ -62,6 +61,12 @@ class _Checker:
         self.plans: dict[str, list[Plan]] = defaultdict(list)
         for plan in Plan.of(tenant):
             self.plans[fold(plan.name)].append(plan)
+        # Read whole: just after an import, the planner has no statistics for look-ups in chunks.
+        self.imported_at = dict(Subscriber.of(tenant).values_list("username_key", "imported_at"))
+        lines = Line.of(tenant).filter(kind=Kind.OPENING)
+        self.balances = dict(lines.values_list("request_id", "amount"))
+        carried = Activation.of(tenant).filter(pay_with=PayWith.IMPORT)
+        self.terms = {a[0]: a[1:] for a in carried.values_list("request_id", "plan", "expires_at")}
 
     def complain(self, line: int, message: str) -> None:
         self.result.problems.append(Problem(line, message))
@@ -129,28 +134,20 @@ class _Checker:
             self.complain(row.line, fault)
         return plans[0] if plans and not fault else None
 
-    def sort(self, rows: list[Arrival]) -> None:
-        """Set apart the rows that an earlier run brought in, even if since renamed."""
-        names, keys = [row.subscriber.username_key for row in rows], [row.key for row in rows]
-        subscribers = Subscriber.of(self.tenant).filter(username_key__in=names)
-        imported_at = dict(subscribers.values_list("username_key", "imported_at"))
-        lines = Line.of(self.tenant).filter(request_id__in=keys)
-        balances = dict(lines.values_list("request_id", "amount"))
-        activations = Activation.of(self.tenant).filter(request_id__in=keys)
-        terms = {a[0]: a[1:] for a in activations.values_list("request_id", "plan", "expires_at")}
-        for row, name in zip(rows, names, strict=True):
-            username = shown(row.subscriber.username)
-            if imported_at.get(name) or row.key in balances or row.key in terms:
-                before = (balances.get(row.key, 0), *terms.get(row.key, (None, None)))
-                if before == (row.balance, row.plan and row.plan.id, row.expires_at):
-                    self.result.already_imported += 1
-                elif row.line not in self.bad:
-                    self.complain(
-                        row.line,
-                        f"{username} was imported before, with another balance, plan or expiry; "
-                        "remove the row, and make any change in the admin UI",
-                    )
-            elif name in imported_at:
-                self.complain(row.line, f"username {username} is taken; rename or remove the row")
-            else:
-                self.result.arrivals.append(row)
+    def sort(self, row: Arrival) -> None:
+        """Set apart a row that an earlier run brought in, even if its subscriber was renamed."""
+        name, username = row.subscriber.username_key, shown(row.subscriber.username)
+        if self.imported_at.get(name) or row.key in self.balances or row.key in self.terms:
+            before = (self.balances.get(row.key, 0), *self.terms.get(row.key, (None, None)))
+            if before == (row.balance, row.plan and row.plan.id, row.expires_at):
+                self.result.already_imported += 1
+            elif row.line not in self.bad:
+                self.complain(
+                    row.line,
+                    f"{username} was imported before, with another balance, plan or expiry; "
+                    "remove the row, and make any change in the admin UI",
+                )
+        elif name in self.imported_at:
+            self.complain(row.line, f"username {username} is taken; rename or remove the row")
+        else:
+            self.result.arrivals.append(row)

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import TypeVar
@@ -127,12 +126,15 @@ def _find_header(sheets: list[Sheet], layout: Layout, options: Options) -> _Head
     headers: list[_Header] = []
     for sheet in sheets:
         titles: list[list[str]] = []
-        with suppress(Invalid if not sheet.name else ()):  # text cut at the wrong separator
+        try:
             for line, cells in islice(sheet.rows(True), MAX_TITLE_ROWS + 1):
                 if any(map(str.strip, cells)):
                     matches = _match(cells[:MAX_COLUMNS], layout, options)
                     headers.append(_Header(sheet, line, cells, titles.copy(), matches))
                     titles.append(cells)
+        except Invalid:
+            if sheet.name:  # otherwise, the text may be cut at the wrong separator
+                raise
     if not headers:
         raise unreadable("The file is empty, or does not begin with a table.", "file_empty")
 

@@ -9,6 +9,7 @@ from activations.models import Invoice, Subscription
 from books import chunks
 from books.importing.services import import_subscribers
 from books.reading.options import Options
+from books.reconciliation.services import reconcile
 from core.refusals import Forbidden, Refused
 from tests.support.database import dump
 from tests.support.racing import at_once
@@ -45,6 +46,7 @@ def test_subscriber_arrives_with_details_balance_and_running_plan(world, fibre):
     assert subscription.expires_at == datetime(2091, 1, 31, 21, tzinfo=UTC)
     fibre.refresh_from_db()
     assert fibre.in_use
+    assert reconcile(world.tenant) == []
 
 
 def test_opening_balances_are_neither_cash_nor_sales(world):
@@ -58,6 +60,7 @@ def test_renewal_adds_to_the_imported_expiry(world, fibre):
     run(world, *GOOD)
     renewal = world.activate(named(world, "00731"), fibre)
     assert renewal.expires_at == datetime(2091, 2, 28, 21, tzinfo=UTC)
+    assert reconcile(world.tenant) == []
 
 
 def test_second_run_adds_nothing_even_after_a_rename(world):
@@ -82,8 +85,7 @@ def test_changed_balance_of_an_imported_row_is_not_dropped_silently(world):
     assert world.balance(named(world, "bo")) == 0
 
 
-def test_every_bad_row_is_reported_by_line_and_nothing_is_imported(world, monkeypatch):
-    monkeypatch.setattr(chunks, "AT_ONCE", 3)
+def test_every_bad_row_is_reported_by_line_and_nothing_is_imported(world):
     world.subscriber(username="taken")
     world.plan(name="Twin"), world.plan(name="twin")
     bad = {

@@ -8,6 +8,7 @@ from activations.offers import Order
 from activations.services import activate
 from books.importing.services import import_subscribers
 from books.reading.options import Options
+from books.reconciliation.services import reconcile
 from books.statements.services import assign_payment, reconcile_statement
 from core.clock import fixed_at
 from core.money import MAX_AMOUNT
@@ -83,6 +84,7 @@ def test_repeated_and_overlapping_statements_credit_once_from_cash(world, zoe):
         ("cash", "statement"),
     ]
     assert world.balance(zoe) == 80_00
+    assert reconcile(world.tenant) == []
 
 
 def test_statement_applied_by_several_at_once_credits_once(transactional_db, world, zoe):
