@@ -1,5 +1,6 @@
 """A submission's payload and result: any JSON object, kept exactly and compared by value."""
 
+from decimal import Decimal
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -8,12 +9,12 @@ from core import exact_json
 from core.refusals import Invalid
 
 MAX_DEPTH = 100
+MAX_DIGITS = 1000  # a far longer number would make every list unreadable to Python's own parser
 
 
 def stored_form(field: str, document: dict[str, Any] | None) -> str:
     """`document` as it is stored, or a refusal that names `field`."""
-    if _depth(document) > MAX_DEPTH:
-        raise Invalid.field(field, _("Nest it at most %d levels deep.") % MAX_DEPTH)
+    _check_limits(field, document)
     text = exact_json.dumps(document)
     try:
         text.encode()
@@ -27,9 +28,13 @@ def meaning_of(document: dict[str, Any] | None) -> str:
     return exact_json.dumps(document or {}, canonical=True)
 
 
-def _depth(document: object) -> int:
-    depth, level = 0, [document]
-    while containers := [value for value in level if isinstance(value, dict | list)]:
-        depth += 1
+def _check_limits(field: str, document: object) -> None:
+    level = [document]
+    for _depth in range(MAX_DEPTH + 1):
+        if any(type(value) in (int, Decimal) and len(str(value)) > MAX_DIGITS for value in level):
+            raise Invalid.field(field, _("A number has at most %d digits.") % MAX_DIGITS)
+        containers = [value for value in level if isinstance(value, dict | list)]
+        if not containers:
+            return
         level = [v for c in containers for v in (c.values() if isinstance(c, dict) else c)]
-    return depth
+    raise Invalid.field(field, _("Nest it at most %d levels deep.") % MAX_DEPTH)

@@ -5,30 +5,31 @@ one event loop, where a slow one costs a socket rather than a thread or a databa
 """
 
 import asyncio
-import time
 from collections import Counter
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
-from datetime import timedelta
 from threading import Thread
 
 from django.conf import settings
 from django.db.models import OuterRef, QuerySet, Subquery
 
 from core import clock
-from core.jobs import ClaimLost, claim
-from webhooks.attempts import record_attempt
+from core.jobs import ClaimLost
+from webhooks.attempts import claim_due, record_failure, record_successes
 from webhooks.models import Delivery, Endpoint
-from webhooks.sending import DEADLINE_SECONDS, Attempt, send
+from webhooks.sending import Attempt, send
 
-LEASE = timedelta(seconds=DEADLINE_SECONDS + 10)
 MAX_IN_FLIGHT = 512
 # Failing endpoints, and an endpoint's further attempts, get a place only below this. The rest are
 # kept for the first attempt of each endpoint that is well.
-SHARED_PLACES = 128
-MAX_PER_ENDPOINT = 8
-REST_AFTER_FAILURE_SECONDS = 0.2  # or a dead receiver's backlog would keep the database busy
+SHARED_PLACES = 384
+MAX_PER_ENDPOINT = 16
+# A failed attempt keeps its place this long for each failing endpoint, or the backlogs of dead
+# receivers would keep the database busy. The longest rest must fit in the lease.
+REST_SECONDS = 0.2
+MAX_REST_SECONDS = 4
 ROUND_SECONDS = 0.25
+GATHER_SECONDS = 0.02  # for more attempts to end, so that one commit records them all
 
 
 class Courier:
@@ -43,11 +44,8 @@ class Courier:
         self._start_due()
         if not self.in_flight:
             return False
-        ended, _running = wait(self.in_flight, ROUND_SECONDS, FIRST_COMPLETED)
-        for future in ended:
-            # If this fails, the lease runs out and the delivery is sent again.
-            with suppress(ClaimLost):
-                record_attempt(self.in_flight.pop(future), future.result())
+        wait(self.in_flight, ROUND_SECONDS, FIRST_COMPLETED)
+        self._record(wait(self.in_flight, GATHER_SECONDS).done)
         return True
 
     def close(self) -> None:
@@ -58,26 +56,38 @@ class Courier:
         self._loop.close()
 
     def _start_due(self) -> None:
-        busy = Counter(delivery.endpoint_id for delivery in self.in_flight.values())
-        # Claiming stops in time to record the results that wait, well within their leases.
-        until = time.monotonic() + ROUND_SECONDS
-        waiting = sorted(_endpoints_with_work(), key=lambda e: (busy[e.id], bool(e.failing_since)))
-        for endpoint in waiting:
-            while self._has_place(endpoint, busy[endpoint.id]):
-                delivery = claim(Delivery.unscoped.filter(endpoint=endpoint), LEASE)
-                if delivery is None:
-                    break
-                attempt = _attempt(endpoint, delivery)
-                self.in_flight[asyncio.run_coroutine_threadsafe(attempt, self._loop)] = delivery
-                busy[endpoint.id] += 1
-                if time.monotonic() > until:
-                    return
+        waiting = list(_endpoints_with_work())
+        places = self._places(waiting)
+        failing = sum(bool(endpoint.failing_since) for endpoint in waiting)
+        rest_seconds = min(REST_SECONDS * max(failing, 1), MAX_REST_SECONDS)
+        for delivery in claim_due(places) if places else []:
+            attempt = _attempt(delivery.endpoint, delivery, rest_seconds)
+            self.in_flight[asyncio.run_coroutine_threadsafe(attempt, self._loop)] = delivery
 
-    def _has_place(self, endpoint: Endpoint, busy: int) -> bool:
-        if endpoint.failing_since:
-            return not busy and len(self.in_flight) < SHARED_PLACES
-        places = SHARED_PLACES if busy else MAX_IN_FLIGHT
-        return busy < MAX_PER_ENDPOINT and len(self.in_flight) < places
+    def _places(self, waiting: list[Endpoint]) -> dict[Endpoint, int]:
+        """How many more attempts each endpoint may start: an equal share, or one if it fails."""
+        busy = Counter(delivery.endpoint_id for delivery in self.in_flight.values())
+        active = len({*busy, *(endpoint.id for endpoint in waiting)})
+        taken, places = len(self.in_flight), {}
+        for endpoint in sorted(waiting, key=lambda e: (busy[e.id], bool(e.failing_since))):
+            share = 1 if endpoint.failing_since else min(SHARED_PLACES // active, MAX_PER_ENDPOINT)
+            count = min(share - busy[endpoint.id], SHARED_PLACES - taken)
+            if not (busy[endpoint.id] or endpoint.failing_since) and taken < MAX_IN_FLIGHT:
+                count = max(count, 1)
+            if count > 0:
+                places[endpoint] = count
+                taken += count
+        return places
+
+    def _record(self, futures: set[Future[Attempt]]) -> None:
+        """If this fails, the leases run out and the deliveries are sent again."""
+        ended = {future: self.in_flight.pop(future) for future in futures}
+        if sent := [d for f, d in ended.items() if not (f.exception() or f.result().error)]:
+            record_successes(sent)
+        for future, delivery in ended.items():
+            if (attempt := future.result()).error:
+                with suppress(ClaimLost):
+                    record_failure(delivery, attempt)
 
 
 def _endpoints_with_work() -> QuerySet[Endpoint]:
@@ -91,7 +101,7 @@ def _endpoints_with_work() -> QuerySet[Endpoint]:
     )
 
 
-async def _attempt(endpoint: Endpoint, delivery: Delivery) -> Attempt:
+async def _attempt(endpoint: Endpoint, delivery: Delivery, rest_seconds: float) -> Attempt:
     attempt = await send(
         url=endpoint.url,
         secret=endpoint.secret,
@@ -100,5 +110,5 @@ async def _attempt(endpoint: Endpoint, delivery: Delivery) -> Attempt:
         allowed_hosts=settings.WEBHOOK_ALLOWED_HOSTS,
     )
     if attempt.error:
-        await asyncio.sleep(REST_AFTER_FAILURE_SECONDS)
+        await asyncio.sleep(rest_seconds)
     return attempt

@@ -1,6 +1,7 @@
 import pytest
 from django.db import IntegrityError
 
+from books.reconciliation.services import reconcile
 from submissions import services
 from submissions.models import Submission
 from tests.support.api import ok, refusal
@@ -78,7 +79,7 @@ def test_cancel_racing_a_result_has_one_winner(transactional_db, world, status):
 
     refunded = Submission.of(world.tenant).exclude(status="submitted").count()
     assert refunds(world) == (refunded, refunded * 30_00)
-    assert endpoint.deliveries.count() == 8
+    assert (endpoint.deliveries.count(), reconcile(world.tenant)) == (8, [])
 
 
 def test_database_refuses_a_second_refund_even_if_the_status_check_is_lost(world):

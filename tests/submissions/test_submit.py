@@ -83,10 +83,11 @@ def test_payload_comes_back_exactly(api):
         "[]",
         "null",
         '"text"',
+        f'{{"a":[{"9" * 5000}e0]}}',
         '{"a":"\\ud800"}',
         '{"a":' * (MAX_DEPTH + 1) + "1" + "}" * (MAX_DEPTH + 1),
     ],
-    ids=["list", "null", "text", "lone surrogate", "too deep"],
+    ids=["list", "null", "text", "long number", "lone surrogate", "too deep"],
 )
 def test_unusable_payload_is_refused_by_name(world, api, payload):
     response = order_raw(api, payload)

@@ -31,7 +31,7 @@ def courier(settings):
 @pytest.fixture
 def deliver(courier, monkeypatch):
     """Send all that is due, or that would be at `when`, and record how it went."""
-    monkeypatch.setattr("webhooks.courier.REST_AFTER_FAILURE_SECONDS", 0)
+    monkeypatch.setattr("webhooks.courier.REST_SECONDS", 0)
 
     def run(when=None):
         with clock.fixed_at(when or clock.now()):

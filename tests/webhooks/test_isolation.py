@@ -37,14 +37,14 @@ def test_slow_receivers_with_backlogs_delay_no_other_endpoint(world, courier, li
         add_endpoint(world.actor(), url=receiver.url)
     deposits(world, 10)
     courier.round()
+    assert len(courier.in_flight) == 12
     healthy = add_endpoint(world.actor(), url=listen().url)
     deposits(world, 5)
 
     run_until_delivered(courier, healthy, 5)
 
     assert none_has_timed_out(world)
-    assert all(receiver.wait_for(1) for receiver in slow)
-    assert max(len(receiver.requests) for receiver in slow) <= MAX_PER_ENDPOINT
+    assert [len(receiver.wait_for(3)) for receiver in slow] == [3] * 4
 
 
 def test_failing_endpoints_get_one_place_each_and_never_the_last(
@@ -57,8 +57,7 @@ def test_failing_endpoints_get_one_place_each_and_never_the_last(
         add_endpoint(world.actor(), url=dead.url)
     Endpoint.of(world.tenant).update(failing_since=clock.now())
     deposits(world, 3)
-    while len(courier.in_flight) < 3:
-        courier.round()
+    courier.round()
     healthy = add_endpoint(world.actor(), url=listen().url)
     deposits(world, 1)
 
@@ -81,7 +80,7 @@ def test_slow_dns_delays_no_other_endpoint(world, courier, listen, monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", getaddrinfo)
     for _ in range(5):
         add_endpoint(world.actor(), url="http://slow.invalid/")
-    deposits(world, MAX_PER_ENDPOINT)
+    deposits(world, 8)
     healthy = add_endpoint(world.actor(), url=listen().url)
     deposits(world, 1)
 
