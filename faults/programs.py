@@ -10,7 +10,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -74,13 +74,22 @@ def signal_family(pid: int, number: int) -> None:
             os.kill(member, number)
 
 
+@contextlib.contextmanager
+def standing_still(process: subprocess.Popen[bytes]) -> Iterator[None]:
+    process.send_signal(signal.SIGSTOP)  # first, so that it starts no more children
+    signal_family(process.pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        signal_family(process.pid, signal.SIGCONT)
+
+
 def kill_family(process: subprocess.Popen[bytes]) -> None:
     """Kill as a power cut would: no process lives to see another die."""
     if process.poll() is None:
-        process.send_signal(signal.SIGSTOP)  # so that it starts no more children
-        signal_family(process.pid, signal.SIGSTOP)
-        members = family(process.pid)
-        signal_family(process.pid, signal.SIGKILL)
+        with standing_still(process):
+            members = family(process.pid)
+            signal_family(process.pid, signal.SIGKILL)
         process.wait()
         wait_until(lambda: not any(map(_is_alive, members)), "killed processes to end")
 

@@ -4,7 +4,6 @@ import contextlib
 import shutil
 import signal
 import subprocess
-from collections.abc import Iterator
 from typing import Self
 
 import psycopg
@@ -15,7 +14,6 @@ from faults.programs import (
     free_port,
     kill_family,
     require_program,
-    signal_family,
     unprivileged,
     unprivileged_folder,
     wait_until,
@@ -39,15 +37,6 @@ class Member(Cluster):
         assert self.server
         kill_family(self.server)
 
-    @contextlib.contextmanager
-    def hanging(self) -> Iterator[None]:
-        assert self.server
-        signal_family(self.server.pid, signal.SIGSTOP)
-        try:
-            yield
-        finally:
-            signal_family(self.server.pid, signal.SIGCONT)
-
     def _create(self) -> None:
         if self._primary is None:
             super()._create()
@@ -59,6 +48,7 @@ class Member(Cluster):
 class PgBouncer:
     def __init__(self, target_port: int) -> None:
         self.port = free_port()
+        self.url = f"postgresql://postgres@{HOST}:{self.port}/{DATABASE}"
         self._target_port = target_port
 
     def __enter__(self) -> Self:
@@ -73,7 +63,7 @@ class PgBouncer:
         shutil.rmtree(self._folder)
 
     def start(self) -> None:
-        self._process = subprocess.Popen(
+        self.process = subprocess.Popen(
             [require_program("pgbouncer"), "--quiet", "pgbouncer.ini"],
             cwd=self._folder,
             **unprivileged(),
@@ -81,12 +71,12 @@ class PgBouncer:
         wait_until(self._answers, "PgBouncer to start")
 
     def kill(self) -> None:
-        kill_family(self._process)
+        kill_family(self.process)
 
     def point_at(self, port: int) -> None:
         self._target_port = port
         self._configure()
-        self._process.send_signal(signal.SIGHUP)
+        self.process.send_signal(signal.SIGHUP)
 
     def _configure(self) -> None:
         lines = [
@@ -106,7 +96,7 @@ class PgBouncer:
 
     def _answers(self) -> bool:
         with contextlib.suppress(psycopg.OperationalError):
-            psycopg.connect(host=HOST, port=self.port, user="postgres", dbname=DATABASE).close()
+            psycopg.connect(self.url).close()
             return True
         return False
 

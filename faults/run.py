@@ -109,7 +109,7 @@ def _deal(system: System, options: Options) -> Iterator[Fault]:
 def _wait_for_rest(system: System) -> None:
     def is_at_rest() -> bool:
         waiting = (
-            f"SELECT 1 FROM {table} WHERE due_at IS NOT NULL LIMIT 1" for table in JOB_TABLES
+            f"SELECT 1 FROM {table} WHERE status = 'pending' LIMIT 1" for table in JOB_TABLES
         )
         return not any(map(system.query, waiting))
 

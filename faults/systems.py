@@ -15,7 +15,7 @@ from random import Random
 from typing import Any, Self
 
 from faults.nodes import Installation, Node, Service
-from faults.programs import HOST, family, signal_family, wait_until
+from faults.programs import family, signal_family, standing_still, wait_until
 from faults.proxy import Fate, Proxy
 from faults.replication import DATABASE, Pair
 
@@ -132,7 +132,7 @@ class OnPostgres(System):
             self.kill_pgbouncer: 1,
             self.hang_primary: 1,
             self.lose_standby: 1,
-            self.cut_network: 1,
+            self.hang_pgbouncer: 1,
         }
 
     def query(self, statement: str) -> list[tuple[Any, ...]]:
@@ -142,10 +142,11 @@ class OnPostgres(System):
         return self._pair.deadlocks()
 
     def drop_commit_replies(self) -> None:
-        dropped = self._link.fates[Fate.DROP_REPLY] + 20
-        self._link.odds = {Fate.DROP_REPLY: 0.3}
-        wait_until(lambda: self._link.fates[Fate.DROP_REPLY] >= dropped, "commits")
-        self._link.odds = {}
+        port, seed = self._pair.primary.port, self.rng.getrandbits(32)
+        with Proxy(port, seed=seed, odds={Fate.DROP_REPLY: 0.3}, only=b"COMMIT\0") as link:
+            self._pair.pgbouncer.point_at(link.port)
+            wait_until(lambda: link.fates[Fate.DROP_REPLY] >= 20, "commits")
+            self._pair.pgbouncer.point_at(port)
 
     def crash_primary(self) -> None:
         self._pair.primary.crash()
@@ -163,7 +164,8 @@ class OnPostgres(System):
 
     def hang_primary(self) -> None:
         """PgBouncer still takes connections, and queues their statements."""
-        with self._pair.primary.hanging():
+        assert self._pair.primary.server
+        with standing_still(self._pair.primary.server):
             time.sleep(OUTAGE_SECONDS)
 
     def lose_standby(self) -> None:
@@ -173,14 +175,11 @@ class OnPostgres(System):
         self._pair.standby.start()
         self._pair.wait_for_standby()
 
-    def cut_network(self) -> None:
+    def hang_pgbouncer(self) -> None:
         """Nothing answers the nodes, not even when they connect."""
-        self._link.freeze()
-        time.sleep(OUTAGE_SECONDS)
-        self._link.thaw()
+        with standing_still(self._pair.pgbouncer.process):
+            time.sleep(OUTAGE_SECONDS)
 
     def _provide_database(self, stack: contextlib.ExitStack, folder: Path) -> str:
         self._pair = stack.enter_context(Pair())
-        link = Proxy(self._pair.pgbouncer.port, seed=self.rng.getrandbits(32), only=b"COMMIT\0")
-        self._link = stack.enter_context(link)
-        return f"postgresql://postgres@{HOST}:{link.port}/{DATABASE}"
+        return self._pair.pgbouncer.url

@@ -31,7 +31,7 @@ def test_nodes_that_start_together_behind_pgbouncer_migrate_once(tmp_path):
     with Cluster(fsync="off") as cluster:
         cluster.create_database(DATABASE)
         with PgBouncer(cluster.port) as pgbouncer:
-            start_together(tmp_path, f"postgresql://postgres@127.0.0.1:{pgbouncer.port}/{DATABASE}")
+            start_together(tmp_path, pgbouncer.url)
         assert cluster.query(TIMES_APPLIED, DATABASE) == [(1,)]
 
 
