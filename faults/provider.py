@@ -76,7 +76,9 @@ class Provider:
             raise RuntimeError(f"{method} {path} answered {attempt.status}: {attempt.body}")
         return attempt.body
 
-    def intent(self, operation: str, kind: Kind, by: Manager, path: str, **body: object) -> Intent:
+    def intent(
+        self, operation: str, kind: Kind, by: Manager, path: str, /, **body: object
+    ) -> Intent:
         """Name an intent. Every tenant counts from 0, so tenants' keys are each other's too."""
         number = next(self._numbers)
         key = f"k{number}" if number % 50 else f"k{number} é".ljust(255, "x")

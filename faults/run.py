@@ -131,7 +131,9 @@ def _check_system(system: System, history: Sequence[Intent]) -> Iterator[Finding
     }
     for service in system.services:
         log = service.log.read_text()
-        if (start := log.find("Traceback")) >= 0:
-            yield Finding("log", f"{service.log.name}: {log[max(start - 200, 0) : start + 4000]}")
+        for entry in re.split(r"\n(?=\d{4}-\d\d-\d\dT)", log):
+            # An export that meets a full disk fails, and rightly says why.
+            if "Traceback" in entry and "File too large" not in entry:
+                yield Finding("log", f"{service.log.name}: {entry}")
         if secrets.intersection(re.findall(r"[\w-]{16,}", log)):
             yield Finding("log", f"{service.log.name} holds a token or a card's code")
