@@ -10,15 +10,20 @@ from django.db import transaction
 from django.test import Client
 from django.utils.safestring import mark_safe
 
+from cards.services import redeem
+from tests.support.api import key
 from tests.support.console import Markup, Operator, text_of, ui_key, url
 from tests.support.database import dump
 from tests.support.stage import HOSTILE, Stage, pages, parts_of
 from tests.support.world import World
+from wallets.services import transfer
+from wallets.subscribers import edit_subscriber
 from xradius.console.keyed import KeyedPage
 
 PEOPLE = ["owner", "cashier", "reseller", "auditor"]
 ROLES = [*PEOPLE, "gateway", "radius"]
 EXAMPLES_OF_A_PAGE = 3
+RECEIPT = r"/(journal|activations)/\d+/$"  # each kind of record is laid out in its own way
 
 
 @contextmanager
@@ -28,6 +33,21 @@ def undone_afterwards():
         transaction.set_rollback(True)
 
 
+def entangle(world, mine, rival):
+    """Gives two resellers lines and cards in common, whose other side must stay unnamed."""
+    owner, plan = world.actor(), world.plan(price=1_00)
+    for old, new in [(mine, rival), (rival, mine)]:
+        moved = world.subscriber(of=old.reseller)
+        world.deposit(moved, 5_00, by=old.reseller)
+        world.activate(moved, plan, by=old.reseller)
+        card = world.card(by=old.reseller)
+        redeem(owner, request_id=key(), subscriber_id=new.subscriber.id, code=card.code)
+        ends = {"subscriber_id": moved.id, "to_subscriber_id": old.subscriber.id}
+        transfer(owner, request_id=key(), amount=1_00, **ends)
+        names = {"username": new.text("moved"), "full_name": new.text()}
+        edit_subscriber(owner, moved.id, manager_id=new.reseller.id, **names)
+
+
 @pytest.fixture(scope="module")
 def _cast(django_db_setup, django_db_blocker):
     with django_db_blocker.unblock(), undone_afterwards():
@@ -35,6 +55,7 @@ def _cast(django_db_setup, django_db_blocker):
         mine = Stage(world, "zmine", "zhome")
         rival = Stage(world, "zrival", "zhome")
         foreign = Stage(World(), "zforeign", "zforeign")
+        entangle(world, mine, rival)
         world.reseller = mine.reseller
         managers = {role: getattr(world, role) for role in ROLES}
         yield SimpleNamespace(mine=mine, rival=rival, foreign=foreign, managers=managers)
@@ -69,7 +90,7 @@ def crawl(operator, addresses):
                 seen.add(target)
                 kind = examples.setdefault(re.sub(r"\d+", "", target), [])
                 kind.append(target)
-                if len(kind) <= EXAMPLES_OF_A_PAGE or "/journal/" in target:
+                if len(kind) <= EXAMPLES_OF_A_PAGE or re.search(RECEIPT, target):
                     queue.append(target)
 
 
@@ -159,12 +180,19 @@ def test_every_keyed_form_takes_effect_once_and_says_so(cast):
             assert re.search(r"[?&]key=ui-[0-9a-f-]{36}$", address), name
             fields = {**post.fields, "step": "confirm"}
             assert operator.post(stage.url(name), fields).status_code == 400, name
-            assert "Already done" not in text_of(operator.post(address, fields, follow=True)), name
+            with undone_afterwards():
+                unconfirmed = operator.post(address, post.fields, follow=True)
+            first = operator.post(address, fields, follow=True)
+            assert "Already done" not in text_of(first), name
             once = dump(stage.world.tenant)
             again = operator.post(address, fields, follow=True)
             assert "Already done, and not repeated" in text_of(again), name
             assert "This form has been used" in text_of(operator.get(address)), name
+            emptied = operator.post(address, {}, follow=True)
+            assert "Already done" in text_of(emptied), name
             assert dump(stage.world.tenant) == once, name
+            for answer in (unconfirmed, first, again, emptied):
+                assert list(faults_of(answer, ["zforeign"])) == [], name
 
 
 def test_every_page_asks_a_stranger_to_sign_in(cast):
@@ -179,4 +207,5 @@ def test_a_post_from_another_site_is_refused(cast):
     for name, post in cast.mine.posts.items():
         response = operator.post(cast.mine.url(name, key=ui_key()), post.fields)
         assert response.status_code == 403, name
+        assert "changed nothing" in text_of(response)
     assert dump(cast.mine.world.tenant) == before

@@ -4,6 +4,7 @@ import pytest
 from django.db import OperationalError
 
 from activations.plans import edit_plan
+from tenants.models import Tenant
 from tests.support.console import Markup, Operator, text_of, ui_key, url
 from tests.support.racing import at_once, statuses
 from wallets import services
@@ -93,6 +94,14 @@ def test_an_unknown_outcome_offers_the_same_intent_again(world, monkeypatch):
     assert Markup(page).prefilled["amount"] == "5"
     assert "Already done, and not repeated" in text_of(cashier.fill(page))
     assert world.balance(subscriber) == 5_00
+
+
+def test_a_paused_tenant_can_be_read_but_takes_no_money(world):
+    subscriber, cashier = world.subscriber(), Operator(world.cashier)
+    Tenant.objects.filter(id=world.tenant.id).update(paused=True)
+    assert "until it is resumed" in text_of(cashier.open("index"))
+    assert cashier.submit("deposit", subscriber.id, amount="5").status_code == 503
+    assert not world.lines.exists()
 
 
 def test_twins_in_flight_take_effect_once(transactional_db, world):

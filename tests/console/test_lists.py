@@ -83,6 +83,7 @@ def test_nonsense_in_the_address_is_no_server_error(world):
         for value in junk:
             assert owner.open(name, **dict.fromkeys(fields, value)).status_code == 200
             assert owner.open(name, after=value).status_code == 200
+    assert "no page at this address" in text_of(owner.get("/admin/tenants/manager/1/change/"))
     assert owner.open("invoices", number=huge).status_code == 200
     assert owner.open("search", q=f"B{'9' * 18}-1").status_code == 200
     for name in ["subscriber", "deposit", "line", "activation", "batch", "manager", "plan_edit"]:

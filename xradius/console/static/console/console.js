@@ -27,3 +27,8 @@ function showRelevantFields() {
 document.addEventListener("change", showRelevantFields);
 document.addEventListener("DOMContentLoaded", showRelevantFields);
 window.addEventListener("pageshow", showRelevantFields);
+
+// Unfold hides the page until its scripts have run, and a hidden field cannot take the focus.
+window.addEventListener("load", () => {
+  if (document.activeElement === document.body) document.querySelector("[autofocus]")?.focus();
+});
