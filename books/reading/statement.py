@@ -10,7 +10,7 @@ from functools import partial
 from books.reading.amounts import AmountReader, foreign_currency
 from books.reading.dates import DateReader, Period
 from books.reading.options import BadCell, Options, Problem, unreadable
-from books.reading.table import Layout, Row, Table, read_table, squash
+from books.reading.table import Layout, Row, Table, read_table, says_total, squash
 from books.reading.texts import identifier, words
 from core.money import Currency
 from core.text import fold
@@ -142,7 +142,10 @@ class _RowReader:
 
     def read(self, row: Row) -> Movement | str:
         """Return the row's movement, or the kind of row to leave out."""
-        if row.says_total and not (row["date"] and any(map(str.isdigit, row["reference"]))):
+        has_receipt = row["date"] and any(map(str.isdigit, row["reference"]))
+        if not has_receipt and says_total(
+            row.label, row["date"], row["reference"] or row["details"]
+        ):
             return "totals"
         has_figure = any(map(str.isdigit, row["amount"] + row["paid_out"]))
         if not (row["reference"] or row["date"] or row["account"]):

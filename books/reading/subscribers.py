@@ -12,7 +12,7 @@ from books.reading import texts
 from books.reading.amounts import AmountReader, foreign_currency
 from books.reading.dates import DateReader
 from books.reading.options import BadCell, Options, Problem, shown
-from books.reading.table import Layout, Row, Table, read_table, squash
+from books.reading.table import Layout, Row, Table, read_table, says_total, squash
 from core.money import Currency
 
 T = TypeVar("T")
@@ -105,9 +105,8 @@ class _RowReader:
         """True for a row of units or dashes, and for a total, which must never become money."""
         if not row["username"] and not any(map(squash, row.cells.values())):
             return True
-        if not row.says_total or row["username"].strip() not in ("", row.label):
-            return False
-        if row["password"] or row["plan"]:
+        labels = [row["username"]] if row["username"] else [row.label, *row.cells.values()]
+        if row["password"] or row["plan"] or not says_total(*labels):
             return False
         balance = self._cell(row, "balance", self._balance, None)
         if row["username"] and not balance == self.total > 0:

@@ -55,10 +55,6 @@ class Row:
             text = "" if name == "password" or not self[name] else f" {shown(self[name])}"
             raise BadCell(f"{name}{text} {error}") from None
 
-    @property
-    def says_total(self) -> bool:
-        return TOTAL.match(self.label) is not None
-
 
 @dataclass
 class Table:
@@ -74,6 +70,10 @@ class Table:
 
     def cells(self, *names: str) -> Iterator[tuple[int, str]]:
         return ((row.line, row[name]) for row in self.rows for name in names if row[name])
+
+
+def says_total(*cells: str) -> bool:
+    return any(TOTAL.match(cell.strip()) for cell in cells)
 
 
 def squash(text: str) -> str:
@@ -226,7 +226,7 @@ def _set_aside_shifted_rows(table: Table, shapes: list[tuple[int, bool]], column
     allowed = columns + 1 if len(shapes) > 1 and columns not in widths else columns
     kept = []
     for row, (width, spills) in zip(table.rows, shapes, strict=True):
-        if (spills or width > allowed) and not row.says_total:
+        if (spills or width > allowed) and not says_total(row.label):
             message = (
                 f"the row has {width} cells under {columns} headers; "
                 "put quotation marks around a value that holds the separator"

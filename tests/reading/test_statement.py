@@ -32,13 +32,19 @@ def test_only_completed_money_in_is_a_payment_and_the_rest_is_counted():
     )
     assert payments(statement) == [("0091", 2400, "kofi", "")]
     assert statement.left_out == {
-        "notes": [3, 9],
+        "notes": [9],
         "fees": [5],
         "not_completed": [6],
         "outgoing": [7],
-        "totals": [8],
+        "totals": [3, 8],
     }
     assert (statement.period.start.day, statement.period.end.day) == (24, 25)
+
+
+def test_total_is_left_out_whichever_column_labels_it():
+    rows = ["5,,Total,", "5,Closing balance,2025-02-24,", "5,,2025-02-24,Balance b/f"]
+    statement = read("amount,reference,date,details", *rows)
+    assert (statement.payments, statement.left_out) == ([], {"totals": [2, 3, 4]})
 
 
 def test_gateway_payment_counts_at_its_gross_amount():

@@ -39,8 +39,10 @@ def test_database_nulls_are_empty_cells():
 @pytest.mark.parametrize(
     "last", ["Total,30", "TOTAL:,30", "Total: 2 customers,30", "Grand total,30"]
 )
-def test_total_row_never_becomes_a_subscriber(last):
-    result = read("username,balance", "a,10", "b,20", last)
+@pytest.mark.parametrize("order", [1, -1])
+def test_total_row_never_becomes_a_subscriber(last, order):
+    lines = ["username,balance", "a,10", "b,20", last]
+    result = read(*(",".join(line.split(",")[::order]) for line in lines))
     assert ([one.username for one in result.newcomers], result.problems) == (["a", "b"], [])
 
 
