@@ -49,6 +49,8 @@ def order_printout(actor: Actor, *, batch_id: int, format: str, first: int, last
     if last - first + 1 > MOST_CARDS[format]:
         message = _("One PDF holds at most %d vouchers. Print this batch a range at a time.")
         raise Invalid(message % MOST_CARDS[format])
+    if batch.expires_at and batch.expires_at <= clock.now():
+        raise Refused(_("These cards have expired, so there is nothing to print."))
     if not _unused(batch, first, last).exists():
         raise Refused(_("Every card in this range is used or void, so there is nothing to print."))
     order = {"batch": batch, "format": format, "first_position": first, "last_position": last}

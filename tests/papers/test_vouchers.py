@@ -114,6 +114,13 @@ def test_an_expiry_within_a_day_is_printed_in_the_tenants_time(world):
     assert "Use before 1 Jun 2099, 12:00" in pdf_text(printed(world.owner, cards))
 
 
+def test_expired_cards_are_not_printed(world):
+    cards = world.cards(1, expires_at=date(2099, 6, 1))
+    with clock.fixed_at(datetime(2099, 6, 2, tzinfo=UTC)):
+        assert "have expired" in text_of(order(world.owner, cards))
+    assert not Printout.unscoped.exists()
+
+
 def test_a_range_holds_only_its_unused_cards(world):
     cards = world.cards(6)
     void_card(world.actor(), request_id=key(), card_id=cards[2].id)
