@@ -42,6 +42,7 @@ def order_printout(actor: Actor, *, batch_id: int, format: str, first: int, last
     """
     actor.require(Action.READ_CODES)
     actor.require(Action.EXPORT)  # refused while the tenant is paused, when no worker would come
+    assert actor.manager, "the system has nowhere to download a file to"
     batch = Batch.find(actor, batch_id)
     check_ready(batch)
     if not 1 <= first <= last <= batch.count:
@@ -55,7 +56,7 @@ def order_printout(actor: Actor, *, batch_id: int, format: str, first: int, last
         raise Refused(_("Every card in this range is used or void, so there is nothing to print."))
     order = {"batch": batch, "format": format, "first_position": first, "last_position": last}
     with writing():
-        lock_wallets(actor, managers=[actor.manager] if actor.manager else [])  # a twin waits here
+        lock_wallets(actor, managers=[actor.manager])  # a twin waits here
         if waiting := printouts_of(actor).filter(**order, due_at__isnull=False).first():
             return waiting
         if printouts_of(actor).count() >= MOST_FILES:

@@ -19,7 +19,7 @@ class Sheet(FPDF):
     def __init__(self, title: str) -> None:
         super().__init__(format="A4")
         self.set_title(title)
-        self.alias_nb_pages(None)  # or "{nb}" in a name would become the page count
+        self.alias_nb_pages("")  # or "{nb}" in a name would become the page count
         self.add_font("sans", "", FONTS / "NotoSans-Regular.ttf")
         self.add_font("sans", "B", FONTS / "NotoSans-Bold.ttf")
         self.set_text_shaping(True)

@@ -10,6 +10,7 @@ from django import forms
 from django.contrib.auth import update_session_auth_hash
 from django.http import HttpResponseBase
 from django.utils.html import format_html
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from core.refusals import Invalid
@@ -71,7 +72,7 @@ class ChangePassword(OwnSignIn):
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         if data["new_password"] != data["repeated"]:
-            raise Invalid.field("repeated", _("The two passwords differ."))
+            raise Invalid.field("repeated", gettext("The two passwords differ."))
         self.check_proof(data)
         try:
             set_password(self.actor, self.me, data["new_password"])
