@@ -64,7 +64,8 @@ NOT_PAID = re.compile(
     "fail(ed|ure)?|pending|declined|denied|rejected|cancell?ed|expired|abandoned|void(ed)?|error"
     "|unsuccessful|incomplete|unpaid|uncleared|processing|initiated|timeout|timedout|(on)?hold|held"
 )
-GOING_OUT = re.compile("d|dr|db|dbit|debit|out|outgoing|sent|withdrawal|payout|transferout")
+COMING_IN = re.compile("|c|cr|crdt|credit|in|incoming|inbound")
+GOING_OUT = re.compile("d|dr|db|dbit|debit|out|outgoing|sent|withdrawal|payout|transferout|fees?")
 TAKING_BACK = re.compile(r"revers|refund|charge.?back|disput|returned|recall", re.IGNORECASE)
 FEE = re.compile(r"\b(fees?|charges?|commission|levy|tax|duty)\b", re.IGNORECASE)
 # Money that leaves under a payment's reference, with no word of why, is a fee up to this share.
@@ -143,9 +144,8 @@ class _RowReader:
     def read(self, row: Row) -> Movement | str:
         """Return the row's movement, or the kind of row to leave out."""
         has_receipt = row["date"] and any(map(str.isdigit, row["reference"]))
-        if not has_receipt and says_total(
-            row.label, row["date"], row["reference"] or row["details"]
-        ):
+        labels = (row.label, row["date"], row["reference"] or row["details"])
+        if not has_receipt and says_total(*labels):
             return "totals"
         has_figure = any(map(str.isdigit, row["amount"] + row["paid_out"]))
         if not (row["reference"] or row["date"] or row["account"]):
@@ -174,9 +174,10 @@ class _RowReader:
             original=row.read("original", identifier),
         )
         refunded = row.read("refunded", self.amounts.read)
+        is_paid = PAID.fullmatch(status) or not self.has_statuses
         if TAKING_BACK.search(f"{status} {movement.description}") or (refunded and refunded.value):
             movement.doubt = "taken_back"
-        elif self.has_statuses and not PAID.fullmatch(status):
+        elif not is_paid or not COMING_IN.fullmatch(squash(row["direction"])):
             movement.doubt = "status_unknown"
         return movement
 
@@ -190,11 +191,9 @@ class _RowReader:
             return -abs(went.value), went.currency
         if came is None:
             return Decimal(0), ""
-        kind = squash(row["type"])
-        leaves = GOING_OUT.fullmatch(squash(row["direction"])) or GOING_OUT.fullmatch(kind)
-        return (
-            -abs(came.value) if leaves or kind in ("fee", "fees") else came.value
-        ), came.currency
+        signs = (squash(row["direction"]), squash(row["type"]))
+        leaves = any(map(GOING_OUT.fullmatch, signs))
+        return (-abs(came.value) if leaves else came.value), came.currency
 
 
 def _currency_in_titles(table: Table) -> str:

@@ -61,6 +61,11 @@ def test_unsigned_money_going_out_is_no_payment(header, cell):
     assert statement.left_out == {"fees" if cell == "Fee" else "outgoing": [2]}
 
 
+def test_direction_that_is_not_understood_is_not_taken_for_money_in():
+    statement = read("reference,date,amount,Dr/Cr", "B1,2025-02-24,5,CR", "B2,2025-02-24,5,Soll")
+    assert [payment.doubt for payment in statement.payments] == ["", "status_unknown"]
+
+
 HEADER = "reference,date,amount,status,details,Linked Transaction ID,Amount Refunded"
 
 
