@@ -79,10 +79,9 @@ def _from_another_version(tables: str) -> archive.BadArchive:
 def _settle(tenant: Tenant) -> None:
     tenant.paused = True
     tenant.save(update_fields=["paused"])
-    # Their keys stay bound, but their files stayed behind, and cannot be made as of then.
+    # These stay as records of their keys, but their files stayed behind.
     for orders in (Export.of(tenant), Backup.of(tenant)):
-        orders.filter(status=FileStatus.PENDING).update(status=FileStatus.FAILED)
-        orders.update(stored_as="", due_at=None)
+        orders.filter(status=FileStatus.READY).update(stored_as="", due_at=None)
     # Now rather than at `resume`, since even a paused tenant's sign-ins take ids.
     for model in backed_up():
         skip_ids(model, _highest(model, tenant, "id") + ID_GAP)

@@ -1,6 +1,11 @@
 """A tenant that has done one of everything, for checks and backups to work on."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from threading import Event
 from types import SimpleNamespace
+
+from django.db import connections
 
 from activations.offers import Order
 from activations.services import activate, refund
@@ -10,6 +15,7 @@ from cards.voids import void_batch, void_card
 from submissions.purchases import confirm_purchase
 from submissions.services import cancel
 from tests.support.api import key
+from tests.support.node import eventually
 from tests.support.submissions import pending, queued
 from wallets.services import reverse, transfer, withdraw, withdraw_from_manager
 
@@ -28,11 +34,11 @@ def trade(world):
     plan = did.plan = world.plan(quota_bytes=10**12)
     free = world.plan(price=0)
 
-    did.funding = world.deposit(dealer, 2000_00, method="mpesa", reference="R1")
+    did.funding = world.deposit(dealer, 2000_00, method="mpesa", reference=key())
     did.undone_funding = do(reverse, line_id=world.deposit(dealer, 100_00).id)
     taken = do(withdraw_from_manager, manager_id=dealer.id, amount=50_00)
     do(reverse, line_id=taken.id)
-    did.deposit = world.deposit(ann, 500_00, by=dealer, request_id="first deposit")
+    did.deposit = world.deposit(ann, 500_00, by=dealer)
     did.goodwill = world.deposit(bob, 300_00, method="goodwill")
     did.withdrawal = do(withdraw, subscriber_id=ann.id, amount=5_00)
     did.transfer = do(transfer, subscriber_id=ann.id, to_subscriber_id=bob.id, amount=7_00)
@@ -60,3 +66,36 @@ def trade(world):
     confirm_purchase(owner, purchase_id=did.purchase.id)
     did.pending_batch = do(order_batch, count=3, value=1_00)
     return did
+
+
+@contextmanager
+def live_traffic(world):
+    """Threads that trade, on wallets of their own and on one that they share, for the block.
+
+    It gives a function that waits until more has been committed.
+    """
+    shared, plan, stop, commits = world.subscriber(), world.plan(), Event(), []
+
+    def contend():
+        world.deposit(shared, 1_00)
+        world.activate(shared, plan)
+
+    def keep_on(work):
+        try:
+            while not stop.wait(0.01):
+                commits.append(work())
+        finally:
+            connections.close_all()
+
+    def more():
+        before = len(commits)
+        eventually(lambda: len(commits) > before + 2 or any(t.done() for t in threads))
+
+    with ThreadPoolExecutor() as pool:
+        threads = [pool.submit(keep_on, w) for w in (contend, contend, lambda: trade(world))]
+        try:
+            yield more
+        finally:
+            stop.set()
+    for thread in threads:
+        thread.result()
