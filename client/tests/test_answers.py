@@ -83,5 +83,7 @@ def test_a_repeated_download_starts_afresh_and_is_private(tmp_path):
 
 @pytest.mark.parametrize("status", ["failed", "pending"])
 def test_waiting_raises_unless_the_job_is_ready(status):
+    backup = {"id": 1, "request_id": "k", "status": status, "created_at": "2026-04-03T10:00:00Z"}
+    stub = Stub(ok(backup | {"size_bytes": None, "expired": False, "expires_at": None}))
     with pytest.raises(xr.JobError, match=status):
-        Stub(ok({"id": 1, "status": status})).client.exports.wait(1, timeout_seconds=0)
+        stub.client.backups.wait(1, timeout_seconds=0)

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import httpx
 
 from .errors import TransportError, error_for
-from .models import Manager, Model, Page
+from .models import Me, Model, Page
 from .retry import Retry
 from .wire import as_text, encode, given
 
@@ -90,7 +90,7 @@ class Transport:
 
     def identify(self) -> int:
         """Ask, in one attempt, whose token this is."""
-        self.manager_id = self.send("GET", "/api/v1/me").parse(Manager).id
+        self.manager_id = self.send("GET", "/api/v1/me").parse(Me).id
         return self.manager_id
 
     @contextmanager

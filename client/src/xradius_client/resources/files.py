@@ -5,20 +5,19 @@ from datetime import date
 from pathlib import Path
 from typing import Literal
 
-from ..models import FileJob, FileResult
-from .base import Jobs, Key
+from ..models import Export, FileJob, FileResult
+from .base import J, Jobs, Key
 
 
-class Files(Jobs[FileJob]):
-    _model = FileJob
-
+class Files(Jobs[J]):
     def download(self, id: int, target: str | os.PathLike[str]) -> Path:
         """Save a ready file as `target`, whole or not at all, readable by you alone."""
         return self._transport.download(self._url(id, "download"), Path(target))
 
 
-class Exports(Files):
+class Exports(Files[Export]):
     _path = "/api/v1/exports"
+    _model = Export
 
     def create(
         self,
@@ -42,8 +41,9 @@ class Exports(Files):
         )
 
 
-class Backups(Files):
+class Backups(Files[FileJob]):
     _path = "/api/v1/backups"
+    _model = FileJob
 
     def create(self, *, request_id: Key, note: str | None = None) -> FileResult:
         return self._post(FileResult, self._path, request_id, note=note)
