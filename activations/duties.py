@@ -2,9 +2,6 @@
 
 import logging
 import random
-import time
-
-from django.db import connection
 
 from activations.renewals import due_renewals, renew
 from core.jobs import duty
@@ -16,7 +13,6 @@ logger = logging.getLogger(__name__)
 
 CANDIDATES = 500
 AT_ONCE = 20
-SQLITE_PAUSE_SECONDS = 0.1
 
 
 @duty(idle_seconds=2)
@@ -33,6 +29,4 @@ def renew_subscriptions() -> bool:
         except Refusal as refusal:
             refused += 1
             logger.warning("Subscriber %d was not renewed: %s", subscriber_id, refusal.reason)
-    if chosen and connection.vendor == "sqlite":
-        time.sleep(SQLITE_PAUSE_SECONDS)  # its writers poll for the lock, and need a gap to find
     return len(chosen) > refused

@@ -1,9 +1,6 @@
 """Makes the cards of pending batches, a part at a time, so that a large batch holds up nobody."""
 
-import time
 from datetime import timedelta
-
-from django.db import connection
 
 from cards.codes import new_code
 from cards.models import Batch, BatchStatus, Card
@@ -14,7 +11,6 @@ from webhooks.outbox import Event, announce
 
 CARDS_AT_ONCE = 1000
 LEASE = timedelta(seconds=10)
-SQLITE_PAUSE_SECONDS = 0.04
 
 
 @duty(idle_seconds=0.25)
@@ -36,6 +32,4 @@ def make_cards() -> bool:
         if is_whole:
             data = {"batch_id": batch.id, "count": batch.count, "request_id": batch.request_id}
             announce(batch.tenant, Event(EventType.CARD_BATCH_READY, data, [batch.actor_id]))
-    if not is_whole and connection.vendor == "sqlite":
-        time.sleep(SQLITE_PAUSE_SECONDS)  # its writers do not queue: they poll for a gap
     return True

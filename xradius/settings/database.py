@@ -21,6 +21,7 @@ else:
     _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "xradius.sqlite3"}
 
 if _database["ENGINE"].endswith("sqlite3"):
+    _database["ENGINE"] = "core.sqlite"
     _database["OPTIONS"] = {
         "init_command": "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL",
         "transaction_mode": "IMMEDIATE",

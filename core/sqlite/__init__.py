@@ -1,0 +1,1 @@
+"""Django's SQLite backend, made to let writers take fair turns."""
