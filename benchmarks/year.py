@@ -14,7 +14,7 @@ from django.db.models import Max
 
 from activations.models import Activation, Invoice, Subscription
 from activations.plans import add_plan
-from books.backups.rows import analyse, insert_rows, skip_ids
+from books.loading import analyse, insert_rows, skip_ids
 from books.tables import owned_tables
 from cards.models import Batch, Card, Redemption
 from core import clock
@@ -22,7 +22,6 @@ from tenants.actors import Actor
 from tenants.models import TenantOwned
 from wallets.models import Line, Subscriber, Wallet
 from wallets.opening import NewTenant, add_manager, create_tenant
-from wallets.sql import set_balances
 
 TABLES = [Subscriber, Wallet, Line, Batch, Card, Activation, Invoice, Redemption, Subscription]
 YEAR, PERIOD = timedelta(days=365), timedelta(days=30)
@@ -254,7 +253,9 @@ class Year:
                     Subscription, subscriber_id=user.id, activation_id=last["id"], **terms
                 )
         self.rows.flush()
-        set_balances({held.wallet_id: held.balance for held in self.subscribers + self.resellers})
+        balances = [(held.balance, held.wallet_id) for held in self.subscribers + self.resellers]
+        with connection.cursor() as cursor:
+            cursor.executemany("UPDATE wallets SET balance = %s WHERE id = %s", balances)
         cards = Card.of(self.owner.tenant)
         cards.exclude(id__in=[card["id"] for card in self.cards]).update(state="used")
 

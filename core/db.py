@@ -2,32 +2,56 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
+from itertools import chain
 from typing import Any, TypeVar
 
-from django.conf import settings
 from django.db import OperationalError, connection, connections, transaction
+from django.db.models import Model, Q
 from psycopg.errors import DeadlockDetected
 
 T = TypeVar("T")
+M = TypeVar("M", bound=Model)
+Statement = tuple[str, Sequence[Any]]  # SQL and its parameters
 
 DEADLOCK_RETRIES = 3
 
 
-def run(statement: str, parameters: Sequence[Any] = ()) -> Any:
-    """Run a hand-written statement, prepared where that is possible. Read its cursor at once."""
+def run(*statements: Statement) -> list[tuple[Any, ...]]:
+    """The rows of the last statement that has a result. On PostgreSQL, it is one round trip."""
     database: Any = connections["default"]
-    cursor = database.cursor() if database.vendor == "sqlite" else database.preparing_cursor()
-    cursor.execute(statement, parameters)
-    return cursor
+    rows: list[tuple[Any, ...]] = []
+    if database.vendor == "sqlite":
+        for statement in statements:
+            rows = database.cursor().execute(*statement).fetchall() or rows
+        return rows
+    texts, parameters = zip(*statements, strict=True)
+    cursor = database.preparing_cursor()
+    cursor.execute(";".join(texts), list(chain.from_iterable(parameters)))
+    return list(cursor.fetchall())
+
+
+def row_where(table: type[M], **columns: int | str) -> M | None:
+    """`filter(**columns).first()` for a unique key, without building the query each time."""
+    statement, compiler = _compiled(table, *columns)
+    rows = compiler.results_iter([run((statement, list(columns.values())))])
+    return next((table.from_db("default", [], row) for row in rows), None)
+
+
+@cache
+def _compiled(table: type[Model], *columns: str) -> tuple[str, Any]:
+    rows = table._base_manager.filter(Q(*[(column, 1) for column in columns]))
+    compiler = rows.query.get_compiler("default")
+    return compiler.as_sql()[0], compiler
 
 
 @contextmanager
 def writing() -> Iterator[None]:
-    """A transaction whose waits for a lock are bounded. On SQLite, the busy timeout does that."""
+    """A transaction whose waits for a lock are bounded. On SQLite, its one wait is to begin."""
+    database: Any = connections["default"]
     with transaction.atomic():
-        if connection.vendor == "postgresql":
-            # Per transaction, because PgBouncer keeps no setting from one to the next.
-            run(f"SET LOCAL lock_timeout = '{settings.LOCK_WAIT_SECONDS}s'")
+        if database.vendor == "postgresql":
+            database.bound_lock_waits()
         yield
 
 

@@ -14,7 +14,7 @@ from django.db import IntegrityError, models
 from django.utils.translation import gettext as _
 
 from core import clock, observe
-from core.db import transact
+from core.db import row_where, transact
 from core.refusals import Conflict, Refusal
 
 R = TypeVar("R", bound=models.Model)
@@ -92,12 +92,7 @@ def at_most_once(
         return Outcome(record, replay=False)
     except (IntegrityError, Refusal):
         # A refusal may be the twin's doing too: it took the last funds, or spent the card.
-        try:
-            first = table._base_manager.get(
-                tenant_id=intent.tenant_id, request_id=intent.request_id
-            )
-        except table.DoesNotExist:  # type: ignore[attr-defined]
-            first = None
+        first = row_where(table, tenant_id=intent.tenant_id, request_id=intent.request_id)
         if first is None:
             result = "refusal"
             raise

@@ -23,7 +23,7 @@ _LOOK_UP = f"""
 
 
 def authenticate(secret: str) -> Actor | None:
-    for row in run(_LOOK_UP, [_digest(secret)]).fetchall():
+    for row in run((_LOOK_UP, [_digest(secret)])):
         tenant = Tenant.from_db("default", _TENANT, row[: len(_TENANT)])
         manager = Manager.from_db("default", _MANAGER, row[len(_TENANT) :])
         return Actor(tenant, manager, Channel.API)

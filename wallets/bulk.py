@@ -14,7 +14,7 @@ from wallets.ledger import lock_wallets, post_lines
 from wallets.models import Line
 from wallets.payments import booked_claims, check_payment
 from wallets.services import Deposit, make_deposit
-from webhooks.outbox import announce
+from webhooks.outbox import announce_all
 
 Result = Outcome[Line] | Refusal
 
@@ -55,11 +55,9 @@ def _together(actor: Actor, orders: Sequence[Deposit]) -> list[Result]:
 
     results = [settle(order) for order in orders]
     post_lines(fresh)
-    currency = actor.tenant.currency
-    announce(
-        actor.tenant,
-        *(money_event(currency, line, held.subscribers[line.subscriber_id or 0]) for line in fresh),
-    )
+    currency, wallets = actor.tenant.currency, held.subscribers
+    events = (money_event(currency, line, wallets[line.subscriber_id or 0]) for line in fresh)
+    announce_all(actor.tenant, events)
     return results
 
 

@@ -130,7 +130,7 @@ def draft_line(
 def post_lines(lines: Sequence[Line]) -> None:
     """Store drafted lines, in order, and the balances that they leave. Each line gets its id."""
     try:
-        sql.insert_lines(lines)
+        sql.store(lines)
     except IntegrityError as error:
         # A rival on another wallet booked the payment after it was checked. Both databases name
         # the column or its constraint on the message's first line.
@@ -138,13 +138,6 @@ def post_lines(lines: Sequence[Line]) -> None:
         if "reference_key" in complaint or "corrects_id" in complaint:
             raise duplicate_reference() from None
         raise
-    balances: dict[int, int | None] = {}
-    for line in lines:
-        if line.source_id:
-            balances[line.source_id] = line.source_balance
-        if line.destination_id:
-            balances[line.destination_id] = line.destination_balance
-    sql.set_balances(balances)
 
 
 def post_leg(

@@ -1,6 +1,6 @@
 """The step by which an operation announces itself, in its own transaction."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,11 @@ class Event:
     concerns: Collection[int | None]  # the ids of the resellers who may hear of it
 
 
-def announce(tenant: Tenant, *events: Event) -> None:
+def announce(tenant: Tenant, event: Event) -> None:
+    announce_all(tenant, [event])
+
+
+def announce_all(tenant: Tenant, events: Iterable[Event]) -> None:
     """Queue each event for every endpoint that wants it and may hear of it.
 
     An endpoint whose manager is disabled gets it too: it is held, and not lost.

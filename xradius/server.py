@@ -1,5 +1,6 @@
 """A node: Granian's web processes and one background worker, which stop together."""
 
+import gc
 import logging
 import os
 import signal
@@ -14,6 +15,7 @@ from typing import Any
 
 from django.core.wsgi import get_wsgi_application
 from django.db import connections
+from django.urls import reverse
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
@@ -43,11 +45,15 @@ def check_port_is_free(host: str, port: int) -> None:
 
 def serve(host: str, port: int, processes: int) -> None:
     """Run until a signal says to stop."""
-    node = os.getpid()
+    node, application = os.getpid(), _in_one_piece(get_wsgi_application())
+    # Loaded before the fork, so that web processes share it and are ready at once. Frozen, or the
+    # garbage collector would walk it again and again.
+    reverse("admin:index")
+    gc.freeze()
 
     def load_application() -> Callable[..., Any]:
         exit_with(node)
-        return _in_one_piece(get_wsgi_application())
+        return application
 
     server = Granian(
         "xradius",

@@ -10,7 +10,7 @@ from django.db import connection
 from tenants.key_check import verify_encryption_key
 from xradius.settings.environment import DATA_DIR
 
-MIGRATION_LOCK = 0x58524144  # any number will do, as long as every node uses the same
+MIGRATION_LOCK = 0x58524144  # any positive number will do: the negative ones are wallets'
 
 
 @contextmanager
@@ -29,6 +29,7 @@ def _postgresql_turn() -> Iterator[None]:
     with closing(connection.copy()) as holder:
         holder.set_autocommit(False)
         with holder.cursor() as cursor:
+            cursor.execute("SET LOCAL lock_timeout = 0")  # a migration or a restore may be long
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", [MIGRATION_LOCK])
         yield
         holder.rollback()

@@ -1,9 +1,9 @@
 import select
-from functools import cached_property
 from time import monotonic
 from typing import Any, TypeVar
 
 import psycopg
+from django.conf import settings
 from django.db.backends.postgresql import base
 from psycopg.abc import PQGen
 
@@ -14,10 +14,6 @@ T = TypeVar("T")
 
 
 class ImpatientConnection(psycopg.Connection[Any]):
-    @cached_property
-    def preparing_cursor(self) -> PreparingCursor:
-        return PreparingCursor(self)
-
     def wait(self, gen: PQGen[T], interval: float = 0.1, timeout: float | None = None) -> T:
         """psycopg waits here for the answer to every statement, COMMIT included."""
         limit = patience.current.get()
@@ -37,6 +33,21 @@ class ImpatientConnection(psycopg.Connection[Any]):
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    def init_connection_state(self) -> None:
+        super().init_connection_state()
+        # A pooler tells its client a made-up process id, since it has no one server to name.
+        backend = self.connection.execute("SELECT pg_backend_pid()").fetchone()
+        self._is_pooled = backend != (self.connection.info.backend_pid,)
+        self._preparing_cursor = PreparingCursor(self.connection, prepares=not self._is_pooled)
+        if not self._is_pooled:
+            self.connection.execute(f"SET lock_timeout = '{settings.LOCK_WAIT_SECONDS}s'")
+
+    def bound_lock_waits(self) -> None:
+        """Call in each transaction, since a pooler keeps no setting from one to the next."""
+        if self._is_pooled:
+            with self.cursor() as cursor:
+                cursor.execute(f"SET LOCAL lock_timeout = '{settings.LOCK_WAIT_SECONDS}s'")
+
     def get_new_connection(self, conn_params: dict[str, Any]) -> ImpatientConnection:
         self.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
         limit = patience.current.get()
@@ -63,7 +74,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         """A cursor for `core.db.run`, which lasts as long as the connection."""
         self.close_if_health_check_failed()
         self.ensure_connection()
-        return self._prepare_cursor(self.connection.preparing_cursor)  # type: ignore[attr-defined]
+        return self._prepare_cursor(self._preparing_cursor)  # type: ignore[attr-defined]
 
     def chunked_cursor(self) -> Any:
         """Through PgBouncer, a server-side cursor lasts only as long as its transaction."""

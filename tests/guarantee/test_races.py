@@ -155,11 +155,13 @@ def bulk_calls_for_other_wallets_under_the_same_keys(world):
 
 
 def without_row_locks(monkeypatch):
-    """Each locking read becomes a plain one, and dawdles so that the others read too."""
+    """Each locking read becomes a plain one, and each racer dawdles so that the others read too."""
     execute = CursorWrapper.execute
 
     def unlocked(cursor, statement, params=None):
         statement, locks = re.subn(r'FOR NO KEY UPDATE( OF "?\w+"?)?', "", statement)
+        statement = statement.replace("pg_advisory_xact_lock", "abs")
+        time.sleep(1 if statement.startswith("INSERT INTO manager_journal") and is_a_racer() else 0)
         result = execute(cursor, statement, params)
         time.sleep(0.3 if locks and is_a_racer() else 0)
         return result
