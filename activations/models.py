@@ -5,6 +5,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
 
 from core import clock
 from core.text import one_line
@@ -57,6 +58,16 @@ class Plan(TenantOwned):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def length(self) -> str:
+        """How long it lasts, in words."""
+        words: dict[str, str] = {
+            Unit.HOURS: ngettext("%d hour", "%d hours", self.duration),
+            Unit.DAYS: ngettext("%d day", "%d days", self.duration),
+            Unit.MONTHS: ngettext("%d month", "%d months", self.duration),
+        }
+        return words[self.duration_unit] % self.duration
 
     @classmethod
     def share_of(cls, actor: Actor) -> Q:

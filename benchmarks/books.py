@@ -7,18 +7,13 @@ memory is that process's peak.
 """
 
 import argparse
-import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import Any
 
+from benchmarks.installation import MANAGE, Installation
 from faults.postgres import Cluster
 
-MANAGE = [str(Path(__file__).resolve().parents[1] / "manage.py")]
 EXPORT = """
 from books.duties import make_exports
 from books.exports.services import order_export
@@ -30,33 +25,20 @@ print(int(make_exports()))
 TOTALS = "SELECT count(*), sum(amount), sum(id) FROM manager_journal"
 
 
-def timed(step: str, arguments: list[str], url: str, folder: Path) -> Any:
-    """Print a command's time and peak memory, and return its JSON."""
-    env = {**os.environ, "DATABASE_URL": url, "XRADIUS_DATA_DIR": str(folder)}
-    started = time.monotonic()
-    with subprocess.Popen([sys.executable, *arguments], env=env, stdout=subprocess.PIPE) as process:
-        output = process.stdout.read() if process.stdout else b""
-        _pid, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{step} failed: {output[:2000]!r}")
-    print(
-        f"  {step:<20}{time.monotonic() - started:6.1f} s{usage.ru_maxrss // 1024:6} MB", flush=True
-    )
-    return json.loads(output)
-
-
 def measure(cluster: Cluster, folder: Path, lines: int) -> None:
     print(f"{lines:,} lines", flush=True)
-    old = cluster.create_database(f"old_{lines}"), folder / "old"
-    new = cluster.create_database(f"new_{lines}"), folder / "new"
+    old, new = (
+        Installation(folder / name, cluster.create_database(f"{name}_{lines}"))
+        for name in ("old", "new")
+    )
     file = str(folder / "backup.jsonl.gz")
     sizes = ["--lines", str(lines), "--subscribers", str(lines // 10)]
-    timed("(seeding)", ["-m", "benchmarks.seed", *sizes], *old)
-    timed("reconcile", [*MANAGE, "reconcile", "--json"], *old)
-    timed("CSV export", [*MANAGE, "shell", "-v0", "-c", EXPORT], *old)
-    timed("backup", [*MANAGE, "backup", "--tenant", "isp", "--output", file, "--json"], *old)
-    timed("restore", [*MANAGE, "restore", file, "--json"], *new)
-    timed("reconcile, restored", [*MANAGE, "reconcile", "--json"], *new)
+    old.timed("(seeding)", sys.executable, "-m", "benchmarks.seed", *sizes)
+    old.timed("reconcile", *MANAGE, "reconcile", "--json")
+    old.timed("CSV export", *MANAGE, "shell", "-v0", "-c", EXPORT)
+    old.timed("backup", *MANAGE, "backup", "--tenant", "isp", "--output", file, "--json")
+    new.timed("restore", *MANAGE, "restore", file, "--json")
+    new.timed("reconcile, restored", *MANAGE, "reconcile", "--json")
     [export] = (folder / "old" / "files" / "exports").iterdir()
     with export.open("rb") as rows:
         exported = sum(1 for _ in rows) - 1

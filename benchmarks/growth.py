@@ -26,7 +26,7 @@ WORKERS, SECONDS, ROUNDS = 2, 6, 7
 def with_history(installation: Installation, lines: int) -> str:
     """The owner's token."""
     if not lines:
-        return str(installation.manage("create_tenant", "isp", "--currency", "USD")["token"])
+        return installation.open_tenant()
     seed = [sys.executable, "-m", "benchmarks.seed", "--lines", str(lines)]
     return str(json.loads(subprocess.check_output(seed, env=installation.env))["token"])
 

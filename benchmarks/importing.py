@@ -6,18 +6,12 @@ Every row has a password, an opening balance and a running plan, which is the mo
 """
 
 import argparse
-import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import Any
 
+from benchmarks.installation import MANAGE, Installation
 from faults.postgres import Cluster
 
-MANAGE = [sys.executable, str(Path(__file__).resolve().parents[1] / "manage.py")]
 ADD_PLAN = """
 from activations.plans import add_plan
 from tenants.actors import Actor
@@ -39,35 +33,20 @@ def write_list(path: Path, count: int) -> int:
     return sum(n % 900 * 100 + 50 for n in range(count))
 
 
-def timed(command: list[str], env: dict[str, str]) -> tuple[Any, str]:
-    """A command's JSON, and its time and peak memory."""
-    started = time.monotonic()
-    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE) as process:
-        output = process.stdout.read() if process.stdout else b""
-        _pid, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"The import failed: {output[:2000]!r}")
-    seconds, cpu_seconds = time.monotonic() - started, usage.ru_utime + usage.ru_stime
-    cost = f"{seconds:.1f} s ({cpu_seconds:.1f} s of its own CPU), {usage.ru_maxrss // 1024} MB"
-    return json.loads(output), cost
-
-
 def measure(cluster: Cluster, folder: Path, count: int) -> None:
     database, file = f"import_{count}", folder / "subscribers.csv"
-    url = cluster.create_database(database)
-    env = {**os.environ, "DATABASE_URL": url, "XRADIUS_DATA_DIR": str(folder)}
-    for step in (["create_tenant", "isp", "--currency", "USD"], ["shell", "-c", ADD_PLAN]):
-        subprocess.run([*MANAGE, *step], env=env, check=True, stdout=subprocess.DEVNULL)
+    print(f"{count:,} subscribers", flush=True)
+    installation = Installation(folder, cluster.create_database(database))
+    installation.open_tenant(then=ADD_PLAN)
     total = write_list(file, count)
     command = [*MANAGE, "import_subscribers", str(file), "--tenant", "isp", "--json"]
-    first, first_cost = timed(command, env)
-    second, second_cost = timed(command, env)
+    first = installation.timed("import", *command)
+    second = installation.timed("the same file again", *command)
     stored = cluster.query(
         "SELECT (SELECT count(*) FROM subscriptions), sum(balance) FROM wallets", database
     )
     if (first["imported"], second["imported"], stored) != (count, 0, [(count, total)]):
         raise SystemExit(f"The books are wrong: {first}, {second}, {stored}")
-    print(f"{count:,} subscribers: {first_cost}; the same file again: {second_cost}", flush=True)
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
+from time import monotonic
 from typing import Any
 
 from faults.programs import HOST, family, free_port, kill_family, wait_until
@@ -61,6 +62,25 @@ class Installation:
     def manage(self, *arguments: str) -> Any:
         """The JSON of a command that must succeed."""
         return json.loads(subprocess.check_output([*MANAGE, *arguments, "--json"], env=self.env))
+
+    def timed(self, step: str, *command: str) -> Any:
+        """Print a command's time, from its start, and its peak memory. Returns its JSON."""
+        started_at = monotonic()
+        with subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE) as process:
+            output = process.stdout.read() if process.stdout else b""
+            _pid, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise SystemExit(f"{step} failed: {output[:2000]!r}")
+        seconds, megabytes = monotonic() - started_at, usage.ru_maxrss // 1024
+        print(f"  {step:<20}{seconds:6.1f} s{megabytes:6} MB", flush=True)
+        return json.loads(output)
+
+    def open_tenant(self, then: str = "") -> str:
+        """Make the tenant `isp`, run the Python in `then`, and return the owner's token."""
+        token = self.manage("create_tenant", "isp", "--currency", "USD")["token"]
+        if then:
+            subprocess.run([*MANAGE, "shell", "-v0", "-c", then], env=self.env, check=True)
+        return str(token)
 
     @contextmanager
     def serving(self, workers: int) -> Iterator[Server]:

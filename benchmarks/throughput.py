@@ -38,7 +38,7 @@ def best_workers(
 
 
 def set_up(installation: Installation) -> Isp:
-    token = installation.manage("create_tenant", "isp", "--currency", "USD")["token"]
+    token = installation.open_tenant()
     with installation.serving(1) as server:
         return Isp(server, token)
 

@@ -7,17 +7,14 @@ One receiver answers at once. Each silent endpoint has the same backlog, and nev
 
 import argparse
 import asyncio
-import os
 import re
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.installation import MANAGE, Installation
 from faults.postgres import Cluster
 
-MANAGE = [sys.executable, str(Path(__file__).resolve().parents[1] / "manage.py")]
 QUEUE = """
 from tenants.actors import Actor
 from tenants.models import Manager
@@ -45,14 +42,9 @@ async def measure(cluster: Cluster, folder: str, events: int, silent: int) -> No
 
     server = await asyncio.start_server(receive, "127.0.0.1", 0, backlog=512)
     queue = QUEUE.format(events=events, silent=silent, port=server.sockets[0].getsockname()[1])
-    env = {
-        **os.environ,
-        "DATABASE_URL": cluster.create_database(f"webhooks_{events}_{silent}"),
-        "XRADIUS_DATA_DIR": folder,
-        "XRADIUS_WEBHOOK_ALLOWED_HOSTS": "127.0.0.1",
-    }
-    for step in (["create_tenant", "isp", "--currency", "USD"], ["shell", "-c", queue]):
-        subprocess.run([*MANAGE, *step], env=env, check=True, stdout=subprocess.DEVNULL)
+    installation = Installation(Path(folder), cluster.create_database(f"sent_{events}_{silent}"))
+    installation.open_tenant(then=queue)
+    env = {**installation.env, "XRADIUS_WEBHOOK_ALLOWED_HOSTS": "127.0.0.1"}
     worker = await asyncio.create_subprocess_exec(*MANAGE, "worker", env=env)
     try:
         async with asyncio.timeout(60 + events / 5):

@@ -19,3 +19,10 @@ def chunks(items: Iterable[T]) -> Iterator[list[T]]:
     remaining = iter(items)
     while chunk := list(islice(remaining, AT_ONCE)):
         yield chunk
+
+
+def counted(rows: Iterable[T], step: str, total: int, progress: Progress) -> Iterator[T]:
+    for done, row in enumerate(rows):
+        if done % AT_ONCE == 0:
+            progress(step, done, total)
+        yield row

@@ -1,10 +1,10 @@
 """The worker's duties for the books. Each has a thread, so a long backup delays no export."""
 
-import books.printing
+import books.papers.printouts
 import books.uploads  # noqa: F401 - importing these two registers their duties
 from books import files
 from books.backups.services import write_backup
-from books.exports.services import write_export
+from books.exports.making import write_export
 from books.models import Backup, Export
 from books.reconciliation.services import check_next_due
 from core.jobs import duty

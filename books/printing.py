@@ -1,22 +1,17 @@
-"""Makes files of a batch's unused codes in the background, hands them over, and deletes them."""
+"""Orders a file of a batch's unused codes, and hands it over once the worker has made it."""
 
-import io
-from datetime import time, timedelta
+from datetime import timedelta
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from books.exports.writers import Value, write_csv
 from books.models.printing import PrintFormat, Printout
-from books.papers.vouchers import Face, Voucher, draw_vouchers
-from books.papers.wording import day_text, money_text, plan_terms, time_text
 from cards.batches import check_ready, read_codes
 from cards.models import MAX_BATCH_COUNT, Batch, Card, State
 from core import clock
 from core.db import writing
-from core.jobs import claim, duty, standing
 from core.refusals import Invalid, NotFound, Refused, Throttled
-from core.sealing import seal, unseal
+from core.sealing import unseal
 from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.ledger import lock_wallets
@@ -24,8 +19,6 @@ from wallets.ledger import lock_wallets
 MOST_CARDS: dict[str, int] = {PrintFormat.PDF: 10_000, PrintFormat.CSV: MAX_BATCH_COUNT}
 MOST_FILES = 50  # that one manager has on the server at a time
 KEPT_FOR = timedelta(minutes=30)
-LEASE = timedelta(minutes=2)
-MOST_TRIES = 3
 PURPOSE = "printout"
 
 
@@ -52,7 +45,7 @@ def order_printout(actor: Actor, *, batch_id: int, format: str, first: int, last
         raise Invalid(message % MOST_CARDS[format])
     if batch.expires_at and batch.expires_at <= clock.now():
         raise Refused(_("These cards have expired, so there is nothing to print."))
-    if not _unused(batch, first, last).exists():
+    if not unused_cards(batch, first, last).exists():
         raise Refused(_("Every card in this range is used or void, so there is nothing to print."))
     order = {"batch": batch, "format": format, "first_position": first, "last_position": last}
     with writing():
@@ -82,65 +75,5 @@ def read_printout(actor: Actor, printout_id: int) -> tuple[str, bytes]:
     return name, unseal(bytes(made.sealed_file), PURPOSE)
 
 
-@duty(idle_seconds=0.5)
-def make_printout() -> bool:
-    job = claim(Printout.unscoped.defer("sealed_file"), LEASE)
-    if job is None:
-        return False
-    if job.claims > MOST_TRIES:
-        with standing(job, due_at=None):  # neither due nor made: it has failed
-            return True
-    cards = _unused(job.batch, job.first_position, job.last_position).order_by("position")
-    vouchers = [Voucher(card.serial, card.code) for card in cards.iterator()]
-    if job.format == PrintFormat.PDF:
-        content = draw_vouchers(_face(job.batch), vouchers)
-    else:
-        content = _table(job.batch, vouchers)
-    job.count, job.sealed_file = len(vouchers), seal(content, PURPOSE)
-    with standing(job, due_at=None):
-        job.save(update_fields=["count", "sealed_file"])
-    return True
-
-
-@duty(idle_seconds=30)
-def delete_old_printouts() -> bool:
-    old = Printout.unscoped.filter(expires_at__lte=clock.now())
-    if old.exists():  # on SQLite, even an empty DELETE would queue for the write lock
-        with writing():
-            old.delete()
-    return False
-
-
-def _unused(batch: Batch, first: int, last: int) -> QuerySet[Card]:
+def unused_cards(batch: Batch, first: int, last: int) -> QuerySet[Card]:
     return Card.unscoped.filter(batch=batch, position__range=(first, last), state=State.UNUSED)
-
-
-def _face(batch: Batch) -> Face:
-    seller, value = batch.tenant.name, money_text(batch.tenant, batch.value)
-    if plan := batch.plan:
-        return Face(seller, plan.name, " · ".join([*plan_terms(plan), value]), _expiry(batch))
-    return Face(seller, value, _("Credit for your account"), _expiry(batch))
-
-
-def _expiry(batch: Batch) -> str:
-    tenant, end = batch.tenant, batch.expires_at
-    if end is None:
-        return _("No expiry")
-    if end.astimezone(tenant.zone).time() == time.min:  # so it lasts all of the day before
-        return _("Use by %s") % day_text(tenant, end - timedelta(seconds=1))
-    return _("Use before %s") % time_text(tenant, end)
-
-
-def _table(batch: Batch, vouchers: list[Voucher]) -> bytes:
-    tenant = batch.tenant
-    shared: list[Value] = [
-        tenant.currency.to_decimal(batch.value),
-        tenant.currency_code,
-        batch.plan.name if batch.plan else None,
-        batch.expires_at.astimezone(tenant.zone) if batch.expires_at else None,
-    ]
-    # In groups, since a spreadsheet would take 16 digits for a number and lose the last one.
-    rows = ([card.serial, card.grouped_code, *shared] for card in vouchers)
-    file = io.BytesIO()
-    write_csv(file, ["serial", "code", "value", "currency", "plan", "expires_at"], rows)
-    return file.getvalue()

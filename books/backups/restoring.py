@@ -11,9 +11,9 @@ from django.utils.translation import gettext as _
 from activations.models import CreditNote, Invoice
 from books.backups import archive
 from books.backups.contents import backed_up, columns_of, rows_of
-from books.backups.rows import analyse, counted, insert_rows, skip_ids
 from books.backups.services import Contents
-from books.chunks import Progress, silently
+from books.chunks import Progress, counted, silently
+from books.loading import analyse, insert_rows, skip_ids
 from books.models import Backup, Export
 from books.models.files import FileStatus
 from books.reconciliation.guards import references

@@ -8,8 +8,7 @@ from typing import IO
 from books import files
 from books.backups import archive
 from books.backups.contents import backed_up, columns_of, rows_of
-from books.backups.rows import counted
-from books.chunks import Progress, silently
+from books.chunks import Progress, counted, silently
 from books.models import Backup
 from core import clock
 from core.db import snapshot

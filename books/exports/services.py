@@ -1,19 +1,15 @@
-"""Orders an export, and writes it."""
+"""Orders an export."""
 
 from datetime import UTC, date, datetime, timedelta
-from typing import IO
 
 from django.utils.translation import gettext as _
 
 from books import files
-from books.exports.sheets import sheet
-from books.exports.writers import WRITERS
 from books.models import Export
 from books.models.files import ExportFormat
 from core import clock
-from core.db import snapshot
 from core.once import Outcome
-from core.refusals import Forbidden, Invalid
+from core.refusals import Invalid
 from tenants.actors import Actor
 from tenants.roles import Action
 
@@ -43,15 +39,6 @@ def order_export(
         raise Invalid.field("to", _("The period ends before it starts."))
     details = {"kind": kind, "format": format, "starts_at": start, "ends_at": end}
     return files.order(actor, Export, intent, role=actor.role, **details)
-
-
-def write_export(export: Export, file: IO[bytes]) -> None:
-    """Write what the export's maker may see, as of one instant."""
-    maker = Actor.of(export.actor) if export.actor else Actor.system(export.tenant)
-    if maker.role != export.role:
-        raise Forbidden(_("The role of this export's maker has changed."))
-    with snapshot():
-        WRITERS[export.format](file, *sheet(maker, export))
 
 
 def _as_given(bound: date | datetime | None) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from django.db.models import Case, CharField, F, Q, Value, When
+from django.db.models import Case, CharField, F, Q, QuerySet, Value, When
 from django.db.models.functions import Coalesce
 
 from activations.models import Activation
@@ -132,7 +132,8 @@ SHEETS: dict[str, tuple[type[TenantOwned], Callable[[Actor], Columns]]] = {
 def sheet(actor: Actor, export: Export) -> tuple[list[str], Iterator[list[Any]]]:
     """An export's heading, and its rows, oldest first."""
     table, columns_for = SHEETS[export.kind]
-    columns, rows = columns_for(actor), table.visible_to(actor).order_by("id")
+    columns = columns_for(actor)
+    rows: QuerySet[Any] = table.visible_to(actor).order_by("pk")
     if export.starts_at:
         rows = rows.filter(created_at__gte=export.starts_at)
     if export.ends_at:

@@ -74,7 +74,7 @@ def _xlsx_cell(sheet: Any, value: Value) -> Any:
         cell.data_type = "s"  # openpyxl takes "=..." for a formula and "#N/A" for an error
         return cell
     if isinstance(value, Decimal):
-        cell = WriteOnlyCell(sheet, value)
+        cell = WriteOnlyCell(sheet, value)  # type: ignore[arg-type]
         digits = len(str(value).partition(".")[2])
         cell.number_format = f"{0:.{digits}f}"
         return cell

@@ -8,7 +8,7 @@ from datetime import datetime
 from django.utils.translation import gettext as _
 
 from activations.models import Activation, PayWith, Plan
-from books.chunks import AT_ONCE, Progress
+from books.chunks import Progress, counted
 from books.reading.options import Problem, shown
 from books.reading.subscribers import Newcomer, SubscriberList
 from core import clock
@@ -40,9 +40,7 @@ class Checked:
 
 def check_rows(tenant: Tenant, listed: SubscriberList, progress: Progress) -> Checked:
     checker = _Checker(tenant, listed.problems)
-    for done, newcomer in enumerate(listed.newcomers):
-        if done % AT_ONCE == 0:
-            progress(_("Checking rows"), done, len(listed.newcomers))
+    for newcomer in counted(listed.newcomers, _("Checking rows"), len(listed.newcomers), progress):
         checker.sort(checker.prepare(newcomer))
     checker.result.problems.sort()
     return checker.result

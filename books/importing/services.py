@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from activations.models import Activation, PayWith, Plan, Subscription
 from books.chunks import Progress, chunks, silently
 from books.importing.checking import Arrival, Checked, check_rows
-from books.importing.sql import insert_all
+from books.loading import insert_new
 from books.reading.options import Options, Problem
 from books.reading.subscribers import SubscriberList, read_subscribers
 from core import clock
@@ -110,7 +110,7 @@ def _store(actor: Actor, arrivals: list[Arrival], progress: Progress) -> None:
     done = 0
     for rows in chunks(arrivals):
         progress(_("Importing"), done, len(arrivals))
-        insert_all([row.subscriber for row in rows])
+        insert_new([row.subscriber for row in rows])
         _open_wallets(actor, rows)
         _carry_plans_over(actor, rows, quotas)
         done += len(rows)
@@ -122,7 +122,7 @@ def _intent(actor: Actor, row: Arrival) -> Intent:
 
 def _open_wallets(actor: Actor, rows: list[Arrival]) -> None:
     wallets = [Wallet(tenant_id=actor.tenant.id, subscriber_id=row.subscriber.id) for row in rows]
-    insert_all(wallets)
+    insert_new(wallets)
     lines = []
     for row, wallet in zip(rows, wallets, strict=True):
         if row.balance:
@@ -150,7 +150,7 @@ def _carry_plans_over(actor: Actor, rows: list[Arrival], quotas: dict[int, int |
         for row in rows
         if row.plan and row.expires_at
     ]
-    insert_all(activations)
+    insert_new(activations)
     subscriptions = []
     for activation in activations:
         subscription = Subscription(
@@ -158,4 +158,4 @@ def _carry_plans_over(actor: Actor, rows: list[Arrival], quotas: dict[int, int |
         )
         subscription.follow(activation)
         subscriptions.append(subscription)
-    insert_all(subscriptions)
+    insert_new(subscriptions)

@@ -4,12 +4,10 @@ from datetime import datetime
 
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
 
-from activations.models import Plan, Unit
+from activations.models import Plan
+from core.text import in_units
 from tenants.models import Tenant
-
-BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB"]
 
 
 def money_text(tenant: Tenant, minor: int) -> str:
@@ -26,13 +24,7 @@ def time_text(tenant: Tenant, instant: datetime) -> str:
 
 def plan_terms(plan: Plan) -> list[str]:
     """How long it lasts and, if there is a quota, how much it carries."""
-    lengths: dict[str, str] = {
-        Unit.HOURS: ngettext("%d hour", "%d hours", plan.duration),
-        Unit.DAYS: ngettext("%d day", "%d days", plan.duration),
-        Unit.MONTHS: ngettext("%d month", "%d months", plan.duration),
-    }
-    terms = [lengths[plan.duration_unit] % plan.duration]
-    if quota := plan.quota_bytes:
-        power = min((quota.bit_length() - 1) // 10, len(BYTE_UNITS) - 1)
-        terms.append(f"{round(quota / 1024**power, 2):g} {BYTE_UNITS[power]}")
-    return terms
+    if plan.quota_bytes is None:
+        return [plan.length]
+    count, unit = in_units(plan.quota_bytes)
+    return [plan.length, f"{count.normalize():f} {unit}"]

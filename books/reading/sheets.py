@@ -12,8 +12,6 @@ from decimal import Decimal
 from functools import cache, partial
 from typing import Any
 
-import openpyxl
-
 from books.reading.options import unreadable
 
 MAX_FILE_BYTES = 100 * 2**20
@@ -94,6 +92,8 @@ def _csv_rows(text: str, separator: str, padded: bool) -> Rows:
 
 
 def _workbook_sheets(data: bytes) -> list[Sheet]:
+    import openpyxl  # large, and few web processes ever need it
+
     @cache
     def load(results: bool) -> Any:
         with warnings.catch_warnings(action="ignore"):  # of styles and extensions that we skip

@@ -63,7 +63,7 @@ def references(tenant: Tenant) -> Faults:
                 target = field.related_model
                 # "+ 0" keeps the look-up on the primary key, whatever the planner knows.
                 there = target.unscoped.alias(owner=F("tenant_id") + 0).filter(
-                    id=OuterRef(field.attname), owner=tenant.id
+                    pk=OuterRef(field.attname), owner=tenant.id
                 )
                 loose = model.of(tenant).filter(~Exists(there), **{f"{field.name}__isnull": False})
                 shown = loose.order_by(F("id") + 0).values_list("id", field.attname)

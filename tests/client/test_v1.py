@@ -4,6 +4,7 @@ import pytest
 
 import xradius_client as xr
 from faults.proxy import Fate, Proxy
+from submissions.documents import MAX_DIGITS
 
 pytestmark = pytest.mark.only_on("sqlite")
 
@@ -73,9 +74,9 @@ def test_no_payload_that_the_server_takes_makes_the_queue_unreadable(owner, node
     world.deposit(world.reseller, 10_00)
     values = [
         "1e999",
-        "9" * 4000,
-        "9" * 5000 + "e0",
-        "9" * 5000 + ".5",
+        "9" * MAX_DIGITS,
+        "9" * MAX_DIGITS + "e0",
+        "9" * (MAX_DIGITS - 2) + ".5",
         '"\\u0000"',
         "[" * 99 + "]" * 99,
     ]

@@ -12,7 +12,8 @@ from pypdf import PdfReader
 from books import printing
 from books.models.printing import Printout
 from books.papers import vouchers
-from books.printing import delete_old_printouts, make_printout, order_printout
+from books.papers.printouts import delete_old_printouts, make_printout
+from books.printing import order_printout
 from cards.batches import order_batch
 from cards.voids import void_card
 from core import clock

@@ -50,3 +50,12 @@ def test_documented_settings_pass_the_deployment_check():
     settings["SECRET_KEY"] = ""  # so that it makes its own
     done = manage("check", "--deploy", "--fail-level=WARNING", **settings)
     assert done.stdout.startswith("System check identified no issues"), done.stderr
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_web_process_starts_without_the_libraries_for_files():
+    """They would take a quarter of its memory."""
+    code = "import sys, django.urls; django.urls.reverse('admin:index'); print(*sys.modules)"
+    loaded = set(manage("shell", "-v0", "-c", code).stdout.split())
+    assert "xradius.console.pages.invoice_files" in loaded
+    assert not loaded & {"fpdf", "openpyxl"}

@@ -23,7 +23,9 @@ from xradius.downloads import CONTENT_TYPES, attachment
 
 
 class FileOrder(Keyed):
-    request_id = Key(default=uuid4, help_text="When it is absent, one is minted and returned.")
+    request_id = Key(
+        default=lambda: str(uuid4()), help_text="When it is absent, one is minted and returned."
+    )
 
 
 class ExportOrder(FileOrder, Dated):
@@ -73,9 +75,9 @@ class Exports(Endpoint):
     @operation(Action.EXPORT, body=ExportOrder, answers=ORDERED)
     def post(self, call: Call) -> HttpResponse:
         """Order a spreadsheet of what the caller may see. The format is `csv` unless given."""
-        period = {"start": call.data.get("from"), "end": call.data.get("to")}
+        start, end = call.data.get("from"), call.data.get("to")
         details = call.given("request_id", "kind", "format", "note")
-        return ordered(order_export(call.actor, **details, **period))
+        return ordered(order_export(call.actor, start=start, end=end, **details))
 
 
 class OneExport(Endpoint):

@@ -22,9 +22,8 @@ from django.utils.translation.trans_real import parse_accept_lang_header
 
 from core import clock
 from core.money import Currency
+from core.text import in_units
 from tenants.models import Tenant
-
-BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]
 
 _currency: ContextVar[Currency] = ContextVar("currency")
 _locale: ContextVar[Locale] = ContextVar("locale")
@@ -96,8 +95,8 @@ def read_number(typed: str) -> Decimal | None:
 
 
 def size(count_bytes: int) -> str:
-    power = min(max(count_bytes.bit_length() - 1, 0) // 10, len(BYTE_UNITS) - 1)
-    return f"{number(round(Decimal(count_bytes) / 1024**power, 2))} {BYTE_UNITS[power]}"
+    count, unit = in_units(count_bytes)
+    return f"{number(count)} {unit}"
 
 
 def today() -> date:

@@ -1,9 +1,8 @@
 """Names people and plans on a page. Whoever the actor may not see stays unnamed."""
 
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
 
-from activations.models import Plan, Subscription, Unit
+from activations.models import Subscription
 from core import clock
 from tenants.actors import Actor
 from tenants.models import Manager
@@ -51,16 +50,6 @@ def side_name(actor: Actor, account: str, wallet: Wallet | None) -> str:
     if wallet.subscriber:
         return subscriber_name(actor, wallet.subscriber)
     return manager_name(actor, wallet.manager)
-
-
-def duration(plan: Plan) -> str:
-    count = plan.duration
-    spelled = {
-        Unit.HOURS: ngettext("%d hour", "%d hours", count),
-        Unit.DAYS: ngettext("%d day", "%d days", count),
-        Unit.MONTHS: ngettext("%d month", "%d months", count),
-    }
-    return spelled[Unit(plan.duration_unit)] % count
 
 
 def quota(count_bytes: int | None) -> str:

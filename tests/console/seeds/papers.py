@@ -1,4 +1,5 @@
-from books.printing import make_printout, order_printout
+from books.papers.printouts import make_printout
+from books.printing import order_printout
 from cards.codes import serial_of
 from tests.support.scenes import OWNER
 

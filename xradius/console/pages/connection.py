@@ -11,6 +11,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from core import clock
+from core.text import BYTE_UNITS, in_units
 from radius.access import Obstacle, obstacle_for
 from radius.models import SILENT_AFTER, DailyUse, Session
 from radius.sessions import REBOOT, RECONNECTED
@@ -78,7 +79,8 @@ def _chart(page: AboutSubscriber) -> str:
     if not use:
         return ""
     downloads, uploads = zip(*(use.get(day, (0, 0)) for day in days), strict=True)
-    power = max(max(map(sum, use.values())).bit_length() - 1, 0) // 10
+    _most, unit = in_units(max(map(sum, use.values())))
+    power = BYTE_UNITS.index(unit)
 
     def bars(label: str, counts: Sequence[int], shade: int) -> dict[str, Any]:
         heights = [round(count / 1024**power, 2) for count in counts]
@@ -86,7 +88,7 @@ def _chart(page: AboutSubscriber) -> str:
 
     series = [bars(gettext("Download"), downloads, 600), bars(gettext("Upload"), uploads, 300)]
     data = {"labels": [date_format(day, gettext("j M")) for day in days], "datasets": series}
-    grey, unit = {"color": "#9ca3af"}, formats.BYTE_UNITS[power]
+    grey = {"color": "#9ca3af"}
     options = {
         "animation": False,
         "maintainAspectRatio": False,

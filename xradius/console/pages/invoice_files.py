@@ -1,4 +1,4 @@
-"""Invoices and credit notes, as PDFs."""
+"""Invoices and credit notes, as PDFs. The library that draws them is large, and loads on use."""
 
 from io import BytesIO
 from typing import Any
@@ -7,7 +7,6 @@ from django.http import FileResponse, HttpRequest, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 
 from activations.models import CreditNote, Invoice
-from books.papers.invoices import credit_note_pdf, invoice_pdf
 from xradius.console.registry import page
 from xradius.console.views import Page
 
@@ -18,6 +17,8 @@ class InvoiceFile(Page):
     icon = "download"
 
     def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
+        from books.papers.invoices import invoice_pdf
+
         invoice = Invoice.find(self.actor, ids["invoice_id"])
         name = f"invoice-{invoice.number}.pdf"
         return FileResponse(BytesIO(invoice_pdf(invoice)), as_attachment=True, filename=name)
@@ -29,6 +30,8 @@ class CreditNoteFile(Page):
     icon = "download"
 
     def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
+        from books.papers.invoices import credit_note_pdf
+
         note = CreditNote.visible_to(self.actor).filter(refund__id=ids["refund_id"]).first()
         if note is None:
             raise CreditNote.not_found()

@@ -48,7 +48,7 @@ class Plans(ListPage):
     def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
         return [
             ui.Column(_("Plan"), lambda p: ui.join([p.name, p.retired and ui.badge(_("Retired"))])),
-            ui.Column(_("Lasts"), naming.duration),
+            ui.Column(_("Lasts"), lambda plan: plan.length),
             ui.Column(_("Quota"), lambda plan: naming.quota(plan.quota_bytes)),
             ui.Column(_("Down / up"), _speed),
             ui.Column(_("Devices"), lambda plan: plan.devices),

@@ -80,7 +80,7 @@ class Reconcile(FormPage):
         last = _last_check(self)
         if last.asked_at:
             self.refresh_seconds = 2
-            control = ui.notice(_("Checking now. This page updates itself."))
+            control: str = ui.notice(_("Checking now. This page updates itself."))
         else:
             control = self.include("console/parts/form.html", form=self.form, submit=self.submit)
         findings = _findings(last.findings) if last.findings else ""

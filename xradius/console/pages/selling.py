@@ -140,7 +140,7 @@ def _option(offer: Offer) -> str:
         '<span class="xr-option"><bdi>{}</bdi><b>{}</b>'
         '<span class="xr-sub"><span>{} · {}</span><span>{}</span></span></span>'
     )
-    return format_html(markup, plan.name, money(offer.price), naming.duration(plan), data, expiry)
+    return format_html(markup, plan.name, money(offer.price), plan.length, data, expiry)
 
 
 @page("subscribers/<int:subscriber_id>/renew/", "renew")

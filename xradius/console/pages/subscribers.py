@@ -139,7 +139,7 @@ class SubscriberPage(AboutSubscriber):
         hour = formats.hour(current.expires_at)
         return ui.stats(
             balance,
-            ui.stat(_("Plan"), current.plan.name, naming.duration(current.plan)),
+            ui.stat(_("Plan"), current.plan.name, current.plan.length),
             ui.stat(label, formats.day(current.expires_at), f"{hour} · {distance}"),
             ui.stat(
                 _("Quota left"),

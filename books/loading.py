@@ -1,11 +1,10 @@
-"""Loads rows with their ids, fast, in the way that each database offers."""
+"""Loads many rows fast, in the way that each database offers: for a restore or an import."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import Any
 
 from django.db import connections, models
-
-from books.chunks import AT_ONCE, Progress
 
 # What these hold is the same in Python, in JSON and in the database.
 _PLAIN = {"ForeignKey", "OneToOneField", "CharField", "TextField", "BooleanField"}
@@ -30,6 +29,25 @@ def insert_rows(
             connection.connection.executemany(f"INSERT INTO {target} VALUES ({marks})", stored)
 
 
+def insert_new(rows: Sequence[models.Model]) -> None:
+    """Store new rows of one model. Each gets its id."""
+    if not rows:
+        return
+    connection, model = connections["default"], type(rows[0])
+    if connection.vendor != "postgresql":
+        model._base_manager.bulk_create(rows)
+        return
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT nextval((SELECT pg_get_serial_sequence(%s, 'id'))) FROM generate_series(1, %s)",
+            [model._meta.db_table, len(rows)],
+        )
+        for row, (row_id,) in zip(rows, cursor.fetchall(), strict=True):
+            row.pk, row._state.adding = row_id, False
+    columns = [field.attname for field in model._meta.fields]
+    insert_rows(model, columns, map(attrgetter(*columns), rows))
+
+
 def skip_ids(model: type[models.Model], through: int) -> None:
     """Have new rows of `model` get ids above `through`. Ids never move back."""
     connection, table = connections["default"], model._meta.db_table
@@ -52,13 +70,6 @@ def analyse(tables: Iterable[type[models.Model]]) -> None:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute(f"ANALYZE {', '.join(model._meta.db_table for model in tables)}")
-
-
-def counted(rows: Iterable[Any], table: str, total: int, progress: Progress) -> Iterator[Any]:
-    for done, row in enumerate(rows):
-        if done % AT_ONCE == 0:
-            progress(table, done, total)
-        yield row
 
 
 def _as_stored(
