@@ -53,34 +53,42 @@ def drive(
     Every request that is taken is answered, and anything but a 200 ends the benchmark.
     """
     latencies: list[float] = []
+    waiting: dict[Any, tuple[float, bytearray]] = {}
     started_at = perf_counter()
 
-    def send_next(kept: socket.socket | None) -> None:
+    def send_next(connection: socket.socket | None) -> None:
         request = next(requests, None) if perf_counter() < started_at + seconds else None
         if request:
             sent_at = perf_counter()
-            connection = kept or socket.create_connection((HOST, port))
+            if connection is None:
+                connection = socket.create_connection((HOST, port))
+                selector.register(connection, selectors.EVENT_READ)
             connection.sendall(request)
-            waiting.register(connection, selectors.EVENT_READ, (sent_at, bytearray()))
-        elif kept:
-            kept.close()
+            waiting[connection] = sent_at, bytearray()
+        elif connection:
+            hang_up(connection)
 
-    with selectors.DefaultSelector() as waiting:
+    def hang_up(connection: socket.socket) -> None:
+        selector.unregister(connection)
+        connection.close()
+
+    with selectors.DefaultSelector() as selector:
         for _ in range(connections):
             send_next(None)
-        while waiting.get_map():
-            for key, _events in waiting.select():
-                connection, (sent_at, answer) = key.fileobj, key.data
-                received = connection.recv(1 << 20)
+        while waiting:
+            for key, _events in selector.select():
+                connection = key.fileobj
+                sent_at, answer = waiting[connection]
+                received = connection.recv(1 << 16)
                 answer += received
                 if received and not _is_whole(answer):
                     continue
                 if not answer.startswith(b"HTTP/1.1 200"):
                     raise SystemExit(f"Not a 200: {bytes(answer[:600])!r}")
                 latencies.append(perf_counter() - sent_at)
-                waiting.unregister(connection)
+                del waiting[connection]
                 if b"Connection: close" in answer[:500]:  # as gunicorn's sync workers do
-                    connection.close()
+                    hang_up(connection)
                     connection = None
                 send_next(connection)
     return Run(perf_counter() - started_at, latencies)

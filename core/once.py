@@ -19,6 +19,8 @@ from core.refusals import Conflict, Refusal
 
 R = TypeVar("R", bound=models.Model)
 
+_as_json = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+
 
 @dataclass(frozen=True, slots=True)
 class Intent:
@@ -64,8 +66,7 @@ def fingerprint(actor_id: int | None, operation: str, meaning: dict[str, Any]) -
     Parameters that are None, False or "" are left out, so a later release can add an optional one.
     """
     given = {k: v for k, v in meaning.items() if v is not None and v is not False and v != ""}
-    text = json.dumps([actor_id, operation, given], sort_keys=True, separators=(",", ":"))
-    return hashlib.sha256(text.encode()).hexdigest()
+    return hashlib.sha256(_as_json([actor_id, operation, given]).encode()).hexdigest()
 
 
 def key_conflict(_first: object = None) -> Refusal:

@@ -1,4 +1,5 @@
 from decimal import Decimal
+from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Self
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -56,7 +57,7 @@ class Tenant(models.Model):
     def __str__(self) -> str:
         return self.name
 
-    @property
+    @cached_property
     def currency(self) -> Currency:
         return Currency(self.currency_code, self.currency_exponent)
 

@@ -4,11 +4,12 @@ from typing import TypedDict
 
 from core.money import Currency
 from core.once import Outcome
+from tenants.models import Tenant
 from wallets.commission import commission_leg
 from wallets.ledger import HeldWallet
 from wallets.models import Kind, Line
 from webhooks.models import EventType
-from webhooks.outbox import Event
+from webhooks.outbox import Event, announce_all
 
 
 class MoneyResult(TypedDict):
@@ -39,8 +40,12 @@ def money_result(currency: Currency, outcome: Outcome[Line]) -> MoneyResult:
     }
 
 
-def money_event(currency: Currency, line: Line, named: HeldWallet) -> Event:
-    """The event of a deposit or a reversal, whose subject is the holder of the `named` wallet."""
+def announce_moves(tenant: Tenant, *moves: tuple[Line, HeldWallet]) -> None:
+    """A step: announce deposits or reversals, each with the wallet that its call named."""
+    announce_all(tenant, (_event(tenant.currency, line, named) for line, named in moves))
+
+
+def _event(currency: Currency, line: Line, named: HeldWallet) -> Event:
     data = {
         **money_result(currency, Outcome(line, replay=False)),
         "request_id": line.request_id,
@@ -49,7 +54,7 @@ def money_event(currency: Currency, line: Line, named: HeldWallet) -> Event:
         "method": line.method,
         "reference": line.reference,
     }
-    if line.reverses:
+    if line.reverses_id and line.reverses:
         data["reverses"] = line.reverses_id
         return Event(EventType.JOURNAL_REVERSED, data, [named.manager_id, line.reverses.actor_id])
     return Event(EventType.DEPOSIT_CREATED, data, [named.manager_id])

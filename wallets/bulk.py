@@ -9,12 +9,11 @@ from core.db import transact
 from core.once import Outcome, key_conflict
 from core.refusals import Conflict, Refusal
 from tenants.actors import Actor
-from wallets.answers import money_event
-from wallets.ledger import lock_wallets, post_lines
+from wallets.answers import announce_moves
+from wallets.ledger import HeldWallet, lock_wallets, post_lines
 from wallets.models import Line
 from wallets.payments import booked_claims, check_payment
 from wallets.services import Deposit, make_deposit
-from webhooks.outbox import announce_all
 
 Result = Outcome[Line] | Refusal
 
@@ -36,7 +35,7 @@ def _together(actor: Actor, orders: Sequence[Deposit]) -> list[Result]:
     keys = [order.intent.key for order in orders]
     bound = {line.request_id: line for line in Line.of(actor.tenant).filter(request_id__in=keys)}
     booked = booked_claims(actor.tenant, [order.payment for order in orders])
-    fresh: list[Line] = []
+    fresh: list[tuple[Line, HeldWallet]] = []
 
     def settle(order: Deposit) -> Result:
         if first := bound.get(order.intent.key):
@@ -50,14 +49,12 @@ def _together(actor: Actor, orders: Sequence[Deposit]) -> list[Result]:
             return refusal
         if claim := order.payment.claim:
             booked.add(claim)
-        fresh.append(line)
+        fresh.append((line, wallet))
         return Outcome(line, replay=False)
 
     results = [settle(order) for order in orders]
-    post_lines(fresh)
-    currency, wallets = actor.tenant.currency, held.subscribers
-    events = (money_event(currency, line, wallets[line.subscriber_id or 0]) for line in fresh)
-    announce_all(actor.tenant, events)
+    post_lines([line for line, _wallet in fresh])
+    announce_moves(actor.tenant, *fresh)
     return results
 
 

@@ -9,12 +9,11 @@ from core.refusals import Conflict, Invalid
 from tenants.actors import Actor
 from tenants.models import Manager
 from tenants.roles import Action
-from wallets.answers import money_event, names_destination
+from wallets.answers import announce_moves, names_destination
 from wallets.commission import commission_leg, pay_commission, take_back_commission
 from wallets.ledger import Held, HeldWallet, draft_line, lock_sides, lock_wallets, post_lines
 from wallets.models import Account, Kind, Line
 from wallets.payments import CASH, Payment, check_payment
-from webhooks.outbox import announce
 
 REVERSIBLE = (Kind.DEPOSIT, Kind.WITHDRAW, Kind.TRANSFER)
 
@@ -65,7 +64,7 @@ def make_deposit(actor: Actor, order: Deposit) -> Outcome[Line]:
         check_payment(actor, order.payment)
         line = order.draft(held, wallet)
         post_lines([line])
-        announce(actor.tenant, money_event(actor.tenant.currency, line, wallet))
+        announce_moves(actor.tenant, (line, wallet))
         return line
 
     return at_most_once(Line, order.intent, effect)
@@ -140,7 +139,7 @@ def deposit_to_manager(
         post_lines([line])
         if not payment.is_goodwill:
             pay_commission(intent, manager, wallet, amount)
-        announce(actor.tenant, money_event(actor.tenant.currency, line, wallet))
+        announce_moves(actor.tenant, (line, wallet))
         return line
 
     return at_most_once(Line, intent, effect)
@@ -179,7 +178,7 @@ def reverse(actor: Actor, *, request_id: str, line_id: int, note: str = "") -> O
         post_lines(lines)
         line = lines[0]
         named = held.wallet(line.destination_id if names_destination(line) else line.source_id)
-        announce(actor.tenant, money_event(actor.tenant.currency, line, named))
+        announce_moves(actor.tenant, (line, named))
         return line
 
     return at_most_once(Line, intent, effect)

@@ -7,8 +7,8 @@ from tenants.services import edit_manager
 from tests.support.api import ok, refusal
 from tests.support.submissions import pending, queued
 from tests.support.world import World
+from wallets.answers import announce_moves
 from webhooks.models import Delivery, EventType
-from webhooks.outbox import announce
 from webhooks.services import add_endpoint
 
 
@@ -44,11 +44,11 @@ def test_operation_that_fails_after_announcing_leaves_no_delivery(world, monkeyp
     endpoint, user = subscribe(world), world.subscriber()
 
     def announce_and_fail(*arguments):
-        announce(*arguments)
+        announce_moves(*arguments)
         assert len(heard(endpoint)) == 1
         raise MemoryError
 
-    monkeypatch.setattr("wallets.services.announce", announce_and_fail)
+    monkeypatch.setattr("wallets.services.announce_moves", announce_and_fail)
     with pytest.raises(MemoryError):
         world.deposit(user, 5_00)
     assert (heard(endpoint), world.balance(user)) == ([], 0)
