@@ -94,6 +94,8 @@ def _in_one_piece(application: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _keep_a_worker(stop: Event) -> None:
+    # The worker inherits this, so Ctrl-C cannot break into its start. It is stopped from here.
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     command = [sys.executable, "-m", "xradius", "worker", "--parent", str(os.getpid())]
     while not stop.is_set():
         with _forking:

@@ -12,7 +12,7 @@ from pypdf import PdfReader
 from books import printing
 from books.models.printing import Printout
 from books.papers import vouchers
-from books.papers.printouts import delete_old_printouts, make_printout
+from books.papers.printouts import LEASE, delete_old_printouts, make_printout
 from books.printing import order_printout
 from cards.batches import order_batch
 from cards.voids import void_card
@@ -197,10 +197,10 @@ def test_a_dead_workers_job_is_done_again_but_not_for_ever(world, deaths, told):
     (card,) = world.cards(1)
     order_printout(world.actor(), batch_id=card.batch_id, format="pdf", first=1, last=1)
     for death in range(deaths):
-        with clock.fixed_at(clock.now() + death * printing.LEASE):
-            assert claim(Printout.unscoped.all(), printing.LEASE)
+        with clock.fixed_at(clock.now() + death * LEASE):
+            assert claim(Printout.unscoped.all(), LEASE)
             assert not make_printout()
-    with clock.fixed_at(clock.now() + deaths * printing.LEASE):
+    with clock.fixed_at(clock.now() + deaths * LEASE):
         assert make_printout()
     assert told in text_of(Operator(world.owner).open("batch_vouchers", card.batch_id))
 

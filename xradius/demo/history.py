@@ -6,6 +6,7 @@ from functools import partial
 from itertools import product
 from random import Random
 
+from books.reconciliation.services import keep_result, reconcile
 from core import clock
 from core.db import writing
 from xradius.demo.cast import FAMILY_NAMES, FROM_AFAR, GIVEN_NAMES, open_isp
@@ -43,6 +44,8 @@ def build(password: str) -> None:
             _live(trade, day, events, now)
         for customer in dice.sample(trade.customers, len(trade.customers) // 2):
             go_online(trade.isp.radius, customer, dice, still_on=True)
+        tenant = trade.isp.owner.tenant
+        keep_result(tenant, reconcile(tenant), now)
 
 
 def _events(trade: Trade, age: int, day: date) -> list[Event]:

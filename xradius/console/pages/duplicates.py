@@ -15,6 +15,7 @@ from tenants.roles import Action
 from wallets.models import Line
 from xradius.console import formats, ui
 from xradius.console.fields import DayField
+from xradius.console.lines import line_columns, visible_lines
 from xradius.console.naming import manager_name, side_name
 from xradius.console.registry import Menu, Section, page
 from xradius.console.views import FormPage, Page, url
@@ -88,6 +89,9 @@ class Duplicates(Page):
 class DismissForm(forms.Form):
     lines = forms.RegexField(r"\A[0-9]{1,18}(,[0-9]{1,18})*\Z", widget=forms.HiddenInput)
 
+    def clean_lines(self) -> list[int]:
+        return [int(line_id) for line_id in self.cleaned_data["lines"].split(",")]
+
 
 @page("duplicates/dismiss/", "duplicates_dismiss")
 class Dismiss(FormPage):
@@ -95,6 +99,7 @@ class Dismiss(FormPage):
     icon = "done"
     action = Action.CORRECT
     form_class = DismissForm
+    narrow = False
 
     def intro(self) -> ui.Text:
         return _("These are separate payments. They stay in the books, and leave this list.")
@@ -102,9 +107,15 @@ class Dismiss(FormPage):
     def back(self) -> ui.Link:
         return ui.Link(_("Duplicates"), url("duplicates"))
 
+    def parts(self) -> Sequence[ui.Text]:
+        asked = DismissForm(self.initial())
+        ids = asked.cleaned_data["lines"][:SUSPECTS_SHOWN] if asked.is_valid() else []
+        lines = visible_lines(self.actor).filter(id__in=ids).order_by("id")
+        return [ui.card("", ui.table(line_columns(self.actor), lines))] if lines else []
+
     def initial(self) -> dict[str, Any]:
         return {"lines": self.request.GET.get("lines", "")}
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
-        dismiss(self.actor, line_ids=[int(line_id) for line_id in data["lines"].split(",")])
+        dismiss(self.actor, line_ids=data["lines"])
         return self.done(_("Dismissed. No money moved."), url("duplicates"))

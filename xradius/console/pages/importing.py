@@ -46,7 +46,7 @@ class Preview(PreviewPage):
         if report.problems:
             advice = _("Nothing can be imported until these rows are mended.")
             columns = [
-                ui.Column(_("Line"), lambda problem: str(problem.line)),
+                ui.Column(_("Where"), lambda problem: _("Line %d") % problem.line),
                 ui.Column(_("What is wrong"), lambda problem: problem.message),
             ]
             bad_rows = first_rows(_("Bad rows"), columns, report.problems)

@@ -101,7 +101,7 @@ def books_with_findings(page: Page) -> str:
     return _panel(page, last) if last.findings else ""
 
 
-@panel(Place.HOME, order=60, action=Action.AUDIT)
+@panel(Place.HOME, order=65, action=Action.AUDIT)
 def books_without_findings(page: Page) -> str:
     last = _last_check(page)
     return "" if last.findings else _panel(page, last)
