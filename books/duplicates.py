@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from itertools import groupby
 from typing import NamedTuple
 
+from django.db.models import F, Q, Window
+from django.db.models.functions import Lag, Lead
 from django.utils.translation import gettext as _
 
 from books.chunks import chunks
@@ -39,8 +41,13 @@ def find_duplicates(
     if since:
         deposits = deposits.filter(created_at__gte=since)
     alike = ("actor_id", "destination_id", "amount")
-    rows = deposits.order_by(*alike, "created_at", "id").values_list(*alike, *_Deposit._fields)
-    window = timedelta(seconds=window_seconds)
+    window, at = timedelta(seconds=window_seconds), F("created_at")
+    # The database leaves out those with no neighbour in the window, which is nearly all.
+    before, after = (Window(step(at), alike, ("created_at", "id")) for step in (Lag, Lead))
+    crowded = deposits.annotate(before=before, after=after).filter(
+        Q(before__gte=at - window) | Q(after__lte=at + window)
+    )
+    rows = crowded.order_by(*alike, "created_at", "id").values_list(*alike, *_Deposit._fields)
     with snapshot():
         groups = sorted(
             [deposit.id for deposit in group]

@@ -20,7 +20,7 @@ from xradius.console.naming import manager_name, side_name
 from xradius.console.registry import Menu, Section, page
 from xradius.console.views import FormPage, Page, url
 
-RECENT = timedelta(days=90)
+RECENT = timedelta(days=30)
 SUSPECTS_SHOWN = 50
 
 
