@@ -18,7 +18,8 @@ from benchmarks.load import Run, drive
 from benchmarks.references import Hordak, pgbench_rate
 from faults.postgres import Cluster
 
-WORKER_COUNTS = (1, 2, 3, 4, 6, 8)
+WORKER_COUNTS = (1, 2, 3, 4, 8)
+TRIALS = 3  # of each count, since one is too noisy to choose by
 WARM_UP_SECONDS = 2
 BULK = f"bulk deposits of {BULK_SIZE}"
 
@@ -28,11 +29,13 @@ Cases = dict[str, Callable[[], Run]]
 def best_workers(
     name: str, system: Installation | Hordak, load: Iterator[bytes], seconds: float
 ) -> int:
-    rates = {}
-    for workers in WORKER_COUNTS:
-        with system.serving(workers) as server:
-            drive(server.port, load, WARM_UP_SECONDS + workers / 2)
-            rates[workers] = drive(server.port, load, seconds / 2).rate
+    trials: dict[int, list[float]] = {workers: [] for workers in WORKER_COUNTS}
+    for _ in range(TRIALS):
+        for workers in WORKER_COUNTS:
+            with system.serving(workers) as server:
+                drive(server.port, load, WARM_UP_SECONDS)
+                trials[workers].append(drive(server.port, load, seconds / 2).rate)
+    rates = {workers: median_low(each) for workers, each in trials.items()}
     print(f"{name} by workers: " + ", ".join(f"{w}: {r:,.0f}/s" for w, r in rates.items()))
     return max(rates, key=rates.__getitem__)
 
@@ -76,7 +79,7 @@ def run(
 ) -> dict[str, float]:
     workers = best_workers("X-Radius", installation, isp.deposits(), seconds)
     with installation.serving(workers) as isp.server:
-        drive(isp.server.port, isp.deposits(), WARM_UP_SECONDS + workers / 2)
+        drive(isp.server.port, isp.deposits(), WARM_UP_SECONDS)
         rates = measure({**references, **cases_of(isp, seconds, rounds)}, rounds)
         print(f"The largest web process ends at {isp.server.memory_mb():.0f} MB.")
         isp.check_balances()
@@ -113,7 +116,7 @@ def main() -> None:
     databases = {"postgresql": on_postgresql, "sqlite": on_sqlite}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=6, help="for each case in each round")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--database", choices=databases, help="only this one")
     options = parser.parse_args()
     for name in [options.database] if options.database else databases:
