@@ -2,6 +2,7 @@
 
 import logging
 import signal
+import sys
 import time
 from threading import Event, Thread
 
@@ -14,10 +15,14 @@ logger = logging.getLogger(__name__)
 
 PAUSE_AFTER_ERROR_SECONDS = 1
 GRACE_SECONDS = 3  # work that is cut short after this comes due again when its lease runs out
+# SQLite gives up the GIL for every row. Beside a thread that only computes, as an export's does,
+# Python's usual 5 ms to get it back would keep the write lock for seconds.
+SWITCH_SECONDS = 0.0001
 
 
 def work_until_signalled() -> None:
     autodiscover_modules("duties")
+    sys.setswitchinterval(SWITCH_SECONDS)
     stop = Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_signal: stop.set())

@@ -6,6 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.db.backends.sqlite3 import base
 
+_WORTH_A_WAIT = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_BUSY_RECOVERY)
 _first_in_line = Lock()
 
 
@@ -39,7 +40,7 @@ def _begin(connection: Any, deadline: float) -> None:
             try:
                 connection.execute("BEGIN IMMEDIATE")
             except sqlite3.OperationalError as error:
-                if not error.sqlite_errorname.startswith("SQLITE_BUSY") or monotonic() > deadline:
+                if error.sqlite_errorcode not in _WORTH_A_WAIT or monotonic() > deadline:
                     raise
     finally:
         connection.execute(f"PRAGMA busy_timeout = {settings.LOCK_WAIT_SECONDS * 1000}")
