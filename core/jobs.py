@@ -63,23 +63,20 @@ def _as_claimed(job: Job) -> models.QuerySet[Job]:
 class Duty:
     run: Callable[[], bool]
     idle_seconds: float
-    threads: int
 
 
 DUTIES: list[Duty] = []
 
 
-def duty(
-    *, idle_seconds: float, threads: int = 1
-) -> Callable[[Callable[[], bool]], Callable[[], bool]]:
-    """Have the worker call a function of an app's `duties.py` for ever, on threads of its own.
+def duty(*, idle_seconds: float) -> Callable[[Callable[[], bool]], Callable[[], bool]]:
+    """Have the worker call a function of an app's `duties.py` for ever, on a thread of its own.
 
     The function does one bounded piece of work and returns whether there was any. When there was
     none, the worker waits `idle_seconds`.
     """
 
     def register(run: Callable[[], bool]) -> Callable[[], bool]:
-        DUTIES.append(Duty(run, idle_seconds, threads))
+        DUTIES.append(Duty(run, idle_seconds))
         return run
 
     return register

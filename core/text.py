@@ -8,12 +8,12 @@ from django.core.validators import RegexValidator
 from django.utils.translation import gettext_lazy as _
 
 # Control characters, and the lone surrogates that JSON can spell but UTF-8 cannot store.
-UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]
 
 one_line = RegexValidator(
-    r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]",
+    UNPRINTABLE.pattern,
     _("Line breaks and control characters are not allowed."),
     inverse_match=True,
 )

@@ -1,4 +1,4 @@
-"""The background worker: every app's duties, each on its own threads, so none waits for another."""
+"""The background worker: every app's duties, each on its own thread, so none waits for another."""
 
 import logging
 import signal
@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 
 PAUSE_AFTER_ERROR_SECONDS = 1
 GRACE_SECONDS = 3  # work that is cut short after this comes due again when its lease runs out
-# SQLite gives up the GIL for every row. Beside a thread that only computes, as an export's does,
+# SQLite gives up the GIL for every row. Beside a thread that only computes, as a PDF's does,
 # Python's usual 5 ms to get it back would keep the write lock for seconds.
 SWITCH_SECONDS = 0.0001
 
@@ -29,7 +29,6 @@ def work_until_signalled() -> None:
     threads = [
         Thread(target=_perform, args=(duty, stop), name=duty.run.__name__, daemon=True)
         for duty in DUTIES
-        for _ in range(duty.threads)
     ]
     for thread in threads:
         thread.start()

@@ -1,6 +1,6 @@
 """The apps, and how a request finds its way through them."""
 
-from xradius.settings.console import CONSOLE_APPS, CONSOLE_MIDDLEWARE
+from xradius.settings.console import CONSOLE_APPS
 from xradius.settings.environment import DATA_DIR, env
 from xradius.settings.signin import SIGNIN_APPS, SIGNIN_MIDDLEWARE
 
@@ -39,7 +39,6 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     *SIGNIN_MIDDLEWARE,
-    *CONSOLE_MIDDLEWARE,
 ]
 
 ROOT_URLCONF = "xradius.urls"

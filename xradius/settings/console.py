@@ -8,8 +8,6 @@ CONSOLE_APPS = [
     "django.contrib.admin.apps.SimpleAdminConfig",
 ]
 
-CONSOLE_MIDDLEWARE: list[str] = []
-
 # Those that the pages are translated into. Amounts follow the browser's locale regardless.
 LANGUAGES = [("en", "English")]
 
