@@ -61,9 +61,8 @@ class Provider(TenantOwned, Job):
     callback_secret = SealedField(
         purpose="callback secret", searchable=True, unique=True, default=new_callback_secret
     )
-    api_url = models.CharField(
-        _("API address"), max_length=2000, blank=True
-    )  # empty is the real one
+    # Empty means the provider's live API.
+    api_url = models.CharField(_("API address"), max_length=2000, blank=True)
     # M-Pesa
     shortcode = models.CharField(_("shortcode"), max_length=12, blank=True, validators=[digits])
     consumer_key = _credential(_("consumer key"))

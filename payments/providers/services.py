@@ -65,6 +65,7 @@ def edit_provider(actor: Actor, provider_id: int, **details: Any) -> Provider:
         provider = Provider.find(actor, provider_id, lock=True)
         before = copy(provider)
         if changed := _assign(provider, details):
+            _require_keys_for_new_address(before, provider, details)
             _list_method(provider)
             provider.save()
             audit.record_change(actor, "provider.changed", before, provider, changed)
@@ -157,6 +158,17 @@ def _assign(provider: Provider, details: dict[str, Any]) -> dict[str, Any]:
     changed = assign(provider, details)
     provider.due_at = _first_pull(provider)
     return changed
+
+
+def _require_keys_for_new_address(before: Provider, after: Provider, given: dict[str, Any]) -> None:
+    """Otherwise anyone who may edit a provider could have its keys sent to their own server."""
+    backend = backend_of(after)
+    kept = [
+        name for name in backend.credential_fields if getattr(after, name) and name not in given
+    ]
+    if kept and backend.api_url != backend_of(before).api_url:
+        message = _("Give this again, since the API address has changed.")
+        raise invalid_fields({name: [message] for name in kept})
 
 
 def _list_method(provider: Provider) -> None:

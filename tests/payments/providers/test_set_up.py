@@ -8,6 +8,7 @@ from payments.providers.models import CODE_ALPHABET, Provider
 from tenants.models import AuditEntry
 from tests.support.api import ok, refusal
 from tests.support.console import Operator, text_of
+from tests.support.providers import in_process
 
 
 def add(world, stand_in, **details):
@@ -142,3 +143,29 @@ def test_editing_keeps_the_secrets_that_are_left_empty(world, mpesa, daraja):
     mpesa.refresh_from_db()
     assert (mpesa.passkey, mpesa.enabled) == (daraja.passkey, True)
     assert mpesa.allowed_addresses == ["192.0.2.0/24", "192.0.2.9"]
+
+
+@pytest.mark.parametrize(
+    ("name", "secrets"),
+    [("daraja", ["consumer_key", "consumer_secret", "passkey"]), ("stripe", ["secret_key"])],
+)
+def test_stored_keys_never_go_to_a_new_address(world, request, name, secrets):
+    stand_in = request.getfixturevalue(name)
+    path = f"providers/{ok(add(world, stand_in))['id']}"
+    with type(stand_in)(in_process) as elsewhere:
+        refused = world.api().patch(path, api_url=elsewhere.url)
+        ok(world.api().post(f"{path}/test"))
+        assert (refused.status_code, elsewhere.requests) == (400, [])
+        assert list(refused.json()["details"]["fields"]) == secrets
+
+        ok(world.api().patch(path, api_url=f"{stand_in.url}/"))  # the same address
+        ok(world.api().patch(path, **elsewhere.settings))
+        ok(world.api().post(f"{path}/test"))
+        assert elsewhere.requests
+
+
+def test_the_form_asks_for_the_keys_again_with_a_new_address(world, mpesa, daraja):
+    page = Operator(world.owner).submit("provider_edit", mpesa.id, api_url=f"{daraja.url}/other")
+
+    assert text_of(page).count("Give this again") == 3
+    assert Provider.of(world.tenant).get().api_url == daraja.url
