@@ -46,8 +46,11 @@ def buy_plans(actor: Actor, payments: Sequence[Payment], **_signal: Any) -> list
 
 @receiver(signals.returning_by_hand)
 def refuse_return_by_hand(actor: Actor, payment: Payment, **_signal: Any) -> None:
-    """The provider's own event would return the money a second time."""
-    for provider in Provider.of(actor.tenant).filter(enabled=True):
+    """The provider's own event would return the money a second time.
+
+    That holds while the provider is switched off too, since its events are kept for later.
+    """
+    for provider in Provider.of(actor.tenant):
         prefix = backend_of(provider).reports_returns_of
         is_from_it = payment.source == Source.PROVIDER and (
             payment.method_key == match_key(provider.method)

@@ -6,6 +6,7 @@ import pytest
 from demo.standins.stripe import event
 from payments.models import Payment
 from payments.providers.models import Callback
+from payments.providers.services import edit_provider
 from tests.support.api import ok, refusal
 from tests.support.providers import ask, connect, in_process, send_checkouts
 from tests.support.racing import at_once
@@ -121,9 +122,11 @@ def test_another_currency_is_shown_for_review_and_never_booked(world, stripe, ca
     assert not Payment.of(world.tenant).exists()
 
 
-def test_a_return_by_hand_is_refused(world, stripe, card_provider):
+@pytest.mark.parametrize("enabled", [True, False])
+def test_a_return_by_hand_is_refused(world, stripe, card_provider, enabled):
     sale = Sale(world, stripe)
     stripe.send(sale.paid)
+    edit_provider(world.actor(), card_provider.id, enabled=enabled)
     answer = world.api().do(f"payments/{Payment.of(world.tenant).get().id}/return")
     assert refusal(answer) == (422, "returned_by_provider")
     assert world.balance(sale.subscriber) == 100_00
