@@ -1,14 +1,16 @@
 """Books what a stored callback says. Every step is keyed, so booking it again is harmless."""
 
+from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 
 from django.utils.translation import gettext as _
 
 from core import clock
-from core.db import write_transaction
-from core.errors import DomainError, TryLater
+from core.db import run_in_transaction, write_transaction
+from core.errors import Conflict, DomainError, NotAllowedNow, TryLater
 from core.text import match_key
-from payments.models import Payment, PaymentEntry, Source, Status
+from payments.models import Payment, PaymentEntry, Reason, Source, Status
 from payments.providers import settling
 from payments.providers.backends import backend_of
 from payments.providers.backends.base import NotPaid, NotUnderstood, Paid, Returned
@@ -16,8 +18,12 @@ from payments.providers.models import Callback, CallbackStatus, CancelledReturn,
 from payments.recording import record_payment
 from payments.reports import Report
 from payments.returns import return_payment, undo_return
+from payments.services import assign_payment
+from payments.suggestions import likely_lines
 from tenants.actors import Actor
 from tenants.models import Tenant
+from wallets.ledger import lock_wallets
+from wallets.models import Line
 
 RETRY_EVERY = timedelta(minutes=10)
 LONGEST_WAIT = timedelta(days=3)  # as long as Stripe goes on sending a late event
@@ -107,9 +113,33 @@ def _record(actor: Actor, callback: Callback, paid: Paid) -> None:
         source=Source.PROVIDER,
     )
     outcome = record_payment(actor, report)
-    if checkout and outcome.replay:  # perhaps it first came without the checkout's code
-        with write_transaction():
-            settling.mark_paid(checkout, outcome.record)
+    if checkout and outcome.replay and checkout.payment_id is None:
+        run_in_transaction(partial(_settle_late, checkout, outcome.record))
+
+
+def _settle_late(checkout: Checkout, payment: Payment) -> None:
+    """For a payment that was recorded without its checkout's code, and is now known to be its."""
+    system, subscriber_id = Actor.system(checkout.tenant), checkout.subscriber_id
+    wallet = lock_wallets(system, subscribers=[subscriber_id]).subscribers[subscriber_id]
+    payment.refresh_from_db()
+    if not settling.mark_paid(checkout, payment):
+        return
+    if payment.status == Status.CREDITED and payment.line:
+        # If it has been spent since, as by a renewal, buying now would take other money.
+        spending = Line.unscoped.filter(source_id=wallet.id, id__gt=payment.line.id)
+        if payment.line.destination_id == wallet.id and not spending.exists():
+            settling.buy_plan(system.tenant, checkout, payment)
+    elif payment.shown_reason in (Reason.NO_SUBSCRIBER, Reason.AMBIGUOUS):
+        if likely_lines(system, payment, [subscriber_id]):
+            return  # a cashier may have typed it, so a person decides
+        with suppress(Conflict, NotAllowedNow):  # it then stays in suspense
+            assign_payment(
+                system,
+                request_id=f"sys-checkout-{checkout.code}-assign",
+                payment_id=payment.id,
+                subscriber_id=subscriber_id,
+                expected_amount=payment.amount,
+            )
 
 
 def _checkout_named(callback: Callback, external_id: str) -> Checkout | None:

@@ -11,7 +11,7 @@ from cards.logins import issue_login_voucher
 from core.db import write_transaction
 from core.errors import DomainError
 from core.text import match_key
-from payments.models import Payment
+from payments.models import Payment, Status
 from payments.providers import events
 from payments.providers.models import CODE_LENGTH, Checkout, CheckoutStatus
 from radius.vouchers import remember_device
@@ -36,20 +36,31 @@ def checkouts_with_codes(tenant: Tenant, keys: Collection[str]) -> dict[str, Che
 def with_checkouts(
     tenant: Tenant, payments: Sequence[Payment]
 ) -> Iterator[tuple[Payment, Checkout]]:
-    """Those of `payments` whose account is a checkout's code, each with that checkout."""
+    """Those of `payments` that were made for a checkout, each with that checkout."""
     checkouts = checkouts_with_codes(tenant, {match_key(payment.account) for payment in payments})
     for payment in payments:
-        if checkout := checkouts.get(match_key(payment.account)):
+        checkout = checkouts.get(match_key(payment.account))
+        was_assigned = payment.status == Status.CREDITED and (
+            payment.line_id != payment.received_line_id
+        )
+        if checkout is None and was_assigned:  # a prompt's result may have named it in suspense
+            checkout = Checkout.unscoped.filter(payment=payment).first()
+        if checkout:
             yield payment, checkout
 
 
-def mark_paid(checkout: Checkout, payment: Payment) -> None:
-    """A step. Its first payment settles a checkout, even one that was given up on."""
+def mark_paid(checkout: Checkout, payment: Payment) -> bool:
+    """A step. Its first payment settles a checkout, even one that was given up on.
+
+    Returns whether this call settled it.
+    """
     if Checkout.unscoped.filter(payment=payment).exists():
-        return
+        return False
     unpaid = Checkout.unscoped.filter(id=checkout.id, payment=None)
-    if unpaid.update(status=CheckoutStatus.PAID, payment=payment, due_at=None, problem=""):
-        _announce(checkout, events.CHECKOUT_PAID, payment.id)
+    if not unpaid.update(status=CheckoutStatus.PAID, payment=payment, due_at=None, problem=""):
+        return False
+    _announce(checkout, events.CHECKOUT_PAID, payment.id)
+    return True
 
 
 def fail(checkout: Checkout, reason: str) -> None:

@@ -230,6 +230,64 @@ def test_a_receipt_that_a_cashier_typed_first_settles_the_checkout(world, mpesa,
     assert (shown(world, checkout)["status"], world.balance(ann)) == ("paid", 500_00)
 
 
+def confirmed_without_its_code(world, mpesa, daraja, subscriber, plan, account):
+    """A checkout for `plan` whose payment has come under `account`, and a call of its result."""
+    checkout, prompt = prompted(world, mpesa, daraja, subscriber, purchase=Purchase(plan.id))
+    daraja.confirm(paid := daraja.take(500, account))
+    return checkout, partial(daraja.report, prompt, paid)
+
+
+@pytest.mark.parametrize("account", ["ann", "nobody"])
+@pytest.mark.usefixtures("books_in_order")
+def test_a_payment_that_came_without_its_code_buys_the_plan_at_the_result(
+    world, mpesa, daraja, ann, account
+):
+    plan = world.plan(price=200_00)
+    checkout, report = confirmed_without_its_code(world, mpesa, daraja, ann, plan, account)
+
+    assert [report(), report()] == [200, 200]
+
+    assert shown(world, checkout)["activation_id"] == ann.activations.get().id
+    assert (world.balance(ann), Payment.of(world.tenant).get().status) == (300_00, "credited")
+
+
+@pytest.mark.parametrize("meanwhile", ["sold", "returned"])
+def test_a_late_result_does_not_spend_other_money(world, mpesa, daraja, ann, meanwhile):
+    plan = world.plan(price=500_00)
+    world.deposit(ann, 700_00)
+    checkout, report = confirmed_without_its_code(world, mpesa, daraja, ann, plan, "ann")
+    if meanwhile == "sold":
+        ok(world.api().do(f"users/{ann.id}/activation", plan_id=plan.id))
+    else:
+        ok(world.api().do(f"payments/{Payment.of(world.tenant).get().id}/return"))
+
+    report()
+
+    assert (shown(world, checkout)["status"], world.balance(ann)) == ("paid", 700_00)
+
+
+def test_a_late_result_takes_nothing_from_another_subscriber(world, mpesa, daraja, ann):
+    plan, bob = world.plan(price=500_00), world.subscriber(username="bob")
+    confirmed_without_its_code(world, mpesa, daraja, ann, plan, "bob")[1]()
+    assert (world.balance(bob), Activation.of(world.tenant).count()) == (500_00, 0)
+
+
+@pytest.mark.usefixtures("books_in_order")
+def test_a_late_result_leaves_a_lookalike_to_a_person_whose_assigning_buys_the_plan(
+    world, mpesa, daraja, ann
+):
+    plan = world.plan(price=500_00)
+    checkout, report = confirmed_without_its_code(world, mpesa, daraja, ann, plan, "nobody")
+    world.deposit(ann, 500_00, by=world.cashier, method="M-Pesa", reference="MISTYPED1")
+
+    report()
+    payment = Payment.of(world.tenant).get()
+    assert (payment.status, ann.activations.count()) == ("unassigned", 0)
+
+    ok(world.api().do(f"payments/{payment.id}/assign", user_id=ann.id))
+    assert shown(world, checkout)["activation_id"] == ann.activations.get().id
+
+
 @pytest.mark.parametrize(
     ("wrong", "answer"),
     [
