@@ -1,4 +1,4 @@
-"""The worker's part: send checkouts, pull payments, and book the callbacks that still wait."""
+"""The worker's part: send checkouts, pull payments, book waiting callbacks, and tidy up."""
 
 import logging
 from collections import Counter
@@ -11,7 +11,7 @@ from core import clock
 from core.db import write_transaction
 from core.jobs import ClaimLost, claim
 from core.tasks import periodic_task
-from payments.providers import callbacks, sending
+from payments.providers import callbacks, sending, walk_ins
 from payments.providers.booking import book
 from payments.providers.models import Callback, CallbackStatus, Checkout, Provider
 
@@ -21,6 +21,7 @@ SENDERS = 12
 SENDERS_FOR_ONE_PROVIDER = 4  # so that one which hangs leaves room for the others
 BOOKED_CALLBACKS_KEPT_FOR = timedelta(days=30)
 ROWS_AT_ONCE = 500
+WALK_INS_AT_ONCE = 100
 
 _senders = ThreadPoolExecutor(SENDERS, "checkouts")
 _in_flight: dict[Future[None], int] = {}  # each checkout being sent, and its provider's id
@@ -76,3 +77,11 @@ def prune_callbacks() -> bool:
         with write_transaction():
             Callback.unscoped.filter(id__in=ids).delete()
     return bool(ids)
+
+
+@periodic_task(idle_seconds=3600)
+def prune_walk_ins() -> bool:
+    """A few each hour, since each deletion makes the database search the sessions and payments."""
+    for order in walk_ins.abandoned_orders()[:WALK_INS_AT_ONCE]:
+        walk_ins.delete_order(order)
+    return False
