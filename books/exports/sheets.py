@@ -12,7 +12,7 @@ from books.models import Export
 from books.models.files import ExportKind
 from cards.models import Redemption
 from invoices.models import CreditNote, Invoice
-from payments.models import Payment
+from payments.models import Payment, Status
 from tenants.actors import Actor
 from tenants.models import TenantOwned
 from wallets.models import Line, Subscriber
@@ -174,7 +174,7 @@ def _payments(actor: Actor) -> Columns:
         "returned": "returned",
         "currency": _currency(actor),
         "status": "status",
-        "reason": "reason",
+        "reason": Case(When(status=Status.UNASSIGNED, then="reason")),
         "account": "account",
         "phone": "phone",
         "payer_name": "payer_name",
@@ -200,10 +200,8 @@ def rows_of(
     actor: Actor, kind: str, starts_at: datetime | None, ends_at: datetime | None
 ) -> QuerySet[Any]:
     table = SHEETS[kind][0]
-    rows, time = (
-        table.visible_to(actor),
-        "issued_at" if table in (Invoice, CreditNote) else "created_at",
-    )
+    rows = table.visible_to(actor)
+    time = "issued_at" if table in (Invoice, CreditNote) else "created_at"
     if table is Subscriber:
         rows = rows.filter(Q(walk_in=False))
     if starts_at:

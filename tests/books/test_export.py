@@ -11,6 +11,7 @@ from books.tasks import make_exports
 from core import clock
 from tenants.services import edit_manager
 from tests.books.trade import trade
+from tests.payments.support import pay
 from tests.support.api import ok, refusal
 from tests.support.console import Operator, text_of
 from tests.support.world import World
@@ -59,6 +60,15 @@ def test_no_export_holds_a_secret_and_both_formats_have_every_row(world):
         assert did.used.code not in str(found)
         assert did.ann.password not in str(found)
     assert rows(world.api(did.dealer), "redemptions") == []
+
+
+def test_a_payment_has_a_reason_only_while_it_is_unassigned(world):
+    pay(world, "R1")
+    ok(world.api().do(f"payments/{pay(world, 'R2').id}/return"))
+
+    shown = [(row["status"], row["reason"]) for row in rows(world.api(), "payments")]
+
+    assert shown == [("unassigned", "no_subscriber"), ("returned", "")]
 
 
 def test_a_line_has_exact_amounts_local_time_and_inert_text(db):
