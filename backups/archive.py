@@ -64,7 +64,7 @@ def write(file: IO[bytes], about: dict[str, Any], tables: Iterable[Table]) -> No
             put({"table": table.name, "columns": table.columns})
             for row in table.rows:
                 put(row)
-        out.write(_seal(digest.hexdigest()))
+        out.write(_checksum_line(digest.hexdigest()))
 
 
 def verify(file: IO[bytes]) -> dict[str, Any]:
@@ -96,7 +96,7 @@ def _as_text(value: object) -> str:
     return b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
 
 
-def _seal(checksum: str) -> bytes:
+def _checksum_line(checksum: str) -> bytes:
     return b'{"sha256":"%s"}\n' % checksum.encode()
 
 
@@ -134,7 +134,7 @@ def _lines(file: IO[bytes]) -> Iterator[bytes]:
                 line = source.readline(MAX_LINE_BYTES)
                 if line.startswith(b'{"sha256"'):
                     break
-            if line != _seal(digest.hexdigest()) or source.read(1):
+            if line != _checksum_line(digest.hexdigest()) or source.read(1):
                 raise BadArchive(DAMAGED)
     except (gzip.BadGzipFile, EOFError, zlib.error, InvalidTag):
         raise BadArchive(DAMAGED) from None

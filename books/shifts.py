@@ -38,8 +38,8 @@ def close_shift(
     tenant = actor.tenant
 
     def effect() -> Shift:
-        # This takes the chain's lock, which makes a twin wait. A line that is still in flight gets
-        # a later position, and so belongs to the next shift.
+        # This takes the chain's lock, so a concurrent close waits. A line that has not committed
+        # yet gets a later position, and so belongs to the next shift.
         if extend_chain(tenant):
             message = _("The journal is still being sealed. Nothing was closed. Try again shortly.")
             raise ChainBehind(message, seconds=10)

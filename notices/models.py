@@ -86,7 +86,8 @@ class Message(TenantOwned, Job):
     card = models.ForeignKey(Card, models.PROTECT, "+", null=True, db_index=False)
     # An expiry, the start of a quota, or the time at which a router was last heard.
     about_time = models.DateTimeField(null=True)
-    about_number = models.BigIntegerField(null=True)  # a quota in bytes, or a router's id
+    # A quota in bytes, a router's id, or the id of the newest payment in suspense.
+    about_number = models.BigIntegerField(null=True)
 
     status = models.CharField(_("status"), max_length=8, choices=Status, default=Status.PENDING)
     failures = models.PositiveSmallIntegerField(default=0)

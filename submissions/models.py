@@ -108,7 +108,7 @@ class PurchaseStatus(models.TextChoices):
 
 
 class Purchase(Record):
-    """Its `actor`'s request to buy credits. No money moves until an owner confirms it."""
+    """Its `actor`'s request to buy credits. No money moves until it is confirmed."""
 
     amount = models.BigIntegerField(_("amount"))
     status = models.CharField(

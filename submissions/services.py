@@ -99,7 +99,7 @@ def _end(
 ) -> Outcome[Submission]:
     text = stored_form("result", result)
     wallet = lock_credits(actor, submission.actor)
-    submission.refresh_from_db()  # a rival ending held the same lock
+    submission.refresh_from_db()  # another request may have ended it while we waited
     if submission.status != Status.QUEUED:
         first_result = exact_json.loads(submission.result)
         if submission.status != status or meaning_of(first_result) != meaning_of(result):

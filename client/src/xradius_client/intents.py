@@ -170,7 +170,7 @@ class IntentStore:
                     *(error.status_code, json.dumps(error.body).encode(), intent.name),
                 )
             raise
-        # A success outranks a refusal that a twin in another process has recorded meanwhile.
+        # A success outranks a refusal that another process has recorded for it meanwhile.
         self._sql(
             "UPDATE intents SET state = 'done', status_code = NULL, answer = ? "
             "WHERE name = ? AND state != 'done'",

@@ -23,9 +23,8 @@ COUNTS_IN_CENTS = re.compile(
     r"\b(c[eé]nt(s|imes|imos|avos|esimi|en)?|minor|pence|in kobo|in paise|thousands)\b",
     re.IGNORECASE,
 )
-GATEWAY_ID = re.compile(
-    "(ch|pi|py|pay|txn)_"
-)  # their APIs count in cents, and their exports do not
+# The ids of card processors, whose APIs count in cents although their exports do not.
+GATEWAY_ID = re.compile("(ch|pi|py|pay|txn)_")
 
 
 class Questions:

@@ -59,7 +59,7 @@ class Credits(Resource):
         return self._transport.read(Balance, self._url("balance"))
 
     def purchase(self, amount: Amount, *, idempotency_key: Key) -> Purchase:
-        """Ask to buy credits. They arrive when the owner confirms."""
+        """Ask to buy credits. They arrive with its payment, or when an owner confirms it."""
         return self._post(Purchase, self._url("purchase-intent"), idempotency_key, amount=amount)
 
     def get_purchase(self, intent_id: str) -> Purchase:
