@@ -103,13 +103,15 @@ def test_the_wrong_key_is_refused_before_anything_is_upgraded(old, monkeypatch, 
     assert (everything(), list(old.folder.glob("*before*"))) == (before, [])
 
 
-@pytest.mark.parametrize("command", [["worker"], ["resume", "--tenant", "acme"]])
+@pytest.mark.parametrize("command", [["worker"], ["reconcile"], ["resume", "--tenant", "acme"]])
 def test_a_command_that_does_not_upgrade_refuses_an_older_database(old, command):
     with pytest.raises(CommandError, match="run `xradius migrate`"):
         call_command(*command)
 
 
-@pytest.mark.parametrize("command", [["migrate"], ["worker"], ["resume", "--tenant", "acme"]])
+@pytest.mark.parametrize(
+    "command", [["migrate"], ["worker"], ["reconcile"], ["resume", "--tenant", "acme"]]
+)
 def test_a_database_that_a_later_release_upgraded_is_refused(released, command):
     MigrationRecorder(connection).record_applied("wallets", "9999_from_the_future")
 

@@ -11,6 +11,7 @@ from books.seals import latest_seal
 from core import clock
 from core.checks import MOST_PER_CHECK
 from core.db import snapshot
+from core.schema import require_current_schema
 from tenants.models import Tenant
 from tenants.services import tenant_named
 from xradius.management.base import ReportCommand
@@ -27,6 +28,7 @@ class Command(ReportCommand):
         parser.add_argument("--seal", help="also prove that nothing up to this seal has changed")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        require_current_schema()
         slug = options["tenant"]
         tenants = list(Tenant.objects.order_by("slug")) if slug is None else [tenant_named(slug)]
         if (seal := options["seal"]) is not None:
