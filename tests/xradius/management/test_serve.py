@@ -106,6 +106,13 @@ def test_the_curl_lines_of_the_readme_and_the_first_steps_work(env):
     assert (sold["invoice_number"], len(made["results"])) == (1, 4)
 
 
+def test_a_first_run_behind_a_proxy_says_to_sign_in_at_the_public_address(env):
+    """The node's own address would only redirect a browser to HTTPS, which it does not speak."""
+    proxied = {"XRADIUS_PUBLIC_URL": "https://isp.example", "XRADIUS_BEHIND_TLS_PROXY": "true"}
+    with serving(env | proxied) as node:
+        assert "Sign in at https://isp.example/admin/" in node.output
+
+
 @pytest.mark.parametrize("command", ["serve", "worker"])
 def test_a_wrong_encryption_key_stops_start_up(env, command):
     create = [*MANAGE, "create_tenant", "acme", "--currency", "KES", "--json"]

@@ -2,6 +2,8 @@ import os
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
+
 from core.errors import Invalid
 from core.observe import counting_intents
 from tenants.models import Tenant
@@ -23,7 +25,7 @@ Made the tenant "{tenant}" ({currency}, {timezone}). Its owner's secrets are sho
   password: {password}
   token: {token}
 
-Sign in at {url}/admin/, or make a subscriber and send one deposit twice:
+Sign in at {public_url}/admin/, or make a subscriber and send one deposit twice:
 
 curl {url}/api/v1/users {headers} -d '{{"username": "amina"}}'
 curl {url}/api/v1/users/1/deposit {headers} -d '{{"request_id": "first", "amount": "250.00"}}'
@@ -76,6 +78,7 @@ class Command(base.Command):
             password=new.password,
             token=new.token,
             url=url,
+            public_url=settings.PUBLIC_URL or url,
             headers=f"-H 'Authorization: Bearer {new.token}' -H 'Content-Type: application/json'",
         )
         if self.stdout.isatty() or not SET_BY_SYSTEMD & os.environ.keys():
