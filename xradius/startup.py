@@ -23,7 +23,7 @@ MIGRATION_LOCK = 0x58524144  # any positive number will do: the negative ones ar
 
 @contextmanager
 def migrated() -> Iterator[None]:
-    """Check the keys and migrate. Nodes that start together take turns, `with` block and all."""
+    """Check the keys and migrate. Other nodes that are starting wait until the block ends."""
     with _turn():
         _prepare(lambda: call_command(migrate.Command(), verbosity=0, skip_checks=True))
         yield

@@ -20,7 +20,7 @@ class FileCommand(ReportCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("file", type=Path, metavar="FILE", help=self.formats)
-        parser.add_argument("--tenant", required=True)
+        parser.add_argument("--tenant", required=True, help="the tenant's slug")
         parser.add_argument(
             "--column",
             action="append",
@@ -46,7 +46,7 @@ class FileCommand(ReportCommand):
                 yield copy
 
     def reading_options(self, options: dict[str, Any]) -> dict[str, Any]:
-        """The fields of an `Options`."""
+        """The keyword arguments for `files.reading.options.Options`."""
         names = ("date_order", "decimal_mark", "encoding", "sheet")
         return {"columns": parse_columns(options["column"]), **{n: options[n] for n in names}}
 

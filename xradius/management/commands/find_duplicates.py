@@ -8,11 +8,11 @@ from xradius.management.base import ReportCommand
 
 
 class Command(ReportCommand):
-    help = "Lists payments and sales that look as if they were booked twice."
+    help = "List payments and sales that look as if they were booked twice."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("--tenant", required=True)
+        parser.add_argument("--tenant", required=True, help="the tenant's slug")
         parser.add_argument(
             "--window",
             type=int,

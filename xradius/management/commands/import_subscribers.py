@@ -12,14 +12,14 @@ from xradius.management.reading import FileCommand
 
 
 def day(text: str) -> date:
-    """The name is in argparse's complaint about a bad value."""
+    """Reads a date. argparse quotes this function's name when it refuses a value."""
     if (given := date.fromisoformat(text)).year not in YEARS:
         raise ValueError(text)
     return given
 
 
 class Command(FileCommand):
-    help = "Brings subscribers over from another system, with their balances and running plans."
+    help = "Bring subscribers over from another system, with their balances and running plans."
     columns = COLUMNS
     formats = "CSV, XLSX, XLS, ODS or a RouterOS export"
 

@@ -9,7 +9,7 @@ class Command(base.Command):
     help = "Print a whole FreeRADIUS configuration for a tenant, with a new token in it."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--tenant", required=True)
+        parser.add_argument("--tenant", required=True, help="the tenant's slug")
         parser.add_argument(
             "--url", default="http://127.0.0.1:8000", help="where FreeRADIUS reaches X-Radius"
         )

@@ -24,7 +24,7 @@ HEADERS = {
 
 
 class Command(FileCommand):
-    help = "Matches a bank, mobile-money or gateway statement to the books, by reference."
+    help = "Match a bank, mobile-money or gateway statement to the books, by reference."
     columns = PLAIN.columns
     formats = "CSV, XLSX, XLS, ODS, OFX, camt.053 or MT940"
 

@@ -17,7 +17,7 @@ class Command(ReportCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("username")
-        parser.add_argument("--tenant", required=True)
+        parser.add_argument("--tenant", required=True, help="the tenant's slug")
         parser.add_argument(
             "--remove-totp", action="store_true", help="also turn off their two-step sign-in"
         )
