@@ -6,8 +6,8 @@ from datetime import datetime
 
 from activations.models import Activation, PayWith, Plan, Subscription
 from core import clock
-from core.bulk_load import insert_new
 from core.once import Intent
+from core.rows import insert_new
 from tenants.models import Tenant
 
 

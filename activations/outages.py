@@ -16,10 +16,10 @@ from activations.periods import Span, total_length
 from activations.plans import routers_of
 from activations.signals import subscribers_on_router
 from core import clock
-from core.bulk_load import insert_new
 from core.errors import Invalid, NotFound
 from core.jobs import holding_claim
 from core.once import Outcome, at_most_once
+from core.rows import insert_new
 from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.ledger import lock_wallets

@@ -1,6 +1,6 @@
 """Reads subscriptions: what a subscriber has, what they could buy, and who is expiring."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from enum import Enum, auto
@@ -12,7 +12,10 @@ from activations.models import Activation, Plan, Subscription
 from activations.models.sales import RENEWAL_KEY_PREFIX
 from activations.offers import Offer, make_offer
 from core import clock
+from core.rows import new_row
+from core.sql import compiled
 from tenants.actors import Actor
+from tenants.models import Tenant
 from wallets.models import Line, Subscriber
 
 # How long before the expiry a renewal is bought. It is well under the shortest renewal plan, or a
@@ -27,9 +30,24 @@ def subscription_of(actor: Actor, subscriber_id: int) -> Subscription:
 
     The caller has checked that the actor sees the subscriber and, to write, locked their wallet.
     """
-    for subscription in Subscription.of(actor.tenant).filter(subscriber_id=subscriber_id):
-        return subscription
-    return Subscription(tenant=actor.tenant, subscriber_id=subscriber_id)
+    return subscriptions_of(actor.tenant, [subscriber_id])[subscriber_id]
+
+
+def subscriptions_of(tenant: Tenant, subscriber_ids: Collection[int]) -> dict[int, Subscription]:
+    """`subscription_of` for each of several subscribers, by their id."""
+    stored = {row.subscriber_id: row for row in _stored_subscriptions(tenant, subscriber_ids)}
+    return {
+        whose: stored.get(whose) or new_row(Subscription, tenant=tenant, subscriber_id=whose)
+        for whose in subscriber_ids
+    }
+
+
+@compiled
+def _stored_subscriptions(
+    tenant: Tenant, subscriber_ids: Collection[int]
+) -> QuerySet[Subscription]:
+    theirs = Subscription.of(tenant).filter(subscriber_id__in=subscriber_ids)
+    return theirs.select_related("activation")
 
 
 def quote(actor: Actor, *, subscriber_id: int, plan_id: int) -> Offer:

@@ -3,9 +3,10 @@
 import logging
 from collections.abc import Collection, Iterable
 from copy import copy
-from typing import TypedDict, Unpack
+from datetime import datetime
+from typing import Any, TypedDict, Unpack
 
-from django.db.models import F, Max, QuerySet
+from django.db.models import Max, QuerySet
 from django.utils.translation import gettext as _
 
 from activations.models import Activation, PayWith, Plan, RenewalHold, Subscription
@@ -13,10 +14,12 @@ from activations.models.sales import RENEWAL_KEY_PREFIX
 from activations.offers import Offer, Order, check_offer, make_offer
 from activations.plans import plan_on_sale, require_seller
 from activations.queries import due_renewals, is_ending, renewal_covers, subscription_of
-from activations.selling import Sale, record_sales, save_subscriptions
+from activations.selling import Sale, record_sales
 from core import clock, observe
 from core.db import run_in_transaction, write_transaction
 from core.errors import NotAllowedNow
+from core.rows import insert_new, new_row, update_rows
+from core.sql import compiled
 from tenants import audit
 from tenants.actors import Actor
 from tenants.models import AuditEntry, Tenant
@@ -108,47 +111,63 @@ def renew(tenant: Tenant, subscriber_ids: Collection[int]) -> list[Activation]:
     return renewals
 
 
-def renew_after_payments(tenant: Tenant, subscriber_ids: Collection[int]) -> dict[int, Activation]:
+def renew_after_payments(tenant: Tenant, subscriber_ids: set[int]) -> None:
     """A step, after payments were credited to these subscribers' locked wallets.
 
     It switches renewal on, unless a person or a refund switched it off, and buys the renewal plan
-    for those who have nothing running. It returns what it bought, by subscriber.
+    for those who have nothing running.
     """
     system = Actor.system(tenant)
     # Someone who pays before their first plan has no row yet to hold the switch.
-    new = Subscriber.of(tenant).filter(id__in=subscriber_ids, subscription=None, walk_in=False)
-    save_subscriptions([Subscription(tenant=tenant, subscriber=row) for row in new.only("id")])
-    theirs = Subscription.of(tenant).filter(subscriber_id__in=subscriber_ids, renewal_hold="")
-    _switch_on(system, theirs.exclude(auto_renew=True, renewal_plan__isnull=False))
+    new = _without_subscription(tenant, subscriber_ids)
+    insert_new([new_row(Subscription, tenant=tenant, subscriber_id=whose) for (whose,) in new])
+    _switch_on(system, _not_renewing(tenant, subscriber_ids))
+    offline = _offline_and_covered(tenant, subscriber_ids, clock.now())
+    if offline:
+        _buy(lock_wallets(system, subscribers=[row.subscriber_id for row in offline]), offline)
+
+
+@compiled
+def _without_subscription(tenant: Tenant, ids: Collection[int]) -> QuerySet[Any, tuple[int]]:
+    theirs = Subscriber.of(tenant).filter(id__in=ids, subscription=None, walk_in=False)
+    return theirs.values_list("id")
+
+
+def _not_held(tenant: Tenant, subscriber_ids: Collection[int]) -> QuerySet[Subscription]:
+    return Subscription.of(tenant).filter(subscriber_id__in=subscriber_ids, renewal_hold="")
+
+
+@compiled
+def _not_renewing(tenant: Tenant, subscriber_ids: Collection[int]) -> QuerySet[Subscription]:
+    theirs = _not_held(tenant, subscriber_ids).exclude(auto_renew=True, renewal_plan__isnull=False)
+    return theirs.select_related("subscriber", "plan").defer("subscriber__password")
+
+
+@compiled
+def _offline_and_covered(
+    tenant: Tenant, subscriber_ids: Collection[int], now: datetime
+) -> QuerySet[Subscription]:
     # Someone whose next plan is about to take over has paid for it already.
-    covered = theirs.filter(renewal_covers(), takeover_at=None)
-    offline = _with_plans(covered.exclude(Subscription.running_at(clock.now())))
-    if not offline:
-        return {}
-    locked = lock_wallets(system, subscribers=[row.subscriber_id for row in offline])
-    return {activation.subscriber_id: activation for activation in _buy(locked, offline)}
+    covered = _not_held(tenant, subscriber_ids).filter(renewal_covers(), takeover_at=None)
+    return _with_plans(covered.exclude(Subscription.running_at(now)))
 
 
-def _switch_on(system: Actor, subscriptions: QuerySet[Subscription]) -> None:
-    entries, adopting = [], []
-    for after in subscriptions.select_related("subscriber").prefetch_related("plan"):
-        before = Subscription(
-            id=after.id, auto_renew=after.auto_renew, renewal_plan_id=after.renewal_plan_id
-        )
+def _switch_on(system: Actor, subscriptions: list[Subscription]) -> None:
+    entries = []
+    for after in subscriptions:
+        before = copy(after)
         after.auto_renew, latest = True, after.plan
         # Only an owner may have a free plan renewed, and a payment is not an owner's word.
         if after.renewal_plan_id is None and latest and latest.price and latest.is_renewable:
             after.renewal_plan = latest
-            adopting.append(after.id)
         entries += _audit_entries(system, after.subscriber, before, after)
     if entries:
-        subscriptions.update(auto_renew=True)
-        Subscription.unscoped.filter(id__in=adopting).update(renewal_plan=F("plan"))
+        update_rows(subscriptions, "auto_renew", "renewal_plan_id")
         audit.record_all(entries)
 
 
-def _with_plans(subscriptions: QuerySet[Subscription]) -> list[Subscription]:
-    return list(subscriptions.select_related("renewal_plan", "activation"))
+def _with_plans(subscriptions: QuerySet[Subscription]) -> QuerySet[Subscription]:
+    return subscriptions.select_related("renewal_plan", "activation")
 
 
 def _buy(locked: LockedWallets, subscriptions: Iterable[Subscription]) -> list[Activation]:
@@ -199,12 +218,17 @@ def _keys(subscriber_ids: Collection[int]) -> dict[int, str]:
 
     That is the newest one, even if it was refunded, since a refunded renewal keeps its key.
     """
-    activations = Activation.unscoped.filter(subscriber_id__in=subscriber_ids)
-    latest = dict(activations.values_list("subscriber_id").annotate(Max("id")))
+    latest = dict(_latest_activations(list(subscriber_ids)))
     return {
         subscriber_id: f"{RENEWAL_KEY_PREFIX}{latest.get(subscriber_id, f'first-{subscriber_id}')}"
         for subscriber_id in subscriber_ids
     }
+
+
+@compiled
+def _latest_activations(subscriber_ids: Collection[int]) -> QuerySet[Any, Any]:
+    theirs = Activation.unscoped.filter(subscriber_id__in=subscriber_ids)
+    return theirs.values_list("subscriber_id").annotate(Max("id"))
 
 
 def take_over(tenant: Tenant, subscriber_ids: Collection[int]) -> None:
@@ -213,4 +237,4 @@ def take_over(tenant: Tenant, subscriber_ids: Collection[int]) -> None:
         lock_wallets(Actor.system(tenant), subscribers=subscriber_ids)
         theirs = Subscription.of(tenant).filter(subscriber_id__in=subscriber_ids)
         due = theirs.filter(takeover_at__lte=clock.now()).select_related("activation")
-        save_subscriptions([subscription.after_takeover() for subscription in due])
+        update_rows([subscription.after_takeover() for subscription in due])

@@ -16,6 +16,7 @@ from activations.results import activation_result
 from core import clock
 from core.errors import NotAllowedNow
 from core.once import Intent, Outcome
+from core.rows import insert_new, new_row, save_rows
 from invoices.issuing import Item, issue_credit_note, issue_invoices
 from tenants.actors import Actor
 from tenants.models import Tenant
@@ -97,9 +98,10 @@ def post_unused_credit(intent: Intent, wallet: LockedWallet, offer: Offer) -> Li
 
 def record_sales(tenant: Tenant, sales: Sequence[Sale]) -> list[Activation]:
     """Record, apply, invoice and announce sales to different subscribers, in a few statements."""
-    activations = Activation.unscoped.bulk_create([_record(sale) for sale in sales])
+    activations = [_record(sale) for sale in sales]
+    insert_new(activations)
     granted = list(zip(sales, activations, strict=True))
-    save_subscriptions([_apply(sale, activation) for sale, activation in granted])
+    save_rows([_apply(sale, activation) for sale, activation in granted])
     for sale in sales:
         for credit in sale.offer.credits:
             assert sale.credit_line
@@ -111,17 +113,10 @@ def record_sales(tenant: Tenant, sales: Sequence[Sale]) -> list[Activation]:
     return activations
 
 
-def save_subscriptions(subscriptions: Sequence[Subscription]) -> None:
-    """Insert the new ones and update the rest. This is several times quicker than `bulk_update`."""
-    columns = [field.name for field in Subscription._meta.fields if not field.primary_key]
-    Subscription.unscoped.bulk_create(
-        subscriptions, update_conflicts=True, unique_fields=["id"], update_fields=columns
-    )
-
-
 def _record(sale: Sale) -> Activation:
     offer, before = sale.offer, sale.offer.subscription
-    return Activation(
+    return new_row(
+        Activation,
         **sale.intent.columns(),
         subscriber_id=before.subscriber_id,
         plan=offer.plan,

@@ -1,6 +1,7 @@
 """Sells a plan, and takes the sale back. Paying by card is in `cards.services`."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
@@ -35,12 +36,33 @@ def activate(
     note: str = "",
 ) -> Outcome[Activation]:
     """Sell a plan. The subscriber's wallet pays or, given a `tender`, the actor's source does."""
-    actor.require(Action.ACTIVATE)
-    if tender:
-        actor.require(Action.DEPOSIT)
-    subscriber_id, pay_with = order.subscriber_id, PayWith.MANAGER if tender else PayWith.WALLET
-    meaning = {**order.meaning(), "pay_with": pay_with, **(tender.meaning() if tender else {})}
-    intent = actor.make_intent("activation", request_id, note, **meaning)
+    return make_activation(actor, Purchase.of(actor, request_id, order, tender, note))
+
+
+class Purchase(NamedTuple):
+    """An activation as it was asked for, alone or as one of many."""
+
+    intent: Intent
+    order: Order
+    tender: Tender | None
+    pay_with: PayWith
+
+    @classmethod
+    def of(
+        cls, actor: Actor, request_id: str, order: Order, tender: Tender | None, note: str = ""
+    ) -> "Purchase":
+        actor.require(Action.ACTIVATE)
+        if tender:
+            actor.require(Action.DEPOSIT)
+        pay_with = PayWith.MANAGER if tender else PayWith.WALLET
+        meaning = {**order.meaning(), "pay_with": pay_with, **(tender.meaning() if tender else {})}
+        intent = actor.make_intent("activation", request_id, note, **meaning)
+        return cls(intent, order, tender, pay_with)
+
+
+def make_activation(actor: Actor, asked: Purchase) -> Outcome[Activation]:
+    intent, order, tender, pay_with = asked
+    subscriber_id = order.subscriber_id
 
     def effect() -> Activation:
         payers = payers_of(actor, [tender]) if tender else []

@@ -19,7 +19,7 @@ from activations.renewals import renew, take_over
 from core import clock
 from core.deadlines import lock_wait
 from core.failures import is_lock_failure, would_fail_any_work
-from core.jobs import ClaimLost, claim
+from core.jobs import ClaimLost, any_due, claim
 from core.tasks import periodic_task
 from tenants.models import AuditEntry, Tenant
 from wallets.models import Account, Line
@@ -110,7 +110,7 @@ def change_plans() -> bool:
     return bool(batches)
 
 
-@periodic_task(idle_seconds=1)
+@periodic_task(idle_seconds=1, may_have_work=any_due(Outage))
 def extend_for_outages() -> bool:
     outage = claim(Outage.unscoped.select_related("tenant"), OUTAGE_LEASE)
     if outage:

@@ -99,7 +99,7 @@ print(export.size_bytes)
 
 def add_people(count: int) -> None:
     """Runs in the installation's own process."""
-    from core.bulk_load import insert_new
+    from core.rows import insert_new
     from wallets.models import Subscriber, Wallet
 
     insert_new(

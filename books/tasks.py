@@ -6,6 +6,7 @@ from books.exports.making import write_export
 from books.models import Export
 from books.reconciliation import check_next_due
 from books.reports.days import close_next_day
+from core.jobs import any_due
 from core.tasks import periodic_task
 from tenants.models import Tenant
 
@@ -23,7 +24,7 @@ def close_days() -> bool:
     return any(has_closed)
 
 
-@periodic_task(idle_seconds=0.5)
+@periodic_task(idle_seconds=0.5, may_have_work=any_due(Export))
 def make_exports() -> bool:
     return ordered_files.work_on_next(Export, write_export)
 

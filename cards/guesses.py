@@ -1,6 +1,6 @@
 """Slows down whoever guesses at codes: for each subscriber, and for each caller across them all."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -40,6 +40,15 @@ def known_card(actor: Actor, subscriber_id: int, card_id: int | None) -> int:
     if card_id is None:
         raise UnknownCode(gettext("No card has this code. Check it and try again."))
     return card_id
+
+
+def are_past_a_limit(tries: Sequence[tuple[Actor, int]]) -> list[bool]:
+    """For managers, each with a subscriber: whether `known_card` might refuse them."""
+    subscribers = FOR_A_SUBSCRIBER.are_used_up([_subscribers_key(*each) for each in tries])
+    managers = BY_A_MANAGER.are_used_up(
+        [(actor.tenant.id, actor.manager_id) for actor, _id in tries]
+    )
+    return [any(pair) for pair in zip(subscribers, managers, strict=True)]
 
 
 @contextmanager

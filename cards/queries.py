@@ -1,6 +1,6 @@
 """Reads batches and their cards. No code is given out here: see `batches.read_codes`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +14,9 @@ from cards.guesses import counting_guesses, known_card
 from cards.models import Batch, Card, Sale, State
 from core import clock
 from core.errors import Conflict
+from core.sql import compiled
 from tenants.actors import Actor
+from tenants.models import Tenant
 from tenants.roles import Action
 from wallets.models import Subscriber
 
@@ -68,9 +70,19 @@ def refusal_of(card: Card) -> Conflict | None:
 
 def card_with(actor: Actor, typed: str) -> int | None:
     """A fingerprint names a card by its id, which gives no code away and survives a restore."""
-    code = read_code(typed)
-    cards = Card.of(actor.tenant).values_list("id", flat=True)
-    return cards.filter(code=code).first() if code else None
+    return cards_with(actor.tenant, [typed])[0]
+
+
+def cards_with(tenant: Tenant, typed: Sequence[str]) -> list[int | None]:
+    """`card_with` for each of several codes."""
+    codes, seal = list(map(read_code, typed)), Card._meta.get_field("code").get_prep_value
+    ids = dict(_cards_by_code(tenant, {seal(code) for code in codes if code}))
+    return [ids.get(code or "") for code in codes]
+
+
+@compiled
+def _cards_by_code(tenant: Tenant, sealed: Collection[Any]) -> QuerySet[Any, tuple[str, int]]:
+    return Card.of(tenant).filter(code__in=sealed).values_list("code", "id")
 
 
 def card_offer(actor: Actor, *, subscriber_id: int, code: str) -> Offer | None:

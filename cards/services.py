@@ -1,7 +1,10 @@
 """Spends a card: by redeeming it, or by paying for an activation with it."""
 
-from typing import Any
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from activations.models import Activation, PayWith
@@ -16,12 +19,14 @@ from cards.queries import card_with, refusal_of
 from cards.results import redemption_result
 from core.errors import NotAllowedNow
 from core.once import Intent, Outcome, at_most_once
+from core.rows import insert_new, new_row, update_rows
+from core.sql import compiled
 from tenants.actors import Actor
 from tenants.models import Tenant
 from tenants.roles import Action
 from wallets.ledger import LockedWallet, Side, lock_wallets, post_leg
 from wallets.models import Account, Kind, Line
-from webhooks.outbox import Event, announce
+from webhooks.outbox import Event, announce_all
 
 
 def redeem(
@@ -36,19 +41,42 @@ def redeem(
     note: str = "",
 ) -> Outcome[Redemption]:
     """Credit a balance card to a subscriber's wallet, or grant them a plan card's plan."""
-    actor.require(Action.REDEEM)
-    card_id = card_with(actor, code)
-    terms = {"replace_plan": replace_plan, "credit_unused": credit_unused}
-    intent = actor.make_intent(
-        "redeem", request_id, note, user=subscriber_id, card=card_id, **terms
-    )
+    terms = (replace_plan, credit_unused, expected_credit)
+    return make_redemption(actor, Redeeming(request_id, subscriber_id, code, *terms, note))
+
+
+@dataclass(frozen=True, slots=True)
+class Redeeming:
+    """A redemption as it was asked for, alone or as one of many."""
+
+    request_id: str
+    subscriber_id: int
+    code: str = field(repr=False)
+    replace_plan: bool = False
+    credit_unused: bool = False
+    expected_credit: int | None = None
+    note: str = ""
+
+    @property
+    def terms(self) -> dict[str, bool]:
+        return {"replace_plan": self.replace_plan, "credit_unused": self.credit_unused}
+
+    def intent(self, actor: Actor, card_id: int | None) -> Intent:
+        actor.require(Action.REDEEM)
+        meaning = {"user": self.subscriber_id, "card": card_id, **self.terms}
+        return actor.make_intent("redeem", self.request_id, self.note, **meaning)
+
+
+def make_redemption(actor: Actor, asked: Redeeming) -> Outcome[Redemption]:
+    subscriber_id, card_id = asked.subscriber_id, card_with(actor, asked.code)
+    intent = asked.intent(actor, card_id)
 
     def effect() -> Redemption:
         wallet = lock_wallets(actor, subscribers=[subscriber_id]).subscriber(subscriber_id)
         card = _spend_typed_card(actor, subscriber_id, card_id)
         if card.batch.plan:
             return grant_card_plan(
-                actor, intent, wallet, card, **terms, expected_credit=expected_credit
+                actor, intent, wallet, card, **asked.terms, expected_credit=asked.expected_credit
             )
         line = _credit(intent.leg("wallet"), wallet, card.batch.value)
         return _record(actor, intent, wallet, card, line)
@@ -103,8 +131,14 @@ def grant_card_plan(
 
 
 def lock_card(tenant: Tenant, card_id: int) -> Card:
-    cards = Card.of(tenant).select_related("batch")
-    return cards.select_for_update(no_key=True, of=["self"]).get(id=card_id)
+    [card] = lock_cards(tenant, [card_id])
+    return card
+
+
+@compiled
+def lock_cards(tenant: Tenant, card_ids: Collection[int]) -> QuerySet[Card]:
+    cards = Card.of(tenant).filter(id__in=card_ids).select_related("batch").order_by("id")
+    return cards.select_for_update(no_key=True, of=["self"])
 
 
 def spend_card(card: Card) -> Card:
@@ -112,7 +146,7 @@ def spend_card(card: Card) -> Card:
     if refusal := refusal_of(card):
         raise refusal
     card.state = State.USED
-    card.save(update_fields=["state"])
+    update_rows([card], "state")
     return card
 
 
@@ -132,17 +166,41 @@ def _record(
     line: Line | None,
     activation: Activation | None = None,
 ) -> Redemption:
-    redemption = Redemption.unscoped.create(
-        **intent.columns(),
-        card=card,
-        subscriber_id=wallet.subscriber_id or 0,
-        mode=card.batch.mode,
-        amount=card.batch.value,
-        new_balance=wallet.balance,
-        line=line,
-        activation=activation,
-    )
-    answer = redemption_result(actor.tenant.currency, Outcome(redemption, replay=False))
-    data = {**answer, "request_id": intent.key, "user_id": wallet.subscriber_id}
-    announce(actor.tenant, Event(CARD_REDEEMED, data, [wallet.manager_id]))
-    return redemption
+    return record_redemptions(actor.tenant, [Spent(intent, wallet, card, line, activation)])[0]
+
+
+class Spent(NamedTuple):
+    """A card that was just spent, with its posted line and whatever plan it granted."""
+
+    intent: Intent
+    wallet: LockedWallet
+    card: Card
+    line: Line | None
+    activation: Activation | None = None
+
+
+def record_redemptions(tenant: Tenant, spent: Sequence[Spent]) -> list[Redemption]:
+    """A step: record and announce cards that were spent for different subscribers."""
+    redemptions = [
+        new_row(
+            Redemption,
+            **intent.columns(),
+            card=card,
+            subscriber_id=wallet.subscriber_id,
+            mode=card.batch.mode,
+            amount=card.batch.value,
+            new_balance=wallet.balance,
+            line=line,
+            activation=activation,
+        )
+        for intent, wallet, card, line, activation in spent
+    ]
+    insert_new(redemptions)
+    announce_all(tenant, (_event(tenant, *pair) for pair in zip(spent, redemptions, strict=True)))
+    return redemptions
+
+
+def _event(tenant: Tenant, spent: Spent, redemption: Redemption) -> Event:
+    answer = redemption_result(tenant.currency, Outcome(redemption, replay=False))
+    data = {**answer, "request_id": spent.intent.key, "user_id": redemption.subscriber_id}
+    return Event(CARD_REDEEMED, data, [spent.wallet.manager_id])

@@ -1,13 +1,11 @@
-"""Loads many rows fast, in the way that each database offers: for a restore or an import."""
+"""Loads very many rows, as a restore does, in the quickest way that each database offers."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from operator import attrgetter
 from typing import Any
 
 from django.db import connections, models
 
-# What these hold is the same in Python, in JSON and in the database.
-_PLAIN = {"ForeignKey", "OneToOneField", "CharField", "TextField", "BooleanField"}
+from core.rows import PLAIN_TYPES
 
 
 def insert_rows(
@@ -27,25 +25,6 @@ def insert_rows(
             # Past Django's cursor, whose `executemany` keeps every row in memory.
             marks = ", ".join("?" * len(columns))
             connection.connection.executemany(f"INSERT INTO {target} VALUES ({marks})", stored)
-
-
-def insert_new(rows: Sequence[models.Model]) -> None:
-    """Store new rows of one model. Each gets its id."""
-    if not rows:
-        return
-    connection, model = connections["default"], type(rows[0])
-    if connection.vendor != "postgresql":
-        model._base_manager.bulk_create(rows)
-        return
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT nextval((SELECT pg_get_serial_sequence(%s, 'id'))) FROM generate_series(1, %s)",
-            [model._meta.db_table, len(rows)],
-        )
-        for row, (row_id,) in zip(rows, cursor.fetchall(), strict=True):
-            row.pk, row._state.adding = row_id, False
-    columns = [field.attname for field in model._meta.fields]
-    insert_rows(model, columns, map(attrgetter(*columns), rows))
 
 
 def skip_ids(model: type[models.Model], through: int) -> None:
@@ -77,13 +56,13 @@ def _as_stored(
 ) -> Iterator[list[Any]]:
     connection = connections["default"]
     fields = {field.attname: field for field in model._meta.fields}
-    special = [(n, fields[name]) for n, name in enumerate(columns) if not _is_plain(fields[name])]
+    special = [
+        (place, fields[name])
+        for place, name in enumerate(columns)
+        if fields[name].get_internal_type() not in PLAIN_TYPES
+    ]
     for row in rows:
         values = list(row)
         for place, field in special:
             values[place] = field.get_db_prep_save(field.to_python(values[place]), connection)
         yield values
-
-
-def _is_plain(field: "models.Field[Any, Any]") -> bool:
-    return isinstance(field, models.IntegerField) or field.get_internal_type() in _PLAIN

@@ -39,8 +39,8 @@ lock_wait_ms: ContextVar[int | None] = ContextVar("lock wait", default=None)
 
 
 @contextmanager
-def lock_wait(*, ms: int) -> Iterator[None]:
-    """Have write transactions on PostgreSQL give up on a lock this soon."""
+def lock_wait(*, ms: int | None) -> Iterator[None]:
+    """Have write transactions on PostgreSQL give up on a lock this soon, to be tried again."""
     token = lock_wait_ms.set(ms)
     try:
         yield

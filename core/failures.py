@@ -7,6 +7,7 @@ from django.db import InterfaceError, OperationalError
 from django.utils.translation import gettext as _
 from psycopg.errors import DeadlockDetected, DiskFull, LockNotAvailable
 
+from core import deadlines
 from core.errors import Unavailable
 
 DISK_FULL_RETRY_SECONDS = 5
@@ -43,6 +44,11 @@ def is_disk_full(error: BaseException | None) -> bool:
 def is_lock_failure(error: BaseException) -> bool:
     """Whether PostgreSQL gave up on a row that another holds, and so surely committed nothing."""
     return isinstance(error.__cause__, LockNotAvailable | DeadlockDetected)
+
+
+def is_put_off(error: BaseException) -> bool:
+    """Whether a lock outlasted a wait that was cut short on purpose, so the work is tried again."""
+    return is_lock_failure(error) and deadlines.lock_wait_ms.get() is not None
 
 
 def would_fail_any_work(error: Exception) -> bool:

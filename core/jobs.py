@@ -4,7 +4,7 @@ A claim moves the row's `due_at` ahead, so a dead worker's job comes due again b
 commits only while its claim is the latest, so a worker that was merely slow does no harm.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Any, ClassVar, TypeVar
@@ -14,6 +14,7 @@ from django.db import models
 
 from core import clock
 from core.db import write_transaction
+from core.sql import compiled
 
 CANDIDATES = 20  # how many due jobs a worker tries for before it leaves them to its rivals
 
@@ -56,6 +57,17 @@ def holding_claim(job: Job, *, due_at: datetime | None) -> Iterator[None]:
             raise ClaimLost
         job.due_at = due_at
         yield
+
+
+def any_due(model: type[models.Model], column: str = "due_at") -> Callable[[], bool]:
+    """A quick look for a due row, to give a periodic task as its `may_have_work`."""
+
+    @compiled
+    def due(now: datetime) -> models.QuerySet[Any, Any]:
+        rows = model._base_manager.filter(**{f"{column}__lte": now})
+        return rows.order_by(column).values_list("id")[:1]
+
+    return lambda: bool(due(clock.now()))
 
 
 def job_models() -> list[Any]:

@@ -6,18 +6,22 @@ effect. The database therefore lets only one attempt through, and every other on
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
-from django.db import IntegrityError, models
+from django.db import IntegrityError, InterfaceError, OperationalError, models
 from django.utils.translation import gettext as _
 
 from core import clock, observe
-from core.db import row_where, run_in_transaction
+from core.db import run_in_transaction
 from core.errors import Conflict, DomainError
+from core.failures import is_lock_failure, is_put_off
+from core.shared_commits import ALONE, Alone
+from core.sql import rows_where_in
 
 R = TypeVar("R", bound=models.Model)
+T = TypeVar("T", bound="Result[Any] | Alone")
 
 _as_json = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
@@ -60,6 +64,9 @@ class Outcome(Generic[R]):
     replay: bool
 
 
+Result = Outcome[R] | DomainError
+
+
 def fingerprint(actor_id: int | None, operation: str, meaning: dict[str, Any]) -> str:
     """A digest of what a request means. It is stored for ever, so this recipe must never change.
 
@@ -94,7 +101,7 @@ def at_most_once(
         return Outcome(record, replay=False)
     except (IntegrityError, DomainError) as error:
         # An earlier attempt can cause a refusal too: it took the last funds, or spent the card.
-        first = row_where(table, tenant_id=intent.tenant_id, request_id=intent.request_id)
+        first = records_of(table, [intent]).get(intent.request_id)
         if first is None:
             result = "refusal" if isinstance(error, DomainError) else "unknown"
             raise
@@ -103,5 +110,44 @@ def at_most_once(
             raise conflict(first) from None
         result = "replay"
         return Outcome(first, replay=True)
+    except OperationalError as error:
+        result = "" if is_put_off(error) else result
+        raise
     finally:
-        observe.outcome(table._meta.db_table, intent.tenant_id, intent.key, result)
+        if result:
+            observe.outcome(table._meta.db_table, intent.tenant_id, intent.key, result)
+
+
+def records_of(table: type[R], intents: Sequence[Intent]) -> dict[str, R]:
+    """The records that hold the keys of these intents, which are one tenant's, by key."""
+    keys = {intent.request_id for intent in intents}
+    found = rows_where_in(table, "request_id", keys, tenant_id=intents[0].tenant_id)
+    return {record.serializable_value("request_id"): record for record in found}
+
+
+def commit_together(
+    table: type[models.Model], intents: Sequence[Intent], effects: Callable[[], list[T]]
+) -> list[T]:
+    """Run `effects` in one transaction. It gives each intent's result, or leaves it `ALONE`.
+
+    The unique constraint guards these keys as it does in `at_most_once`. But when it steps in,
+    nothing commits, and the caller must try the intents apart.
+    """
+    names: list[str] = []
+    try:
+        results = run_in_transaction(effects)
+        names = [_name_of(result) for result in results]
+        return results
+    except (OperationalError, InterfaceError) as error:
+        names = [] if is_lock_failure(error) else ["unknown"] * len(intents)
+        raise
+    finally:
+        ends = [(intent.key, name) for intent, name in zip(intents, names, strict=False) if name]
+        if ends:
+            observe.outcomes(table._meta.db_table, intents[0].tenant_id, ends)
+
+
+def _name_of(result: Result[Any] | Alone) -> str:
+    if isinstance(result, DomainError):
+        return "conflict" if result.reason == "request_id_conflict" else "refusal"
+    return "" if result is ALONE else "replay" if result.replay else "effect"

@@ -1,38 +1,64 @@
 """Lets requests that are waiting at the same moment share one transaction.
 
-Most of a small request's cost is round trips and the commit. A `SharingExecutor` runs each request
-as a greenlet on its one thread, through the usual middleware and view, until the view calls
-`share`. When all that have arrived are there, it does their work together, and each goes on with
-its own result. Nothing waits for company, and no request goes on before the commit.
+Most of a small request's cost is round trips and the commit. A `SharingThread` runs each request
+as a greenlet, through the usual middleware and view, until the view calls `share`. When all that
+have arrived are there, it does their work together, and each goes on with its own result. No
+request goes on before the commit.
 
-Sharing is only a short cut. If the work fails together, it is tried for each request by itself,
-and whichever still fails, as for a wallet that someone has locked, goes alone on another thread.
+Sharing is only a short cut. If the work fails together, it is tried in halves. A request that
+still fails, as for a wallet that someone has locked, goes alone on another thread.
 """
 
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
+from contextvars import Context
 from dataclasses import dataclass
+from enum import Enum
 from functools import partial
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from threading import Thread
 from time import monotonic
 from typing import Any, TypeVar, cast
 
 from django.conf import settings
-from django.db import OperationalError, close_old_connections, connection
+from django.db import IntegrityError, OperationalError, close_old_connections, connection
 from greenlet import getcurrent, greenlet
 
 from core.deadlines import database_deadline, lock_wait
-from core.failures import would_fail_any_work
+from core.failures import is_lock_failure, would_fail_any_work
+
+logger = logging.getLogger(__name__)
 
 MOST_TOGETHER = 128
-LOCK_WAIT_MS = 50  # long enough for another process's shared transaction to commit
-ALONE_THREADS = 4
+GAP_SECONDS = float(
+    __import__("os").environ.get("GAP", 0.0005)
+)  # requests that come closer than this belong to one burst
+LOCK_WAIT_MS = 100  # long enough for another process's shared transaction to commit
 
 R = TypeVar("R")
 Together = Callable[[Sequence[Any]], Sequence[Any]]
+
+
+class Alone(Enum):
+    """What `together` gives for a call that it has not touched, since it is an unusual one."""
+
+    ALONE = "alone"
+
+
+ALONE = Alone.ALONE
+
+
+class CannotShare(Exception):
+    """By this, or an `IntegrityError`, `together` says that its calls must be tried apart."""
+
+
+# A call that goes alone first waits only briefly for its locks. So those of a wallet that stays
+# locked move on to the second pool, and cannot take every thread of the first.
+_briefly = ThreadPoolExecutor(3, "alone")
+_patiently = ThreadPoolExecutor(2, "waiting")
 
 
 def share(
@@ -41,27 +67,40 @@ def share(
     """What `alone(*arguments)` gives or raises, perhaps worked out with others of its `group`.
 
     `together` takes a list of such argument tuples, and returns for each what `alone` would return
-    or raise. It uses at most one transaction, and may give up by raising anything.
+    or raise, or else `ALONE`. It uses at most one transaction.
     """
     request = getcurrent()
     if not isinstance(request, _Request) or connection.in_atomic_block:
         return alone(*arguments)
-    request.executor.waiting[together, group].append(_Call(request, alone, arguments))
-    result = request.scheduler.switch()
+    request.thread.waiting[together, group].append(_Call(request, alone, arguments))
+    result = request.parent.switch()
     if isinstance(result, Exception):
         raise result
     return cast(R, result)
 
 
 def is_sharing() -> bool:
-    """Whether the caller is on a `SharingExecutor`, and so holds no thread while it waits."""
+    """Whether the caller is on a `SharingThread`, and so holds no thread while it waits."""
     return isinstance(getcurrent(), _Request)
 
 
 class _Request(greenlet):  # type: ignore[misc]
-    executor: "SharingExecutor"
-    scheduler: greenlet
+    """Runs one request after another, since a new greenlet costs a few system calls."""
+
+    thread: "SharingThread"
     arrived_at: float
+
+    def run(self, handle: Callable[[], object]) -> None:
+        while True:
+            try:
+                Context().run(handle)
+            except Exception:
+                logger.exception("A request ended without an answer")
+            if len(self.thread.idle) >= MOST_TOGETHER:
+                return
+            self.thread.idle.append(self)
+            del handle
+            handle = self.parent.switch()
 
 
 @dataclass(slots=True)
@@ -78,72 +117,78 @@ class _Call:
         return database_deadline(seconds=seconds)
 
 
-class SharingExecutor(Executor):
+class SharingThread:
     def __init__(self) -> None:
         self.waiting: dict[tuple[Together, Hashable], list[_Call]] = defaultdict(list)
+        self.idle: list[_Request] = []
         self._steps: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
-        self._alone_threads = ThreadPoolExecutor(ALONE_THREADS, "alone")
         self._thread = Thread(target=self._run, name="sharing", daemon=True)
         self._thread.start()
 
-    def submit(self, function: Callable[..., R], /, *args: Any, **kwargs: Any) -> Future[R]:
-        future: Future[R] = Future()
-        self._steps.put(
-            partial(self._start, partial(function, *args, **kwargs), future, monotonic())
-        )
-        return future
+    def start(self, handle: Callable[[], object]) -> None:
+        """Have `handle` called soon. It must pass on its own answer."""
+        self._steps.put(partial(self._start, handle, monotonic()))
 
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        self._alone_threads.shutdown()
+    def stop(self) -> None:
         self._steps.put(None)
         self._thread.join()
 
     def _run(self) -> None:
-        started = 0
         while step := self._steps.get():
             step()
-            started += 1
-            if self._steps.empty() or started >= MOST_TOGETHER:
-                started = 0
-                while self.waiting:  # a request may share twice: its token's look-up, then its work
-                    together, group = next(iter(self.waiting))
-                    self._do(together, self.waiting.pop((together, group)), LOCK_WAIT_MS)
+            self._take_the_rest_of_the_burst()
+            while self.waiting:  # a request may share twice: its token's look-up, then its work
+                together, group = next(iter(self.waiting))
+                self._do(together, self.waiting.pop((together, group)), LOCK_WAIT_MS)
         connection.close()
 
-    def _start(self, function: Callable[[], R], future: Future[R], arrived_at: float) -> None:
-        def run() -> None:
+    def _take_the_rest_of_the_burst(self) -> None:
+        for _ in range(MOST_TOGETHER - 1):
             try:
-                future.set_result(function())
-            except Exception as error:
-                future.set_exception(error)
+                step = self._steps.get(timeout=GAP_SECONDS)
+            except Empty:
+                return
+            if step is None:
+                self._steps.put(None)
+                return
+            step()
 
-        if future.set_running_or_notify_cancel():
-            request = _Request(run)
-            request.executor, request.scheduler, request.arrived_at = self, getcurrent(), arrived_at
-            request.switch()
+    def _start(self, handle: Callable[[], object], arrived_at: float) -> None:
+        request = self.idle.pop() if self.idle else _Request()
+        request.thread, request.arrived_at = self, arrived_at
+        request.switch(handle)
 
     def _do(self, together: Together, calls: list[_Call], lock_wait_ms: int) -> None:
         try:
+            close_old_connections()
             with calls[0].deadline(), lock_wait(ms=lock_wait_ms):
                 results = together([call.arguments for call in calls])
             finished = list(zip(calls, results, strict=True))
         except Exception as error:
-            finished = []
             if would_fail_any_work(error):
                 finished = [(call, error) for call in calls]  # each would only meet it again
-            elif len(calls) > 1:
-                for call in calls:
-                    self._do(together, [call], lock_wait_ms=1)
+            elif half := len(calls) // 2:
+                self._do(together, calls[:half], lock_wait_ms=1)
+                self._do(together, calls[half:], lock_wait_ms=1)
+                return
             else:
-                self._alone_threads.submit(self._go_alone, calls[0])
+                if not (isinstance(error, CannotShare | IntegrityError) or is_lock_failure(error)):
+                    logger.exception("A request could not share, and goes alone")
+                finished = [(calls[0], ALONE)]
         for call, result in finished:
-            call.request.switch(result)
+            if result is ALONE:
+                _briefly.submit(self._go_alone, call, LOCK_WAIT_MS)
+            else:
+                call.request.switch(result)
 
-    def _go_alone(self, call: _Call) -> None:
+    def _go_alone(self, call: _Call, lock_wait_ms: int | None) -> None:
         try:
             close_old_connections()
-            with call.deadline():
+            with call.deadline(), lock_wait(ms=lock_wait_ms):
                 result = call.alone(*call.arguments)
         except Exception as error:
+            if lock_wait_ms and is_lock_failure(error):
+                _patiently.submit(self._go_alone, call, None)
+                return
             result = error
         self._steps.put(partial(call.request.switch, result))

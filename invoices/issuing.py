@@ -3,15 +3,18 @@
 Every amount that enters or leaves the `sales` account has its document, dated as its line is.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
+from functools import partial
 from typing import Any
 
-from django.db.models import Max
+from django.db.models import QuerySet
 from django.utils import translation
 
 from core import clock
+from core.rows import insert_new, new_row
+from core.sql import compiled
 from invoices.models import CreditNote, Document, Invoice
 from tenants.models import Manager, Tenant
 from wallets.models import Line, Subscriber
@@ -41,13 +44,11 @@ class Item:
 def issue_invoices(tenant: Tenant, items: Sequence[Item]) -> list[Invoice]:
     if not items:
         return []
-    subscribers = Subscriber.unscoped.filter(
-        id__in=[item.line.subscriber_id or 0 for item in items]
-    )
-    buyers = {row[0]: row for row in subscribers.values_list(*BUYER_COLUMNS.values())}
+    buyers = {row[0]: row for row in _buyers({item.line.subscriber_id or 0 for item in items})}
     invoices = []
     for item in items:
-        invoice = Invoice(
+        invoice = new_row(
+            Invoice,
             line=item.line,
             total=item.line.amount,
             issued_at=item.line.created_at,
@@ -61,6 +62,11 @@ def issue_invoices(tenant: Tenant, items: Sequence[Item]) -> list[Invoice]:
         invoices.append(invoice)
     _issue(tenant, invoices)
     return invoices
+
+
+@compiled
+def _buyers(subscriber_ids: Collection[int]) -> QuerySet[Any, tuple[Any, ...]]:
+    return Subscriber.unscoped.filter(id__in=subscriber_ids).values_list(*BUYER_COLUMNS.values())
 
 
 def invoice_submission(tenant: Tenant, line: Line, buyer: Manager, description: str) -> Invoice:
@@ -123,7 +129,7 @@ def _repeated(document: Document) -> dict[str, Any]:
 def _issue(tenant: Tenant, documents: Sequence[Document]) -> None:
     # The tenant's lock is held to the commit, so a number is never taken by a sale that fails.
     seller, table = tenant.locked(), type(documents[0])
-    last = table.of(seller).aggregate(last=Max("number", default=0))["last"]
+    [(last,)] = _LAST_NUMBER[table](seller) or [(0,)]
     for number, document in enumerate(documents, last + 1):
         document.tenant, document.series, document.number = seller, seller.series, number
         document.seller_name, document.seller_address = seller.name, seller.address
@@ -131,4 +137,13 @@ def _issue(tenant: Tenant, documents: Sequence[Document]) -> None:
         if document.tax_percent is None:
             document.tax_percent = seller.tax_percent
         document.tax = tax_in(document.total, document.tax_percent)
-    table.unscoped.bulk_create(documents)
+    insert_new(documents)
+
+
+def _last_number(table: type[Document], tenant: Tenant) -> QuerySet[Any, tuple[int]]:
+    return table.of(tenant).order_by("-number").values_list("number")[:1]
+
+
+_LAST_NUMBER: dict[type[Document], Callable[[Tenant], list[tuple[int]]]] = {
+    table: compiled(partial(_last_number, table)) for table in (Invoice, CreditNote)
+}

@@ -8,6 +8,7 @@ from django.db.models import F
 
 from core import clock
 from core.db import write_transaction
+from core.jobs import any_due
 from core.tasks import periodic_task
 from notices.attention import tell_of_silent_routers, tell_of_suspense
 from notices.models import REMINDERS, Event, Message
@@ -23,7 +24,7 @@ ROWS_AT_ONCE = 500
 _courier = cache(MessageCourier)
 
 
-@periodic_task(idle_seconds=ROUND_SECONDS)
+@periodic_task(idle_seconds=ROUND_SECONDS, may_have_work=any_due(Message))
 def send_messages() -> bool:
     return _courier().round()
 

@@ -72,5 +72,4 @@ def put_online(actor: Actor, credited: Sequence[Payment]) -> None:
     answers = ask(signals.spend_payments, Payment, actor=actor, payments=payments)
     spent = {payment_id for ids in answers for payment_id in ids}
     renewing = {p.subscriber_id for p in payments if p.subscriber_id and p.id not in spent}
-    renewals = renew_after_payments(actor.tenant, renewing) if renewing else {}
-    signals.payments_credited.send(Payment, actor=actor, payments=payments, renewals=renewals)
+    renew_after_payments(actor.tenant, renewing)

@@ -1,8 +1,12 @@
 """The webhook events of this app."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from django.db.models import QuerySet
 
 from core.once import Outcome
+from core.sql import compiled
 from payments.models import EntryKind, Payment, PaymentEntry, Status
 from payments.results import entry_result, payment_result
 from tenants.models import Tenant
@@ -74,4 +78,9 @@ def _facts(tenant: Tenant, payment: Payment, request_id: str) -> dict[str, objec
 
 def _resellers(payments: Sequence[Payment]) -> dict[int | None, int | None]:
     ids = {payment.subscriber_id for payment in payments if payment.subscriber_id}
-    return dict(Subscriber.unscoped.filter(id__in=ids).values_list("id", "manager_id"))
+    return dict(_with_resellers(ids))
+
+
+@compiled
+def _with_resellers(subscriber_ids: Collection[int]) -> QuerySet[Any, Any]:
+    return Subscriber.unscoped.filter(id__in=subscriber_ids).values_list("id", "manager_id")

@@ -6,11 +6,13 @@ Nothing here writes, so a preview and the real thing come to the same verdict.
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
 from core.money import MAX_BALANCE
+from core.sql import compiled
 from core.text import match_key
 from payments.models import Payment, Reason, Source, Status
 from payments.payees import Payee, find_payees
@@ -79,12 +81,10 @@ class Matcher:
         keys = {report.match_key for report in reports}
         self.lines = lines_by_reference(tenant, keys)
         self.payments: dict[str, list[Payment]] = defaultdict(list)
-        known = Payment.of(tenant).filter(match_key__in=keys).select_related("line")
-        for payment in known:
+        for payment in _payments_with_keys(tenant, keys):
             self.payments[payment.match_key].append(payment)
         line_ids = [line.id for lines in self.lines.values() for line in lines]
-        holding = Payment.unscoped.filter(line_id__in=line_ids)
-        self.lines_with_payments = set(holding.values_list("line_id", flat=True))
+        self.lines_with_payments = {line_id for (line_id,) in _holding_payments(line_ids)}
         self.typed = self._typed_lines_by_amount(tenant)
         self.keys_seen: set[str] = set()
         self.credited: dict[int, int] = defaultdict(int)  # so far in this batch, by wallet
@@ -168,15 +168,35 @@ class Matcher:
             return found
         subscribers = {payee.subscriber_id for _report, payee in named if payee.subscriber_id}
         managers = {payee.wallet_id for _report, payee in named if payee.manager_id}
-        # Two steps, or the planner may walk all the tenant's lines instead of these wallets' few.
-        theirs = Line.unscoped.filter(
-            Q(subscriber_id__in=subscribers) | Q(destination_id__in=managers)
-        )
-        theirs = theirs.filter(amount__in={report.amount for report, _payee in named})
+        amounts = {report.amount for report, _payee in named}
         earliest = min(report.period[0] for report, _payee in named) - NEARBY
-        for line in typed_lines(tenant).filter(id__in=theirs.filter(created_at__gte=earliest)):
+        for line in _typed_since(tenant, subscribers, managers, amounts, earliest):
             found[line.subscriber_id or -(line.destination_id or 0), line.amount].append(line)
         return found
+
+
+@compiled
+def _payments_with_keys(tenant: Tenant, keys: Collection[str]) -> QuerySet[Payment]:
+    return Payment.of(tenant).filter(match_key__in=keys).select_related("line")
+
+
+@compiled
+def _holding_payments(line_ids: Collection[int]) -> QuerySet[Any, tuple[int | None]]:
+    return Payment.unscoped.filter(line_id__in=line_ids).values_list("line_id")
+
+
+@compiled
+def _typed_since(
+    tenant: Tenant,
+    subscriber_ids: Collection[int],
+    wallet_ids: Collection[int],
+    amounts: Collection[int],
+    earliest: datetime,
+) -> QuerySet[Line]:
+    # Two steps, or the planner may walk all the tenant's lines instead of these wallets' few.
+    whose = Q(subscriber_id__in=subscriber_ids) | Q(destination_id__in=wallet_ids)
+    theirs = Line.unscoped.filter(whose, amount__in=amounts, created_at__gte=earliest)
+    return typed_lines(tenant).filter(id__in=theirs)
 
 
 def _is_same_payment(known: Payment, report: Report, payee: Payee | None) -> bool:

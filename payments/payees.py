@@ -1,11 +1,15 @@
 """Finds whose wallet a payment's account names. Every step is a look-up in an index."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
+from django.db.models import QuerySet
+
+from core.sql import compiled
 from core.text import fold, match_key
 from payments import signals
 from payments.models import Payment
@@ -72,7 +76,7 @@ def _by_code(tenant: Tenant, codes: Collection[str]) -> Found:
             found[code].append(payees[subscriber_id])
     for code, purchase in purchases_by_code(tenant, codes).items():
         if purchase.status == PurchaseStatus.PENDING:
-            [(_username, buyer)] = _managers(tenant, id=purchase.actor_id)
+            [(_username, buyer)] = _as_payees(_managers(tenant, id=purchase.actor_id))
             found[code].append(replace(buyer, purchase_id=purchase.id))
     return found
 
@@ -81,7 +85,7 @@ def _by_username(tenant: Tenant, usernames: Collection[str]) -> Found:
     found: Found = defaultdict(list)
     for username, payee in (
         *_subscribers(tenant, "username_key", usernames),
-        *_managers(tenant, role=Role.RESELLER, username_key__in=usernames),
+        *_as_payees(_resellers_named(tenant, usernames)),
     ):
         found[username].append(payee)
     return found
@@ -91,7 +95,8 @@ def _by_letters_and_digits(tenant: Tenant, keys: Collection[str]) -> Found:
     found: Found = defaultdict(list)
     for key, payee in _subscribers(tenant, "account_key", keys):
         found[key].append(payee)
-    for username, payee in _managers(tenant, role=Role.RESELLER):  # who are few, so need no index
+    resellers = _managers(tenant, role=Role.RESELLER)  # who are few, so need no index
+    for username, payee in _as_payees(resellers):
         found[match_key(username)].append(payee)
     return found
 
@@ -107,18 +112,36 @@ def _by_id(tenant: Tenant, subscriber_ids: Collection[int]) -> dict[int, Payee]:
 
 
 def _subscribers(tenant: Tenant, column: str, values: Collection[Any]) -> list[tuple[Any, Payee]]:
-    rows = Subscriber.of(tenant).filter(**{f"{column}__in": list(values)})
-    shown = rows.values_list(column, "wallet", "wallet__balance", "enabled", "id", "imported_at")
+    rows = _SUBSCRIBERS_BY[column](tenant, list(values))
     return [
         (value, Payee(wallet_id, balance, enabled, subscriber_id, imported_at=imported_at))
-        for value, wallet_id, balance, enabled, subscriber_id, imported_at in shown
+        for value, wallet_id, balance, enabled, subscriber_id, imported_at in rows
     ]
 
 
-def _managers(tenant: Tenant, **filters: Any) -> list[tuple[str, Payee]]:
+def _subscribers_by(column: str, tenant: Tenant, values: list[Any]) -> QuerySet[Any, Any]:
+    rows = Subscriber.of(tenant).filter(**{f"{column}__in": values})
+    return rows.values_list(column, "wallet", "wallet__balance", "enabled", "id", "imported_at")
+
+
+_SUBSCRIBERS_BY = {
+    column: compiled(partial(_subscribers_by, column))
+    for column in ("id", "username_key", "account_key")
+}
+
+
+def _managers(tenant: Tenant, **filters: Any) -> QuerySet[Any, Any]:
     rows = Manager.of(tenant).filter(**filters)
-    shown = rows.values_list("username_key", "wallet", "wallet__balance", "enabled", "id")
+    return rows.values_list("username_key", "wallet", "wallet__balance", "enabled", "id")
+
+
+@compiled
+def _resellers_named(tenant: Tenant, usernames: Collection[str]) -> QuerySet[Any, Any]:
+    return _managers(tenant, role=Role.RESELLER, username_key__in=usernames)
+
+
+def _as_payees(managers: Iterable[Any]) -> list[tuple[str, Payee]]:
     return [
         (username, Payee(wallet_id, balance, enabled, manager_id=manager_id))
-        for username, wallet_id, balance, enabled, manager_id in shown
+        for username, wallet_id, balance, enabled, manager_id in managers
     ]

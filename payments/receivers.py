@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.dispatch import receiver
 
 from core.once import Intent
+from core.sql import compiled
 from payments.crediting import mark_assigned, save_with_entry
 from payments.models import EntryKind, Payment, PaymentEntry, Reason, Status
 from tenants.actors import Actor
@@ -26,7 +27,6 @@ def find_payments(
         releases = PaymentEntry.of(tenant).filter(kind=EntryKind.RELEASED, line_id__in=line_ids)
         for payment_id, line_id in releases.values_list("payment_id", "line_id"):
             released[payment_id].add(line_id)
-    payments = Payment.of(tenant).filter(Q(match_key__in=keys) | Q(id__in=list(released)))
     return [
         ReportedPayment(
             id=payment.id,
@@ -38,8 +38,14 @@ def find_payments(
             line_id=payment.line_id or payment.received_line_id,
             released_from=released[payment.id],
         )
-        for payment in payments.select_for_update(no_key=True)
+        for payment in _lock_payments(tenant, list(keys), list(released))
     ]
+
+
+@compiled
+def _lock_payments(tenant: Tenant, keys: list[str], ids: list[int]) -> QuerySet[Payment]:
+    payments = Payment.of(tenant).filter(Q(match_key__in=keys) | Q(id__in=ids))
+    return payments.select_for_update(no_key=True)
 
 
 @receiver(signals.payment_taken)

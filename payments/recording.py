@@ -9,7 +9,9 @@ from django.utils.translation import gettext as _
 
 from core.db import run_in_transaction
 from core.errors import Conflict, DomainError
-from core.once import Intent, Outcome, at_most_once, key_conflict
+from core.once import Intent, Outcome, at_most_once, commit_together, key_conflict, records_of
+from core.rows import insert_new, new_row
+from core.shared_commits import ALONE, Alone
 from payments import signals
 from payments.crediting import credit_wallet, put_online
 from payments.events import announce_recorded
@@ -48,10 +50,21 @@ def record_payment(
     It is known by its reference and amount, so it replays under any key, and needs none.
     With `hold` it is not credited, since the caller is about to assign it.
     """
+    return make_payment(actor, payment_intent(actor, report, request_id, note), report, hold=hold)
+
+
+def payment_intent(
+    actor: Actor, report: Report, request_id: str | None = None, note: str = ""
+) -> Intent:
     actor.require(Action.RECORD_PAYMENTS)
     report.check()
-    intent = _intent(actor, report, request_id, note)
+    key = request_id or f"sys-payment-{uuid4().hex}"
+    return actor.make_intent("payment", key, note, **report.meaning())
 
+
+def make_payment(
+    actor: Actor, intent: Intent, report: Report, *, hold: bool = False
+) -> Outcome[Payment]:
     def effect() -> Payment:
         locked, [verdict] = _lock_and_judge(actor, [report])
         if verdict.payment:
@@ -90,16 +103,35 @@ def record_payments(
     def effect() -> list[Verdict]:
         locked, verdicts = _lock_and_judge(actor, reports, listed)
         certain = [v for v in verdicts if not v.replay and v.status != Status.UNASSIGNED]
-        _book(locked, [(_intent(actor, v.report, None, note), v) for v in certain])
+        _book(locked, [(payment_intent(actor, v.report, None, note), v) for v in certain])
         return verdicts
 
     return run_in_transaction(effect)
 
 
-def _intent(actor: Actor, report: Report, key: str | None, note: str) -> Intent:
-    return actor.make_intent(
-        "payment", key or f"sys-payment-{uuid4().hex}", note, **report.meaning()
-    )
+def record_together(
+    calls: Sequence[tuple[Actor, Intent, Report]],
+) -> list[Outcome[Payment] | Alone]:
+    """One caller's payments in one transaction, for `core.shared_commits`.
+
+    It takes those that have a new key, and are the first for their subscriber and plainly theirs.
+    """
+    actor, intents = calls[0][0], [intent for _actor, intent, _report in calls]
+
+    def effects() -> list[Outcome[Payment] | Alone]:
+        locked, verdicts = _lock_and_judge(actor, [report for _actor, _intent, report in calls])
+        keys, unpaid = set(records_of(Payment, intents)), set(locked.subscribers)
+        cases = {}
+        for place, (intent, verdict) in enumerate(zip(intents, verdicts, strict=True)):
+            is_new = intent.key not in keys and not verdict.replay
+            if is_new and verdict.status == Status.CREDITED and verdict.subscriber_id in unpaid:
+                cases[place] = intent, verdict
+                keys.add(intent.key)
+                unpaid.remove(verdict.subscriber_id)
+        done = dict(zip(cases, _book(locked, list(cases.values())), strict=True))
+        return [Outcome(done[n], replay=False) if n in done else ALONE for n in range(len(calls))]
+
+    return commit_together(Payment, intents, effects)
 
 
 def _lock_and_judge(
@@ -135,7 +167,8 @@ def _book(locked: LockedWallets, cases: Sequence[tuple[Intent, Verdict]]) -> lis
     received = _post_lines(locked, cases, names)
     payments = []
     for (intent, verdict), line in zip(cases, received, strict=True):
-        payment = verdict.payment = Payment(
+        payment = verdict.payment = new_row(
+            Payment,
             **intent.columns(),
             **verdict.report.columns(),
             method=names[verdict.report.method_key],
@@ -147,7 +180,7 @@ def _book(locked: LockedWallets, cases: Sequence[tuple[Intent, Verdict]]) -> lis
         holder = None if verdict.status == Status.UNASSIGNED else verdict.line
         payment.hold_in(holder, verdict.reason or "")
         payments.append(payment)
-    Payment.unscoped.bulk_create(payments)
+    insert_new(payments)
     deposits = [
         (line, _wallet_of(locked, verdict.payee))
         for (_intent, verdict), line in zip(cases, received, strict=True)

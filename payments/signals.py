@@ -16,9 +16,6 @@ payments_recorded = Signal()
 # may buy something with one, and returns the ids of those that must do nothing about renewal.
 spend_payments = Signal()
 
-# (actor, payments, renewals). The same payments, and what they renewed, by subscriber's id.
-payments_credited = Signal()
-
 # (actor, payment). A person is recording or undoing a return. A receiver raises to refuse, where
 # the provider reports returns by itself and they would otherwise count twice.
 returning_by_hand = Signal()

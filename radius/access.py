@@ -9,7 +9,7 @@ from django.conf import settings
 from django.utils.crypto import salted_hmac
 
 from activations.models import Plan, Service, Status, Subscription
-from core.db import rows_where_in
+from core.sql import rows_where_in
 from radius.models import Router
 from radius.obstacles import Obstacle
 from radius.stamps import Terms
@@ -60,10 +60,7 @@ class Grant:
 
 
 def load_subscribers(tenant: Tenant, column: str, values: Sequence[int | str]) -> list[Subscriber]:
-    """Those with any of `values` in `column`, each with their subscription and its plan.
-
-    These queries are compiled once. Building one with joins was most of a login's time.
-    """
+    """Those with any of `values` in `column`, each with their subscription and its plan."""
     subscribers = rows_where_in(Subscriber, column, values, tenant_id=tenant.id)
     ids = [subscriber.id for subscriber in subscribers]
     subscriptions = rows_where_in(Subscription, "subscriber_id", ids, tenant_id=tenant.id)

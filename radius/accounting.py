@@ -4,13 +4,15 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime, timedelta
+from typing import Any
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from activations.models import Subscription
 from cards.logins import find_login_card
-from core.bulk_load import insert_new
-from core.db import rows_where_in, run_in_transaction
+from core.db import run_in_transaction
+from core.rows import save_rows
+from core.sql import compiled, rows_where_in
 from core.text import fold
 from radius.access import Grant, judge, load_subscribers, subscription_loaded_with
 from radius.charging import charge, chargeable, find_first_charge
@@ -57,8 +59,7 @@ def account_together(calls: Sequence[tuple[Actor, Report]]) -> list[None]:
 def _whose(tenant: Tenant, reports: list[Report]) -> list[int | None]:
     """The subscriber whom each report names: by our stamp, by username, or by a voucher's code."""
     keys = {fold(report.username) for report in reports if not report.stamp}
-    named = Subscriber.of(tenant).filter(username_key__in=keys).values_list("username_key", "id")
-    ids = dict(named) if keys else {}
+    ids = dict(_ids_by_username(tenant, keys))
 
     def whose(report: Report) -> int | None:
         if report.stamp:
@@ -69,6 +70,11 @@ def _whose(tenant: Tenant, reports: list[Report]) -> list[int | None]:
         return card.subscriber_id if card else None
 
     return list(map(whose, reports))
+
+
+@compiled
+def _ids_by_username(tenant: Tenant, keys: set[str]) -> QuerySet[Any, tuple[str, int]]:
+    return Subscriber.of(tenant).filter(username_key__in=keys).values_list("username_key", "id")
 
 
 def _take_in(actor: Actor, packets: list[tuple[int | None, Router | None, Report]]) -> None:
@@ -97,16 +103,13 @@ def _count_group(actor: Actor, group: dict[int, tuple[Router | None, Report]]) -
     stored = rows_where_in(Subscription, "subscriber_id", ours, tenant_id=tenant.id)
     subscriptions = {subscription.subscriber_id: subscription for subscription in stored}
     candidates = lock_candidates(tenant, {whose: group[whose][1] for whose in ours})
-    new_sessions = []
+    sessions = []
     for whose in ours:
         router, report = group[whose]
         session = session_for(tenant, whose, candidates[whose], router, report)
         _count(tenant, session, subscriptions.get(whose) or Subscription(), router, report)
-        if session.pk:
-            session.save()
-        else:
-            new_sessions.append(session)
-    insert_new(new_sessions)
+        sessions.append(session)
+    save_rows(sessions)
 
 
 def _corrected(report: Report, router: Router | None) -> Report:

@@ -1,6 +1,7 @@
 """Gives an address one spelling, so that it can be compared and searched for."""
 
 import re
+from functools import lru_cache
 from ipaddress import ip_address
 
 
@@ -12,6 +13,7 @@ def spell_device(caller: str) -> str:
     return caller
 
 
+@lru_cache(maxsize=1024)  # every packet has its router's, and there are few of those
 def spell_address(text: str) -> str:
     """An IP address as routers are stored under it, or "" if `text` is none."""
     try:

@@ -7,14 +7,17 @@ voucher wait for the second.
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from activations.models import Service
 from cards.logins import redeem_login_card
 from core import clock
 from core.db import write_transaction
 from core.errors import Conflict, NotAllowedNow, NotFound
+from core.sql import compiled
 from core.text import fold
 from radius import vouchers
 from radius.access import Grant, judge, load_subscribers, place_obstacle
@@ -147,13 +150,18 @@ def _read(tenant: Tenant, requests: Sequence[LoginRequest]) -> list[_Login]:
 
 
 def _online(tenant: Tenant, subscriber_ids: list[int]) -> dict[int, list[tuple[str, str, bool]]]:
-    theirs = Session.of(tenant).filter(
-        Session.online_at(clock.now()), subscriber__in=subscriber_ids
-    )
     online = defaultdict(list)
-    for row in theirs.values_list("subscriber_id", "device", "address", "in_expired_pool"):
+    for row in _online_sessions(tenant, subscriber_ids, clock.now()):
         online[row[0]].append(row[1:])
     return online
+
+
+@compiled
+def _online_sessions(
+    tenant: Tenant, subscriber_ids: list[int], now: datetime
+) -> QuerySet[Any, Any]:
+    theirs = Session.of(tenant).filter(Session.online_at(now), subscriber_id__in=subscriber_ids)
+    return theirs.values_list("subscriber_id", "device", "address", "in_expired_pool")
 
 
 def _hear(login: _Login) -> None:

@@ -40,17 +40,18 @@ class Packet:
         return name in self._attributes
 
     def _values(self, name: str) -> list[Any]:
-        match self._attributes.get(name):
-            case None:
-                return []
-            case {"value": [*values]}:
-                return values
+        attribute = self._attributes.get(name)
+        if attribute is None:
+            return []
+        if isinstance(attribute, dict) and isinstance(values := attribute.get("value"), list):
+            return values
         raise Invalid.field(name, 'Give it as rlm_rest does: {"value": [...]}.')
 
     def raw(self, name: str) -> bytes:
         """A text attribute's bytes."""
         value = str(next(iter(self._values(name)), ""))[:MAX_TEXT]
-        return value.encode("latin-1" if max(value, default="") <= "\xff" else "utf-8", "replace")
+        is_bytes = value.isascii() or max(value) <= "\xff"
+        return value.encode("latin-1" if is_bytes else "utf-8", "replace")
 
     def text(self, name: str) -> str:
         if name not in self._attributes:
@@ -71,7 +72,8 @@ class Packet:
         return values
 
     def number(self, name: str) -> int:
-        value = self.text(name) or "0"
+        if not (value := self.text(name)):
+            return 0
         if not re.fullmatch("[0-9]{1,10}", value) or int(value) >= GIGAWORD:
             raise Invalid.field(name, "Give a whole number of at most 32 bits.")
         return int(value)

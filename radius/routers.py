@@ -11,8 +11,9 @@ from django.db import IntegrityError
 from django.utils.translation import gettext as _
 
 from core import clock
-from core.db import rows_where_in, write_transaction
+from core.db import write_transaction
 from core.errors import Invalid, NotFound
+from core.sql import rows_where_in
 from core.validation import assign
 from radius.addresses import spell_address
 from radius.models import Router, Session, UnknownAddress

@@ -8,10 +8,11 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from operator import attrgetter
 
-from django.db.models import Q
+from django.db.models import F, Q, QuerySet
 
 from activations.models import Activation, PayWith
-from core.db import rows_where_in
+from core.rows import new_row, update_rows
+from core.sql import compiled
 from radius.access import LONGEST_UNWATCHED_SESSION
 from radius.models import Router, Session
 from radius.packets import UNSAID_DELAY, Report
@@ -30,14 +31,18 @@ def lock_candidates(tenant: Tenant, reports: Mapping[int, Report]) -> dict[int, 
     They are locked because restarts and disconnects close sessions without subscribers' locks.
     """
     session_ids = {report.session_id for report in reports.values()}
-    theirs = Session.of(tenant).filter(subscriber_id__in=reports)
-    found = theirs.filter(Q(ended_at=None) | Q(acct_session_id__in=session_ids))
-    locked = list(found.select_for_update().order_by("id").values_list("id", flat=True))
-    sessions = rows_where_in(Session, "id", locked, tenant_id=tenant.id)
+    sessions = _lock_sessions(tenant, list(reports), session_ids)
     candidates = defaultdict(list)
     for session in sorted(sessions, key=attrgetter("started_at", "id")):
         candidates[session.subscriber_id].append(session)
     return candidates
+
+
+@compiled
+def _lock_sessions(tenant: Tenant, subscriber_ids: list[int], ids: set[str]) -> QuerySet[Session]:
+    theirs = Session.of(tenant).filter(subscriber_id__in=subscriber_ids)
+    found = theirs.filter(Q(ended_at=None) | Q(acct_session_id__in=ids))
+    return found.select_for_update().order_by(F("id") + 0)  # or the planner may walk them by id
 
 
 def session_for(
@@ -54,10 +59,13 @@ def session_for(
     started_at = _login_time(report) or _reported_start(tenant, subscriber_id, report)
     if report.device:
         same_device = [s for s in candidates if s.device == report.device and not s.ended_at]
-        if earlier := [session.id for session in same_device if session.last_seen_at <= started_at]:
-            ending = {"ended_at": started_at, "end_cause": RECONNECTED, "disconnect_due_at": None}
-            Session.unscoped.filter(id__in=earlier).update(**ending)
-    return Session(
+        earlier = [session for session in same_device if session.last_seen_at <= started_at]
+        ending = {"ended_at": started_at, "end_cause": RECONNECTED, "disconnect_due_at": None}
+        for session in earlier:
+            vars(session).update(ending)
+        update_rows(earlier, *ending)
+    return new_row(
+        Session,
         tenant_id=tenant.id,
         subscriber_id=subscriber_id,
         acct_session_id=report.session_id,

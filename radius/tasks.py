@@ -2,8 +2,10 @@
 
 from functools import cache
 
+from core.jobs import any_due
 from core.tasks import periodic_task
 from radius.disconnects import send_disconnects
+from radius.models import Session
 from radius.sender import Sender
 from radius.watching import Watcher
 
@@ -16,6 +18,6 @@ def mark_outdated_sessions() -> bool:
     return _watcher().mark_outdated_sessions()
 
 
-@periodic_task(idle_seconds=0.25)
+@periodic_task(idle_seconds=0.25, may_have_work=any_due(Session, "disconnect_due_at"))
 def disconnect_sessions() -> bool:
     return send_disconnects(_sender())

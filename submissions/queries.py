@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from django.db.models import QuerySet
 
+from core.sql import rows_where_in
 from submissions.models import Purchase, PurchaseStatus, Status, Submission
 from tenants.actors import Actor
 from tenants.models import Tenant
@@ -15,7 +16,8 @@ _PURCHASE_CODE = re.compile(r"cr([0-9]{6,18})")  # `Purchase.reference`, as a ma
 def purchases_by_code(tenant: Tenant, codes: Collection[str]) -> dict[str, Purchase]:
     """The purchases that these accounts name. Each is given as its letters and digits."""
     ids = {int(found[1]): code for code in codes if (found := _PURCHASE_CODE.fullmatch(code))}
-    return {ids[purchase.id]: purchase for purchase in Purchase.of(tenant).filter(id__in=ids)}
+    purchases = rows_where_in(Purchase, "id", list(ids), tenant_id=tenant.id)
+    return {ids[purchase.id]: purchase for purchase in purchases}
 
 
 def pending_purchases(actor: Actor) -> QuerySet[Purchase]:

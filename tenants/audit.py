@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db import models
 
+from core.rows import insert_new, new_row
 from core.sealing import SealedField
 from tenants.actors import Actor
 from tenants.models import AuditEntry
@@ -35,7 +36,7 @@ def record_change(
 
 def record_all(entries: Iterable[AuditEntry]) -> None:
     """Log many `change_entry`s at once."""
-    AuditEntry.unscoped.bulk_create(entries, batch_size=500)
+    insert_new(list(entries))
 
 
 def change_entry(
@@ -82,7 +83,8 @@ def _masked(row: models.Model, values: Mapping[str, Any]) -> dict[str, Any]:
 def _entry(
     actor: Actor, action: str, subject: models.Model, details: object, before: object
 ) -> AuditEntry:
-    return AuditEntry(
+    return new_row(
+        AuditEntry,
         tenant_id=actor.tenant.id,
         actor_id=actor.manager_id,
         channel=actor.channel,

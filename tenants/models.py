@@ -15,6 +15,8 @@ from core import clock
 from core.errors import NotFound
 from core.keys import MAX_STORED_KEY_LENGTH
 from core.money import MAX_AMOUNT, Currency
+from core.rows import QuickToLoad
+from core.sql import compiled
 from core.text import one_line
 from tenants.roles import Action, Role
 
@@ -52,7 +54,7 @@ class Language(models.TextChoices):
     SWAHILI = "sw", "Kiswahili"
 
 
-class Tenant(models.Model):
+class Tenant(QuickToLoad):
     """One ISP. Its row is also the lock under which invoices are numbered and owners counted."""
 
     slug = models.CharField(max_length=63, unique=True, validators=[host_label])
@@ -109,10 +111,15 @@ class Tenant(models.Model):
 
     def locked(self) -> "Tenant":
         """This tenant as it stands now, under its row's lock."""
-        return Tenant.objects.select_for_update(no_key=True).get(id=self.id)
+        return _lock_tenant(self.id)[0]
 
 
-class TenantOwned(models.Model):
+@compiled
+def _lock_tenant(tenant_id: int) -> models.QuerySet[Tenant]:
+    return Tenant.objects.select_for_update(no_key=True).filter(id=tenant_id)
+
+
+class TenantOwned(QuickToLoad):
     """A row of one tenant. There is no `objects`: a query across tenants has to say `unscoped`."""
 
     tenant = models.ForeignKey(Tenant, models.PROTECT, related_name="+", db_index=False)

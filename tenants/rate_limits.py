@@ -1,10 +1,11 @@
 """Limits on how often something may be tried. The counts are in the database, for every node."""
 
 import json
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from math import ceil
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.db.models import F, QuerySet
 from django.utils.crypto import salted_hmac
@@ -12,6 +13,7 @@ from django.utils.crypto import salted_hmac
 from core import clock
 from core.db import write_transaction
 from core.errors import Throttled
+from core.sql import compiled
 from tenants.models import RateCounter
 
 if TYPE_CHECKING:
@@ -32,12 +34,16 @@ class RateLimit:
     message: "StrOrPromise"
 
     def is_used_up(self, *who: object) -> bool:
-        return self._current(who).filter(count__gte=self.most).exists()
+        return self.are_used_up([who])[0]
+
+    def are_used_up(self, many: Sequence[tuple[object, ...]]) -> list[bool]:
+        keys = [self._key(who) for who in many]
+        return list(map(self._ends(keys).__contains__, keys))
 
     def check(self, *who: object) -> None:
         """Raise `Throttled` if no try is left. Nothing is counted."""
-        for counter in self._current(who).filter(count__gte=self.most):
-            seconds = ceil((counter.ends_at - clock.now()).total_seconds())
+        for ends_at in self._ends([self._key(who)]).values():
+            seconds = ceil((ends_at - clock.now()).total_seconds())
             raise Throttled(str(self.message), seconds=max(seconds, 1))
 
     def spend(self, *who: object) -> None:
@@ -69,13 +75,29 @@ class RateLimit:
             RateCounter.objects.filter(key=self._key(who)).delete()
 
     def _current(self, who: tuple[object, ...]) -> QuerySet[RateCounter]:
-        """The counter, if its window is open. One from a clock that ran ahead is ignored."""
+        return _open_counters([self._key(who)], *self._span())
+
+    def _ends(self, keys: list[str]) -> dict[str, datetime]:
+        """When each of these counters that is used up will start again."""
+        return dict(_used_up(set(keys), *self._span(), self.most))
+
+    def _span(self) -> tuple[datetime, datetime]:
+        """When an open window may end. One from a clock that ran ahead is ignored."""
         now = clock.now()
-        return RateCounter.objects.filter(
-            key=self._key(who), ends_at__gt=now, ends_at__lte=now + 2 * self.window
-        )
+        return now, now + 2 * self.window
 
     def _key(self, who: tuple[object, ...]) -> str:
         # A keyed hash, since the parts may be phone numbers or mistyped passwords.
         parts = json.dumps([str(part) for part in who])
         return salted_hmac(f"rate limit {self.name}", parts, algorithm="sha256").hexdigest()
+
+
+def _open_counters(keys: Collection[str], now: datetime, latest: datetime) -> QuerySet[RateCounter]:
+    return RateCounter.objects.filter(key__in=keys, ends_at__gt=now, ends_at__lte=latest)
+
+
+@compiled
+def _used_up(
+    keys: Collection[str], now: datetime, latest: datetime, most: int
+) -> QuerySet[Any, tuple[str, datetime]]:
+    return _open_counters(keys, now, latest).filter(count__gte=most).values_list("key", "ends_at")

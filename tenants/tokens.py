@@ -5,7 +5,8 @@ import secrets
 from collections.abc import Sequence
 
 from core import clock
-from core.db import run, write_transaction
+from core.db import write_transaction
+from core.sql import run
 from core.validation import assign
 from tenants import audit
 from tenants.actors import Actor
@@ -22,7 +23,7 @@ _MANAGER = ("id", "tenant_id", "username", "role", "credit_limit", "enabled")
 _LOOK_UP = f"""
     SELECT {", ".join([f"t.{c}" for c in _TENANT] + [f"m.{c}" for c in _MANAGER])}, k.digest
     FROM tokens k JOIN managers m ON m.id = k.manager_id JOIN tenants t ON t.id = m.tenant_id
-    WHERE k.revoked_at IS NULL AND m.enabled AND k.digest IN
+    WHERE k.revoked_at IS NULL AND m.enabled AND k.digest IN (%s)
 """
 
 
@@ -33,8 +34,8 @@ def authenticate(secret: str) -> Actor | None:
 def authenticate_many(calls: Sequence[tuple[str]]) -> list[Actor | None]:
     """`authenticate` for each of several requests, in one query."""
     digests = [_digest(secret) for (secret,) in calls]
-    wanted, actors = list(set(digests)), {}
-    for *row, digest in run((f"{_LOOK_UP} ({', '.join(['%s'] * len(wanted))})", wanted)):
+    actors = {}
+    for *row, digest in run(_LOOK_UP, set(digests)):
         tenant = Tenant.from_db("default", _TENANT, row[: len(_TENANT)])
         manager = Manager.from_db("default", _MANAGER, row[len(_TENANT) :])
         actors[digest] = Actor(tenant, CallerKind.MANAGER, Channel.API, manager)

@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from core.errors import Conflict, Invalid
 from core.once import Intent
+from core.sql import compiled
 from core.text import match_key
 from tenants.actors import Actor
 from tenants.models import Tenant
@@ -51,12 +53,14 @@ def post_paid(
 def lines_by_reference(tenant: Tenant, keys: Collection[str]) -> dict[str, list[Line]]:
     """The lines that booked these references, oldest first. Each says whether it `is_undone`."""
     found: dict[str, list[Line]] = defaultdict(list)
-    if keys:
-        lines = Line.of(tenant).filter(match_key__in=keys)
-        lines = Line.marking_undone(lines)
-        for line in sorted(lines, key=lambda line: line.id):
-            found[line.match_key or ""].append(line)
+    for line in sorted(_lines_with_keys(tenant, set(keys)), key=lambda line: line.id):
+        found[line.match_key or ""].append(line)
     return found
+
+
+@compiled
+def _lines_with_keys(tenant: Tenant, keys: Collection[str]) -> QuerySet[Line]:
+    return Line.marking_undone(Line.of(tenant).filter(match_key__in=keys))
 
 
 def duplicate_reference(actor: Actor, line_id: int | None, message: str = "") -> Conflict:
@@ -153,6 +157,10 @@ class Booking:
             signals.payment_taken.send(
                 Line, actor=self.actor, intent=intent, payment_id=payment.id, line=line
             )
+
+    def is_reported(self, tender: Tender) -> bool:
+        """Whether a provider has reported a payment with this receipt."""
+        return bool(self._payments_of(tender))
 
     def check_unbooked(self, tender: Tender, payer: Side = Account.CASH, amount: int = 0) -> None:
         """Refuse a receipt that a line or a reported payment has already brought into the books."""

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 
-from django.db import IntegrityError, InterfaceError, OperationalError
+from django.db import IntegrityError
 
-from core import observe
-from core.db import rows_where_in, run_in_transaction
 from core.errors import DomainError
-from core.failures import is_lock_failure
-from core.once import Outcome, key_conflict
+from core.once import Outcome, Result, commit_together, key_conflict, records_of
+from core.shared_commits import CannotShare
 from tenants.actors import Actor
 from wallets.booking import Booking, payers_of
 from wallets.events import announce_moves
@@ -16,50 +14,34 @@ from wallets.ledger import LockedWallet, lock_wallets
 from wallets.models import Kind, Line
 from wallets.services import Deposit, make_deposit
 
-Result = Outcome[Line] | DomainError
 
-
-class _TakesAPayment(Exception):
-    """Assigning a payment may renew a plan, which the deposits after it would have to see."""
-
-
-def deposit_many(actor: Actor, orders: Sequence[Deposit]) -> list[Result]:
+def deposit_many(actor: Actor, orders: Sequence[Deposit]) -> list[Result[Line]]:
     """The outcome or refusal of each deposit, as if they had been made one after another."""
     try:
         return deposit_together([(actor, order) for order in orders]) if orders else []
-    except (IntegrityError, _TakesAPayment):
+    except (IntegrityError, CannotShare):
         # An IntegrityError means that a concurrent request inserted a key after we read them.
         return [_alone(actor, order) for order in orders]
 
 
-def deposit_together(calls: Sequence[tuple[Actor, Deposit]]) -> list[Result]:
+def deposit_together(calls: Sequence[tuple[Actor, Deposit]]) -> list[Result[Line]]:
     """Deposits by any managers of one tenant, in one transaction. If it raises, make each alone."""
-    names = []
-    try:
-        results = run_in_transaction(lambda: _post_all(calls))
-        names = [_name_of(result) for result in results]
-    except (OperationalError, InterfaceError) as error:
-        names = [] if is_lock_failure(error) else ["unknown"] * len(calls)
-        raise
-    finally:
-        ends = zip((order.intent.key for _actor, order in calls), names, strict=False)
-        observe.outcomes(Line._meta.db_table, calls[0][0].tenant.id, ends)
-    return results
+    return commit_together(
+        Line, [order.intent for _actor, order in calls], lambda: _post_all(calls)
+    )
 
 
-def _post_all(calls: Sequence[tuple[Actor, Deposit]]) -> list[Result]:
+def _post_all(calls: Sequence[tuple[Actor, Deposit]]) -> list[Result[Line]]:
     first_actor, orders = calls[0][0], [order for _actor, order in calls]
     tenant = first_actor.tenant
     payers = {payer for actor, order in calls for payer in payers_of(actor, [order.tender])}
     subscribers = {order.subscriber_id for order in orders}
     locked = lock_wallets(first_actor, subscribers=subscribers, payers=payers)
     booking = Booking(locked, [order.tender for order in orders])
-    keys = [order.intent.key for order in orders]
-    found = rows_where_in(Line, "request_id", keys, tenant_id=tenant.id)
-    bound = {line.request_id: line for line in found}
+    bound = records_of(Line, [order.intent for order in orders])
     fresh: list[tuple[Line, LockedWallet]] = []
 
-    def settle(actor: Actor, order: Deposit) -> Result:
+    def settle(actor: Actor, order: Deposit) -> Result[Line]:
         if first := bound.get(order.intent.key):
             is_replay = first.fingerprint == order.intent.fingerprint
             return Outcome(first, replay=True) if is_replay else key_conflict()
@@ -69,8 +51,8 @@ def _post_all(calls: Sequence[tuple[Actor, Deposit]]) -> list[Result]:
             line = booking.draft(order.intent, Kind.DEPOSIT, order.tender, wallet, order.amount)
         except DomainError as refusal:
             return refusal
-        if booking.taken:
-            raise _TakesAPayment
+        if booking.taken:  # that may renew a plan, which the deposits after it would have to see
+            raise CannotShare
         bound[order.intent.key] = line
         fresh.append((line, wallet))
         return Outcome(line, replay=False)
@@ -81,14 +63,8 @@ def _post_all(calls: Sequence[tuple[Actor, Deposit]]) -> list[Result]:
     return results
 
 
-def _alone(actor: Actor, order: Deposit) -> Result:
+def _alone(actor: Actor, order: Deposit) -> Result[Line]:
     try:
         return make_deposit(actor, order)
     except DomainError as refusal:
         return refusal
-
-
-def _name_of(result: Result) -> str:
-    if isinstance(result, Outcome):
-        return "replay" if result.replay else "effect"
-    return "conflict" if result.reason == "request_id_conflict" else "refusal"

@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from core.errors import InsufficientFunds, NotAllowedNow
 from core.money import MAX_BALANCE, Currency
 from core.once import Intent
+from core.rows import new_row
 from tenants.actors import Actor
 from tenants.models import Manager
 from tenants.roles import Action
@@ -157,7 +158,7 @@ def draft_line(
             columns[f"{name}_balance"] = side.balance
             if side.subscriber_id:
                 columns.setdefault("subscriber_id", side.subscriber_id)
-    return Line(kind=kind, amount=amount, **intent.columns(), **columns)
+    return new_row(Line, kind=kind, amount=amount, **intent.columns(), **columns)
 
 
 def post_lines(lines: Sequence[Line]) -> None:

@@ -1,11 +1,14 @@
 """The tenant's list of payment methods, which is what forms offer."""
 
 from collections.abc import Collection, Mapping
+from typing import Any
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from core.db import write_transaction
 from core.errors import Conflict, Invalid, NotAllowedNow
+from core.sql import compiled
 from core.text import match_key
 from core.validation import assign
 from tenants import audit
@@ -20,10 +23,14 @@ MAX_METHODS = 200
 def method_names(tenant: Tenant, keys: Collection[str] | None = None) -> dict[str, str]:
     """Each method's name as it was first typed, by its key. Without `keys`, all of them."""
     names = {CASH: CASH, GOODWILL: GOODWILL}
-    if keys is not None and names.keys() >= set(keys):
-        return names  # even building a query would slow every cash deposit
-    methods = PaymentMethod.of(tenant).values_list("key", "name")
-    return names | dict(methods if keys is None else methods.filter(key__in=keys))
+    if keys is None:
+        return names | dict(PaymentMethod.of(tenant).values_list("key", "name"))
+    return names if names.keys() >= set(keys) else names | dict(_names_of(tenant, set(keys)))
+
+
+@compiled
+def _names_of(tenant: Tenant, keys: Collection[str]) -> QuerySet[Any, tuple[str, str]]:
+    return PaymentMethod.of(tenant).filter(key__in=keys).values_list("key", "name")
 
 
 def list_methods(tenant: Tenant, names: Mapping[str, str]) -> None:

@@ -5,10 +5,14 @@ from collections.abc import Iterable
 
 from django.db import connection
 
-from core.db import run
+from core.sql import run
 
 # A tenant's references share this many locks, so that no batch can fill PostgreSQL's lock table.
 _LOCKS = 256
+_LOCK_EACH = """
+    SELECT pg_advisory_xact_lock(CAST(%s AS INTEGER), CAST(number AS INTEGER))
+    FROM unnest(ARRAY[%s]) AS number
+"""
 
 
 def line_key(line_id: int) -> str:
@@ -24,5 +28,4 @@ def lock_references(tenant_id: int, keys: Iterable[str]) -> None:
     """
     numbers = sorted({zlib.crc32(key.encode()) % _LOCKS for key in keys})
     if numbers and connection.vendor == "postgresql":
-        lock = "SELECT pg_advisory_xact_lock(CAST(%s AS INTEGER), CAST(%s AS INTEGER))"
-        run(*((lock, [tenant_id, number]) for number in numbers))
+        run(_LOCK_EACH, tenant_id, numbers)

@@ -4,11 +4,16 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import QuerySet
 from django.dispatch import Signal
 
 from core import clock, exact_json
+from core.rows import insert_new, new_row
+from core.sql import compiled
 from tenants.models import Tenant
 from webhooks.models import Delivery, Endpoint
+
+DELIVERIES_AT_ONCE = 1000
 
 # Hands the same events to the apps above, such as `notices`. Arguments: tenant, events.
 events_announced = Signal()
@@ -40,14 +45,27 @@ def announce_all(tenant: Tenant, events: Iterable[Event]) -> None:
 
 def _queue_deliveries(tenant: Tenant, events: Iterable[Event]) -> None:
     now = clock.now()
-    endpoints = list(Endpoint.of(tenant).filter(enabled=True).defer("secret", "old_secret"))
+    endpoints = _enabled_endpoints(tenant)
     deliveries = []
     for event in events:
         body = exact_json.dumps({"type": event.type, "timestamp": now, "data": dict(event.data)})
         deliveries += [
-            Delivery(tenant_id=tenant.id, endpoint=endpoint, type=event.type, body=body, due_at=now)
+            new_row(
+                Delivery,
+                tenant_id=tenant.id,
+                endpoint_id=endpoint.id,
+                type=event.type,
+                body=body,
+                due_at=now,
+            )
             for endpoint in endpoints
             if not endpoint.events or event.type in endpoint.events
             if endpoint.whole_tenant or endpoint.manager_id in event.concerns
         ]
-    Delivery.unscoped.bulk_create(deliveries, batch_size=1000)
+    for start in range(0, len(deliveries), DELIVERIES_AT_ONCE):
+        insert_new(deliveries[start : start + DELIVERIES_AT_ONCE])
+
+
+@compiled
+def _enabled_endpoints(tenant: Tenant) -> QuerySet[Endpoint]:
+    return Endpoint.of(tenant).filter(enabled=True).defer("secret", "old_secret")

@@ -12,7 +12,7 @@ import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +21,7 @@ from typing import IO, Any
 
 from django.http import StreamingHttpResponse
 
-from core.shared_commits import SharingExecutor
+from core.shared_commits import SharingThread
 from xradius.api.wire import MAX_BODY_BYTES
 from xradius.wsgi import BODY_NOT_READ, FAILURE, WELCOME
 
@@ -32,8 +32,12 @@ SLOWEST_BYTES_PER_SECOND = 4096
 IN_MEMORY_BYTES = 256 * 1024  # of a body; a larger one waits in a temporary file
 LINGER_SECONDS = 5
 
-# These calls share commits when several of one kind overlap. A lone one takes a thread.
-SHARING_PATHS = re.compile(r"/api/v1/(?:users/[0-9]+/deposit|radius/login|radius/accounting)")
+# These calls share commits when several of one kind overlap. A lone one takes a thread. Each named
+# group is a kind, with a `SharingThread` of its own, so that no login waits for money to commit.
+SHARING_PATHS = re.compile(
+    r"/api/v1/(?:(?P<money>users/[0-9]+/(?:deposit|activation)|cards/redeem|payments)"
+    r"|(?P<logins>radius/login)|(?P<accounting>radius/accounting))"
+)
 CROWDED_SECONDS = 0.05
 
 Environ = dict[str, Any]
@@ -49,9 +53,9 @@ class Answer:
 class Front:
     def __init__(self, application: Callable[..., Any]) -> None:
         self._application = application
-        self._threads: Executor = ThreadPoolExecutor(THREADS, "request")
-        self._sharing: dict[str, Executor] = defaultdict(SharingExecutor)
-        self._running: Counter[str] = Counter()
+        self._threads = ThreadPoolExecutor(THREADS, "request")
+        self._sharing: dict[str, SharingThread] = defaultdict(SharingThread)
+        self._running: Counter[str | None] = Counter()
         self._crowded_until: dict[str, float] = defaultdict(float)
 
     async def __rsgi__(self, scope: Any, protocol: Any) -> None:
@@ -63,7 +67,8 @@ class Front:
                 await _send(answer, protocol)
                 await _discard_body(protocol)
                 return
-        with SpooledTemporaryFile(IN_MEMORY_BYTES) as body:
+        is_small = length <= IN_MEMORY_BYTES and "HTTP_TRANSFER_ENCODING" not in environ
+        with io.BytesIO() if is_small else SpooledTemporaryFile(IN_MEMORY_BYTES) as body:
             is_whole = True
             if length or "HTTP_TRANSFER_ENCODING" in environ:
                 is_whole = await _read_body(protocol, body, length, environ)
@@ -73,17 +78,26 @@ class Front:
             await _discard_body(protocol)
 
     async def _answer(self, environ: Environ) -> Answer:
-        loop, executor, path = asyncio.get_running_loop(), self._threads, environ["PATH_INFO"]
-        if not SHARING_PATHS.fullmatch(path):
-            return await loop.run_in_executor(executor, self._run_django, environ)
-        kind = path.rpartition("/")[2]
-        if self._running[kind]:
+        loop = asyncio.get_running_loop()
+        answered: asyncio.Future[Answer] = loop.create_future()
+
+        def handle() -> None:
+            try:
+                loop.call_soon_threadsafe(_settle, answered, self._run_django(environ))
+            except Exception as error:
+                loop.call_soon_threadsafe(_settle, answered, error)
+
+        found = SHARING_PATHS.fullmatch(environ["PATH_INFO"])
+        kind = found.lastgroup if found and environ["REQUEST_METHOD"] == "POST" else None
+        if kind and self._running[kind]:
             self._crowded_until[kind] = loop.time() + CROWDED_SECONDS
-        if loop.time() < self._crowded_until[kind]:
-            executor = self._sharing[kind]
+        if kind and loop.time() < self._crowded_until[kind]:
+            self._sharing[kind].start(handle)
+        else:
+            self._threads.submit(handle)
         self._running[kind] += 1
         try:
-            return await loop.run_in_executor(executor, self._run_django, environ)
+            return await answered
         finally:
             self._running[kind] -= 1
 
@@ -102,6 +116,15 @@ class Front:
             finally:
                 response.close()
         return answer
+
+
+def _settle(answered: asyncio.Future[Answer], result: Answer | Exception) -> None:
+    if answered.cancelled():  # its caller has hung up
+        return
+    if isinstance(result, Exception):
+        answered.set_exception(result)
+    else:
+        answered.set_result(result)
 
 
 def _environ_of(scope: Any) -> Environ:

@@ -16,18 +16,21 @@ from typing import Any
 from django.db import connections
 from django.urls import reverse
 from granian import Granian
-from granian.constants import HTTPModes, Interfaces
+from granian.constants import HTTPModes, Interfaces, Loops
 from granian.log import LogLevels
 
 from core import observe
 from core.errors import NotAllowedNow
 from xradius.front import Front
-from xradius.wsgi import Application, make_application
+from xradius.wsgi import Application, make_application, trim_request_signals
 
 logger = logging.getLogger(__name__)
 
 CONNECTIONS_PER_PROCESS = 4096
 STOP_SECONDS = 5
+GARBAGE_THRESHOLD = (
+    10_000  # new objects. At the usual 700, a burst of requests is walked many times
+)
 
 # A web process that was forked during Popen would inherit its error pipe, and Popen would hang.
 _forking = Lock()
@@ -58,6 +61,7 @@ def serve(host: str, port: int, processes: int) -> None:
         interface=Interfaces.RSGI,
         http=HTTPModes.http1,
         websockets=False,
+        loop=Loops.uvloop,
         workers=processes,
         backpressure=CONNECTIONS_PER_PROCESS,
         respawn_failed_workers=True,
@@ -84,9 +88,11 @@ def _start_web_process(node: int) -> Any:
 @cache
 def _application() -> Application:
     application = make_application()
+    trim_request_signals()
     observe.log_intents()
     reverse("admin:index")  # imports every view
     gc.freeze()  # or the garbage collector would walk all that again and again
+    gc.set_threshold(GARBAGE_THRESHOLD)
     return application
 
 

@@ -18,9 +18,9 @@ from typing import Any
 from django.db import Error, connection, connections
 from django.utils.module_loading import autodiscover_modules
 
-from core.db import run
 from core.failures import as_unavailable
 from core.jobs import ClaimLost
+from core.sql import run
 from core.tasks import PERIODIC_TASKS, PeriodicTask
 
 logger = logging.getLogger(__name__)
@@ -57,13 +57,19 @@ class _Turn:
     task: PeriodicTask
     thread: Thread | None = None
     ended_at: float = -inf
-    last_write: object = None  # as it was when the turn began
+    looked_at: float = -inf
+    last_write: object = None  # as it was when the turn began, or at the latest look since
 
     def is_due(self, last_write: object) -> bool:
+        task, now = self.task, monotonic()
         if self.thread and self.thread.is_alive():
             return False
-        least_seconds = QUIET_SECONDS if last_write == self.last_write else 0
-        return monotonic() - self.ended_at >= max(self.task.idle_seconds, least_seconds)
+        if now - self.ended_at >= max(task.idle_seconds, QUIET_SECONDS):
+            return True
+        if last_write == self.last_write or now - self.looked_at < task.idle_seconds:
+            return False
+        self.looked_at, self.last_write = now, last_write
+        return task.may_have_work is None or task.may_have_work()
 
 
 class Worker:
@@ -76,13 +82,14 @@ class Worker:
         """Start each task that is due, until `stop` is set."""
         while not self.stop.wait(TICK_SECONDS):
             try:
-                last_write = run((_LAST_WRITE[connection.vendor], []))
+                last_write = run(_LAST_WRITE[connection.vendor])
+                due = [turn for turn in self._turns if turn.is_due(last_write)]
             except Error as error:
                 self._recover("the worker", error)
                 self._close_spare(keep=0)  # whatever broke this connection broke those too
                 continue
-            for turn in self._turns:
-                if turn.is_due(last_write) and not self.stop.is_set():
+            for turn in due:
+                if not self.stop.is_set():
                     thread = Thread(target=self._take, args=[turn], daemon=True)
                     thread.start()
                     turn.thread, turn.last_write = thread, last_write
@@ -106,7 +113,7 @@ class Worker:
                         found_work = turn.task.run()
                 except Exception as error:
                     self._recover(turn.task.run.__name__, error)
-        turn.ended_at = monotonic()
+        turn.ended_at = turn.looked_at = monotonic()
 
     def _recover(self, name: str, error: Exception) -> None:
         if as_unavailable(error):

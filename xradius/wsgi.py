@@ -3,8 +3,13 @@
 from typing import Any
 
 import django
+from django.core.cache import close_caches
 from django.core.exceptions import SuspiciousOperation
 from django.core.handlers.wsgi import WSGIHandler, WSGIRequest
+from django.core.signals import request_finished, request_started
+from django.db import close_old_connections, reset_queries
+
+from core.shared_commits import is_sharing
 
 # Keys of the WSGI environment, for `xradius.middleware.RequestChecks`.
 FAILURE = "xradius.failure"  # the exception that kept the request from being read
@@ -22,6 +27,21 @@ def _read_request(environ: dict[str, Any]) -> WSGIRequest:
 
 class Application(WSGIHandler):
     request_class: Any = staticmethod(_read_request)
+
+
+def trim_request_signals() -> None:
+    """For a node's web processes, where Django's own receivers were a tenth of a small request."""
+    for signal in (request_started, request_finished):
+        signal.disconnect(close_old_connections)
+        signal.connect(_close_old_connections)
+    # These tidy up after DEBUG and caches, which a node has neither of.
+    request_started.disconnect(reset_queries)
+    request_finished.disconnect(close_caches)
+
+
+def _close_old_connections(**_signal: Any) -> None:
+    if not is_sharing():  # a `SharingThread` does it before each piece of shared work
+        close_old_connections()
 
 
 def make_application() -> Application:

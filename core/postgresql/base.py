@@ -7,12 +7,13 @@ import psycopg
 from django.conf import settings
 from django.db.backends.postgresql import base
 from psycopg.abc import PQGen
+from psycopg.types.numeric import Int8BinaryDumper
 
 from core import deadlines
-from core.postgresql.prepared import PreparingCursor
 
 T = TypeVar("T")
 
+MOST_PREPARED = 300  # statements of one connection
 LEAST_CONNECT_SECONDS = 2  # psycopg waits this long even if told less
 
 
@@ -41,7 +42,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
         # A pooler tells its client a made-up process id, since it has no one server to name.
         backend = self.connection.execute("SELECT pg_backend_pid()").fetchone()
         self._is_pooled = backend != (self.connection.info.backend_pid,)
-        self._preparing_cursor = PreparingCursor(self.connection, prepares=not self._is_pooled)
+        self._cursors: dict[str, psycopg.RawCursor[Any]] = {}
+        self.connection.prepared_max = MOST_PREPARED
         if not self._is_pooled:
             self.connection.execute(f"SET lock_timeout = '{settings.LOCK_WAIT_SECONDS}s'")
 
@@ -50,7 +52,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
         shorter = deadlines.lock_wait_ms.get()
         if shorter or self._is_pooled:
             wait_ms = shorter or settings.LOCK_WAIT_SECONDS * 1000
-            self.preparing_cursor().execute(f"SET LOCAL lock_timeout = {wait_ms:d}", [])
+            with self.wrap_database_errors:
+                self.connection.execute(f"SET LOCAL lock_timeout = {wait_ms:d}")
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> DeadlineConnection:
         self.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
@@ -76,11 +79,25 @@ class DatabaseWrapper(base.DatabaseWrapper):
         poll.register(self.connection, select.POLLIN)
         return not poll.poll(0)
 
-    def preparing_cursor(self) -> Any:
-        """A cursor for `core.db.run`, which lasts as long as the connection."""
+    def run_bound(self, statement: str, values: list[Any], *, prepare: bool) -> list[Any]:
+        """For `core.sql.run`: the server binds `$1`, `$2` and so on, and may keep its plan."""
         self.close_if_health_check_failed()
         self.ensure_connection()
-        return self._prepare_cursor(self._preparing_cursor)  # type: ignore[attr-defined]
+        cursor = self._cursors.get(statement)
+        if cursor is None:
+            cursor = psycopg.RawCursor(self.connection)
+            # psycopg would type each number by its size, and prepare once for each mix of types.
+            cursor.adapters.register_dumper(int, Int8BinaryDumper)
+            if prepare:  # a cursor remembers how to convert the values of its last statement
+                self._cursors[statement] = cursor
+        wrap = self.make_debug_cursor if self.queries_logged else self.make_cursor
+        # Django's own statements come in endless variety, and through a pooler none would last.
+        self.connection.prepare_threshold = 0 if prepare and not self._is_pooled else None
+        try:
+            wrap(cursor).execute(statement, values)  # type: ignore[arg-type]
+        finally:
+            self.connection.prepare_threshold = None
+        return cursor.fetchall() if cursor.rownumber is not None else []
 
     def chunked_cursor(self) -> Any:
         """Through PgBouncer, a server-side cursor lasts only as long as its transaction."""

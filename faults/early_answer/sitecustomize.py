@@ -8,10 +8,10 @@ from django.db.backends.signals import connection_created
 
 
 def sabotage(**_: object) -> None:
-    from core.shared_commits import SharingExecutor
+    from core.shared_commits import SharingThread
 
     connection_created.disconnect(sabotage)
-    do = SharingExecutor._do
+    do = SharingThread._do
 
     def answer_then_commit(executor: Any, together: Any, *arguments: Any, **options: Any) -> None:
         if "deposit" not in together.__name__:
@@ -20,7 +20,7 @@ def sabotage(**_: object) -> None:
             do(executor, together, *arguments, **options)
             return time.sleep(0.3)
 
-    SharingExecutor._do = answer_then_commit  # type: ignore[assignment,method-assign]
+    SharingThread._do = answer_then_commit  # type: ignore[assignment,method-assign]
 
 
 connection_created.connect(sabotage)

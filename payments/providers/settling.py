@@ -10,6 +10,7 @@ from activations.services import buy_from_wallet
 from cards.logins import issue_login_voucher
 from core.db import write_transaction
 from core.errors import DomainError
+from core.sql import rows_where_in
 from core.text import match_key
 from payments.models import Payment, Status
 from payments.providers import events
@@ -29,7 +30,9 @@ def checkouts_with_codes(tenant: Tenant, keys: Collection[str]) -> dict[str, Che
     return {
         checkout.code.lower(): checkout
         for start in range(0, len(codes), CODES_AT_ONCE)
-        for checkout in Checkout.of(tenant).filter(code__in=codes[start : start + CODES_AT_ONCE])
+        for checkout in rows_where_in(
+            Checkout, "code", codes[start : start + CODES_AT_ONCE], tenant_id=tenant.id
+        )
     }
 
 

@@ -9,7 +9,7 @@ from django.db import connection
 
 from core import clock
 from core.db import write_transaction
-from core.jobs import ClaimLost, claim
+from core.jobs import ClaimLost, any_due, claim
 from core.tasks import periodic_task
 from payments.providers import callbacks, sending, walk_ins
 from payments.providers.booking import book
@@ -27,7 +27,7 @@ _senders = ThreadPoolExecutor(SENDERS, "checkouts")
 _in_flight: dict[Future[None], int] = {}  # each checkout being sent, and its provider's id
 
 
-@periodic_task(idle_seconds=0.2)
+@periodic_task(idle_seconds=0.2, may_have_work=any_due(Checkout))
 def send_checkouts() -> bool:
     for finished in [future for future in _in_flight if future.done()]:
         del _in_flight[finished]
@@ -52,14 +52,14 @@ def _advance(checkout: Checkout) -> None:
         connection.close()
 
 
-@periodic_task(idle_seconds=1)
+@periodic_task(idle_seconds=1, may_have_work=any_due(Provider))
 def pull_payments() -> bool:
     if provider := claim(Provider.unscoped.all(), callbacks.PULL_EVERY):
         callbacks.pull(provider)
     return provider is not None
 
 
-@periodic_task(idle_seconds=1)
+@periodic_task(idle_seconds=1, may_have_work=any_due(Callback))
 def book_callbacks() -> bool:
     if callback := claim(Callback.unscoped.all(), timedelta(minutes=1)):
         book(callback)

@@ -1,32 +1,17 @@
 """Requests that share a transaction get the answers that they would have got alone."""
 
-from threading import Event
+from functools import partial
 
 import pytest
 from django.db import OperationalError, transaction
+from psycopg.errors import LockNotAvailable
 
 from books.reconciliation import reconcile
-from core.shared_commits import SharingExecutor
+from core import once
 from tests.support.api import Api, ok, refusal
 from tests.support.world import World
 from wallets import bulk, sql
 from wallets.models import Line, Wallet
-
-
-@pytest.fixture
-def together(transactional_db):
-    """Starts the requests so that all are waiting at once. Returns their futures."""
-    executor = SharingExecutor()
-
-    def start(*requests):
-        all_queued = Event()
-        executor.submit(all_queued.wait)
-        futures = [executor.submit(request) for request in requests]
-        all_queued.set()
-        return futures
-
-    yield start
-    executor.shutdown()
 
 
 def deposit(api, subscriber, key, amount=1, **more):
@@ -71,8 +56,8 @@ def books(world):
 def test_one_transaction_gives_each_the_answer_that_it_would_get_alone(together, monkeypatch):
     lone_world, world = World(), World()
     alone = [essence(request()) for request in mixed_requests(lone_world)]
-    requests, transactions, begin = mixed_requests(world), [], bulk.run_in_transaction
-    monkeypatch.setattr(bulk, "run_in_transaction", lambda w: transactions.append(w) or begin(w))
+    requests, transactions, begin = mixed_requests(world), [], once.run_in_transaction
+    monkeypatch.setattr(once, "run_in_transaction", lambda w: transactions.append(w) or begin(w))
 
     shared = [essence(future.result(60)) for future in together(*requests)]
 
@@ -119,7 +104,7 @@ def test_when_the_commit_fails_nobody_is_told_that_it_worked(together, world, mo
             work()
             raise OperationalError("the connection was lost")
 
-    monkeypatch.setattr(bulk, "run_in_transaction", fail_at_the_end)
+    monkeypatch.setattr(once, "run_in_transaction", fail_at_the_end)
 
     futures = together(*(deposit(world.api(), subscriber, key) for key in "ab"))
 
@@ -147,3 +132,58 @@ def test_a_locked_wallet_holds_up_only_its_own_requests(together, world, setting
 
     assert [ok(future.result(60))["replay"] for future in waiting] == [False] * 12
     assert world.balance(locked) == 12_00
+
+
+@pytest.mark.only_on("postgresql")
+def test_a_wallet_that_is_locked_briefly_does_not_queue_behind_one_that_stays_locked(
+    together, world, settings, monkeypatch
+):
+    settings.LOCK_WAIT_SECONDS = settings.DATABASE_WAIT_SECONDS = 120
+    stuck, busy, api = world.subscriber(), world.subscriber(), world.api()
+    post_all = bulk._post_all
+
+    def finds_it_locked(calls):
+        """As when another process holds it at the instant of the shared attempt."""
+        if any(order.subscriber_id == busy.id for _actor, order in calls):
+            raise OperationalError from LockNotAvailable()
+        return post_all(calls)
+
+    monkeypatch.setattr(bulk, "_post_all", finds_it_locked)
+    with transaction.atomic():
+        Wallet.unscoped.select_for_update().get(subscriber=stuck)
+        *waiting, behind = together(
+            *(deposit(api, stuck, f"stuck {number}") for number in range(12)),
+            deposit(api, busy, "behind"),
+        )
+        assert ok(behind.result(60))["replay"] is False
+        assert not any(future.done() for future in waiting)
+
+    assert all(ok(future.result(60)) for future in waiting)
+
+
+def test_a_request_that_raises_leaves_the_thread_working(together, world, caplog):
+    _never, answered = together(lambda: 1 / 0, deposit(world.api(), world.subscriber(), "k"))
+
+    assert ok(answered.result(60))["replay"] is False
+    assert "ended without an answer" in caplog.text
+
+
+def test_sales_cards_and_payments_each_take_one_transaction(together, world, monkeypatch):
+    plan, api, users = world.plan(), world.api(), [world.subscriber() for _ in range(9)]
+    world.activate(world.subscriber(), plan)
+    requests = []
+    for first, second, third, card in zip(*[iter(users)] * 3, world.cards(3), strict=True):
+        receipt = {"method": "mpesa", "reference": f"R{third.id}", "amount": 7}
+        requests += [
+            partial(api.do, f"users/{first.id}/activation", plan_id=plan.id, pay_with="manager"),
+            partial(api.do, "cards/redeem", user_id=second.id, code=card.code),
+            partial(api.do, "payments", account=third.username, **receipt),
+        ]
+    transactions, begin = [], once.run_in_transaction
+    monkeypatch.setattr(once, "run_in_transaction", lambda w: transactions.append(w) or begin(w))
+
+    answers = [ok(future.result(60)) for future in together(*requests)]
+
+    assert [answer["invoice_number"] for answer in answers[::3]] == [2, 3, 4]
+    assert [world.balance(user) for user in users] == [0, 50_00, 7_00] * 3
+    assert (len(transactions), reconcile(world.tenant)) == (3, [])

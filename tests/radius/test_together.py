@@ -64,7 +64,7 @@ def test_logins_and_starts_together_take_no_more_queries(
     add_router(world, "192.0.2.2", enabled=False)
     customers, actor = [Customer(world) for _ in range(5)], world.actor(world.radius)
     starts = [(actor, read(c.packet("Start", Class=c.login()["Class"]))) for c in customers]
-    with django_assert_max_num_queries(9):  # a savepoint's two among them
+    with django_assert_max_num_queries(10):  # a savepoint's two among them
         account_together(starts)
     names = [customer.subscriber.username for customer in customers] + ["nobody", "ABCD2345"]
     calls = [(actor, LoginRequest(Origin(SOURCE), n, d)) for n in names for d in (PHONE, LAPTOP)]

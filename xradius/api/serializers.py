@@ -1,7 +1,7 @@
 """Serializers and their fields. They check shape only: whatever needs a look-up is a service's."""
 
 from collections.abc import Mapping
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, TypeVar
 
 from rest_framework import serializers
@@ -29,7 +29,7 @@ class InputSerializer(serializers.Serializer[Any]):
     """What a caller may send. An unknown field is refused by name."""
 
     def to_internal_value(self, data: Any) -> Any:
-        if isinstance(data, Mapping) and (unknown := data.keys() - self.fields.keys()):
+        if isinstance(data, Mapping) and (unknown := data.keys() - self.field_names):
             named = sorted(unknown)[:UNKNOWN_FIELDS_NAMED]
             raise serializers.ValidationError({name: ["There is no such field."] for name in named})
         # DRF would count a list's items only after it had checked each one.
@@ -38,6 +38,14 @@ class InputSerializer(serializers.Serializer[Any]):
             if isinstance(items, list | dict) and len(items) > most:
                 raise serializers.ValidationError({name: [f"Give at most {most} items."]})
         return super().to_internal_value(data)
+
+    def run_validators(self, value: Any) -> None:
+        if self.validators:
+            super().run_validators(value)
+
+    @cached_property
+    def field_names(self) -> set[str]:
+        return set(self.fields)
 
     @cached_property
     def _most_items(self) -> dict[str, int]:
@@ -61,6 +69,8 @@ def prepared(kind: type[S], currency: Currency, *, partial: bool = False) -> S:
 
 def read(serializer: InputSerializer, data: Any) -> dict[str, Any]:
     """`data` once validated, or an error that names each field at fault."""
+    if isinstance(data, dict):
+        serializer = _narrowed(serializer, frozenset(data.keys() & serializer.field_names))
     try:
         values: dict[str, Any] = serializer.run_validation(data)
     except serializers.ValidationError as error:
@@ -68,6 +78,16 @@ def read(serializer: InputSerializer, data: Any) -> dict[str, Any]:
         messages = {str(name): _messages(f)[:MESSAGES_PER_FIELD] for name, f in faults.items()}
         raise invalid_fields(messages) from None
     return values
+
+
+@lru_cache(maxsize=256)
+def _narrowed(serializer: InputSerializer, given: frozenset[str]) -> InputSerializer:
+    """The same without the optional fields that were left out. DRF is slow to skip each one."""
+    narrowed = type(serializer)(context=serializer.context, partial=serializer.partial)
+    for name, field in serializer.fields.items():
+        if name not in given and not field.required and field.default is serializers.empty:
+            del narrowed.fields[name]
+    return narrowed
 
 
 def _messages(detail: Any) -> list[str]:

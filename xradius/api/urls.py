@@ -5,11 +5,11 @@ from importlib import import_module
 
 from xradius.api import views
 
-BUSIEST = ("money", "radius")  # paths are tried in order, so these come first
+BUSIEST = ("radius", "money", "payments", "activations", "cards")  # paths are tried in order
 
 _names = [module.name for module in pkgutil.iter_modules(views.__path__)]
 urlpatterns = [
     pattern
-    for name in sorted(_names, key=lambda name: name not in BUSIEST)
+    for name in dict.fromkeys([*BUSIEST, *_names])
     for pattern in import_module(f"{views.__name__}.{name}").urlpatterns
 ]

@@ -8,11 +8,7 @@ MIDDLEWARE = [
     "xradius.deadlines.deadlines",
     "xradius.middleware.RequestChecks",
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
-    "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
-    "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "xradius.middleware.api_or_browser",
     *env.list("XRADIUS_MIDDLEWARE", default=[]),
@@ -20,6 +16,10 @@ MIDDLEWARE = [
 
 # `api_or_browser` calls these for pages alone. Their `process_view` and other hooks are not called.
 BROWSER_MIDDLEWARE = [
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     *SIGNIN_MIDDLEWARE,

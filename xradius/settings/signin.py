@@ -26,6 +26,7 @@ AXES_ENABLE_ADMIN = False
 AXES_VERBOSE = False
 
 SILENCED_SYSTEM_CHECKS = [
+    *("admin.E408", "admin.E409", "admin.E410"),  # their middleware is in BROWSER_MIDDLEWARE
     "auth.W004",  # usernames are unique within a tenant, not across them
     "axes.W002",  # the form reports a lock-out, so no middleware has to
     "axes.W006",  # a whole office, or all behind a proxy, would share one address's lock-out

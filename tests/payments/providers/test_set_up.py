@@ -9,6 +9,7 @@ from tenants.models import AuditEntry
 from tests.support.api import ok, refusal
 from tests.support.console import Operator, text_of
 from tests.support.providers import in_process
+from tests.support.world import World
 
 
 def add(world, stand_in, **details):
@@ -169,3 +170,12 @@ def test_the_form_asks_for_the_keys_again_with_a_new_address(world, mpesa, daraj
 
     assert text_of(page).count("Give this again") == 3
     assert Provider.of(world.tenant).get().api_url == daraja.url
+
+
+def test_the_form_does_not_connect_mpesa_to_books_in_another_currency(db):
+    abroad = World(currency="USD")
+
+    page = Operator(abroad.owner).submit("provider_add_mpesa", shortcode="600100")
+
+    assert (page.status_code, Provider.of(abroad.tenant).count()) == (422, 0)
+    assert "pays only in KES" in text_of(page)

@@ -51,7 +51,7 @@ def entangle(world, mine, rival):
 @pytest.fixture(scope="module")
 def _cast(django_db_setup, django_db_blocker):
     with django_db_blocker.unblock(), undone_afterwards():
-        world = World()
+        world = World(currency="KES")  # so that M-Pesa can be connected
         mine = Stage(world, "zmine", "zhome")
         rival = Stage(world, "zrival", "zhome")
         foreign = Stage(World(), "zforeign", "zforeign")

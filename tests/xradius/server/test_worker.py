@@ -5,8 +5,10 @@ from threading import Event, Thread
 from django.db import connection, connections
 
 from cards.batches import order_batch
+from cards.models import Batch
 from cards.tasks import make_cards
 from core import clock
+from core.jobs import any_due
 from core.tasks import PeriodicTask
 from tenants.models import Tenant
 from tests.support.node import eventually
@@ -15,8 +17,10 @@ from xradius.tasks import recover_schedules
 
 
 @contextmanager
-def working(*functions, idle_seconds=0.01):
-    running = worker.Worker([PeriodicTask(function, idle_seconds) for function in functions])
+def working(*functions, idle_seconds=0.01, **options):
+    running = worker.Worker(
+        [PeriodicTask(function, idle_seconds, **options) for function in functions]
+    )
     thread = Thread(target=running.schedule)
     thread.start()
     try:
@@ -63,6 +67,17 @@ def test_an_idle_task_rests_until_something_is_written(transactional_db, world, 
             assert len(names) == 1
         Tenant.objects.update(name="Renamed")
         eventually(lambda: names[-1] == "Renamed")
+
+
+def test_a_task_rests_while_its_table_has_nothing_due(transactional_db, world, monkeypatch):
+    monkeypatch.setattr(worker, "QUIET_SECONDS", 3600)
+    turns, looks, is_due = [], [], any_due(Batch)
+
+    with working(lambda: turns.append(1), may_have_work=lambda: looks.append(1) or is_due()):
+        eventually(lambda: world.subscriber() and len(looks) > 2)
+        assert len(turns) == 1
+        order_batch(world.actor(), request_id="k", count=1, value=1)
+        eventually(lambda: len(turns) > 1)
 
 
 def test_a_job_from_when_the_clock_was_a_year_ahead_is_done_once_it_is_back(world):

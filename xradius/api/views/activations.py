@@ -8,11 +8,13 @@ from django.urls import path
 from rest_framework import serializers
 
 from activations import models, services
+from activations.bulk import activate_together
 from activations.models import PayWith
 from activations.offers import Order
 from activations.results import CommitResult, RefundResult, activation_result, refund_result
 from cards.services import activate_by_card
 from core.errors import Invalid
+from core.shared_commits import share
 from core.text import fold
 from tenants.roles import Action
 from wallets.models import CASH
@@ -101,7 +103,11 @@ class UserActivation(Endpoint):
         if code:
             outcome = activate_by_card(call.actor, order=order, code=code, **keyed)
         else:
-            outcome = services.activate(call.actor, order=order, tender=tender, **keyed)
+            actor = call.actor
+            asked = services.Purchase.of(actor, order=order, tender=tender, **keyed)
+            outcome = share(
+                services.make_activation, activate_together, actor, asked, group=actor.tenant.id
+            )
         result = activation_result(call.currency, outcome, credit_asked=order.credit_unused)
         return json_response(result, replay=outcome.replay)
 

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 
+from core.errors import NotAllowedNow
 from payments.providers import services
 from payments.providers.backends import backend_of
 from payments.providers.models import Provider, ProviderKind
@@ -213,6 +214,15 @@ class AddMpesa(AddProvider):
 
     def intro(self) -> ui.Text:
         return _("Subscribers pay your paybill, with their username or phone as the account.")
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        if (currency := self.actor.tenant.currency_code) != "KES":
+            message = _(
+                "M-Pesa pays only in KES, so it cannot be connected to books in %(currency)s. "
+                "Nothing was saved."
+            )
+            raise NotAllowedNow(message % {"currency": currency}, "other_currency")
+        return super().perform(data)
 
 
 @page("providers/add/stripe/", "provider_add_stripe")

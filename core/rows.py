@@ -1,0 +1,146 @@
+"""Makes, inserts and updates model rows in the time that the busiest paths can spare.
+
+No signal is sent, and a row that another refers to must have its id before it is assigned.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
+from typing import Any, Self, TypeVar
+
+import orjson
+from django.db import connections, models
+from django.db.models.base import ModelState
+
+from core.sql import run
+
+M = TypeVar("M", bound=models.Model)
+Columns = dict[str, Any]
+
+# What these hold is the same in Python, in JSON and in the database.
+PLAIN_TYPES = {
+    *("ForeignKey", "OneToOneField", "CharField", "TextField", "BooleanField", "BigAutoField"),
+    *("IntegerField", "BigIntegerField", "PositiveIntegerField", "PositiveBigIntegerField"),
+}
+_PLAIN_IN_JSON = {"DateTimeField", "DecimalField", "JSONField"}
+
+
+class QuickToLoad(models.Model):
+    """Fills a row from the database without `__init__`, which takes longer than a small query."""
+
+    class Meta:
+        abstract = True
+
+    @classmethod
+    def from_db(cls, db: str | None, field_names: Collection[str], values: Collection[Any]) -> Self:  # type: ignore[override]
+        row, state = cls.__new__(cls), ModelState()
+        state.adding, state.db = False, db
+        vars(row).update(zip(field_names, values, strict=True), _state=state)
+        return row
+
+
+def new_row(model: type[M], **columns: Any) -> M:
+    """`model(**columns)`, which would ask each of its many fields for a default."""
+    fixed, fresh = _defaults(model)
+    row = model.__new__(model)
+    vars(row).update(fixed, _state=ModelState())
+    for name in columns.keys() - fixed.keys():  # a related row, which sets its own id column
+        setattr(row, name, columns.pop(name))
+    vars(row).update({name: make() for name, make in fresh if name not in columns}, **columns)
+    return row
+
+
+@cache
+def _defaults(model: type[models.Model]) -> tuple[Columns, list[tuple[str, Callable[[], Any]]]]:
+    fields = model._meta.fields
+    fresh = [(f.attname, f.default) for f in fields if f.has_default() and callable(f.default)]
+    return {field.attname: field.get_default() for field in fields}, fresh
+
+
+def insert_new(rows: Sequence[models.Model]) -> None:
+    """Store new rows of one model, in order. Each gets its id."""
+    if not rows:
+        return
+    database, model = connections["default"], type(rows[0])
+    table, names = model._meta.db_table, _columns(model)
+    listed, stored = ", ".join(f'"{name}"' for name in names), _as_stored(model, rows, names)
+    insert = f"INSERT INTO {table} ({listed})"
+    if database.vendor == "postgresql":
+        # One parameter holds every row, so the statement is the same for any number of them.
+        given = f"SELECT {listed} FROM json_populate_recordset(NULL::{table}, %s)"
+        ids: Any = (row_id for (row_id,) in run(f"{insert} {given} RETURNING id", _json(stored)))
+    else:
+        with database.cursor() as cursor:
+            marks = ", ".join(["%s"] * len(names))
+            cursor.executemany(
+                f"{insert} VALUES ({marks})", [list(map(r.get, names)) for r in stored]
+            )
+            # SQLite has one writer, so the ids follow one another.
+            last = cursor.connection.execute("SELECT last_insert_rowid()").fetchone()[0]
+        ids = range(last - len(rows) + 1, last + 1)
+    for row, row_id in zip(rows, ids, strict=True):
+        row.id, row._state.adding, row._state.db = row_id, False, "default"  # type: ignore[attr-defined]
+
+
+def update_rows(rows: Sequence[models.Model], *columns: str) -> None:
+    """Store these columns, or else all, of different rows of one model."""
+    if not rows:
+        return
+    database, model = connections["default"], type(rows[0])
+    table, names = model._meta.db_table, columns or _columns(model)
+    stored = _as_stored(model, rows, (*names, "id"))
+    if database.vendor == "postgresql":
+        changes = ", ".join(f'"{name}" = given."{name}"' for name in names)
+        given = f"json_populate_recordset(NULL::{table}, %s) AS given"
+        which = f"{table}.id = given.id AND {table}.id IN (%s)"  # the list is for the index
+        ids = [row["id"] for row in stored]
+        run(f"UPDATE {table} SET {changes} FROM {given} WHERE {which}", _json(stored), ids)
+    else:
+        changes = ", ".join(f'"{name}" = %s' for name in names)
+        with database.cursor() as cursor:
+            values = [list(map(row.get, (*names, "id"))) for row in stored]
+            cursor.executemany(f"UPDATE {table} SET {changes} WHERE id = %s", values)
+
+
+def save_rows(rows: Sequence[models.Model]) -> None:
+    """Insert those that are new, and update the rest."""
+    update_rows([row for row in rows if row.pk])
+    insert_new([row for row in rows if not row.pk])
+
+
+@cache
+def _columns(model: type[models.Model]) -> tuple[str, ...]:
+    return tuple(field.attname for field in model._meta.fields if not field.primary_key)
+
+
+def _as_stored(
+    model: type[models.Model], rows: Sequence[models.Model], names: tuple[str, ...]
+) -> list[Columns]:
+    """Each row's values, less its nulls. Secrets get sealed."""
+    database = connections["default"]
+    special = _needing_preparation(model, names, database.vendor)
+    stored = []
+    for row in rows:
+        held = vars(row)
+        values = {name: value for name in names if (value := held[name]) is not None}
+        for field in special:
+            if field.attname in values:
+                values[field.attname] = field.get_db_prep_save(values[field.attname], database)
+        stored.append(values)
+    return stored
+
+
+@cache
+def _needing_preparation(
+    model: type[models.Model], names: tuple[str, ...], vendor: str
+) -> "list[models.Field[Any, Any]]":
+    plain = PLAIN_TYPES | (_PLAIN_IN_JSON if vendor == "postgresql" else set())
+    fields = [field for field in model._meta.fields if field.attname in names]
+    return [field for field in fields if field.get_internal_type() not in plain]
+
+
+def _as_text(value: Any) -> str:
+    return f"\\x{value.hex()}" if isinstance(value, bytes) else str(value)
+
+
+def _json(rows: list[Columns]) -> str:
+    return orjson.dumps(rows, default=_as_text).decode()
