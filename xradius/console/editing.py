@@ -7,7 +7,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponseBase, QueryDict
 from django.utils.translation import gettext as _
 
-from xradius.console.views import FormPage
+from xradius.console.form_page import FormPage
 
 SEEN = "initial-"  # Django's prefix for the hidden copy of what a field held when it was opened
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from books.models.files import FileStatus, OrderedFile
 from xradius.console import formats, naming, ui
-from xradius.console.views import ListPage
+from xradius.console.list_page import ListPage
 
 
 class FileList(ListPage):

@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 from core.errors import DomainError, NotFound
 from core.once import Outcome
 from xradius.console import ui
-from xradius.console.views import FormPage
+from xradius.console.form_page import FormPage
 
 KEY = re.compile(r"ui-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 

@@ -18,9 +18,10 @@ from wallets.queries import spendable
 from wallets.tenders import Tender
 from xradius.console import formats, naming, ui
 from xradius.console.fields import AmountField, IdChoiceField, NoteField, ReasonForm, offer
+from xradius.console.form_page import FormPage
 from xradius.console.formats import money
 from xradius.console.subjects import subscriber_called
-from xradius.console.views import FormPage, url
+from xradius.console.views import url
 
 
 class MethodField(forms.ChoiceField):

@@ -17,7 +17,8 @@ from files.reading.decoding import MAX_FILE_BYTES
 from files.uploads import keep_upload, open_upload
 from tenants.roles import Action
 from xradius.console import formats, ui
-from xradius.console.views import FormPage, Page, url
+from xradius.console.form_page import FormPage
+from xradius.console.views import Page, url
 
 ROWS_SHOWN = 200
 AUTOMATIC = ("", _("Automatic"))

@@ -1,20 +1,16 @@
-"""The kinds of page: one that shows, one that lists, and one with a form."""
+"""The base of every page: who may open it, its frame, and how a refusal is shown."""
 
 import logging
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, ClassVar
 
-from django import forms
 from django.contrib import messages
 from django.db import InterfaceError, OperationalError
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import translation
-from django.utils.html import format_html
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views import View
@@ -25,7 +21,7 @@ from tenants.actors import Actor
 from tenants.languages import ADMIN_LANGUAGES, DEFAULT_LANGUAGE, admin_language_of
 from tenants.roles import Action
 from xradius.api.errors import describe
-from xradius.console import formats, paging, ui
+from xradius.console import formats, ui
 from xradius.console.registry import PAGES, PANELS, Menu, Place
 from xradius.console.site import actor_of, site
 
@@ -170,159 +166,3 @@ class Page(View):
     def done(self, message: ui.Text, address: str) -> HttpResponse:
         messages.success(self.request, str(message))
         return HttpResponseRedirect(address, status=303)
-
-
-class ListPage(Page):
-    """A table of `rows`, a page at a time, under an optional form of filters."""
-
-    filter_form: ClassVar[type[forms.Form] | None] = None
-    order: Sequence[str] = paging.NEWEST_FIRST
-    empty: ui.Text = ""
-
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Any]:
-        raise NotImplementedError
-
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
-        """`rows` are those about to be shown, for whatever is best fetched for all at once."""
-        raise NotImplementedError
-
-    def prepare(self, form: forms.Form) -> None:
-        """Fill in the filters' choices."""
-
-    def summary(self, filters: dict[str, Any]) -> Sequence[ui.Text]:
-        """What stands between the filters and the table."""
-        return []
-
-    def selection_buttons(self) -> Sequence[ui.Text]:
-        """What can be done to several rows at once. If there is anything, rows can be ticked."""
-        return []
-
-    def selection_button(self, name: str, label: ui.Text = "") -> str:
-        """Leads to a page that reads `paging.selected_ids`, if this role may open it."""
-        if not PAGES[name].allows(self.actor):
-            return ""
-        markup = '<button class="xr-button" form="selection" formaction="{}">{}</button>'
-        return format_html(markup, url(name), label or PAGES[name].title)
-
-    def selected_id(self, row: Any) -> int:
-        return int(row.id)
-
-    def parts(self) -> Sequence[ui.Text]:
-        form = (self.filter_form or forms.Form)(self.request.GET)
-        self.prepare(form)
-        filters = self.include("console/parts/filters.html", form=form) if form.fields else ""
-        if not form.is_valid():
-            return [filters]
-        rows = self.rows(form.cleaned_data)
-        shown = paging.window(self.request, rows, self.order)
-        empty = _("Nothing matches.") if any(form.cleaned_data.values()) else self.empty
-        columns, selection = list(self.columns(shown.rows)), ""
-        if shown.rows and (buttons := ui.join(self.selection_buttons())):
-            columns[0] = self._with_tick_box(columns[0])
-            selection = self.include("console/parts/selection.html", buttons=buttons)
-        table = ui.card("", ui.table(columns, shown.rows, empty=empty))
-        return [filters, *self.summary(form.cleaned_data), selection, table, shown.links]
-
-    def _with_tick_box(self, column: ui.Column) -> ui.Column:
-        markup = (
-            '<span class="xr-tick"><input type="checkbox" form="selection" name="ids" value="{}" '
-            'aria-label="{}"><span>{}</span></span>'
-        )
-
-        def cell(row: Any) -> str:
-            return format_html(markup, self.selected_id(row), _("Select"), column.cell(row))
-
-        return ui.Column(column.title, cell)
-
-
-class FormPage(Page):
-    """A form that calls one service. What the service refuses is shown on the form."""
-
-    form_class: type[forms.Form] = forms.Form
-    aliases: ClassVar[dict[str, str]] = {}  # the form's names for fields that a service names
-    submit: ui.Text = _("Save")
-    danger: ClassVar[bool] = False
-    narrow = True
-
-    def initial(self) -> dict[str, Any]:
-        return {}
-
-    def prepare(self, form: forms.Form) -> None:
-        """Fill in choices, and take out the fields that are not for this actor."""
-
-    def review(self, data: dict[str, Any]) -> ui.Text:
-        """What is about to happen, if it is to be confirmed first."""
-        return ""
-
-    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
-        raise NotImplementedError
-
-    @cached_property
-    def form(self) -> forms.Form:
-        return self.build_form()
-
-    def build_form(self) -> forms.Form:
-        sent = self.request.method == "POST"
-        data, files = (self.request.POST, self.request.FILES) if sent else (None, None)
-        form = self.form_class(data, files, initial=self.initial())
-        self.prepare(form)
-        for field in form.fields.values():
-            if sent and isinstance(field.widget, forms.PasswordInput) and not field.required:
-                # Or a form that came back with an error would next be saved without its password.
-                field.widget.render_value = True
-        return form
-
-    def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
-        return self.render_form()
-
-    def post(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
-        self.back()  # a subject who is out of sight is a 404, whatever was sent
-        step = request.POST.get("step")
-        if not self.form.is_valid():
-            return self.rejected(400)
-        if step == "change":
-            return self.render_form()
-        try:
-            if step != "confirm" and (summary := self.to_confirm(self.form.cleaned_data)):
-                confirm = self.resend(gettext("Confirm"), changeable=True)
-                return self.render(ui.card(_("Check, then confirm"), summary, confirm))
-            return self.perform(self.form.cleaned_data)
-        except errors.DomainError as refusal:
-            self.explain(refusal)
-            return self.rejected(describe(refusal)[0])
-
-    def target(self) -> str:
-        """Where the form is sent, if not to the page's own address."""
-        return ""
-
-    def to_confirm(self, data: dict[str, Any]) -> ui.Text:
-        return self.review(data)
-
-    def explain(self, refusal: errors.DomainError) -> None:
-        """Put a refusal on the form, beside the fields that it names."""
-        for name, faults in (refusal.details.get("fields") or {"": [refusal.message]}).items():
-            field = self.aliases.get(name, name)
-            self.form.add_error(field if field in self.form.fields else None, faults)
-
-    def rejected(self, status: int) -> HttpResponse:
-        return self.render_form(status=status)
-
-    def render_form(self, *above: ui.Text, status: int = 200) -> HttpResponse:
-        options = {"submit": self.submit, "danger": self.danger, "back": self.back()}
-        form = self.include(
-            "console/parts/form.html", form=self.form, target=self.target(), **options
-        )
-        return self.render(*above, *self.parts(), ui.card("", form), status=status)
-
-    def resend(self, label: ui.Text, *, changeable: bool = False) -> str:
-        """A button that sends what was just sent, confirmed."""
-        entered = [
-            (name, value)
-            for name, values in self.request.POST.lists()
-            for value in values
-            if name not in ("step", "csrfmiddlewaretoken")
-        ]
-        options = {"label": label, "changeable": changeable, "danger": self.danger}
-        return self.include(
-            "console/parts/resend.html", entered=entered, target=self.target(), **options
-        )

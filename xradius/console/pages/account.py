@@ -19,10 +19,11 @@ from tenants.roles import Action
 from tenants.services import PEOPLE, set_own_language
 from xradius.console import ui
 from xradius.console.fields import LanguageField
+from xradius.console.form_page import FormPage
 from xradius.console.pages.sign_in import code_field, password_field
 from xradius.console.registry import Menu, Place, Section, page, panel
 from xradius.console.subjects import AboutManager
-from xradius.console.views import FormPage, url
+from xradius.console.views import url
 from xradius.signin import totp
 from xradius.signin.services import prove, set_password, unlock
 

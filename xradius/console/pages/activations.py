@@ -14,11 +14,12 @@ from wallets.models import Kind
 from xradius.console import formats, naming, ui
 from xradius.console.fields import PeriodForm, within
 from xradius.console.formats import money
+from xradius.console.list_page import ListPage
 from xradius.console.pages.invoices import credit_note_buttons
 from xradius.console.pages.receipts import Facts, Receipt
 from xradius.console.registry import Menu, Place, Section, page, panel
 from xradius.console.subjects import AboutSubscriber
-from xradius.console.views import ListPage, Page, url
+from xradius.console.views import Page, url
 
 RECENT_ACTIVATIONS = 5
 

@@ -13,9 +13,9 @@ from tenants.roles import Action
 from xradius.console import ui
 from xradius.console.audit_words import action_in_words, details_in_words, names_in
 from xradius.console.fields import IdChoiceField, PeriodForm, offer, within
+from xradius.console.list_page import ListPage
 from xradius.console.naming import manager_name
 from xradius.console.registry import Menu, Section, page
-from xradius.console.views import ListPage
 
 
 class AuditFilters(PeriodForm):

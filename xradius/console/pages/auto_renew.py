@@ -19,12 +19,14 @@ from tenants.roles import Action
 from wallets.models import Subscriber
 from xradius.console import ui
 from xradius.console.fields import IdChoiceField
+from xradius.console.form_page import FormPage
 from xradius.console.formats import money
+from xradius.console.list_page import ListPage
 from xradius.console.plan_choices import plan_option
 from xradius.console.registry import Place, page, panel
 from xradius.console.selected import AboutSelectedSubscribers
 from xradius.console.subjects import AboutSubscriber
-from xradius.console.views import FormPage, ListPage, url
+from xradius.console.views import url
 
 TURN = {True: _("Turn renewal on"), False: _("Turn renewal off")}
 

@@ -16,9 +16,10 @@ from tenants.actors import Actor
 from tenants.roles import Action
 from xradius.console import formats, naming, ui
 from xradius.console.formats import money, number
+from xradius.console.list_page import ListPage
 from xradius.console.pages.selling import redemption_url
 from xradius.console.registry import Menu, Section, page
-from xradius.console.views import ListPage, Page, url
+from xradius.console.views import Page, url
 
 REFRESH_SECONDS = 2
 SALES_SHOWN = 10

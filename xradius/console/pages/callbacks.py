@@ -15,9 +15,11 @@ from payments.providers.models import Callback, CallbackStatus
 from payments.providers.queries import callbacks_to_review
 from tenants.roles import Action
 from xradius.console import ui
+from xradius.console.form_page import FormPage
 from xradius.console.formats import number
+from xradius.console.list_page import ListPage
 from xradius.console.registry import Place, page, panel
-from xradius.console.views import FormPage, ListPage, Page, url
+from xradius.console.views import Page, url
 
 CHARACTERS_SHOWN = 20_000
 TONES: dict[str, ui.Tone] = {CallbackStatus.DONE: "good", CallbackStatus.REVIEW: "bad"}

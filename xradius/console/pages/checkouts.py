@@ -20,10 +20,11 @@ from xradius.console import ui
 from xradius.console.fields import AmountField, IdChoiceField
 from xradius.console.formats import money
 from xradius.console.keyed import KeyedPage
+from xradius.console.list_page import ListPage
 from xradius.console.naming import subscriber_cell
 from xradius.console.registry import Place, page, panel
 from xradius.console.subjects import AboutSubscriber
-from xradius.console.views import ListPage, Page, url
+from xradius.console.views import Page, url
 from xradius.origins import origin_of
 
 TONES: dict[str, ui.Tone] = {CheckoutStatus.PAID: "good", CheckoutStatus.PENDING: "warn"}

@@ -14,8 +14,10 @@ from webhooks.models import Delivery, DeliveryStatus, Endpoint
 from webhooks.services import resend
 from xradius.console import ui
 from xradius.console.fields import IdChoiceField, offer
+from xradius.console.form_page import FormPage
+from xradius.console.list_page import ListPage
 from xradius.console.registry import page
-from xradius.console.views import FormPage, ListPage, url
+from xradius.console.views import url
 
 TONES: dict[str, ui.Tone] = {DeliveryStatus.DELIVERED: "good", DeliveryStatus.FAILED: "bad"}
 

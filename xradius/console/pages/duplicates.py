@@ -21,10 +21,11 @@ from tenants.roles import Action
 from wallets.models import Kind, Line
 from xradius.console import formats, ui
 from xradius.console.fields import DayField
+from xradius.console.form_page import FormPage
 from xradius.console.lines import line_columns, visible_lines
 from xradius.console.naming import manager_name, side_name, subscriber_link
 from xradius.console.registry import Menu, Section, page
-from xradius.console.views import FormPage, Page, url
+from xradius.console.views import Page, url
 
 RECENT = timedelta(days=30)
 SUSPECTS_SHOWN = 50

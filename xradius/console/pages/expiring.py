@@ -11,8 +11,9 @@ from activations.models import Subscription
 from activations.queries import USUAL_EXPIRING_DAYS, expiring, renewal_outlook
 from xradius.console import naming, ui
 from xradius.console.formats import money
+from xradius.console.list_page import ListPage
 from xradius.console.registry import Menu, Place, Section, page, panel
-from xradius.console.views import ListPage, Page
+from xradius.console.views import Page
 
 ON_HOME = 6
 SOONEST_FIRST = ("expires_at", "id")

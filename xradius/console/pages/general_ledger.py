@@ -22,10 +22,11 @@ from xradius.console.editing import EditPage
 from xradius.console.fields import DayField, IdChoiceField, PeriodForm, offer
 from xradius.console.formats import money
 from xradius.console.lines import line_columns, visible_lines
+from xradius.console.list_page import ListPage
 from xradius.console.pages.journal import BY_TIME
 from xradius.console.registry import page
 from xradius.console.report_parts import period_of
-from xradius.console.views import ListPage, Page, url
+from xradius.console.views import Page, url
 
 
 class BehindMonthEnd(Page):

@@ -20,11 +20,12 @@ from wallets.models import Subscriber
 from xradius.console import formats, naming, ui
 from xradius.console.fields import ReasonForm
 from xradius.console.keyed import KeyedPage
+from xradius.console.list_page import ListPage
 from xradius.console.pages.plan_forms import GIB, LimitField
 from xradius.console.registry import Place, page, panel
 from xradius.console.selected import AboutSelectedSubscribers
 from xradius.console.subjects import AboutSubscriber
-from xradius.console.views import ListPage, url
+from xradius.console.views import url
 
 RECENT_GIFTS = 5
 

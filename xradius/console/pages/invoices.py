@@ -13,8 +13,9 @@ from invoices.models import CreditNote, Invoice
 from xradius.console import formats, ui
 from xradius.console.fields import PeriodForm, within
 from xradius.console.formats import money
+from xradius.console.list_page import ListPage
 from xradius.console.registry import Menu, Section, page
-from xradius.console.views import ListPage, Page, url
+from xradius.console.views import Page, url
 from xradius.documents import pdf_response
 
 MAX_NUMBER = 10**18

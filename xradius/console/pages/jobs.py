@@ -21,11 +21,13 @@ from submissions.queries import queued_submissions
 from tenants.roles import Action
 from wallets.queries import spendable
 from xradius.console import ui
+from xradius.console.form_page import FormPage
 from xradius.console.formats import money, number
 from xradius.console.keyed import KeyedPage
+from xradius.console.list_page import ListPage
 from xradius.console.naming import manager_name
 from xradius.console.registry import Menu, Place, Section, page, panel
-from xradius.console.views import FormPage, ListPage, Page, url
+from xradius.console.views import Page, url
 
 MAX_TYPED_LENGTH = 4000
 TONES: dict[str, ui.Tone] = {Status.QUEUED: "info", Status.SUBMITTED: "good", Status.FAILED: "bad"}

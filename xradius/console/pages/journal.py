@@ -12,8 +12,8 @@ from wallets.models import Kind, Line
 from xradius.console import ui
 from xradius.console.fields import PeriodForm, within
 from xradius.console.lines import line_columns, visible_lines
+from xradius.console.list_page import ListPage
 from xradius.console.registry import Menu, Section, page
-from xradius.console.views import ListPage
 
 BY_TIME = ("-created_at", "-id")
 

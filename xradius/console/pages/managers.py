@@ -17,12 +17,14 @@ from wallets.onboarding import add_manager
 from xradius.console import ui
 from xradius.console.editing import EditPage
 from xradius.console.fields import AmountField, LanguageField, NumberField
+from xradius.console.form_page import FormPage
 from xradius.console.formats import money, number
 from xradius.console.lines import wallet_history
+from xradius.console.list_page import ListPage
 from xradius.console.pages.wallet import balance_of, unsold_cards, wallet_figures
 from xradius.console.registry import Menu, Place, Section, page
 from xradius.console.subjects import AboutManager
-from xradius.console.views import FormPage, ListPage, url
+from xradius.console.views import url
 
 
 def _role(manager: Manager) -> str:

@@ -22,8 +22,9 @@ from tenants.services import edit_tenant
 from xradius.console import formats, ui
 from xradius.console.editing import EditPage
 from xradius.console.fields import LinesField
+from xradius.console.form_page import FormPage
 from xradius.console.registry import Menu, Section, page
-from xradius.console.views import FormPage, Page, url
+from xradius.console.views import Page, url
 
 
 class AboutMessages(Page):

@@ -11,9 +11,10 @@ from notices.models import Event, Message, MessageChannel, Status
 from notices.queries import listed_messages
 from tenants.roles import Action
 from xradius.console import formats, naming, ui
+from xradius.console.list_page import ListPage
 from xradius.console.registry import Menu, Place, Section, page, panel
 from xradius.console.subjects import AboutSubscriber
-from xradius.console.views import ListPage, Page, url
+from xradius.console.views import Page, url
 
 ON_SUBSCRIBER_PAGE = 3
 TONES: dict[str, ui.Tone] = {

@@ -19,8 +19,9 @@ from tenants.roles import Action
 from xradius.console import formats, naming, ui
 from xradius.console.fields import IdChoiceField, ReasonForm, offer
 from xradius.console.keyed import KeyedPage
+from xradius.console.list_page import ListPage
 from xradius.console.registry import Menu, Section, page
-from xradius.console.views import ListPage, url
+from xradius.console.views import url
 
 REFRESH_SECONDS = 3
 

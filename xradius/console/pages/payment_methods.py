@@ -15,8 +15,10 @@ from wallets.methods import add_method, edit_method
 from wallets.models import CASH, MAX_METHOD_LENGTH, PaymentMethod
 from xradius.console import ui
 from xradius.console.editing import EditPage
+from xradius.console.form_page import FormPage
+from xradius.console.list_page import ListPage
 from xradius.console.registry import Menu, Section, page
-from xradius.console.views import FormPage, ListPage, url
+from xradius.console.views import url
 
 
 @page("payment-methods/", "payment_methods")

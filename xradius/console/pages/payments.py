@@ -17,6 +17,7 @@ from wallets.models import GOODWILL, Line
 from xradius.console import formats, naming, paging, ui
 from xradius.console.fields import PeriodForm, within
 from xradius.console.formats import money, number
+from xradius.console.list_page import ListPage
 from xradius.console.payment_lists import (
     AboutPayment,
     amount_cell,
@@ -29,7 +30,7 @@ from xradius.console.payment_lists import (
     reference_cell,
 )
 from xradius.console.registry import Menu, Place, Section, page, panel
-from xradius.console.views import ListPage, Page, url
+from xradius.console.views import Page, url
 
 INBOX_SIZE = 20
 MOST_FOUND = 10

@@ -16,9 +16,10 @@ from tenants.roles import Action
 from xradius.console import ui
 from xradius.console.editing import EditPage
 from xradius.console.fields import AmountField, NumberField
+from xradius.console.form_page import FormPage
 from xradius.console.formats import number
 from xradius.console.registry import page
-from xradius.console.views import FormPage, url
+from xradius.console.views import url
 
 GIB = 1024**3
 SECONDS_IN_AN_HOUR = 3600

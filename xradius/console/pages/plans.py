@@ -10,8 +10,8 @@ from activations.models import Plan, Seller, Service
 from activations.models.plans import seconds_text
 from xradius.console import naming, ui
 from xradius.console.formats import money
+from xradius.console.list_page import ListPage
 from xradius.console.registry import Menu, Section, page
-from xradius.console.views import ListPage
 
 
 def _name(plan: Plan) -> str:

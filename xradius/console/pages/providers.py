@@ -17,9 +17,11 @@ from payments.providers.queries import callbacks_to_review
 from tenants.roles import Action
 from xradius.console import ui
 from xradius.console.editing import EditPage
+from xradius.console.form_page import FormPage
 from xradius.console.formats import number
+from xradius.console.list_page import ListPage
 from xradius.console.registry import Menu, Section, page
-from xradius.console.views import FormPage, ListPage, Page, url
+from xradius.console.views import Page, url
 from xradius.origins import origin_of
 
 

@@ -17,12 +17,14 @@ from tenants.roles import Action
 from wallets.models import Line
 from xradius.console import ui
 from xradius.console.fields import AmountField
+from xradius.console.form_page import FormPage
 from xradius.console.formats import money, number
 from xradius.console.keyed import KeyedPage
+from xradius.console.list_page import ListPage
 from xradius.console.naming import manager_name
 from xradius.console.payments import PaymentForm, TakesPayment
 from xradius.console.registry import Menu, Place, Section, page, panel
-from xradius.console.views import FormPage, ListPage, Page, url
+from xradius.console.views import Page, url
 
 TONES: dict[str, ui.Tone] = {PurchaseStatus.PENDING: "info", PurchaseStatus.CONFIRMED: "good"}
 

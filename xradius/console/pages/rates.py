@@ -16,9 +16,11 @@ from tenants.roles import Action
 from xradius.console import ui
 from xradius.console.editing import EditPage
 from xradius.console.fields import AmountField
+from xradius.console.form_page import FormPage
 from xradius.console.formats import money
+from xradius.console.list_page import ListPage
 from xradius.console.registry import Menu, Section, page
-from xradius.console.views import FormPage, ListPage, url
+from xradius.console.views import url
 
 
 @page("rates/", "rates")

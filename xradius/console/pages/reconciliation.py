@@ -13,8 +13,9 @@ from books.seals import latest_seal
 from core.checks import MOST_PER_CHECK
 from tenants.roles import Action
 from xradius.console import formats, ui
+from xradius.console.form_page import FormPage
 from xradius.console.registry import Menu, Place, Section, page, panel
-from xradius.console.views import FormPage, Page, url
+from xradius.console.views import Page, url
 
 
 def verdict(last: Reconciliation) -> str:

@@ -18,8 +18,10 @@ from radius.routers import add_router, edit_router, reveal_secret
 from tenants.roles import Action
 from xradius.console import ui
 from xradius.console.editing import EditPage
+from xradius.console.form_page import FormPage
+from xradius.console.list_page import ListPage
 from xradius.console.registry import PAGES, Menu, Place, Section, page, panel
-from xradius.console.views import FormPage, ListPage, Page, url
+from xradius.console.views import Page, url
 
 TONES: dict[Health, ui.Tone] = {
     Health.HEARD: "good",

@@ -19,9 +19,11 @@ from tenants.roles import Action
 from wallets.models import Subscriber
 from wallets.search import matching
 from xradius.console import formats, naming, ui
+from xradius.console.form_page import FormPage
+from xradius.console.list_page import ListPage
 from xradius.console.registry import Menu, Section, page
 from xradius.console.subjects import AboutSubscriber
-from xradius.console.views import FormPage, ListPage, Page, url
+from xradius.console.views import Page, url
 
 LATEST_FIRST = ("-started_at", "-id")
 

@@ -21,9 +21,10 @@ from xradius.console.fields import AmountField, NoteField
 from xradius.console.formats import money
 from xradius.console.keyed import KeyedPage
 from xradius.console.lines import line_columns, visible_lines
+from xradius.console.list_page import ListPage
 from xradius.console.pages.batch_forms import confirm_with
 from xradius.console.registry import Menu, Section, page
-from xradius.console.views import ListPage, url
+from xradius.console.views import url
 
 
 def difference_text(difference: int) -> str:

@@ -10,8 +10,9 @@ from django.utils.translation import gettext_lazy as _
 
 from tenants.languages import DEFAULT_LANGUAGE, admin_language_of
 from tenants.models import Tenant
+from xradius.console.form_page import FormPage
 from xradius.console.registry import page
-from xradius.console.views import FormPage, Page, url
+from xradius.console.views import Page, url
 from xradius.hosts import tenant_slug_of
 from xradius.signin.lockout import remember_browser
 from xradius.signin.services import evident_tenant, sign_in

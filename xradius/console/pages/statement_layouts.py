@@ -22,10 +22,12 @@ from payments.statements.reasons import LeftOut
 from payments.statements.services import delete_layout, save_layout
 from tenants.roles import Action
 from xradius.console import formats, ui
+from xradius.console.form_page import FormPage
+from xradius.console.list_page import ListPage
 from xradius.console.pages.statements import money_in
 from xradius.console.registry import page
 from xradius.console.uploads import AUTOMATIC, ReadingForm, UploadedFilePage, why_unreadable
-from xradius.console.views import FormPage, ListPage, url
+from xradius.console.views import url
 
 IGNORE = "ignore"
 NOT_SAID = ("", _("Not said"))

@@ -23,10 +23,11 @@ from wallets.models import Line, Subscriber
 from xradius.console import formats, ui
 from xradius.console.fields import AmountField, NoteField
 from xradius.console.keyed import KeyedPage
+from xradius.console.list_page import ListPage
 from xradius.console.naming import subscriber_cell
 from xradius.console.pages.statements import money_in
 from xradius.console.registry import Place, page, panel
-from xradius.console.views import ListPage, Page, url
+from xradius.console.views import Page, url
 
 
 @panel(Place.HOME, order=22, action=Action.AUDIT)

@@ -12,9 +12,10 @@ from wallets.subscribers import add_subscriber, edit_subscriber
 from xradius.console import ui
 from xradius.console.editing import EditPage
 from xradius.console.fields import IdChoiceField, LanguageField, LinesField, offer
+from xradius.console.form_page import FormPage
 from xradius.console.registry import page
 from xradius.console.subjects import AboutSubscriber
-from xradius.console.views import FormPage, url
+from xradius.console.views import url
 
 
 class SubscriberForm(forms.Form):

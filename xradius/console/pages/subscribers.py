@@ -20,9 +20,10 @@ from xradius.console import formats, naming, ui
 from xradius.console.fields import IdChoiceField, offer
 from xradius.console.formats import money
 from xradius.console.lines import wallet_history
+from xradius.console.list_page import ListPage
 from xradius.console.registry import Menu, Place, Section, page, panel
 from xradius.console.subjects import AboutSubscriber
-from xradius.console.views import ListPage, url
+from xradius.console.views import url
 
 
 def listed_subscribers(

@@ -20,10 +20,11 @@ from xradius.console import ui
 from xradius.console.fields import DayField, IdChoiceField, offer
 from xradius.console.formats import money
 from xradius.console.lines import line_columns, visible_lines
+from xradius.console.list_page import ListPage
 from xradius.console.pages.journal import BY_TIME
 from xradius.console.registry import Menu, Place, Section, page, panel
 from xradius.console.report_parts import days_text, period_of, report_table
-from xradius.console.views import ListPage, Page, url
+from xradius.console.views import Page, url
 
 NOTHING = _("Nothing was taken.")
 

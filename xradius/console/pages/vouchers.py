@@ -22,11 +22,12 @@ from cards.printing.services import (
 )
 from tenants.roles import Action
 from xradius.console import ui
+from xradius.console.form_page import FormPage
 from xradius.console.formats import number
 from xradius.console.pages.batch_forms import positions_in
 from xradius.console.pages.batches import REFRESH_SECONDS, AboutBatch
 from xradius.console.registry import page
-from xradius.console.views import FormPage, Page, url
+from xradius.console.views import Page, url
 
 
 class PrintForm(forms.Form):

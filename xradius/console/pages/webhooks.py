@@ -15,10 +15,12 @@ from webhooks.event_types import EVENT_TYPES
 from webhooks.models import DeliveryStatus, Endpoint
 from xradius.console import ui
 from xradius.console.editing import EditPage
+from xradius.console.form_page import FormPage
 from xradius.console.formats import number, when
+from xradius.console.list_page import ListPage
 from xradius.console.naming import manager_name
 from xradius.console.registry import Menu, Place, Section, page, panel
-from xradius.console.views import FormPage, ListPage, Page, url
+from xradius.console.views import Page, url
 
 
 def _with_health(endpoints: QuerySet[Endpoint]) -> QuerySet[Endpoint]:
