@@ -1,4 +1,4 @@
-"""Sends a stored file, to the API's callers and the admin UI alike."""
+"""Sends a file, to the API's callers and the admin UI alike."""
 
 from typing import IO
 

@@ -31,7 +31,7 @@ def test_the_charts_and_figures_end_with_the_tenants_today(world):
     assert cash["labels"][-2:] == ["9 Mar", "10 Mar"]
     assert cash["datasets"][0]["data"] == [0] * 28 + [100, 25.5]
     assert sales["datasets"][0]["data"] == [0] * 28 + [100, 0]
-    for figure in ("Cash taken $25.50 Today", "30 days $125.50", "Subscribers' balances $25.50"):
+    for figure in ("Money taken $25.50 Today", "30 days $125.50", "Subscribers' balances $25.50"):
         assert figure in text_of(home)
 
 

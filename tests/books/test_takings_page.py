@@ -24,9 +24,10 @@ def test_a_cashiers_day_is_their_own_money_on_the_tenants_day(world):
         mine, everyones = (text_of(Operator(m).open("takings")) for m in (cashier, world.owner))
     assert world.balance(subscriber) == 1113_00
     assert "Taken $270.00 Paid out $5.00 Net $265.00 Of which cash $225.00" in mine
-    assert "mpesa $40.00" in mine
+    assert "cash 2 $230.00 $5.00 $225.00 $0.00 mpesa 1 $40.00" in mine
+    assert "Total 3 $270.00" in mine
     assert "Taken $277.00" in everyones
-    assert f"{cashier.username} $270.00 $5.00 $265.00" in everyones
+    assert f"{cashier.username} 3 $270.00 $5.00 $265.00" in everyones
     assert "Taken $1.00" in text_of(Operator(cashier).open("takings", day="2026-03-09"))
 
 

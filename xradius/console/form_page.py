@@ -26,12 +26,23 @@ class FormPage(Page):
     def initial(self) -> dict[str, Any]:
         return {}
 
+    def shown_figures(self) -> dict[str, Any]:
+        """Hidden fields with what the page shows, such as a price, for the service to check."""
+        return {}
+
     def prepare(self, form: forms.Form) -> None:
         """Fill in choices, and take out the fields that are not for this actor."""
 
     def review(self, data: dict[str, Any]) -> ui.Text:
         """What is about to happen, if it is to be confirmed first."""
         return ""
+
+    def confirm_with(self, **shown: int) -> None:
+        """For `review`: have Confirm send back these figures, for the service to check."""
+        sent = self.request.POST.copy()
+        for name, figure in shown.items():
+            sent[name] = str(figure)
+        self.request.POST = sent  # type: ignore[assignment]
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         raise NotImplementedError
@@ -43,7 +54,7 @@ class FormPage(Page):
     def build_form(self) -> forms.Form:
         sent = self.request.method == "POST"
         data, files = (self.request.POST, self.request.FILES) if sent else (None, None)
-        form = self.form_class(data, files, initial=self.initial())
+        form = self.form_class(data, files, initial={**self.initial(), **self.shown_figures()})
         self.prepare(form)
         for field in form.fields.values():
             if sent and isinstance(field.widget, forms.PasswordInput) and not field.required:
@@ -82,6 +93,9 @@ class FormPage(Page):
         for name, faults in (refusal.details.get("fields") or {"": [refusal.message]}).items():
             field = self.aliases.get(name, name)
             self.form.add_error(field if field in self.form.fields else None, faults)
+        if figures := self.shown_figures():
+            # The page is about to show them as they are now, so sending it again agrees to those.
+            self.form.data = {**self.request.POST.dict(), **figures}
 
     def rejected(self, status: int) -> HttpResponse:
         return self.render_form(status=status)

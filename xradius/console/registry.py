@@ -39,9 +39,7 @@ class Place(Enum):
     SUBSCRIBER_BUTTONS = auto()
     SELECTED_SUBSCRIBERS = auto()  # each is a `selection_button` of the subscriber list
     MANAGER = auto()
-    MANAGER_BUTTONS = auto()
     SEARCH = auto()  # each is a `ui.results` for `page.typed`
-    MONTH_END = auto()
 
 
 @dataclass(frozen=True, slots=True)

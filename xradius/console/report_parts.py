@@ -1,7 +1,7 @@
 """What the pages of reports share: their period, their tables and their charts."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from datetime import date
 from functools import partial
@@ -54,15 +54,21 @@ def report_table(
     address: Address,
     *,
     empty: ui.Text = "",
-    label: Callable[[Row], str] | None = None,
+    payments: Mapping[Any, int] | None = None,
 ) -> str:
-    """With its total. Each amount is a link to what it was added up from."""
+    """With its total. Each amount is a link to what it was added up from.
+
+    `payments` adds a column that counts them, by each row's key.
+    """
     total = table.total
 
     def name(row: Row) -> str:
+        return _strong(row.label) if row is total else row.label
+
+    def count(counts: Mapping[Any, int], row: Row) -> str:
         if row is total:
-            return _strong(row.label)
-        return label(row) if label else row.label
+            return _strong(formats.number(sum(counts.values())))
+        return formats.number(counts[row.key])
 
     def amount(column: int, row: Row) -> str:
         text = formats.money(row.amounts[column])
@@ -73,8 +79,9 @@ def report_table(
 
     first, *headings = table.headings
     amounts = [ui.Column(text, partial(amount, n), number=True) for n, text in enumerate(headings)]
+    counts = [ui.Column(_("Payments"), partial(count, payments))] if payments else []
     rows = [*table.rows, total] if len(table.rows) > 1 else table.rows
-    return ui.table([ui.Column(first, name), *amounts], rows, empty=empty)
+    return ui.table([ui.Column(first, name), *counts, *amounts], rows, empty=empty)
 
 
 def _strong(text: str) -> str:

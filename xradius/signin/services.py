@@ -14,10 +14,11 @@ from core.text import fold
 from tenants import audit
 from tenants.actors import Actor
 from tenants.models import Channel, Manager, Tenant
+from tenants.roles import Action
 from tenants.services import save_manager, with_hashed_password
 from xradius.callers import caller_address, caller_network
 from xradius.hosts import tenant_slug_of
-from xradius.signin import lockout
+from xradius.signin import lockout, totp
 from xradius.signin.backend import admitted
 
 
@@ -68,6 +69,14 @@ def set_password(actor: Actor, manager: Manager, password: str) -> None:
         actor.tenant.locked()
         manager.refresh_from_db()  # or a rename meanwhile would be half undone
         save_manager(actor, manager, details)
+
+
+def let_back_in(actor: Actor, manager: Manager, *, remove_totp: bool = False) -> None:
+    """An owner's help after a lock-out. Turning off their own second step takes `prove`."""
+    actor.require(Action.MANAGE)
+    unlock(actor, manager)
+    if remove_totp and manager.id != actor.manager_id:
+        totp.unenrol(actor, manager)
 
 
 def unlock(actor: Actor, manager: Manager) -> None:

@@ -138,3 +138,9 @@ def test_more_rows_take_no_more_queries_and_the_journal_is_never_counted(world, 
         trade()
     queries()
     assert queries() == few
+
+
+def test_the_link_from_invoices_to_credit_notes_starts_at_the_first_page(world):
+    page = Operator(world.owner).get(url("sales") + "?after=7&plan=0&name=x")
+    link = re.search(r'href="([^"]+)">Credit notes', page.text)[1]
+    assert html.unescape(link) == url("sales", kind="notes", plan=0)

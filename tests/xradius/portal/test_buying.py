@@ -214,4 +214,4 @@ def test_history_has_their_payments_and_invoices_and_no_operators_note(
 
     assert f"M-Pesa {receipt} KES 1,600.00" in history
     assert ("KES -1,500.00" in history, "difficult" in history) == (True, False)
-    assert visitor.open("invoice", Invoice.of(world.tenant).get().id).content.startswith(b"%PDF")
+    assert visitor.open("invoice", Invoice.of(world.tenant).get().id).getvalue()[:4] == b"%PDF"

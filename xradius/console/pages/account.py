@@ -25,7 +25,7 @@ from xradius.console.registry import Menu, Place, Section, page, panel
 from xradius.console.subjects import AboutManager
 from xradius.console.views import url
 from xradius.signin import totp
-from xradius.signin.services import prove, set_password, unlock
+from xradius.signin.services import let_back_in, prove, set_password
 
 
 class ProofForm(forms.Form):
@@ -173,10 +173,7 @@ class Unlock(AboutManager, FormPage):
             del form.fields["remove_totp"]  # turning off one's own asks for a code, elsewhere
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
-        self.actor.require(Action.MANAGE)
-        unlock(self.actor, self.manager)
-        if data.get("remove_totp"):
-            totp.unenrol(self.actor, self.manager)
+        let_back_in(self.actor, self.manager, **data)
         message = _("%s may sign in again.") % self.manager.username
         return self.done(message, url("manager", self.manager.id))
 

@@ -14,7 +14,6 @@ from activations.models import Plan, Subscription
 from activations.plans import plans_on_sale
 from activations.renewals import RenewalChoice, set_renewal
 from activations.wording import renewal_text
-from core.errors import DomainError
 from tenants.roles import Action
 from wallets.models import Subscriber
 from xradius.console import ui
@@ -37,18 +36,9 @@ class RenewalPage(FormPage):
     icon = "autorenew"
     action = Action.ACTIVATE
 
-    def prices(self) -> dict[str, int | None]:
-        raise NotImplementedError
-
     def prepare(self, form: forms.Form) -> None:
-        for name, price in self.prices().items():
-            hidden = forms.IntegerField(required=False, initial=price, widget=forms.HiddenInput)
-            form.fields[name] = hidden
-
-    def explain(self, refusal: DomainError) -> None:
-        super().explain(refusal)
-        # The form is about to show the prices as they are now, so sending it again agrees to those.
-        self.form.data = {**self.request.POST.dict(), **self.prices()}
+        for name in self.shown_figures():
+            form.fields[name] = forms.IntegerField(required=False, widget=forms.HiddenInput)
 
 
 class SwitchForm(forms.Form):
@@ -67,7 +57,7 @@ class AutoRenew(AboutSubscriber, RenewalPage):
         preview.auto_renew, preview.renewal_plan = True, preview.renewal_plan or preview.plan
         return preview
 
-    def prices(self) -> dict[str, int | None]:
+    def shown_figures(self) -> dict[str, Any]:
         plan = self.switched_on.renewal_plan
         return {"expected_price": plan.price if plan else None}
 
@@ -113,7 +103,7 @@ class NextPlanPage(RenewalPage):
     def intro(self) -> ui.Text:
         return _("The wallet pays for it when the running plan ends, or at once if none runs.")
 
-    def prices(self) -> dict[str, int | None]:
+    def shown_figures(self) -> dict[str, Any]:
         return {f"expected_price_{plan.id}": plan.price for plan in self.plans}
 
     def prepare(self, form: forms.Form) -> None:

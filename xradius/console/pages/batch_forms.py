@@ -33,14 +33,6 @@ def cards_text(count: int) -> str:
     return ngettext("%s card", "%s cards", count) % number(count)
 
 
-def confirm_with(page: KeyedPage[Any], **shown: int) -> None:
-    """Have Confirm send back the figures that were shown, for the service to hold them."""
-    sent = page.request.POST.copy()
-    for name, figure in shown.items():
-        sent[name] = str(figure)
-    page.request.POST = sent  # type: ignore[assignment]
-
-
 class BatchForm(forms.Form):
     count = forms.IntegerField(label=_("Number of cards"), min_value=1, max_value=MAX_BATCH_COUNT)
     mode = forms.ChoiceField(
@@ -91,7 +83,7 @@ class OrderBatch(KeyedPage[Batch]):
     def review(self, data: dict[str, Any]) -> ui.Text:
         plan = Plan.find(self.actor, data["plan_id"]) if "plan_id" in data else None
         value = plan.price if plan else data["value"]
-        confirm_with(self, expected_price=value)
+        self.confirm_with(expected_price=value)
         return ui.facts(
             (_("Name"), data["name"]),
             (_("Cards"), number(data["count"])),
@@ -156,7 +148,7 @@ class VoidBatch(AboutBatch, KeyedPage[Void]):
     def review(self, data: dict[str, Any]) -> ui.Text:
         batch, (first, last) = self.batch, positions_in(self.batch, data)
         count = unused_cards(batch, first, last).count()
-        confirm_with(self, expected_count=count)
+        self.confirm_with(expected_count=count)
         return ui.facts(
             (_("Serials"), f"{serial_of(batch.id, first)} – {serial_of(batch.id, last)}"),
             (_("Unused cards"), number(count)),

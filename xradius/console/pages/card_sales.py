@@ -24,7 +24,7 @@ from xradius.console import ui
 from xradius.console.fields import NoteField
 from xradius.console.formats import money, number
 from xradius.console.keyed import KeyedPage
-from xradius.console.pages.batch_forms import cards_text, confirm_with, positions_in
+from xradius.console.pages.batch_forms import cards_text, positions_in
 from xradius.console.pages.batches import AboutBatch
 from xradius.console.payments import PaymentForm, TakesPayment
 from xradius.console.registry import Menu, Section, page
@@ -124,7 +124,7 @@ class WriteOffCards(AboutBatch, KeyedPage[WriteOff]):
         batch = self.batch
         check_expired(batch)
         count, unsold = unused_cards(batch, 1, batch.count).count(), unsold_cards(batch).count()
-        confirm_with(self, expected_count=count)
+        self.confirm_with(expected_count=count)
         return ui.facts(
             (_("Expired cards"), number(count)),
             (_("Never sold, and back to card stock"), money(unsold * batch.value)),

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
-from django.utils.formats import date_format
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -18,6 +17,7 @@ from radius.obstacles import Obstacle
 from xradius.console import formats, ui
 from xradius.console.pages.sessions import LATEST_FIRST, SubscriberSessions, session_columns
 from xradius.console.registry import Place, panel
+from xradius.console.report_parts import GREY, short_day
 from xradius.console.subjects import AboutSubscriber
 
 CHART_DAYS = 30
@@ -107,8 +107,8 @@ def _chart(page: AboutSubscriber) -> str:
         return {"label": label, "data": heights, "backgroundColor": f"var(--color-primary-{shade})"}
 
     series = [bars(gettext("Download"), downloads, 600), bars(gettext("Upload"), uploads, 300)]
-    data = {"labels": [date_format(day, gettext("j M")) for day in days], "datasets": series}
-    grey = {"color": "#9ca3af"}
+    data = {"labels": [short_day(day) for day in days], "datasets": series}
+    grey = {"color": GREY}
     options = {
         "animation": False,
         "maintainAspectRatio": False,

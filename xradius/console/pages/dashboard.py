@@ -30,12 +30,14 @@ def cash_and_sales(page: Page) -> str:
     last_day = _("Today") if last == today else formats.day(last)
     period = f"{short_day(days[0].day)} – {formats.day(last)}"
     figures = ui.stats(
-        ui.stat(_("Cash taken"), money(days[-1].cash), last_day),
+        ui.stat(_("Money taken"), money(days[-1].cash), last_day),
         ui.stat(_("Sales"), money(days[-1].sales), last_day),
-        ui.stat(_("Cash taken, %d days") % DAYS, money(sum(day.cash for day in days)), period),
+        ui.stat(_("Money taken, %d days") % DAYS, money(sum(day.cash for day in days)), period),
         ui.stat(_("Sales, %d days") % DAYS, money(sum(day.sales for day in days)), period),
     )
-    cash = bar_chart(page, _("Cash taken by day"), TEAL, [(short_day(d.day), d.cash) for d in days])
+    cash = bar_chart(
+        page, _("Money taken by day"), TEAL, [(short_day(d.day), d.cash) for d in days]
+    )
     sales = bar_chart(page, _("Sales by day"), INDIGO, [(short_day(d.day), d.sales) for d in days])
     return ui.join([figures, cash, sales, _each_day(page, days, today)])
 
@@ -43,7 +45,7 @@ def cash_and_sales(page: Page) -> str:
 def _each_day(page: Page, days: list[Day], today: date) -> str:
     columns = [
         ui.Column(_("Day"), lambda row: ui.link(formats.day(row.day), url("takings", day=row.day))),
-        ui.Column(_("Cash taken"), lambda row: money(row.cash), number=True),
+        ui.Column(_("Money taken"), lambda row: money(row.cash), number=True),
         ui.Column(_("Sales"), lambda row: money(row.sales), number=True),
     ]
     first, last = days[0].day, days[-1].day

@@ -31,7 +31,7 @@ def _columns(page: Page) -> list[ui.Column]:
 
     return [
         ui.Column(_("Subscriber"), lambda row: naming.subscriber_cell(page.actor, row.subscriber)),
-        ui.Column(_("Phone"), lambda row: row.subscriber.phone),
+        ui.Column(_("Phone"), lambda row: ui.left_to_right(row.subscriber.phone)),
         ui.Column(_("Plan"), plan),
         ui.Column(_("Expiry"), lambda row: ui.expiry(row.expires_at)),
         ui.Column(_("Balance"), lambda row: money(row.subscriber.wallet.balance), number=True),

@@ -101,7 +101,8 @@ class Sales(BehindMonthEnd, ListPage):
     def summary(self, filters: dict[str, Any]) -> Sequence[ui.Text]:
         def figure(label: ui.Text, table: type[Document], kind: str) -> str:
             net, tax = net_and_tax(self.documents(table, filters))
-            address = url("sales", **{**self.request.GET.dict(), "kind": kind})
+            given = {name: value for name, value in filters.items() if value is not None}
+            address = url("sales", **{**given, "kind": kind})
             below = _("and %(amount)s of tax") % {"amount": money(tax)}
             return ui.stat(ui.link(label, address), money(net), below)
 

@@ -11,7 +11,6 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 
 from core import exact_json
-from core.errors import DomainError
 from core.once import Outcome
 from invoices.models import Invoice
 from submissions import services
@@ -123,7 +122,7 @@ class OrderJob(KeyedPage[Submission]):
     def back(self) -> ui.Link:
         return ui.Link(_("Rate card"), url("rates"))
 
-    def initial(self) -> dict[str, Any]:
+    def shown_figures(self) -> dict[str, Any]:
         return {"expected_price": self.rate.price}
 
     def parts(self) -> Sequence[ui.Text]:
@@ -134,11 +133,6 @@ class OrderJob(KeyedPage[Submission]):
             (_("You can spend"), money(spendable(self.actor.manager))),
         )
         return [ui.card("", terms)]
-
-    def explain(self, refusal: DomainError) -> None:
-        super().explain(refusal)
-        # The page now shows the present price, so sending it again agrees to that one.
-        self.form.data = {**self.request.POST.dict(), **self.initial()}
 
     def operate(self, data: dict[str, Any]) -> Outcome[Submission]:
         return services.submit(

@@ -1,4 +1,4 @@
-"""The books as lists: journal lines, activations and invoices."""
+"""The journal, as a list."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -87,7 +87,6 @@ class ManagerPage(AboutManager):
             self.button("manager_deposit", manager.id, primary=resells),
             self.button("manager_withdraw", manager.id),
             resells and self.button("subscribers", reseller=manager.id),
-            *self.panels(Place.MANAGER_BUTTONS),
             self.button("manager_edit", manager.id),
         ]
 

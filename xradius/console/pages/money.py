@@ -7,7 +7,6 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext
 
-from core.errors import DomainError
 from core.once import Outcome
 from tenants.roles import Action
 from wallets import services
@@ -28,7 +27,6 @@ from xradius.console.payments import (
 )
 from xradius.console.registry import Place, page, panel
 from xradius.console.subjects import AboutSubscriber, subscriber_called
-from xradius.console.views import Page
 
 
 class WalletPage(AboutSubscriber, LinePage):
@@ -138,21 +136,15 @@ class WriteOff(WalletPage):
     def intro(self) -> ui.Text:
         return _("Brings the balance to zero, as a bad debt. Any later refund repays that first.")
 
-    def initial(self) -> dict[str, Any]:
+    def shown_figures(self) -> dict[str, Any]:
         return {"expected_amount": -self.subscriber.wallet.balance}
-
-    def explain(self, refusal: DomainError) -> None:
-        super().explain(refusal)
-        # The page now shows the present debt, so sending it again agrees to that one.
-        self.form.data = {**self.request.POST.dict(), **self.initial()}
 
     def operate(self, data: dict[str, Any]) -> Outcome[Line]:
         return write_off(self.actor, request_id=self.key, subscriber_id=self.subscriber.id, **data)
 
 
 @panel(Place.SUBSCRIBER, order=1)
-def debt(page: Page) -> str:
-    assert isinstance(page, AboutSubscriber)
+def debt(page: AboutSubscriber) -> str:
     if (balance := page.subscriber.wallet.balance) >= 0:
         return ""
     owes = _(

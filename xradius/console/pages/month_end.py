@@ -22,7 +22,7 @@ from xradius.console import formats, ui
 from xradius.console.formats import money
 from xradius.console.pages import takings
 from xradius.console.pages.reconciliation import seal_text, verdict
-from xradius.console.registry import Menu, Place, Section, page
+from xradius.console.registry import Menu, Section, page
 from xradius.console.report_parts import (
     INDIGO,
     MOST_LABELS,
@@ -92,7 +92,6 @@ class MonthEnd(AboutMonth):
             return [
                 self.include("console/parts/filters.html", form=form),
                 self.still_open(reports),
-                *self.panels(Place.MONTH_END),
                 *self.overview(reports),
                 *self.reports(reports),
                 reports.seal and ui.card(_("Seal"), seal_text(reports.seal)),

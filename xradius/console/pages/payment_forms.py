@@ -78,7 +78,7 @@ class Assign(PaymentPage):
     form_class = AssignForm
     aliases = {"user_id": "username"}
 
-    def initial(self) -> dict[str, Any]:
+    def shown_figures(self) -> dict[str, Any]:
         return {"expected_amount": self.payment.remaining}
 
     def prepare(self, form: forms.Form) -> None:
@@ -87,11 +87,6 @@ class Assign(PaymentPage):
     def parts(self) -> Sequence[ui.Text]:
         likely = guesses(self, self.payment)
         return [*super().parts(), likely and ui.card(_("Whose is it?"), likely)]
-
-    def explain(self, refusal: DomainError) -> None:
-        super().explain(refusal)
-        # The page now shows what remains, so sending it again agrees to that.
-        self.form.data = {**self.request.POST.dict(), **self.initial()}
 
     def review(self, data: dict[str, Any]) -> ui.Text:
         name, wallet = chosen_wallet(self.actor, data)

@@ -10,7 +10,6 @@ from django.utils.translation import gettext_lazy as _
 from activations.queries import unused_credit
 from cards.models import Redemption
 from cards.services import redeem
-from core.errors import DomainError
 from core.once import Outcome
 from tenants.roles import Action
 from xradius.console import naming, ui
@@ -49,7 +48,7 @@ class Redeem(AboutSubscriber, KeyedPage[Redemption]):
     def parts(self) -> Sequence[ui.Text]:
         return [self.whose_wallet()]
 
-    def initial(self) -> dict[str, Any]:
+    def shown_figures(self) -> dict[str, Any]:
         return {"expected_credit": self.credit}
 
     def prepare(self, form: forms.Form) -> None:
@@ -59,11 +58,6 @@ class Redeem(AboutSubscriber, KeyedPage[Redemption]):
     def operate(self, data: dict[str, Any]) -> Outcome[Redemption]:
         data = {**data, "credit_unused": data["replace_plan"] and data["credit_unused"]}
         return redeem(self.actor, request_id=self.key, subscriber_id=self.subscriber.id, **data)
-
-    def explain(self, refusal: DomainError) -> None:
-        super().explain(refusal)
-        # The form is about to show the credit as it is now, so sending it again agrees to that.
-        self.form.data = {**self.request.POST.dict(), "expected_credit": self.credit}
 
     def describe(self, record: Redemption) -> str:
         redeemed = _("Redeemed card %s.") % record.card.serial

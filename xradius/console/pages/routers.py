@@ -20,7 +20,7 @@ from xradius.console import ui
 from xradius.console.editing import EditPage
 from xradius.console.form_page import FormPage
 from xradius.console.list_page import ListPage
-from xradius.console.registry import PAGES, Menu, Place, Section, page, panel
+from xradius.console.registry import Menu, Place, Section, page, panel
 from xradius.console.views import Page, url
 
 TONES: dict[Health, ui.Tone] = {
@@ -181,8 +181,7 @@ class RouterPage(AboutRouter):
             parts.append(_unknown_addresses(self))
         if self.actor.may(Action.MANAGE):
             fill_in = self.button("router_lines", router.id, primary=True)
-            portal = self.button("portal") if "portal" in PAGES else ""
-            parts.append(self.lines(Server(), portal, fill_in))
+            parts.append(self.lines(Server(), self.button("portal"), fill_in))
         return parts
 
     def _problems(self, health: Health) -> list[ui.Text]:

@@ -22,7 +22,6 @@ from xradius.console.formats import money
 from xradius.console.keyed import KeyedPage
 from xradius.console.lines import line_columns, visible_lines
 from xradius.console.list_page import ListPage
-from xradius.console.pages.batch_forms import confirm_with
 from xradius.console.registry import Menu, Section, page
 from xradius.console.views import url
 
@@ -100,7 +99,7 @@ class CloseShift(KeyedPage[Shift]):
         expected = data["expected"] = expected_in_drawer(self.actor)
         if data["counted"] == expected:
             return ""
-        confirm_with(self, expected=expected)
+        self.confirm_with(expected=expected)
         figures = ui.facts(
             (_("Expected"), money(expected)),
             (_("Counted"), money(data["counted"])),

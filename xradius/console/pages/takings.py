@@ -1,5 +1,6 @@
 """What was taken on some of the tenant's days, by payment method, to count the drawer against."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -39,6 +40,13 @@ def _figures(rows: list[TakingsRow]) -> str:
     )
 
 
+def _payments_by(name: str, rows: list[TakingsRow]) -> Counter[Any]:
+    counts: Counter[Any] = Counter()
+    for row in rows:
+        counts[getattr(row, name)] += row.payments
+    return counts
+
+
 def takings_address(period: Period, **filters: Any) -> str:
     return url("takings", day=period.first_day, last_day=period.last_day, **filters)
 
@@ -47,6 +55,7 @@ def by_method(period: Period, rows: list[TakingsRow], **filters: Any) -> str:
     return report_table(
         tables.takings_by_method(rows),
         lambda row, _column: takings_address(period, method=row.key, **filters),
+        payments=_payments_by("method", rows),
         empty=NOTHING,
     )
 
@@ -54,7 +63,8 @@ def by_method(period: Period, rows: list[TakingsRow], **filters: Any) -> str:
 def by_manager(period: Period, rows: list[TakingsRow]) -> str:
     return report_table(
         tables.takings_by_manager(period.tenant, rows),
-        lambda row, _column: takings_address(period, manager=row.key or ""),
+        lambda row, _column: takings_address(period, manager=row.key) if row.key else "",
+        payments=_payments_by("manager_id", rows),
         empty=NOTHING,
     )
 

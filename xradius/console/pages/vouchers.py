@@ -6,7 +6,7 @@ from io import BytesIO
 from typing import Any
 
 from django import forms
-from django.http import FileResponse, HttpRequest, HttpResponseBase, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.utils.translation import gettext_lazy as _
 
 from cards.codes import serial_of
@@ -28,6 +28,7 @@ from xradius.console.pages.batch_forms import positions_in
 from xradius.console.pages.batches import REFRESH_SECONDS, AboutBatch
 from xradius.console.registry import page
 from xradius.console.views import Page, url
+from xradius.downloads import attachment
 
 
 class PrintForm(forms.Form):
@@ -136,4 +137,4 @@ class Download(Page):
         if printout.due_at:
             return HttpResponseRedirect(url("batch_vouchers", printout.batch_id, waiting=1))
         name, content = read_printout(self.actor, printout.id)
-        return FileResponse(BytesIO(content), as_attachment=True, filename=name)
+        return attachment(BytesIO(content), name)

@@ -132,10 +132,7 @@ class PayOut(FundingPage):
         after = self.manager.wallet.balance - data["amount"] - commission
         if not -self.manager.credit_limit <= after < 0:
             return ""  # it makes no debt, or will be refused
-        # The confirmation sends again what was posted, and now the debt that it showed too.
-        posted = self.request.POST.copy()
-        posted["agreed_debt"] = str(-after)
-        self.request.POST = posted  # type: ignore[assignment]
+        self.confirm_with(agreed_debt=-after)
         warning = _("This is more than can be paid out. %(name)s will owe %(debt)s.")
         facts = ui.facts(
             (_("Paid out"), money(data["amount"])),

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.urls import reverse
-from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext_lazy as _
 
 from activations.queries import subscription_of
@@ -17,6 +17,7 @@ from payments.providers import walk_ins
 from payments.providers.queries import paybills, ready_providers
 from radius.queries import is_online
 from wallets.subscribers import change_own_language, change_own_password
+from xradius.documents import pdf_response
 from xradius.hosts import tenant_slug_of
 from xradius.portal import sessions
 from xradius.portal.forms import PasswordForm, SignInForm
@@ -143,12 +144,7 @@ class History(PortalPage):
 
 class InvoiceFile(PortalPage):
     def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
-        from invoices.pdf import invoice_pdf  # only the process that draws one pays for it
-
-        invoice = Invoice.find(self.actor, ids["invoice_id"])
-        disposition = content_disposition_header(True, f"invoice-{invoice.label}.pdf")
-        headers = {"Content-Disposition": disposition}
-        return HttpResponse(invoice_pdf(invoice), "application/pdf", headers=headers)
+        return pdf_response(Invoice.find(self.actor, ids["invoice_id"]))
 
 
 class LogoFile(PortalPage):
