@@ -36,10 +36,16 @@ class Isp:
     owner: Actor
     cashiers: list[Actor]
     resellers: list[Actor]
+    auditor: Actor
     gateway: Actor
     radius: Actor
     monthly_plans: list[Plan]
     weekly_pass: Plan
+
+    @property
+    def staff(self) -> list[Actor]:
+        """Those who trade. Each holds a copy of the tenant, which a feature may have to update."""
+        return [self.owner, *self.cashiers, *self.resellers, self.gateway]
 
 
 def open_isp(password: str) -> Isp:
@@ -68,7 +74,7 @@ def open_isp(password: str) -> Isp:
         person("reseller", Role.RESELLER, limit=20_000, commission=8),
         person("lakeview-kiosk", Role.RESELLER, limit=15_000, commission=5),
     ]
-    person("auditor", Role.AUDITOR)
+    auditor = person("auditor", Role.AUDITOR)
     monthly = [
         _plan(owner, "Home 10", 1500, 1, Unit.MONTHS, mbps=10, quota_bytes=200 * GIB),
         _plan(owner, "Home 20", 2500, 1, Unit.MONTHS, mbps=20),
@@ -77,7 +83,7 @@ def open_isp(password: str) -> Isp:
     weekly = _plan(owner, "Hotspot week", 350, 7, Unit.DAYS, mbps=5, quota_bytes=20 * GIB)
     _plan(owner, "Hotspot day", 60, 24, Unit.HOURS, mbps=5, quota_bytes=3 * GIB)
     gateway, radius = program("mpesa-gateway", Role.GATEWAY), program("freeradius", Role.RADIUS)
-    return Isp(owner, cashiers, resellers, gateway, radius, monthly, weekly)
+    return Isp(owner, cashiers, resellers, auditor, gateway, radius, monthly, weekly)
 
 
 def _plan(

@@ -55,7 +55,8 @@ def build(password: str) -> None:
 
 
 def _events(trade: Trade, age: int, day: date) -> list[Event]:
-    dice, tonight = trade.dice, clock.end_of(day, trade.isp.owner.tenant.zone)
+    dice, isp = trade.dice, trade.isp
+    tonight = clock.end_of(day, isp.owner.tenant.zone)
     events: list[Event] = [
         partial(trade.renew, customer)
         for customer in trade.customers
@@ -71,6 +72,8 @@ def _events(trade: Trade, age: int, day: date) -> list[Event]:
             40: trade.spoil_cards,
         }
         events += [event for days, event in every.items() if age % days == 0]
+    if age == DAYS:  # so that today's takings are empty for nobody
+        events += [partial(trade.serve, seller) for seller in (*isp.cashiers, *isp.resellers)]
     for daily in _hooks("daily"):
         events += daily(trade, age, day)
     return events

@@ -15,6 +15,8 @@ from cards.logins import find_login_card, redeem_login_card
 from demo.features.providers import PORTAL_USER
 from demo.standins.daraja import Daraja
 from demo.standins.hotspot import Hotspot
+from demo.standins.receiver import receiving_webhooks
+from demo.standins.routers import reporting_sessions
 from demo.standins.server import Reply, Request
 from demo.standins.stripe import Stripe
 from payments.providers.models import Provider, ProviderKind
@@ -71,7 +73,7 @@ class Phone(Daraja):
 
 @contextmanager
 def playing(tenant: Tenant, origin: str, login_html: str) -> Iterator[str]:
-    """Point the demo's providers at stand-ins while it is served. Yields the payer's page."""
+    """Stand in for the demo's providers, routers and webhooks. Yields the payer's page."""
     settings.WEBHOOK_ALLOWED_HOSTS = ["127.0.0.1"]
     os.environ["XRADIUS_WEBHOOK_ALLOWED_HOSTS"] = "127.0.0.1"  # for the server's own processes
     portal = f"{origin}/portal/{tenant.slug}/"
@@ -95,8 +97,9 @@ def playing(tenant: Tenant, origin: str, login_html: str) -> Iterator[str]:
             "username": PORTAL_USER,
             "password": user.password if user else "",
         }
-        connection.close()
-        yield phone.url
+        with receiving_webhooks(tenant), reporting_sessions(tenant):
+            connection.close()
+            yield phone.url
 
 
 def _point(tenant: Tenant, kind: str, stand_in: dict[str, Any], origin: str) -> str:

@@ -11,7 +11,8 @@ from uuid import uuid4
 
 from activations.models import Activation, Plan
 from activations.offers import Order
-from activations.renewals import set_renewal
+from activations.queries import subscription_of
+from activations.renewals import renew, set_renewal
 from activations.services import activate, refund
 from cards.batches import order_batch
 from cards.models import Batch, Card, State
@@ -20,9 +21,12 @@ from cards.tasks import make_cards
 from cards.voids import void_batch
 from core import clock
 from demo.cast import KES, Isp
+from payments.recording import record_payment
+from payments.reports import Report
 from tenants.actors import Actor
+from wallets.corrections import correct
 from wallets.models import GOODWILL, Wallet
-from wallets.services import deposit, deposit_to_manager, reverse, transfer, withdraw
+from wallets.services import deposit, deposit_to_manager, transfer, withdraw
 from wallets.subscribers import add_subscriber
 from wallets.tenders import Tender
 
@@ -77,11 +81,23 @@ class Trade:
         )
         plan = isp.weekly_pass if habit == Habit.HOTSPOT else plan
         self.customers.append(Customer(subscriber.id, username, habit, seller, plan, clock.now()))
-        self.renew(self.customers[-1])
+        self._sell(self.customers[-1])
         if habit == Habit.MPESA:
             set_renewal(seller, subscriber_id=subscriber.id, auto_renew=True)
 
     def renew(self, customer: Customer) -> None:
+        if customer.habit != Habit.MPESA:
+            self._sell(customer)
+            return
+        # The payment renews a plan that has ended, and the worker one that was paid for early.
+        if _balance(subscriber_id=customer.id) < customer.plan.price:
+            report = Report("mpesa", self.receipt(), customer.plan.price, customer.username)
+            record_payment(self.isp.gateway, report)
+        renew(self.isp.owner.tenant, [customer.id])
+        subscription = subscription_of(self.isp.owner, customer.id)
+        customer.expires_at = subscription.expires_at or customer.expires_at
+
+    def _sell(self, customer: Customer) -> None:
         seller, price = customer.seller, customer.plan.price
         self.fund_if_short(seller, price)
         if customer.habit == Habit.HOTSPOT:
@@ -166,13 +182,24 @@ class Trade:
         else:
             deposit(customer.seller, request_id=key(), subscriber_id=customer.id, amount=amount)
 
+    def serve(self, seller: Actor) -> None:
+        customer = self.dice.choice([c for c in self.customers if c.seller is seller])
+        self.fund_if_short(seller, 400 * KES)
+        deposit(seller, request_id=key(), subscriber_id=customer.id, amount=400 * KES)
+
     def mistype(self) -> None:
         customer = self._direct()
         wrong = deposit(
             customer.seller, request_id=key(), subscriber_id=customer.id, amount=5000 * KES
         )
-        reverse(self.isp.owner, request_id=key(), line_id=wrong.record.id, note="One zero too many")
-        deposit(customer.seller, request_id=key(), subscriber_id=customer.id, amount=500 * KES)
+        correct(
+            self.isp.owner,
+            request_id=key(),
+            line_id=wrong.record.id,
+            subscriber_id=customer.id,
+            amount=500 * KES,
+            note="One zero too many",
+        )
 
     def apologise(self) -> None:
         deposit(
@@ -206,7 +233,11 @@ class Trade:
             )
 
     def spoil_cards(self) -> None:
-        batch = Batch.of(self.isp.owner.tenant).latest("id")
+        unfinished = Batch.of(self.isp.owner.tenant).filter(
+            cards__position=CARDS_IN_A_BATCH, cards__state=State.UNUSED
+        )
+        if (batch := unfinished.order_by("id").last()) is None:
+            return
         void_batch(
             self.isp.owner,
             request_id=key(),

@@ -1,4 +1,4 @@
-"""The demo's cashiers close their drawers and sell the ISP's cards, and one batch expires."""
+"""The demo's shifts, a duplicate to review, and the sale and expiry of the ISP's own cards."""
 
 from datetime import date, timedelta
 from functools import partial
@@ -15,6 +15,7 @@ from core import clock
 from demo.cast import KES
 from demo.trade import DAYS, Event, Trade, key
 from tenants.actors import Actor
+from wallets.services import deposit
 from wallets.tenders import Tender
 
 VOUCHERS_A_MONTH = 36
@@ -29,6 +30,8 @@ def daily(trade: Trade, age: int, day: date) -> list[Event]:
         events.append(partial(print_vouchers, trade, write_off_last=age < DAYS))
     elif age % 2:
         events.append(partial(sell_vouchers, trade))
+    if age == DAYS - 1:
+        events.append(partial(deposit_twice, trade))
     return events
 
 
@@ -41,6 +44,13 @@ def count_drawer(trade: Trade, cashier: Actor) -> None:
     if (expected := expected_in_drawer(cashier)) > 0:
         slip = trade.dice.choice([-50, -20, 10]) * KES if trade.dice.random() < 0.06 else 0
         close_shift(cashier, request_id=key(), counted=max(expected + slip, 0))
+
+
+def deposit_twice(trade: Trade) -> None:
+    """On two forms, and so under two keys."""
+    cashier, customer = trade.isp.cashiers[1], trade.customers[0]
+    for _form in range(2):
+        deposit(cashier, request_id=key(), subscriber_id=customer.id, amount=850 * KES)
 
 
 def print_vouchers(trade: Trade, *, write_off_last: bool) -> None:

@@ -36,14 +36,13 @@ def finish(trade: Trade) -> None:
 
 def open_channel(trade: Trade) -> None:
     owner = trade.isp.owner
-    edit_manager(owner, owner.manager_id or 0, phone="+254 700 000 999")
+    edit_manager(owner, owner.manager_id or 0, phone="+254 700 000 998")
     for customer in trade.customers:
         usual = "" if customer.id % SWAHILI_ONE_IN else "sw"
         if language := LANGUAGES.get(customer.username, usual):
             edit_subscriber(owner, customer.id, language=language)
     add_channel(owner, kind=ChannelKind.SMS, url=NOWHERE)
-    # The rest of the staff hold their own copies of the tenant, made before it had a channel.
-    for actor in (*trade.isp.cashiers, *trade.isp.resellers, trade.isp.gateway):
+    for actor in trade.isp.staff:
         actor.tenant.has_message_channels = True
 
 

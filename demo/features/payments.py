@@ -1,9 +1,11 @@
-"""Payments that need a person: a mistyped account, a mistyped receipt, and one sent back."""
+"""Payments that need a person: a mistyped account, a mistyped receipt, and some sent back."""
 
 from dataclasses import replace
 from datetime import date
 from functools import partial
 
+from activations.offers import Order
+from activations.services import activate
 from demo.cast import KES
 from demo.trade import DAYS, Customer, Event, Habit, Trade, key
 from payments.models import Payment, Status
@@ -11,9 +13,11 @@ from payments.recording import record_payment
 from payments.reports import Report
 from payments.returns import return_payment
 from payments.services import assign_payment
+from wallets.debts import write_off
 from wallets.methods import add_method
 from wallets.models import Subscriber
 from wallets.services import deposit
+from wallets.subscribers import add_subscriber
 
 LEFT_OPEN_DAYS = 3  # what came in the last days still waits in the inbox
 
@@ -31,6 +35,8 @@ def daily(trade: Trade, age: int, day: date) -> list[Event]:
         events.append(partial(mistype_receipt, trade, leave_open=leave_open))
     if age == 60:
         events.append(partial(pay_the_wrong_business, trade))
+    if age in (50, DAYS - 4):
+        events.append(partial(charge_back, trade, age, give_up=age == 50))
     return events
 
 
@@ -64,6 +70,17 @@ def pay_the_wrong_business(trade: Trade) -> None:
     report = Report("mpesa", trade.receipt(), 4200 * KES, "School fees", payer_name="J Kiprono")
     payment, note = _record(trade, report), "Meant for another paybill"
     return_payment(trade.isp.owner, request_id=key(), payment_id=payment.id, note=note)
+
+
+def charge_back(trade: Trade, number: int, *, give_up: bool) -> None:
+    """The payer takes back money that they have spent, which leaves a debt."""
+    owner, plan = trade.isp.owner, trade.isp.monthly_plans[0]
+    subscriber = add_subscriber(owner, username=f"lanet-shop-{number}", password=key())
+    payment = _record(trade, Report("mpesa", trade.receipt(), plan.price, subscriber.username))
+    activate(owner, request_id=key(), order=Order(subscriber.id, plan.id))
+    return_payment(owner, request_id=key(), payment_id=payment.id, note="Reversed by the payer")
+    if give_up:
+        write_off(owner, request_id=key(), subscriber_id=subscriber.id, note="Moved away")
 
 
 def _payment(trade: Trade) -> tuple[Customer, Report]:

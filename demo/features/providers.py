@@ -1,10 +1,11 @@
-"""The demo's paybill, its Stripe account and its portal. `demo.payer` gives them their keys."""
+"""The demo's paybill, its Stripe account and its portal. `demo.payer` points them at stand-ins."""
 
 import json
 import secrets
 from datetime import date
 from decimal import Decimal
 from functools import partial
+from typing import Any
 
 from activations.models import Service, Unit
 from activations.offers import Order
@@ -15,18 +16,28 @@ from demo.cast import GIB, KES
 from demo.standins.daraja import NAIROBI, SHORTCODE, Transaction, confirmation
 from demo.trade import DAYS, Event, Habit, Trade, key
 from payments.providers.callbacks import receive
+from payments.providers.checkouts import request_payment
 from payments.providers.models import Provider
 from payments.providers.services import add_provider
+from payments.providers.walk_ins import bundles, order_voucher
 from tenants.services import edit_tenant
 from wallets.subscribers import add_subscriber
 
 PORTAL_USER = "wanjiku"  # whose plan has just ended
 PAYBILL_DAYS = 20
+# Enough to ask for money. Nothing listens there, and no prompt of the history is sent.
+NOWHERE = "http://127.0.0.1:9"
+KEYS: dict[str, Any] = {
+    "api_url": NOWHERE,
+    "consumer_key": "demo",
+    "consumer_secret": "demo",
+    "passkey": "demo",
+}
 
 
 def set_up(trade: Trade) -> None:
     owner = trade.isp.owner
-    add_provider(owner, kind="mpesa", method="M-Pesa", shortcode=SHORTCODE)
+    add_provider(owner, kind="mpesa", method="M-Pesa", shortcode=SHORTCODE, **KEYS)
     add_provider(owner, kind="stripe", method="Card", unfinished=True)
     edit_tenant(owner, portal_enabled=True, brand_colour="#9a3412")
     for plan in trade.isp.monthly_plans:
@@ -49,7 +60,10 @@ def daily(trade: Trade, age: int, day: date) -> list[Event]:
     by_phone = [customer for customer in trade.customers if customer.habit == Habit.MPESA]
     if age <= DAYS - PAYBILL_DAYS or not by_phone:
         return []
-    return [partial(pay_paybill, trade, trade.dice.choice(by_phone).username)]
+    events: list[Event] = [partial(pay_paybill, trade, trade.dice.choice(by_phone).username)]
+    if age % 4 == 0:
+        events += [partial(prompt_a_phone, trade), partial(sell_a_bundle, trade)]
+    return events
 
 
 def finish(trade: Trade) -> None:
@@ -69,9 +83,42 @@ def sign_up_portal_user(trade: Trade) -> None:
     activate(cashier, request_id=key(), order=Order(subscriber.id, plan.id))
 
 
+def prompt_a_phone(trade: Trade) -> None:
+    reseller = trade.isp.resellers[0]
+    customer = trade.dice.choice([c for c in trade.customers if c.seller is reseller])
+    checkout = request_payment(
+        reseller,
+        request_id=key(),
+        provider_id=_paybill(trade).id,
+        subscriber_id=customer.id,
+        amount=100 * KES,
+        origin=NOWHERE,
+    ).record
+    pay_paybill(trade, checkout.code, checkout.amount // KES)
+
+
+def sell_a_bundle(trade: Trade) -> None:
+    tenant = trade.isp.owner.tenant
+    plan = trade.dice.choice(bundles(tenant))
+    checkout = order_voucher(
+        tenant,
+        request_id=key(),
+        plan_id=plan.id,
+        expected_price=plan.price,
+        phone=f"+254 700 001 {trade.dice.randrange(1000):03d}",
+        browser=secrets.token_hex(32),
+        network="192.0.2.1",
+        origin=NOWHERE,
+    ).record
+    pay_paybill(trade, checkout.code, checkout.amount // KES)
+
+
 def pay_paybill(trade: Trade, account: str, shillings: int = 0, **changes: str) -> None:
-    provider = Provider.of(trade.isp.owner.tenant).get(kind="mpesa")
     amount, now = Decimal(shillings or trade.dice.randint(2, 9) * 70), clock.now()
     name = account.partition(".")[0].upper()
     made = Transaction(trade.receipt(), amount, account, "", name, now.astimezone(NAIROBI))
-    receive(provider, json.dumps(confirmation(made) | changes), {}, "")
+    receive(_paybill(trade), json.dumps(confirmation(made) | changes), {}, "")
+
+
+def _paybill(trade: Trade) -> Provider:
+    return Provider.of(trade.isp.owner.tenant).get(kind="mpesa")

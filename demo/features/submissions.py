@@ -1,4 +1,4 @@
-"""The jobs that the demo's resellers order, and the credit that they ask for."""
+"""The jobs that the demo's resellers and a cashier order, and the credit that they ask for."""
 
 from datetime import date
 from functools import partial
@@ -9,6 +9,7 @@ from submissions.models import Status
 from submissions.purchases import ask_for_credits, confirm_purchase
 from submissions.rates import set_rate
 from submissions.services import cancel, finish, submit
+from tenants.actors import Actor
 
 RATES = {"installation": 3000 * KES, "relocation": 1500 * KES, "static-ip": 500 * KES}
 ESTATES = ("Milimani", "Section 58", "Lanet", "Kiamunyi", "Naka")
@@ -24,7 +25,9 @@ def daily(trade: Trade, age: int, day: date) -> list[Event]:
     if age % 3 == 0:
         events.append(partial(order_job, trade, leave_open=age > DAYS - 7))
     if age % 30 == 0:
-        events.append(partial(buy_credit, trade, leave_open=age == DAYS))
+        events.append(partial(buy_credit, trade, trade.isp.resellers[0], leave_open=age == DAYS))
+    if age == DAYS - 10:
+        events.append(partial(order_at_the_counter, trade))
     return events
 
 
@@ -46,9 +49,17 @@ def order_job(trade: Trade, *, leave_open: bool) -> None:
         finish(isp.cashiers[0], submission_id=job.id, status=Status.SUBMITTED)
 
 
-def buy_credit(trade: Trade, *, leave_open: bool) -> None:
-    reseller = trade.dice.choice(trade.isp.resellers)
-    purchase = ask_for_credits(reseller, request_id=key(), amount=10_000 * KES).record
+def order_at_the_counter(trade: Trade) -> None:
+    cashier = trade.isp.cashiers[0]
+    buy_credit(trade, cashier, RATES["static-ip"])
+    job = submit(cashier, request_id=key(), type="static-ip", payload={"estate": "Naka"}).record
+    finish(trade.isp.owner, submission_id=job.id, status=Status.SUBMITTED)
+
+
+def buy_credit(
+    trade: Trade, buyer: Actor, amount: int = 10_000 * KES, *, leave_open: bool = False
+) -> None:
+    purchase = ask_for_credits(buyer, request_id=key(), amount=amount).record
     if not leave_open:
         confirm_purchase(
             trade.isp.owner, purchase_id=purchase.id, method="mpesa", reference=trade.receipt()

@@ -1,1 +1,1 @@
-"""Local imitations of payment providers, for the demo and the tests. They speak real HTTP."""
+"""Local imitations of outside services, for the demo and the tests."""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -48,6 +49,7 @@ def test_history_holds_the_mistakes_and_mendings_of_a_real_isp(demo):
     kinds = {kind for (kind,) in ask(demo[0], "SELECT DISTINCT kind FROM manager_journal")}
     assert kinds >= {"deposit", "withdraw", "transfer", "commission", "reversal", "batch"}
     assert kinds >= {"redeem", "void", "activation", "refund", "submission", "purchase"}
+    assert kinds >= {"opening", "write_off"}
     assert ask(demo[0], "SELECT 1 FROM radius_sessions WHERE ended_at IS NULL")
 
 
@@ -62,6 +64,28 @@ def test_a_second_run_serves_the_same_isp_and_each_printed_token_works(demo):
             me = httpx.get(f"{node.url}/api/v1/me", headers=headers, trust_env=False, timeout=60)
             assert me.json()["role"] == role
     assert ask(folder, "SELECT * FROM subscribers") == subscribers
+
+
+def test_no_page_of_any_roles_menu_is_empty_and_the_routers_go_on_reporting(demo):
+    folder, sign_ins = demo
+    heard = "SELECT min(last_seen_at) FROM radius_sessions WHERE ended_at IS NULL"
+    heard_before, port, empty = ask(folder, heard), free_port(), []
+    command = [*MANAGE, "demo", "--port", str(port)]
+    with Node(command, {**os.environ, **own_folder(folder)}, port) as node:
+        for role in ("owner", "cashier", "reseller", "auditor"):
+            options = {"follow_redirects": True, "trust_env": False, "timeout": 60}
+            with httpx.Client(base_url=node.url, **options) as browser:
+                token = browser.get("/admin/login/").cookies["csrftoken"]
+                form = {**sign_ins[role], "tenant": "savanna", "csrfmiddlewaretoken": token}
+                home = browser.post("/admin/login/", data=form).text
+                sidebar = home[home.index('id="nav-sidebar-apps"') : home.index('id="main"')]
+                menu = set(re.findall('href="(/admin/[^"]*)"', sidebar))
+                assert len(menu) > 10
+                for path in menu:
+                    if 'class="xr-empty"' in browser.get(path).raise_for_status().text:
+                        empty.append((role, path))
+    assert empty == []
+    assert ask(folder, heard) > heard_before
 
 
 def test_a_folder_with_a_database_of_its_own_is_left_as_it_is(tmp_path):

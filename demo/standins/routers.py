@@ -1,0 +1,60 @@
+"""Stands in for the demo's routers, which would otherwise fall silent within minutes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Event, Thread
+
+from django.db import connection
+
+from core import clock
+from demo.features.network import ROUTERS
+from radius.accounting import account_together
+from radius.models import Session
+from radius.packets import Counter, Origin, Report
+from tenants.actors import Actor
+from tenants.models import Manager, Tenant
+from tenants.roles import Role
+
+EVERY_SECONDS = 60
+
+
+def report_sessions(tenant: Tenant) -> None:
+    """Say that each open session goes on, idle. One whose plan has ended stops."""
+    now = clock.now()
+    server = Manager.of(tenant).filter(role=Role.RADIUS).order_by("id").first()
+    sessions = Session.of(tenant).filter(ended_at=None).select_related("subscriber__subscription")
+    reports = [
+        Report(
+            status="Interim-Update" if row.subscriber.subscription.is_running(now) else "Stop",
+            origin=Origin(row.router_address, row.router_name, row.router_address),
+            received_at=now,
+            at=now,
+            username=row.username,
+            session_id=row.acct_session_id,
+            device=row.device,
+            address=row.address,
+            seconds=int((now - row.started_at).total_seconds()),
+            upload=Counter(row.upload_bytes),
+            download=Counter(row.download_bytes),
+        )
+        for row in sessions.filter(router_address__in=[router.address for router in ROUTERS])
+    ]
+    if server and reports:
+        account_together([(Actor.of(server), report) for report in reports])
+
+
+@contextmanager
+def reporting_sessions(tenant: Tenant) -> Iterator[None]:
+    stop = Event()
+
+    def keep_reporting() -> None:
+        while not stop.wait(EVERY_SECONDS):
+            report_sessions(tenant)
+            connection.close()
+
+    report_sessions(tenant)
+    Thread(target=keep_reporting, daemon=True).start()
+    try:
+        yield
+    finally:
+        stop.set()
