@@ -21,7 +21,7 @@ from core import clock
 from core.db import write_transaction
 from demo import features
 from demo.cast import FAMILY_NAMES, FROM_AFAR, GIVEN_NAMES, open_isp
-from demo.trade import DAYS, Event, Trade
+from demo.trade import DAYS, RESELLER_TOP_UP, Event, Trade
 
 OPENS, CLOSES = timedelta(hours=8), timedelta(hours=19)
 GIVES_UP_AFTER = timedelta(days=5)  # whoever has not renewed by then has left
@@ -48,6 +48,8 @@ def build(password: str) -> None:
             events = _events(trade, age, day)
             events += [partial(trade.sign_up, *names.pop()) for _ in range(newcomers)]
             _live(trade, day, events, now)
+        for reseller in trade.isp.resellers:  # so that a visitor can sell as one
+            trade.fund_if_short(reseller, RESELLER_TOP_UP)
         for finish in _hooks("finish"):
             finish(trade)
         tenant = trade.isp.owner.tenant

@@ -29,7 +29,7 @@ def report_sessions(tenant: Tenant) -> None:
             origin=Origin(row.router_address, row.router_name, row.router_address),
             received_at=now,
             at=now,
-            username=row.username,
+            username=row.subscriber.username,
             session_id=row.acct_session_id,
             device=row.device,
             address=row.address,

@@ -40,7 +40,7 @@ class SignInForm(forms.Form):
         label=_("Tenant"),
         max_length=200,
         widget=forms.TextInput(AS_TYPED),
-        help_text=_("Your provider's short name."),
+        help_text=_("Your business's short name."),
     )
     username = forms.CharField(
         label=_("Username"),

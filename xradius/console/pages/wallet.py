@@ -32,7 +32,7 @@ def balance_of(manager: Manager) -> str:
 
 
 def wallet_figures(manager: Manager) -> list[str]:
-    owes = _("owed to the provider") if manager.wallet.balance < 0 else ""
+    owes = _("owed to the business") if manager.wallet.balance < 0 else ""
     return [
         ui.stat(_("Balance"), balance_of(manager), owes),
         ui.stat(_("Credit limit"), money(manager.credit_limit)),
