@@ -7,23 +7,16 @@ from random import Random
 from cards.batches import order_batch
 from cards.tasks import make_cards
 from core import clock
+from demo.standins.routers import ROUTERS
 from demo.trade import DAYS, Customer, Event, Trade, key
 from radius.access import Grant
 from radius.accounting import account
 from radius.logins import finish_login
 from radius.models import RouterKind
-from radius.packets import Counter, LoginRequest, Origin, Report
+from radius.packets import Counter, LoginRequest, Report
 from radius.routers import add_router
 from tenants.actors import Actor
 
-ROUTERS = [
-    Origin(source=address, name=name, address=address)
-    for name, address in [
-        ("Nakuru town", "192.0.2.1"),
-        ("Lanet", "192.0.2.2"),
-        ("Njoro", "192.0.2.3"),
-    ]
-]
 DAYS_OF_SESSIONS = 12
 VOUCHERS_PRINTED, VOUCHERS_USED = 24, 5
 

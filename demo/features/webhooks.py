@@ -3,6 +3,7 @@
 from datetime import date
 from functools import partial
 
+from demo.standins.receiver import PATH
 from demo.trade import DAYS, Event, Trade
 from webhooks.courier import Attempt
 from webhooks.deliveries import WebhookCourier
@@ -10,7 +11,6 @@ from webhooks.models import Delivery, Endpoint
 from webhooks.services import add_endpoint
 
 DAYS_OF_WEBHOOKS = 2
-PATH = "/demo-webhooks"
 # Nothing listens there. While the demo is served, the endpoints are pointed at a stand-in.
 NOWHERE = f"http://127.0.0.1:9{PATH}"
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from demo.features.webhooks import PATH
 from demo.standins.server import Reply, Request, StandIn
 from tenants.actors import Actor
 from tenants.models import Tenant
 from webhooks.models import Endpoint
 from webhooks.services import edit_endpoint
+
+PATH = "/demo-webhooks"  # which tells the demo's own endpoints from a visitor's
 
 
 class Receiver(StandIn):

@@ -7,7 +7,6 @@ from threading import Event, Thread
 from django.db import connection
 
 from core import clock
-from demo.features.network import ROUTERS
 from radius.accounting import account_together
 from radius.models import Session
 from radius.packets import Counter, Origin, Report
@@ -15,6 +14,14 @@ from tenants.actors import Actor
 from tenants.models import Manager, Tenant
 from tenants.roles import Role
 
+ROUTERS = [
+    Origin(source=address, name=name, address=address)
+    for name, address in [
+        ("Nakuru town", "192.0.2.1"),
+        ("Lanet", "192.0.2.2"),
+        ("Njoro", "192.0.2.3"),
+    ]
+]
 EVERY_SECONDS = 60
 
 
@@ -33,7 +40,7 @@ def report_sessions(tenant: Tenant) -> None:
             session_id=row.acct_session_id,
             device=row.device,
             address=row.address,
-            seconds=int((now - row.started_at).total_seconds()),
+            seconds=row.seconds + round((now - row.last_seen_at).total_seconds()),
             upload=Counter(row.upload_bytes),
             download=Counter(row.download_bytes),
         )
