@@ -1,12 +1,15 @@
 """`python -m faults` exits 0 if the promise held and 1 if it did not."""
 
 import argparse
+import gc
 import signal
 import sys
 import time
 from collections import Counter
 from random import Random
 
+from faults import upgrade
+from faults.mix import OPERATIONS
 from faults.proxy import Fate
 from faults.run import SYSTEMS, Options, Result, run
 from faults.sabotage import DROP_CONSTRAINT, SABOTAGES
@@ -23,6 +26,15 @@ def main() -> int:
     parser.add_argument("--seed", type=int, help="of the mix and the faults (%(default)s)")
     parser.add_argument("--only", nargs="+", metavar="FAULT", help="use no other faults")
     parser.add_argument(
+        "--operations", nargs="+", choices=sorted(OPERATIONS), metavar="NAME", help="send no others"
+    )
+    parser.add_argument(
+        "--bulk-share", type=float, help="of the intents, sent as bulk deposits (%(default)s)"
+    )
+    parser.add_argument(
+        "--no-upgrade", dest="upgrade", action="store_false", help="begin on today's code"
+    )
+    parser.add_argument(
         "--sabotage", choices=SABOTAGES, help="break the product: the run must fail"
     )
     parser.set_defaults(**vars(Options()))
@@ -32,6 +44,12 @@ def main() -> int:
     known = [fault.__name__ for fault in SYSTEMS[options.database](Random()).faults()]
     if not set(options.only) <= set(known):
         parser.error(f"On {options.database}, the faults are: {', '.join(known)}")
+    if not 0 < options.bulk_share < 1:
+        parser.error("--bulk-share is between 0 and 1.")
+    if options.upgrade and not upgrade.has_release():
+        parser.error(upgrade.MISSING)
+    # A full collection walks the whole history while every client waits, and finds nothing to free.
+    gc.set_threshold(10_000, 10, 1_000_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that all is cleaned up
     started_at = time.monotonic()
     result = run(
@@ -45,7 +63,7 @@ def summarise(result: Result) -> None:
     attempts = [attempt for intent in result.history for attempt in intent.attempts]
     acknowledged = sum(bool(intent.answers) for intent in result.history)
     timeouts = [attempt.seconds for attempt in attempts if attempt.status == 503]
-    slowest = max(attempt.seconds for attempt in attempts)
+    slowest = max((attempt.seconds for attempt in attempts), default=0)
     harm = Counter({fate.value: n for fate, n in result.network.items() if fate is not Fate.PASS})
     print(f"""
 Intents   {_tally(Counter(intent.operation for intent in result.history))}
@@ -53,9 +71,12 @@ Outcomes  {acknowledged:,} acknowledged, {len(result.history) - acknowledged:,} 
 Attempts  {_tally(Counter(str(attempt.status or "unanswered") for attempt in attempts))}
 Replays   {sum(attempt.is_replay for attempt in attempts):,}
 Faults    {_tally(result.faults)}
+Fault, s  {_tally(result.fault_seconds)}
 Network   {_tally(harm)}
 Slowest   {slowest:.1f} s; of 503s, {max(timeouts, default=0):.1f} s
-Events    {result.events:,} delivered
+Effects   {_tally(result.effects)}
+Speed     {result.intents_per_second:.0f} intents a second, faults included
+Memory    {result.web_memory_bytes / 2**20:.0f} MB in the largest web process
 """)
     shown: Counter[str] = Counter()
     for finding in result.findings:

@@ -1,5 +1,6 @@
 """A client that retries as the manual says, sends twins, and writes down all that it hears."""
 
+import hmac
 import http.client
 import json
 import random
@@ -13,6 +14,7 @@ from faults.programs import HOST
 
 PATIENCE_SECONDS = 30
 GIVE_UP_SECONDS = 300
+MOST_SERVER_ERRORS = 10  # each is a finding, and more of them would only hold a client up
 TWIN_ODDS = 0.1
 HANG_UP_ODDS = 0.01  # of not waiting for the answer, so that a late copy races the retry
 
@@ -25,12 +27,21 @@ class Line:
         self.wrote_at = 0.0  # when the latest request that took effect was sent
 
     def ask(
-        self, method: str, path: str, token: str, body: Json | None = None, *, wait: bool = True
+        self,
+        method: str,
+        path: str,
+        token: str,
+        body: Json | None = None,
+        *,
+        wait: bool = True,
+        signing_secret: str | None = None,
     ) -> Attempt:
         headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        data = None if body is None else json.dumps(body).encode()
+        if signing_secret and data:
+            headers["Stripe-Signature"] = _stripe_signature(data, signing_secret)
         sent_at = time.monotonic()
         try:
-            data = None if body is None else json.dumps(body).encode()
             self._connection.request(method, path, data, headers)
             if not wait:
                 raise TimeoutError
@@ -40,7 +51,7 @@ class Line:
             self.close()
             return Attempt(sent_at, time.monotonic())
         try:
-            answer = json.loads(content)
+            answer = {} if response.status == 204 else json.loads(content)
         except ValueError:
             answer = {"not_json": content[:200]}
         retry_after = response.getheader("Retry-After")
@@ -49,6 +60,11 @@ class Line:
 
     def close(self) -> None:
         self._connection.close()
+
+
+def _stripe_signature(data: bytes, secret: str) -> str:
+    now = int(time.time())
+    return f"t={now},v1={hmac.digest(secret.encode(), b'%d.%b' % (now, data), 'sha256').hex()}"
 
 
 class Caller:
@@ -62,7 +78,7 @@ class Caller:
 
     def send(self, intent: Intent) -> None:
         """Send an intent until it is acknowledged or refused."""
-        self._insist(intent.path, intent.token, intent.body, intent.attempts.append)
+        self._insist(intent, intent.attempts.append)
 
     def send_in_bulk(self, intents: Sequence[Intent]) -> None:
         """Send one manager's deposits in one call."""
@@ -73,10 +89,10 @@ class Caller:
             for intent, result in zip(intents, results, strict=True):
                 intent.attempts.append(replace(call, **result))
 
-        self._insist("/api/v1/deposits", intents[0].token, {"deposits": items}, record)
+        self._insist(replace(intents[0], path="/api/v1/deposits", body={"deposits": items}), record)
 
     def misuse(self, intent: Intent, body: Json) -> None:
-        self._insist(intent.path, intent.token, body, intent.misuses.append)
+        self._insist(replace(intent, body=body), intent.misuses.append)
 
     def read(self, path: str, token: str) -> Json:
         attempt = self._rng.choice(self.lines).ask("GET", path, token)
@@ -86,11 +102,13 @@ class Caller:
         for line in self.lines:
             line.close()
 
-    def _insist(self, path: str, token: str, body: Json, record: Callable[[Attempt], None]) -> None:
+    def _insist(self, intent: Intent, record: Callable[[Attempt], None]) -> None:
+        request = intent.method, intent.path, intent.token, intent.body
         heard: list[Attempt] = []
 
         def attempt(line: Line, wait: bool) -> None:
-            heard.append(answer := line.ask("POST", path, token, body, wait=wait))
+            answer = line.ask(*request, wait=wait, signing_secret=intent.signing_secret)
+            heard.append(answer)
             record(answer)
             if answer.body.get("replay") is False:
                 line.wrote_at = answer.sent_at
@@ -108,7 +126,9 @@ class Caller:
                 attempt(first, wait)
             if not all(answer.unknown for answer in heard):
                 return
+            if sum(answer.status == 500 for answer in heard) >= MOST_SERVER_ERRORS:
+                return
             if time.monotonic() - started_at > GIVE_UP_SECONDS:
-                raise TimeoutError(f"{path} went unanswered for {GIVE_UP_SECONDS} s: {heard[-1]}")
+                raise TimeoutError(f"{intent} went unanswered for {GIVE_UP_SECONDS} s: {heard[-1]}")
             self._stop.wait(float(heard[-1].retry_after or pause_seconds))
             pause_seconds = min(1, pause_seconds * 2)

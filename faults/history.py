@@ -1,12 +1,14 @@
 """What the clients meant, sent and heard. The checker holds the database to this."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 Json = dict[str, Any]
 Wallet = tuple[str, int]  # ("user", 7) or ("manager", 3)
 Moves = list[tuple[Wallet, int]]  # changes of balance, in cents
+
+ALWAYS_KEPT = ("replay", "idempotent", "not_json")  # of an answer's fields
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,88 @@ class Kind:
     table: str | None  # where the key is bound; None if the subject's id stands in for a key
     stored: tuple[str, ...]  # fields that every replay repeats
     id_column: str = "id"  # holds the first of those fields
+    replays: bool = True  # False if it is judged afresh each time, as a login is
+
+
+class Event(NamedTuple):
+    """A webhook that arrived."""
+
+    tenant: str
+    type: str
+    key: str
+
+
+class Prompt(NamedTuple):
+    """An M-Pesa prompt that reached a phone."""
+
+    phone: str
+    cents: int
+    account: str
+    callback_path: str
+
+    @property
+    def id(self) -> str:
+        return f"ws_CO_{self.account}"
+
+
+class Payer(NamedTuple):
+    id: int
+    username: str
+    phone: str
+
+
+class Receipt(NamedTuple):
+    """A payment, or below zero a provider's refund. However many report it, it moves money once."""
+
+    reference: str
+    cents: int
+    payer: Payer
+
+
+# What an intent is about, where the checker needs more than its moves.
+
+
+class Checkout(NamedTuple):
+    phone: str
+    cents: int
+
+
+class PaidCheckout(NamedTuple):
+    account: str
+
+
+class Renewal(NamedTuple):
+    """A lapsed subscriber's renewal is switched on. One period outlasts any run."""
+
+    payer: Payer
+    cents: int
+
+
+class CardSale(NamedTuple):
+    batch: int
+    positions: range
+    cents: int
+
+
+class VoucherLogin(NamedTuple):
+    card: int
+
+
+class Usage(NamedTuple):
+    """What an accounting packet says."""
+
+    user: int
+    session: str
+    status: str
+    upload_bytes: int
+    download_bytes: int
+
+
+class Disabling(NamedTuple):
+    user: int
+
+
+Subject = Checkout | PaidCheckout | Renewal | CardSale | VoucherLogin | Usage | Disabling
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,8 +145,10 @@ class Intent:
     event: str | None = None
     # What it uses up, such as a card or a receipt number. One intent at most may get it.
     claim: str | None = None
-    # The payment that it reports. However many intents report one, its money moves once.
-    receipt: str | None = None
+    receipts: tuple[Receipt, ...] = ()  # the payments that it reports
+    subject: Subject | None = None
+    method: str = "POST"
+    signing_secret: str | None = None  # Stripe's, with which each attempt is signed
     # Runs once, with the first acknowledgement.
     then: Callable[[Json], object] | None = None
     attempts: list[Attempt] = field(default_factory=list)
@@ -77,6 +163,14 @@ class Intent:
     def in_doubt(self) -> bool:
         """It was refused, but a copy that went unanswered may have got through since."""
         return not self.answers and any(attempt.unknown for attempt in self.attempts)
+
+    def trim_answers(self) -> None:
+        """Keep only the fields that the checker reads, so that a long history fits in memory."""
+        names = (*self.kind.stored, *ALWAYS_KEPT)
+        for index, attempt in enumerate(self.attempts):
+            if attempt.acknowledged:
+                kept = {name: attempt.body[name] for name in names if name in attempt.body}
+                self.attempts[index] = replace(attempt, body=kept)
 
     def __str__(self) -> str:
         statuses = [attempt.status for attempt in self.attempts][-12:]

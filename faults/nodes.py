@@ -3,7 +3,9 @@
 import contextlib
 import json
 import os
+import re
 import resource
+import signal
 import subprocess
 import sys
 import threading
@@ -12,7 +14,7 @@ from typing import Self
 
 from faults.caller import Line
 from faults.history import Json
-from faults.programs import HOST, family, free_port, kill_family, wait_until
+from faults.programs import HOST, family, free_port, kill_family, signal_family, wait_until
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 
@@ -31,6 +33,10 @@ class Installation:
             "XRADIUS_WEBHOOK_ALLOWED_HOSTS": HOST,
             **settings,
         }
+
+    def install(self, *python_path: Path) -> None:
+        """Take the code from these folders, for each process that starts from now on."""
+        self.environment["PYTHONPATH"] = os.pathsep.join(map(str, python_path))
 
     def start(self, *arguments: str, stderr: int = subprocess.STDOUT) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
@@ -80,7 +86,8 @@ class Service:
         # Through a pipe, so that the log outlasts a limit on the size of files.
         assert process.stdout
         with process.stdout, self.log.open("ab", buffering=0) as log:
-            log.writelines(process.stdout)
+            while chunk := os.read(process.stdout.fileno(), 1 << 16):
+                log.write(chunk)
 
 
 class Node(Service):
@@ -91,6 +98,32 @@ class Node(Service):
 
     def wait_until_healthy(self) -> None:
         wait_until(self._is_healthy, f"{self.log.stem} to answer")
+
+    def web_memory_bytes(self) -> int:
+        """The most that any of its web processes has had resident."""
+        peaks = [0]
+        for pid in self._children("serve"):
+            with contextlib.suppress(OSError):
+                status = Path(f"/proc/{pid}/status").read_text()
+                peaks += [1024 * int(size) for size in re.findall(r"VmHWM:\s*(\d+) kB", status)]
+        return max(peaks)
+
+    def hold_up_worker(self) -> None:
+        """Kill its worker, and stop the replacement while that is starting and holds no lock."""
+        wait_until(lambda: self._children("worker"), "a node's worker")
+        [first] = self._children("worker")
+        signal_family(first, signal.SIGKILL)
+        wait_until(lambda: set(self._children("worker")) - {first}, "a worker to be replaced")
+        for pid in self._children("worker"):
+            signal_family(pid, signal.SIGSTOP)
+
+    def _children(self, command: str) -> list[int]:
+        found = []
+        for pid in family(self.process.pid)[1:]:
+            with contextlib.suppress(OSError):
+                if command in Path(f"/proc/{pid}/cmdline").read_text().split("\0"):
+                    found.append(pid)
+        return found
 
     def _is_healthy(self) -> bool:
         if self.process.poll() is not None:

@@ -94,7 +94,9 @@ def make_batch(isp: Provider, rng: Random) -> Intent:
     )
     intent = isp.intent("make_batch", BATCH, by, "/api/v1/card-batches", count=count, **what)
     intent.moves, intent.event = by.pays(count * cents), "card_batch.ready"
-    intent.then = lambda answer: isp.await_batch(Batch(answer["batch_id"], cents, plan, by))
+    intent.then = lambda answer: isp.queue(
+        "batches of cards", Batch(answer["batch_id"], cents, plan, by, count)
+    )
     return intent
 
 

@@ -1,78 +1,78 @@
-"""Payments by every road, with what the manual says that they do to balances.
+"""Payments by every road, and the renewals that they pay for.
 
-They go to subscribers who never buy a plan, so that no renewal spends the money.
+A payment goes to a subscriber who has no plan and keeps the money, or to one whose plan has lapsed.
 """
 
-from dataclasses import dataclass
-from datetime import datetime
+from base64 import b64encode
+from datetime import UTC, datetime
 from random import Random
 from zoneinfo import ZoneInfo
 
-from faults.history import Intent, Kind, Moves
+from faults.connected import RENEWAL_CENTS, SHORTCODE, STRIPE_SECRET, ConnectedProvider
+from faults.history import Checkout, Intent, Json, Kind, PaidCheckout, Payer, Receipt, Renewal
 from faults.operations import LINE
-from faults.provider import SHORTCODE, Provider, dollars
+from faults.provider import dollars
 
 # A payment is known by its reference, so a second road binds no key of its own.
 PAYMENT = Kind(None, ("payment_id",))
 CALLBACK = Kind(None, ("ResultCode",))
+STRIPE_EVENT = Kind(None, ("received",))
+STATEMENT = Kind(None, ("layout",))
+SWITCH = Kind(None, ("auto_renew",))
 ENTRY = Kind("payment_entries", ("entry_id", "journal_id", "amount"))
+CHECKOUT = Kind("checkouts", ("checkout_id",))
 RETURN_CENTS = 60
 
 
-@dataclass(frozen=True)
-class Receipt:
-    reference: str
-    cents: int
-    user: int
-    username: str
-
-
-def report_payment(isp: Provider, rng: Random) -> Intent:
+def report_payment(isp: ConnectedProvider, rng: Random) -> Intent:
     receipt = _receipt(isp, rng)
-    intent = _reported(isp, "report_payment", receipt, account=receipt.username)
-    intent.then = lambda answer: isp.keep("payments", (answer["payment_id"], receipt.user))
-    return _paying(intent, receipt)
-
-
-def call_back_payment(isp: Provider, rng: Random) -> Intent:
-    receipt = _receipt(isp, rng)
-    confirmation = {
-        "TransID": receipt.reference,
-        "TransTime": f"{datetime.now(ZoneInfo('Africa/Nairobi')):%Y%m%d%H%M%S}",
-        "TransAmount": dollars(receipt.cents),
-        "BusinessShortCode": SHORTCODE,
-        "BillRefNumber": receipt.username,
-    }
-    path = isp.callback_path
-    intent = isp.intent("call_back_payment", CALLBACK, isp.gateway, path, **confirmation)
-    return _paying(intent, receipt)
-
-
-def type_payment(isp: Provider, rng: Random) -> Intent:
-    receipt = _receipt(isp, rng)
-    body = {"amount": dollars(receipt.cents), "method": "M-Pesa", "reference": receipt.reference}
-    path = f"/api/v1/users/{receipt.user}/deposit"
-    return _paying(isp.intent("type_payment", LINE, isp.cashier, path, **body), receipt)
-
-
-def report_stray_payment(isp: Provider, rng: Random) -> Intent:
-    receipt = _new_receipt(isp, rng)
-    intent = _reported(isp, "report_stray_payment", receipt, account="nobody at all")
-    intent.then = lambda answer: isp.keep("strays", (answer["payment_id"], receipt.cents))
+    intent = _reported(isp, "report_payment", receipt, receipt.payer.username)
+    intent.receipts = (receipt,)
+    if receipt.payer in isp.payers:
+        intent.then = lambda answer: isp.keep("payments", (answer["payment_id"], receipt.payer.id))
     return intent
 
 
-def assign_payment(isp: Provider, rng: Random) -> Intent | None:
+def call_back_payment(isp: ConnectedProvider, rng: Random) -> Intent:
+    receipt = _receipt(isp, rng)
+    return _confirmation(isp, "call_back_payment", receipt, receipt.payer.username)
+
+
+def type_payment(isp: ConnectedProvider, rng: Random) -> Intent:
+    return _typed(isp, "type_payment", _receipt(isp, rng))
+
+
+def apply_statement(isp: ConnectedProvider, rng: Random) -> Intent:
+    """It counts as one intent, however many rows it has."""
+    receipts = {_receipt(isp, rng) for _ in range(rng.randint(1, 30))}
+    now = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}"
+    rows = [f"{now},{r.reference},{dollars(r.cents)},{r.payer.username}" for r in receipts]
+    file = b64encode("\n".join(["date,reference,amount,username", *rows]).encode()).decode()
+    # Its answer lists the day's other lines of its method, so it has a method of its own.
+    body = {"file": file, "method": "bank"}
+    intent = isp.intent("apply_statement", STATEMENT, isp.owner, "/api/v1/statements/apply", **body)
+    intent.receipts = tuple(receipts)
+    return intent
+
+
+def report_stray_payment(isp: ConnectedProvider, rng: Random) -> Intent:
+    receipt = _new_receipt(isp, rng.choice(isp.payers))
+    intent = _reported(isp, "report_stray_payment", receipt, "nobody at all")
+    intent.then = lambda answer: isp.keep("strays", (answer["payment_id"], receipt))
+    return intent
+
+
+def assign_payment(isp: ConnectedProvider, rng: Random) -> Intent | None:
     if not (stray := isp.take("strays", rng, again_odds=0.3)):
         return None
-    (payment_id, cents), user = stray, rng.choice(list(isp.payers))
+    (payment_id, receipt), payer = stray, rng.choice(isp.payers)
     path = f"/api/v1/payments/{payment_id}/assign"
-    intent = isp.intent("assign_payment", ENTRY, isp.cashier, path, user_id=user)
-    intent.moves, intent.claim = [(("user", user), cents)], f"payment {payment_id}"
+    intent = isp.intent("assign_payment", ENTRY, isp.cashier, path, user_id=payer.id)
+    intent.receipts, intent.claim = (receipt._replace(payer=payer),), f"payment {payment_id}"
     return intent
 
 
-def return_payment(isp: Provider, rng: Random) -> Intent | None:
+def return_payment(isp: ConnectedProvider, rng: Random) -> Intent | None:
     if not (payment := isp.take("payments", rng, again_odds=0.3)):
         return None
     payment_id, user = payment
@@ -82,27 +82,156 @@ def return_payment(isp: Provider, rng: Random) -> Intent | None:
     return intent
 
 
-def _receipt(isp: Provider, rng: Random) -> Receipt:
+def check_out(isp: ConnectedProvider, rng: Random) -> Intent | None:
+    if not isp.may_check_out():
+        return None
+    payer, cents = rng.choice(isp.payers), 100 * rng.randint(1, 3000)
+    phone = f"25472{isp.next_number():07}"
+    isp.prompted[phone] = payer
+    body = {"provider_id": isp.mpesa_id, "user_id": payer.id, "amount": dollars(cents)}
+    by = next(isp.checkout_makers)
+    intent = isp.intent("check_out", CHECKOUT, by, "/api/v1/checkouts", **body, phone=f"+{phone}")
+    intent.subject = Checkout(phone, cents)
+    return intent
+
+
+def answer_prompt(isp: ConnectedProvider, rng: Random) -> Intent | None:
+    """The payer declines, or M-Pesa sends one of its two reports and soon afterwards the other."""
+    try:
+        prompt = isp.mpesa.ringing.popleft()
+    except IndexError:
+        return None
+    result: Json = {"CheckoutRequestID": prompt.id, "ResultCode": 1032, "ResultDesc": "Cancelled"}
+    by_result = isp.intent(
+        "answer_prompt", CALLBACK, isp.gateway, prompt.callback_path, Body={"stkCallback": result}
+    )
+    if rng.random() < 0.1:
+        return by_result
+    receipt = Receipt(f"Q{prompt.account}", prompt.cents, isp.prompted[prompt.phone])
+    values = {"Amount": prompt.cents // 100, "MpesaReceiptNumber": receipt.reference}
+    items = [{"Name": name, "Value": value} for name, value in values.items()]
+    result |= {"ResultCode": 0, "ResultDesc": "Paid", "CallbackMetadata": {"Item": items}}
+    reports = [by_result, _confirmation(isp, "answer_prompt", receipt, prompt.account)]
+    for report in reports:
+        report.receipts, report.subject = (receipt,), PaidCheckout(prompt.account)
+    first, second = rng.sample(reports, 2)
+    second.operation = "report_prompt_again"
+    isp.keep("second reports", second)
+    row = {"transactionId": receipt.reference, "amount": dollars(prompt.cents)}
+    isp.mpesa.paid.append(row | {"billreference": prompt.account})
+    return first
+
+
+def report_prompt_again(isp: ConnectedProvider, rng: Random) -> Intent | None:
+    second: Intent | None = isp.take("second reports", rng)
+    return second
+
+
+def pay_by_stripe(isp: ConnectedProvider, rng: Random) -> Intent:
+    receipt = _new_receipt(isp, rng.choice(isp.payers), "pi_")
+    isp.keep("stripe payments", receipt)  # at once, so that its refund may overtake it
+    session = {
+        "payment_status": "paid",
+        "payment_intent": receipt.reference,
+        "amount_total": receipt.cents,
+        "client_reference_id": receipt.payer.username,
+    }
+    return _stripe_event(isp, "pay_by_stripe", "checkout.session.completed", receipt, session)
+
+
+def refund_by_stripe(isp: ConnectedProvider, rng: Random) -> Intent | None:
+    """Several events may tell of one refund."""
+    if not (paid := isp.take("stripe payments", rng, again_odds=0.5)):
+        return None
+    receipt = Receipt(f"re_{paid.reference[3:]}", -RETURN_CENTS, paid.payer)
+    refund = {
+        "id": receipt.reference,
+        "status": "succeeded",
+        "payment_intent": paid.reference,
+        "amount": RETURN_CENTS,
+    }
+    event_type = rng.choice(["refund.created", "refund.updated"])
+    return _stripe_event(isp, "refund_by_stripe", event_type, receipt, refund)
+
+
+def switch_renewal_on(isp: ConnectedProvider, rng: Random) -> Intent | None:
+    if not (payer := isp.take("lapsed", rng)):
+        return None
+    path = f"/api/v1/users/{payer.id}/subscription"
+    intent = isp.intent("switch_renewal_on", SWITCH, isp.cashier, path, auto_renew=True)
+    intent.method, intent.subject = "PATCH", Renewal(payer, RENEWAL_CENTS)
+    intent.then = lambda _answer: isp.keep("renewing", payer)
+    return intent
+
+
+def pay_for_renewal(isp: ConnectedProvider, rng: Random) -> Intent | None:
+    """A payment renews in its own transaction."""
+    if not (receipt := _renewing_receipt(isp, rng)):
+        return None
+    return _confirmation(isp, "pay_for_renewal", receipt, receipt.payer.username)
+
+
+def deposit_for_renewal(isp: ConnectedProvider, rng: Random) -> Intent | None:
+    """After a deposit at the counter, the three workers race to renew."""
+    receipt = _renewing_receipt(isp, rng)
+    return receipt and _typed(isp, "deposit_for_renewal", receipt)
+
+
+def _receipt(isp: ConnectedProvider, rng: Random) -> Receipt:
     """Often one that another road is bringing at this moment, or has brought."""
-    receipt: Receipt = (rng.random() < 0.6 and isp.take("receipts", rng)) or _new_receipt(isp, rng)
+    known: Receipt | None = isp.take("receipts", rng) if rng.random() < 0.6 else None
+    receipt = known or _new_receipt(isp, rng.choice(isp.payers))
     isp.keep("receipts", receipt)
     return receipt
 
 
-def _new_receipt(isp: Provider, rng: Random) -> Receipt:
-    # Each has an amount of its own, or it would rightly be held as one that looks booked.
-    number, (user, username) = isp.next_number(), rng.choice(list(isp.payers.items()))
-    return Receipt(f"P{number:09}", 100 + number, user, username)
+def _renewing_receipt(isp: ConnectedProvider, rng: Random) -> Receipt | None:
+    if not (payer := isp.take("renewing", rng, again_odds=0.4)):
+        return None
+    isp.keep("receipts", receipt := _new_receipt(isp, payer))
+    return receipt
 
 
-def _reported(isp: Provider, operation: str, receipt: Receipt, account: str) -> Intent:
+def _new_receipt(isp: ConnectedProvider, payer: Payer, prefix: str = "P") -> Receipt:
+    # Each has an amount of its own, or it would rightly be held as one that looks booked. It is
+    # odd, and so is never a checkout's.
+    number = isp.next_number()
+    return Receipt(f"{prefix}{number:09}", 101 + 2 * number, payer)
+
+
+def _reported(isp: ConnectedProvider, operation: str, receipt: Receipt, account: str) -> Intent:
     body = {"method": "mpesa", "reference": receipt.reference, "amount": dollars(receipt.cents)}
     intent = isp.intent(operation, PAYMENT, isp.gateway, "/api/v1/payments", **body)
     intent.body |= {"request_id": intent.key, "account": account}
     return intent
 
 
-def _paying(intent: Intent, receipt: Receipt) -> Intent:
-    moves: Moves = [(("user", receipt.user), receipt.cents)]
-    intent.moves, intent.receipt = moves, receipt.reference
+def _confirmation(isp: ConnectedProvider, operation: str, receipt: Receipt, account: str) -> Intent:
+    confirmation = {
+        "TransID": receipt.reference,
+        "TransTime": f"{datetime.now(ZoneInfo('Africa/Nairobi')):%Y%m%d%H%M%S}",
+        "TransAmount": dollars(receipt.cents),
+        "BusinessShortCode": SHORTCODE,
+        "BillRefNumber": account,
+    }
+    intent = isp.intent(operation, CALLBACK, isp.gateway, isp.mpesa_path, **confirmation)
+    intent.receipts = (receipt,)
+    return intent
+
+
+def _typed(isp: ConnectedProvider, operation: str, receipt: Receipt) -> Intent:
+    body = {"amount": dollars(receipt.cents), "method": "M-Pesa", "reference": receipt.reference}
+    path = f"/api/v1/users/{receipt.payer.id}/deposit"
+    intent = isp.intent(operation, LINE, isp.cashier, path, **body)
+    intent.receipts = (receipt,)
+    return intent
+
+
+def _stripe_event(
+    isp: ConnectedProvider, operation: str, event_type: str, receipt: Receipt, subject: Json
+) -> Intent:
+    data = {"object": {**subject, "currency": "kes"}}
+    intent = isp.intent(operation, STRIPE_EVENT, isp.gateway, isp.stripe_path, data=data)
+    intent.body |= {"id": f"evt_{isp.next_number()}", "type": event_type}
+    intent.receipts, intent.signing_secret = (receipt,), STRIPE_SECRET
     return intent

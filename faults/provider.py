@@ -6,15 +6,13 @@ from collections import defaultdict, deque
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any
-from urllib.parse import urlsplit
 
 from faults.caller import Caller, Line
 from faults.history import Intent, Json, Kind, Moves, Wallet
 
+CARDS_IN_A_SALE = 4
 COMMISSION_PERCENT = 5
 RATE_CENTS = 700
-SHORTCODE = "600100"
-PAYERS = 10
 
 
 def dollars(cents: int) -> str:
@@ -52,6 +50,7 @@ class Batch:
     cents: int
     plan: Plan | None
     maker: Manager
+    count: int
 
 
 @dataclass(frozen=True)
@@ -67,20 +66,15 @@ class Provider:
         self._numbers = itertools.count()
         self._pools: defaultdict[str, deque[Any]] = defaultdict(deque)
         self.owner = Manager(self.call("GET", "/api/v1/me")["id"], "owner", owner_token)
-        self.cashier, self.gateway = self._hire("cashier"), self._hire("gateway")
-        self.resellers = [self._hire("reseller", n) for n in range(1 + subscribers // 20)]
+        self.cashier, self.gateway = self.hire("cashier"), self.hire("gateway")
+        self.resellers = [self.hire("reseller", n) for n in range(1 + subscribers // 20)]
         self.customers = {
             reseller: [self._sign_up(reseller) for _ in range(subscribers // len(self.resellers))]
             for reseller in self.resellers
         }
         self.subscribers = list(itertools.chain(*self.customers.values()))
-        self.plans = [self._offer(cents) for cents in (1000, 2500)]
+        self.plans = [self.offer(f"Plan {cents}", cents) for cents in (1000, 2500)]
         self.call("PUT", "/v1/rate-card/installation", price=dollars(RATE_CENTS))
-        names = (f"payer{number}" for number in range(PAYERS))
-        self.payers = {self.call("POST", "/api/v1/users", username=n)["id"]: n for n in names}
-        mpesa = {"kind": "mpesa", "method": "mpesa", "shortcode": SHORTCODE}
-        callback_url = self.call("POST", "/api/v1/providers", **mpesa)["callback_url"]
-        self.callback_path: str = urlsplit(callback_url).path
         self.feed: list[tuple[int, int]] = []  # each line's position and id, as they were read
         self._reading_feed = Lock()
 
@@ -134,22 +128,30 @@ class Provider:
             self.keep(pool, thing)
         return thing
 
-    def await_batch(self, batch: Batch) -> None:
-        self._pools["batches"].appendleft(batch)
+    def queue(self, pool: str, thing: object) -> None:
+        """Keep a thing to be taken after all that are there."""
+        self._pools[pool].appendleft(thing)
 
-    def collect_cards(self, caller: Caller, rng: random.Random) -> None:
+    def collect_cards(self, pool: str, caller: Caller, rng: random.Random) -> None:
         """Once cards run out, fetch those of the batch that has waited longest, if it is ready."""
-        if self._pools["cards"] or not (batch := self.take("batches", rng)):
+        if self._pools[pool] or not (batch := self.take(f"batches of {pool}", rng)):
             return
         path = f"/api/v1/card-batches/{batch.id}"
         ready = caller.read(path, self._token).get("status") == "ready"
-        if ready and (page := caller.read(f"{path}/cards?page_size=1000", self._token)):
-            for card in page["results"]:
-                self.keep("cards", Card(card["card_id"], card["code"], batch))
-        else:
-            self.await_batch(batch)
+        if not (ready and (page := caller.read(f"{path}/cards?page_size=1000", self._token))):
+            self.queue(f"batches of {pool}", batch)
+            return
+        for card in page["results"]:
+            self.keep(pool, Card(card["card_id"], card["code"], batch))
+        if batch.maker is self.owner:
+            for first in range(1, batch.count + 1, CARDS_IN_A_SALE):
+                self.keep("stock", (batch, first))
 
-    def _hire(self, role: str, number: int = 0) -> Manager:
+    def offer(self, name: str, cents: int, **terms: object) -> Plan:
+        fields = {"name": name, "duration": 1, "duration_unit": "days", **terms}
+        return Plan(self.call("POST", "/api/v1/plans", price=dollars(cents), **fields)["id"], cents)
+
+    def hire(self, role: str, number: int = 0) -> Manager:
         fields: Json = {"username": f"{role}{number}", "role": role}
         percent = COMMISSION_PERCENT if role == "reseller" and number % 2 else 0
         if role == "reseller":
@@ -163,7 +165,3 @@ class Provider:
         return int(
             self.call("POST", "/api/v1/users", username=username, manager_id=reseller.id)["id"]
         )
-
-    def _offer(self, cents: int) -> Plan:
-        fields = {"name": f"Plan {cents}", "duration": 1, "duration_unit": "days"}
-        return Plan(self.call("POST", "/api/v1/plans", price=dollars(cents), **fields)["id"], cents)

@@ -28,6 +28,7 @@ class Member(Cluster):
     def __init__(self, primary: Cluster | None = None) -> None:
         super().__init__(
             synchronous_standby_names="walreceiver",  # a standby's name unless it is given one
+            checkpoint_timeout="1min",  # a crash replays all that came since
             wal_keep_size="1GB",
             wal_retrieve_retry_interval="200ms",
         )

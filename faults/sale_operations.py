@@ -1,16 +1,17 @@
-"""Changes of plan, gifts, charges and shifts, with what the manual says that they do."""
+"""Changes of plan, gifts, charges, card sales and shifts."""
 
 from datetime import UTC, datetime, timedelta
 from random import Random
 
-from faults.history import Intent, Json, Kind, Moves
+from faults.history import CardSale, Intent, Json, Kind, Moves
 from faults.operations import ACTIVATION
-from faults.provider import Provider, dollars
+from faults.provider import CARDS_IN_A_SALE, Provider, dollars
 
 EXTENSION = Kind("extensions", ("extension_id", "expires_at", "quota_bytes"))
 OUTAGE = Kind("outages", ("outage_id",))
 CHARGE = Kind("charges", ("charge_id", "invoice_number"))
 CHARGE_REFUND = Kind("charge_refunds", ("refund_id", "refunded"))
+CARD_SALE = Kind("card_sales", ("sale_id", "journal_id", "count", "amount"))
 SHIFT = Kind("shifts", ("shift_id", "expected", "counted", "difference"))
 
 
@@ -64,6 +65,20 @@ def refund_charge(isp: Provider, rng: Random) -> Intent | None:
     intent = isp.intent("refund_charge", CHARGE_REFUND, isp.owner, path)
     intent.moves, intent.claim = [(("user", user), cents)], f"charge {charge_id}"
     intent.event = "charge.refunded"
+    return intent
+
+
+def sell_cards(isp: Provider, rng: Random) -> Intent | None:
+    """Some ranges are sold again, and some reach into the next."""
+    if not (stock := isp.take("stock", rng, again_odds=0.3)):
+        return None
+    batch, first = stock
+    last = min(first + rng.randint(0, CARDS_IN_A_SALE), batch.count)
+    path, body = f"/api/v1/card-batches/{batch.id}/sale", {"first_position": first}
+    intent = isp.intent("sell_cards", CARD_SALE, isp.cashier, path, **body, last_position=last)
+    positions = range(first, last + 1)
+    intent.subject = CardSale(batch.id, positions, len(positions) * batch.cents)
+    intent.event = "cards.sold"
     return intent
 
 

@@ -8,13 +8,14 @@ import resource
 import signal
 import sqlite3
 import tempfile
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from random import Random
 from typing import Any, Self
 
-from faults.nodes import Installation, Node, Service
+from faults.nodes import CHECKOUT, Installation, Node, Service
 from faults.programs import family, signal_family, standing_still, wait_until
 from faults.proxy import Fate, Proxy
 from faults.replication import DATABASE, Pair
@@ -29,16 +30,18 @@ Fault = Callable[[], None]
 class System:
     """Two nodes, each behind a lossy network, and one more worker."""
 
-    def __init__(self, rng: Random, **settings: str) -> None:
+    def __init__(self, rng: Random, python_path: Sequence[Path] = (CHECKOUT,)) -> None:
         self.rng = rng
-        self._settings = settings
+        self.web_memory_bytes = 0  # the most that any web process has had resident
+        self._python_path = python_path
         self._replaced_at = 0.0
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="xradius-")))
             url = self._provide_database(stack, folder)
-            self.installation = Installation(folder, url, **self._settings)
+            self.installation = Installation(folder, url)
+            self.installation.install(*self._python_path)
             self.nodes = [stack.enter_context(Node(self.installation, name)) for name in "ab"]
             for node in self.nodes:
                 node.wait_until_healthy()
@@ -55,15 +58,32 @@ class System:
 
     def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
         if isinstance(error, Exception):
-            for service in self.services:
-                lines = service.log.read_text().splitlines()
-                trouble = [line for line in lines if " INFO " not in line][-10:]
-                error.add_note("\n".join([f"The end of {service.log.name}:", *trouble]))
+            error.add_note(self.latest_trouble())
         self._stack.close()
+
+    def latest_trouble(self) -> str:
+        trouble = []
+        for service in self.services:
+            lines = service.log.read_text(errors="replace").splitlines()
+            trouble.append(f"The end of {service.log.name}:")
+            trouble += [line for line in lines if " INFO " not in line][-10:]
+        return "\n".join(trouble)
+
+    def watch_memory(self) -> None:
+        """From now on. The kernel keeps each peak, so only a killed process's last is missed."""
+        closing = threading.Event()
+
+        def watch() -> None:
+            while not closing.wait(0.5):
+                peaks = (node.web_memory_bytes() for node in self.nodes)
+                self.web_memory_bytes = max(self.web_memory_bytes, *peaks)
+
+        self._stack.callback(closing.set)
+        threading.Thread(target=watch, daemon=True).start()
 
     def faults(self) -> dict[Fault, int]:
         """Each fault, and its share of a run."""
-        return {self.kill_node: 4, self.kill_node_process: 4, self.kill_worker: 3}
+        return {self.kill_node: 8, self.kill_node_process: 8, self.kill_worker: 6}
 
     def query(self, statement: str) -> list[tuple[Any, ...]]:
         raise NotImplementedError
@@ -96,7 +116,7 @@ class System:
 
 class OnSqlite(System):
     def faults(self) -> dict[Fault, int]:
-        return super().faults() | {self.fill_disk: 4}
+        return super().faults() | {self.fill_disk: 8}
 
     def query(self, statement: str) -> list[tuple[Any, ...]]:
         with contextlib.closing(sqlite3.connect(self._path, timeout=60)) as connection, connection:
@@ -126,10 +146,10 @@ class OnPostgres(System):
 
     def faults(self) -> dict[Fault, int]:
         return super().faults() | {
-            self.drop_commit_replies: 4,
-            self.crash_primary: 3,
+            self.drop_commit_replies: 8,
+            self.crash_primary: 4,
             self.promote_standby: 2,
-            self.kill_pgbouncer: 1,
+            self.kill_pgbouncer: 2,
             self.hang_primary: 1,
             self.lose_standby: 1,
             self.hang_pgbouncer: 1,

@@ -1,58 +1,74 @@
-"""Concurrent clients that send a seeded mix of every keyed operation."""
+"""Concurrent clients that send a seeded mix of operations."""
 
 import contextlib
+import itertools
 import threading
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import traceback
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sequence
 from random import Random
-from typing import Self
 
 from faults import operations
 from faults.caller import Caller
+from faults.connected import ConnectedProvider
 from faults.history import Intent
-from faults.mix import WEIGHTS
+from faults.mix import BULK, BY_NAME, CARD_POOLS, GROWTH_BETWEEN, RELEASED, WEIGHTS
 from faults.programs import wait_until
-from faults.provider import Provider
 
-BULK_ODDS = 0.02
+LARGEST_BULK = 100
 FEED_ODDS = 0.01
 REPLAY_ODDS = 0.05  # of sending an old intent again, whatever has happened since
 MISUSE_ODDS = 0.2  # of changing its amount when doing so
-BULK = "bulk_deposit"
-OPERATIONS = frozenset({BULK, *(operation.__name__ for operation in WEIGHTS)})
+ANY_TENANT_ODDS = 0.5  # of a payment or a login, say, going to a tenant whatever its size
+MOST_ERRORS = 100
 
 
 class Workload:
-    """Sends for the length of a `with` block, which ends once every intent has its answer."""
-
     def __init__(
-        self, providers: Sequence[Provider], ports: Sequence[int], *, clients: int, seed: int
+        self,
+        providers: Sequence[ConnectedProvider],
+        ports: Sequence[int],
+        *,
+        clients: int,
+        seed: int,
+        bulk_share: float,
     ) -> None:
         self.history: list[Intent] = []
-        self._missing = set(OPERATIONS)  # operations that have not been acknowledged yet
-        self._providers = providers
+        self.errors: list[str] = []  # what a client met and could not handle
+        self._providers, self._bulk_share = providers, bulk_share
+        self._sizes = [len(isp.subscribers) for isp in providers]
+        self._in_bulk = 0
+        self._not_before: dict[str, float] = {}  # a length of the history, by operation
+        self._to_replay: deque[Intent] = deque()
         self._enough, self._abandoned = threading.Event(), threading.Event()
         self._rngs = [Random(f"{seed} {client}") for client in range(clients)]
         self._callers = [Caller(ports, rng, self._abandoned) for rng in self._rngs]
 
-    def __enter__(self) -> Self:
-        self._pool = ThreadPoolExecutor(len(self._callers))
-        self._clients = [
-            self._pool.submit(self._run, caller, rng)
+    @contextlib.contextmanager
+    def sending(self, names: Collection[str], *, feed: bool) -> Iterator[None]:
+        """Send these operations during a `with` block, which ends once each intent is answered."""
+        self._names = [name for name in BY_NAME if name in names]
+        self._weights = list(itertools.accumulate(WEIGHTS[BY_NAME[name]] for name in self._names))
+        self._has_bulk, self._has_feed = BULK in names, feed
+        self._missing = set(names)  # operations that have not been acknowledged yet
+        self._enough.clear()
+        clients = [
+            threading.Thread(target=self._run, args=[caller, rng])
             for caller, rng in zip(self._callers, self._rngs, strict=True)
         ]
-        return self
-
-    def __exit__(self, error_type: object, *_: object) -> None:
-        self._enough.set()
-        if error_type:
+        for client in clients:
+            client.start()
+        try:
+            yield
+        except BaseException:
             self._abandoned.set()
-        self._pool.shutdown()
-        for caller in self._callers:
-            caller.close()
-        if not error_type:
-            self._check_clients()
+            raise
+        finally:
+            self._enough.set()
+            for client in clients:
+                client.join()
+            self._abandoned.clear()
 
     def wait_for_intents(self, count: int) -> None:
         while (so_far := len(self.history)) < count:
@@ -67,12 +83,29 @@ class Workload:
             "every node to write again",
         )
 
-    def wait_for_every_operation(self) -> None:
+    def wait_for_operations(self, again: Collection[str] = ()) -> None:
+        """Wait until each operation has succeeded once, and these once more."""
+        self._missing.update(again)
         try:
-            self._wait(lambda: not self._missing, "every operation to succeed once")
+            self._wait(lambda: not self._missing, "every operation to succeed")
         except TimeoutError as error:
             error.add_note(f"These never did: {', '.join(sorted(self._missing))}")
             raise
+
+    def wait_for_effect(self, seen: Callable[[], object], what: str, *causes: str) -> None:
+        """Send more of the operations that cause it, until an effect has been seen."""
+
+        def has_come() -> bool:
+            self._missing = set() if seen() else set(causes)
+            return not self._missing
+
+        self._wait(has_come, what)
+
+    def replay(self, intents: Sequence[Intent]) -> None:
+        """Have the clients send these again, before anything new."""
+        self._to_replay += intents
+        while left := len(self._to_replay):
+            self._wait(lambda: len(self._to_replay) < left, "a replay")
 
     def settle(self, ports: Sequence[int]) -> None:
         """Ask again about intents in doubt. Once no late copy is left, the answer is the truth."""
@@ -82,67 +115,99 @@ class Workload:
                     caller.send(intent)
                     self._follow_up(intent)
 
-    def finish_feeds(self, ports: Sequence[int]) -> None:
+    def finish_feed(self, isp: ConnectedProvider, lines: int, ports: Sequence[int]) -> None:
+        """Read until there are so many lines. The last may not have their positions yet."""
         with contextlib.closing(Caller(ports, self._rngs[0], self._abandoned, calm=True)) as caller:
-            for isp in self._providers:
-                while isp.follow_feed(caller):
-                    pass
+            while len(isp.feed) < lines:
+                wait_until(lambda: isp.follow_feed(caller), f"the feed of {isp.slug}", seconds=60)
 
     def _wait(self, condition: Callable[[], bool], what: str) -> None:
         def holds() -> bool:
-            self._check_clients()
+            if len(self.errors) >= MOST_ERRORS:
+                raise RuntimeError("The clients met too many errors to go on.")
             return condition()
 
         wait_until(holds, what)
 
-    def _check_clients(self) -> None:
-        for client in self._clients:
-            if client.done():
-                client.result()  # raises whatever ended it
-
     def _run(self, caller: Caller, rng: Random) -> None:
-        while not self._enough.is_set():
-            sizes = [len(isp.subscribers) for isp in self._providers]
-            [isp] = rng.choices(self._providers, sizes)
-            if rng.random() < BULK_ODDS:
-                self._send_bulk(isp, caller, rng)
-            elif rng.random() < FEED_ODDS:
-                isp.follow_feed(caller)
-            elif rng.random() < REPLAY_ODDS and self.history:
-                self._revisit(rng.choice(self.history), caller, rng)
-            elif intent := self._draw(isp, caller, rng):
-                caller.send(intent)
-                self._follow_up(intent)
-                self.history.append(intent)
+        with contextlib.closing(caller):
+            while not self._enough.is_set() and len(self.errors) < MOST_ERRORS:
+                try:
+                    self._act(caller, rng)
+                except Exception:
+                    self.errors.append(traceback.format_exc())
 
-    def _draw(self, isp: Provider, caller: Caller, rng: Random) -> Intent | None:
-        [operation] = rng.choices(list(WEIGHTS), list(WEIGHTS.values()))
-        overdue = [each for each in WEIGHTS if each.__name__ in self._missing]
+    def _act(self, caller: Caller, rng: Random) -> None:
+        [isp] = rng.choices(self._providers, self._sizes)
+        if old := self._next_to_replay():
+            caller.send(old)
+            old.trim_answers()
+        elif self._has_bulk and self._in_bulk < self._bulk_share * len(self.history):
+            self._send_bulk(isp, caller, rng)
+        elif self._has_feed and rng.random() < FEED_ODDS:
+            isp.follow_feed(caller)
+        elif rng.random() < REPLAY_ODDS and self.history:
+            self._revisit(rng.choice(self.history), caller, rng)
+        elif intent := self._draw(isp, caller, rng):
+            with self._recording([intent]):
+                caller.send(intent)
+
+    def _next_to_replay(self) -> Intent | None:
+        with contextlib.suppress(IndexError):
+            return self._to_replay.popleft()
+        return None
+
+    def _draw(self, isp: ConnectedProvider, caller: Caller, rng: Random) -> Intent | None:
+        [name] = rng.choices(self._names, cum_weights=self._weights)
+        overdue = [each for each in self._names if each in self._missing] if self._missing else []
         if overdue and rng.random() < 0.2:
-            operation = rng.choice(overdue)
-        if operation is operations.redeem:
-            isp.collect_cards(caller, rng)
+            name = rng.choice(overdue)
+        elif len(self.history) < self._not_before.get(name, 0):
+            return None
+        operation = BY_NAME[name]
+        if name not in RELEASED and rng.random() < ANY_TENANT_ODDS:
+            isp = rng.choice(self._providers)
+        if growth := GROWTH_BETWEEN.get(operation):
+            self._not_before[name] = growth * len(self.history)
+        if pool := CARD_POOLS.get(operation):
+            isp.collect_cards(pool, caller, rng)
         return operation(isp, rng)
 
-    def _send_bulk(self, isp: Provider, caller: Caller, rng: Random) -> None:
-        by = rng.choice([isp.gateway, isp.cashier, rng.choice(isp.resellers)])
-        intents = [operations.deposit(isp, rng, by) for _ in range(rng.randint(1, 100))]
-        caller.send_in_bulk(intents)
+    def _send_bulk(self, isp: ConnectedProvider, caller: Caller, rng: Random) -> None:
+        self._in_bulk += (count := rng.randint(1, LARGEST_BULK))
+        # Resellers spend no faster in a run with more bulk, or they would soon be refused it all.
+        is_resellers = rng.random() < (1 - self._bulk_share) / 2
+        by = rng.choice(isp.resellers if is_resellers else [isp.gateway, isp.cashier])
+        intents = [operations.deposit(isp, rng, by) for _ in range(count)]
         for intent in intents:
             intent.operation = BULK
-            self._follow_up(intent)
-        self.history += intents
+        with self._recording(intents):
+            caller.send_in_bulk(intents)
 
     def _revisit(self, intent: Intent, caller: Caller, rng: Random) -> None:
-        if not intent.answers:
+        if not (intent.answers and intent.kind.replays):
             return
         if intent.kind.table and "amount" in intent.body and rng.random() < MISUSE_ODDS:
-            caller.misuse(intent, {**intent.body, "amount": "999.99"})
+            other = "999.98" if intent.body["amount"] == "999.99" else "999.99"
+            caller.misuse(intent, {**intent.body, "amount": other})
         else:
             caller.send(intent)
+            intent.trim_answers()
+
+    @contextlib.contextmanager
+    def _recording(self, intents: Sequence[Intent]) -> Iterator[None]:
+        """What was sent goes in the history, even if its client gave up on it."""
+        try:
+            yield
+            for intent in intents:
+                self._follow_up(intent)
+        finally:
+            self.history += intents
 
     def _follow_up(self, intent: Intent) -> None:
         if answers := intent.answers:
             self._missing.discard(intent.operation)
             if intent.then:
                 intent.then(answers[0].body)
+            intent.then = None
+            intent.trim_answers()

@@ -1,26 +1,56 @@
-"""Sabotage: answer the requests of a shared transaction a moment before it commits."""
+"""Sabotage: answer the deposits of a shared transaction a moment before it commits."""
 
+import sys
 import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.backends.signals import connection_created
+
+EARLY_SECONDS = 0.5
+
+Function = Callable[..., Any]
+
+_threads = ThreadPoolExecutor(4)
+
+
+@cache  # calls are grouped by their function
+def answering_early(together: Function) -> Function:
+    """`together` on a thread of its own, which hands over the results and commits later."""
+
+    def work(calls: Any, results: Future[Any]) -> None:
+        try:
+            with transaction.atomic():
+                results.set_result(together(calls))
+                time.sleep(EARLY_SECONDS)
+        except Exception as error:
+            connection.close()
+            if not results.done():
+                results.set_exception(error)
+
+    def early(calls: Any) -> Any:
+        results: Future[Any] = Future()
+        _threads.submit(work, calls, results)
+        return results.result()
+
+    return early
 
 
 def sabotage(**_: object) -> None:
-    from core.shared_commits import SharingThread
+    from core.shared_commits import share
+
+    def share_early(alone: Function, together: Function, *arguments: Any, **options: Any) -> Any:
+        if "deposit" in together.__name__:
+            together = answering_early(together)
+        return share(alone, together, *arguments, **options)
 
     connection_created.disconnect(sabotage)
-    do = SharingThread._do
-
-    def answer_then_commit(executor: Any, together: Any, *arguments: Any, **options: Any) -> None:
-        if "deposit" not in together.__name__:
-            return do(executor, together, *arguments, **options)
-        with transaction.atomic():
-            do(executor, together, *arguments, **options)
-            return time.sleep(0.3)
-
-    SharingThread._do = answer_then_commit  # type: ignore[assignment,method-assign]
+    for module in list(sys.modules.values()):
+        if getattr(module, "__dict__", {}).get("share") is share:
+            vars(module)["share"] = share_early
 
 
 connection_created.connect(sabotage)

@@ -1,54 +1,76 @@
 """Short forms of `make faults`, and proof that it can fail."""
 
+import warnings
+
 import pytest
 
+from faults import upgrade
+from faults.mix import OPERATIONS
 from faults.run import Options, run
-from faults.sabotage import DROP_CONSTRAINT, SPLIT_COMMIT
-from faults.workload import OPERATIONS
+from faults.sabotage import DROP_CONSTRAINT, EARLY_ANSWER, SPLIT_COMMIT
 
 KILLS = ("kill_node", "kill_node_process")
 # tests/xradius/server checks a database that hangs, without the wait for a whole system.
 DATABASE_FAULTS = ("drop_commit_replies", "crash_primary", "promote_standby", "lose_standby")
+MONEY_MOVES = ("bulk_deposit", "deposit", "withdraw", "transfer", "fund_reseller", "activate")
 
 on_sqlite = pytest.mark.only_on("sqlite")
 on_postgresql = pytest.mark.only_on("postgresql")
 with_pgbouncer = pytest.mark.needs("postgres", "pgbouncer")
 
 
-def assert_promise_holds(database, faults):
-    result = run(Options(database, intents=1500, faults=len(faults), clients=12, only=faults))
+def assert_promise_holds(database, faults, *, upgrade):
+    result = run(Options(database, 1500, len(faults), clients=12, only=faults, upgrade=upgrade))
     # The suite shares its cores, so only `make faults` holds every answer to a time.
     assert [finding for finding in result.findings if finding.rule != "slow"] == []
     assert set(result.faults) == set(faults)
     assert {intent.operation for intent in result.history if intent.answers} == OPERATIONS
     assert any(attempt.status == 503 for intent in result.history for attempt in intent.attempts)
+    assert {"webhooks", "prompts", "messages", "disconnects", "renewals"} <= set(+result.effects)
+    assert result.web_memory_bytes > 30 << 20
 
 
-def rules_broken(database, sabotage, fault):
-    options = Options(database, intents=500, faults=1, clients=8, only=[fault], sabotage=sabotage)
+def rules_broken(sabotage, fault, *, faults=1, operations=MONEY_MOVES):
+    options = Options(
+        intents=500,
+        faults=faults,
+        clients=12,
+        upgrade=False,
+        only=[fault],
+        operations=operations,
+        sabotage=sabotage,
+    )
     return {finding.rule for finding in run(options).findings}
 
 
 @on_postgresql
 @with_pgbouncer
 def test_nothing_is_lost_or_doubled_on_postgresql():
-    assert_promise_holds("postgresql", KILLS + DATABASE_FAULTS)
+    assert_promise_holds("postgresql", KILLS + DATABASE_FAULTS, upgrade=False)
 
 
 @on_sqlite
 def test_nothing_is_lost_or_doubled_on_sqlite():
-    assert_promise_holds("sqlite", (*KILLS, "fill_disk"))
+    """It begins on the last release, unless this is a shallow clone or an unpacked archive."""
+    if not upgrade.has_release():
+        warnings.warn(f"The upgrade was not tried. {upgrade.MISSING}", stacklevel=1)
+    assert_promise_holds("sqlite", (*KILLS, "fill_disk"), upgrade=upgrade.has_release())
 
 
 @on_postgresql
 @with_pgbouncer
 def test_harness_fails_without_the_unique_constraint():
-    assert {"doubled", "balance"} <= rules_broken("postgresql", DROP_CONSTRAINT, "kill_worker")
+    assert {"doubled", "balance"} <= rules_broken(DROP_CONSTRAINT, "kill_worker")
 
 
 @on_postgresql
 @with_pgbouncer
 def test_harness_fails_when_an_effect_commits_apart_from_its_record():
-    assert {"balance", "reconcile"} <= rules_broken(
-        "postgresql", SPLIT_COMMIT, "drop_commit_replies"
-    )
+    assert {"balance", "reconcile"} <= rules_broken(SPLIT_COMMIT, "drop_commit_replies")
+
+
+@on_postgresql
+@with_pgbouncer
+def test_harness_fails_when_a_shared_transaction_is_answered_before_its_commit():
+    broken = rules_broken(EARLY_ANSWER, "kill_pgbouncer", faults=4, operations=["deposit"])
+    assert {"lost", "balance"} <= broken

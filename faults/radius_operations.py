@@ -1,0 +1,109 @@
+"""Logins, vouchers and accounting, in the JSON that FreeRADIUS's rlm_rest would send."""
+
+from random import Random
+
+from faults.connected import DEVICES, PASSWORD, ConnectedProvider
+from faults.history import Disabling, Intent, Json, Kind, Usage, VoucherLogin
+from faults.operations import BATCH
+from faults.programs import HOST
+from faults.provider import Batch
+
+LOGIN = Kind(None, (), replays=False)
+ACKNOWLEDGEMENT = Kind(None, ())
+EDIT = Kind(None, ("id", "enabled"))
+GIGAWORD = 2**32
+VOUCHERS_IN_A_BATCH = 12
+
+
+def make_vouchers(isp: ConnectedProvider, rng: Random) -> Intent:
+    plan, count = isp.voucher_plan, VOUCHERS_IN_A_BATCH
+    body = {"mode": "plan", "plan_id": plan.id, "login": True, "count": count}
+    intent = isp.intent("make_vouchers", BATCH, isp.owner, "/api/v1/card-batches", **body)
+    intent.event = "card_batch.ready"
+    intent.then = lambda answer: isp.queue(
+        "batches of vouchers", Batch(answer["batch_id"], plan.cents, plan, isp.owner, count)
+    )
+    return intent
+
+
+def log_in_by_voucher(isp: ConnectedProvider, rng: Random) -> Intent | None:
+    """The call that redeems it, which follows FreeRADIUS's check of the password."""
+    if not (card := isp.take("vouchers", rng, again_odds=0.5)):
+        return None
+    attributes = {
+        "User-Name": card.code,
+        "User-Password": card.code,
+        "Calling-Station-Id": _device(rng.randrange(3)),
+        "Tmp-String-1": "right",
+    }
+    intent = _request(isp, "log_in_by_voucher", ACKNOWLEDGEMENT, "login-checked", attributes)
+    intent.subject = VoucherLogin(card.id)
+    return intent
+
+
+def log_in(isp: ConnectedProvider, rng: Random) -> Intent | None:
+    """Each of a subscriber's devices logs in once. After the last, most of them are disabled."""
+    if not (offline := isp.take("offline", rng)):
+        return None
+    user, device = offline
+    who = {"User-Name": user.username, "Calling-Station-Id": _device(device)}
+    intent = _request(isp, "log_in", LOGIN, "login", who | {"User-Password": PASSWORD})
+
+    def begin_session(answer: Json) -> None:
+        stamped = who | {"Class": answer["reply:Class"]["value"][0]}
+        for packet in _packets(user.id, f"{user.id}-{device}", rng):
+            isp.keep("packets", (*packet, stamped))
+        if device + 1 < DEVICES:
+            isp.keep("offline", (user, device + 1))
+        elif rng.random() < 0.7:
+            isp.keep("to disable", user.id)
+
+    intent.then = begin_session
+    return intent
+
+
+def account(isp: ConnectedProvider, rng: Random) -> Intent | None:
+    if not (packet := isp.take("packets", rng, again_odds=0.15)):
+        return None
+    usage, seconds, stamped = packet
+    attributes = stamped | {
+        "Acct-Status-Type": usage.status,
+        "Acct-Session-Id": usage.session,
+        "Acct-Session-Time": seconds,
+    }
+    for way, count in (("Input", usage.upload_bytes), ("Output", usage.download_bytes)):
+        gigawords, octets = divmod(count, GIGAWORD)
+        attributes |= {f"Acct-{way}-Gigawords": gigawords, f"Acct-{way}-Octets": octets}
+    intent = _request(isp, "account", ACKNOWLEDGEMENT, "accounting", attributes)
+    intent.subject = usage
+    return intent
+
+
+def disable(isp: ConnectedProvider, rng: Random) -> Intent | None:
+    if not (user := isp.take("to disable", rng)):
+        return None
+    intent = isp.intent("disable", EDIT, isp.owner, f"/api/v1/users/{user}", enabled=False)
+    intent.method, intent.subject = "PATCH", Disabling(user)
+    return intent
+
+
+def _packets(user: int, session: str, rng: Random) -> list[tuple[Usage, int]]:
+    """A session's packets in any order, each with its seconds. Half of all sessions never stop."""
+    statuses = ["Start", *["Interim-Update"] * rng.randint(0, 4), *["Stop"] * rng.randint(0, 1)]
+    packets, upload, download = [], 0, 0
+    for seconds, status in enumerate(statuses):
+        packets.append((Usage(user, session, status, upload, download), seconds))
+        upload, download = upload + rng.randrange(10**9), download + rng.randrange(10**10)
+    return rng.sample(packets, len(packets))
+
+
+def _device(number: int) -> str:
+    return f"02:00:00:00:00:{number:02}"
+
+
+def _request(
+    isp: ConnectedProvider, operation: str, kind: Kind, call: str, attributes: Json
+) -> Intent:
+    origin = {"Tmp-String-0": HOST, "NAS-Identifier": "tower"}
+    body = {name: {"value": [value]} for name, value in (attributes | origin).items()}
+    return isp.intent(operation, kind, isp.radius, f"/api/v1/radius/{call}", **body)
