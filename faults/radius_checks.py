@@ -49,7 +49,9 @@ def check_accounting(acknowledged: Sequence[Intent], query: Query) -> Iterator[F
         ("subscriptions", "used_bytes"),
         ("radius_daily_use", "upload_bytes + download_bytes"),
     ]:
-        counted = dict(query(f"SELECT subscriber_id, sum({total}) FROM {table} GROUP BY 1"))
+        counted: dict[int, int] = dict(
+            query(f"SELECT subscriber_id, sum({total}) FROM {table} GROUP BY 1")
+        )
         for user in used.keys() | counted.keys():
             if (count := counted.get(user, 0)) != used[user]:
                 yield Finding("accounting", f"user {user} used {used[user]}; {table} has {count}")

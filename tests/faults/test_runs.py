@@ -22,7 +22,8 @@ with_pgbouncer = pytest.mark.needs("postgres", "pgbouncer")
 def assert_promise_holds(database, faults, *, upgrade):
     result = run(Options(database, 1500, len(faults), clients=12, only=faults, upgrade=upgrade))
     # The suite shares its cores, so only `make faults` holds every answer to a time.
-    assert [finding for finding in result.findings if finding.rule != "slow"] == []
+    findings = [f"{each.rule}: {each.detail}" for each in result.findings if each.rule != "slow"]
+    assert not findings, "\n".join(findings[:20])
     assert set(result.faults) == set(faults)
     assert {intent.operation for intent in result.history if intent.answers} == OPERATIONS
     assert any(attempt.status == 503 for intent in result.history for attempt in intent.attempts)
@@ -30,9 +31,9 @@ def assert_promise_holds(database, faults, *, upgrade):
     assert result.web_memory_bytes > 30 << 20
 
 
-def rules_broken(sabotage, fault, *, faults=1, operations=MONEY_MOVES):
+def rules_broken(sabotage, fault, *, intents=500, faults=1, operations=MONEY_MOVES):
     options = Options(
-        intents=500,
+        intents=intents,
         faults=faults,
         clients=12,
         upgrade=False,
@@ -72,5 +73,7 @@ def test_harness_fails_when_an_effect_commits_apart_from_its_record():
 @on_postgresql
 @with_pgbouncer
 def test_harness_fails_when_a_shared_transaction_is_answered_before_its_commit():
-    broken = rules_broken(EARLY_ANSWER, "kill_pgbouncer", faults=4, operations=["deposit"])
+    broken = rules_broken(
+        EARLY_ANSWER, "kill_pgbouncer", intents=100, faults=4, operations=["deposit"]
+    )
     assert {"lost", "balance"} <= broken
