@@ -146,7 +146,8 @@ class OnPostgres(System):
 
     def faults(self) -> dict[Fault, int]:
         return super().faults() | {
-            self.drop_commit_replies: 8,
+            self.drop_commit_replies: 6,
+            self.cut_database_links: 2,
             self.crash_primary: 4,
             self.promote_standby: 2,
             self.kill_pgbouncer: 2,
@@ -166,6 +167,15 @@ class OnPostgres(System):
         with Proxy(port, seed=seed, odds={Fate.DROP_REPLY: 0.3}, only=b"COMMIT\0") as link:
             self._pair.pgbouncer.point_at(link.port)
             wait_until(lambda: link.fates[Fate.DROP_REPLY] >= 20, "commits")
+            self._pair.pgbouncer.point_at(port)
+
+    def cut_database_links(self) -> None:
+        """Break PgBouncer's connections to the primary at any statement, before or after it."""
+        port, seed = self._pair.primary.port, self.rng.getrandbits(32)
+        odds = {Fate.DROP_REQUEST: 0.03, Fate.DROP_REPLY: 0.03}
+        with Proxy(port, seed=seed, odds=odds) as link:
+            self._pair.pgbouncer.point_at(link.port)
+            wait_until(lambda: link.fates[Fate.DROP_REPLY] >= 20, "statements")
             self._pair.pgbouncer.point_at(port)
 
     def crash_primary(self) -> None:

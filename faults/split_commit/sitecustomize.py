@@ -9,8 +9,7 @@ from django.db.backends.signals import connection_created
 def split(execute: Callable[..., Any], sql: str, params: Any, many: bool, context: Any) -> Any:
     if sql.startswith("UPDATE wallets"):
         context["connection"].connection.commit()
-    # On PostgreSQL, the two statements travel together.
-    return execute(sql.replace(";UPDATE", ";COMMIT;BEGIN;UPDATE"), params, many, context)
+    return execute(sql, params, many, context)
 
 
 def sabotage(connection: Any, **_: object) -> None:
