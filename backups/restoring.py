@@ -12,11 +12,12 @@ from backups.models import Backup
 from backups.older_releases import in_current_shape
 from backups.services import Contents
 from books.models.files import FileStatus, OrderedFile
-from core.bulk_load import analyse, skip_ids
+from core.bulk_load import skip_ids
 from core.chunks import Progress, no_progress
 from core.db import write_transaction
 from core.errors import Conflict, Invalid
 from core.signals import tenant_restored
+from core.statistics import analyse
 from tenants import audit
 from tenants.actors import Actor
 from tenants.checks import references

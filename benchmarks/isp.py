@@ -23,7 +23,9 @@ class Isp:
 
     def __init__(self, server: Server, owner_token: str) -> None:
         self.server, self.random = server, random.Random(1)
-        self.api = httpx.Client(headers={"Authorization": f"Bearer {owner_token}"}, timeout=60)
+        self.api = httpx.Client(
+            headers={"Authorization": f"Bearer {owner_token}"}, timeout=60, trust_env=False
+        )
         self.expected: Counter[str] = Counter()
         self.resellers = [self._add_reseller(n) for n in range(RESELLERS)]
         self.subscribers: list[list[int]] = [[] for _ in self.resellers]

@@ -33,7 +33,7 @@ class Run:
         return len(self.latencies) / self.seconds
 
     def percentile_ms(self, percent: int) -> float:
-        return sorted(self.latencies)[len(self.latencies) * percent // 100] * 1000
+        return sorted(self.latencies)[(len(self.latencies) - 1) * percent // 100] * 1000
 
 
 def _is_whole(answer: bytearray) -> bool:

@@ -42,7 +42,7 @@ LAPSE = """
 from datetime import UTC, datetime
 from django.db.models import F
 from activations.models import Subscription
-from core.bulk_load import analyse
+from core.statistics import analyse
 Subscription.unscoped.update(
     expires_at=datetime(2020, 1, 1, tzinfo=UTC), auto_renew=True, renewal_plan=F("plan")
 )

@@ -15,7 +15,9 @@ from tempfile import TemporaryDirectory
 from benchmarks.installation import Installation
 from benchmarks.isp import BULK_SIZE, Isp
 from benchmarks.load import Run, drive
+from benchmarks.locked_wallet import beside_a_locked_wallet
 from benchmarks.references import Hordak, pgbench_rate
+from benchmarks.renewing import Lapsed
 from faults.postgres import Cluster
 
 WORKER_COUNTS = (1, 2, 3, 4, 8)
@@ -23,6 +25,7 @@ TRIALS = 3  # of each count, since one is too noisy to choose by
 WARM_UP_SECONDS = 2
 CROWD = 64  # connections, where the other cases have 16
 BULK = f"bulk deposits of {BULK_SIZE}"
+PAYMENT, RENEWAL, LOCKED = "payment that renews", "the worker's renewal", "beside a locked wallet"
 
 Cases = dict[str, Callable[[], Run]]
 
@@ -53,7 +56,7 @@ def cases_of(isp: Isp, seconds: float, rounds: int) -> Cases:
         "deposit": isp.deposits(),
         "replay": isp.replays(partial(drive, port, seconds=600)),
         "one hot reseller": isp.deposits(resellers=1),
-        "redemption": isp.redemptions(min(round(1000 * seconds * rounds), 100_000)),
+        "redemption": isp.redemptions(min(round(2000 * seconds * rounds), 100_000)),
         "activation": isp.activations(),
         BULK: isp.bulk_deposits(),
     }
@@ -66,25 +69,26 @@ def cases_of(isp: Isp, seconds: float, rounds: int) -> Cases:
 def measure(cases: Cases, rounds: int) -> dict[str, float]:
     runs = [{name: case() for name, case in cases.items()} for _ in range(rounds)]
     rates = {}
-    print(f"{'':24}{'a second':>10}{'p50 ms':>9}{'p99 ms':>9}   every round")
+    print(f"{'':24}{'a second':>10}{'p50 ms':>9}{'p99 ms':>9}{'most ms':>9}   every round")
     for name in cases:
         by_rate = {
             each[name].rate * (BULK_SIZE if name == BULK else 1): each[name] for each in runs
         }
         rates[name] = median_low(by_rate)
-        p50, p99 = map(by_rate[rates[name]].percentile_ms, (50, 99))
+        times = "".join(f"{by_rate[rates[name]].percentile_ms(n):9.1f}" for n in (50, 99, 100))
         every = " ".join(f"{rate:,.0f}" for rate in by_rate)
-        print(f"{name:24}{rates[name]:10,.0f}{p50:9.1f}{p99:9.1f}   {every}")
+        print(f"{name:24}{rates[name]:10,.0f}{times}   {every}")
     return rates
 
 
 def run(
-    installation: Installation, isp: Isp, references: Cases, seconds: float, rounds: int
+    installation: Installation, isp: Isp, more: Callable[[], Cases], seconds: float, rounds: int
 ) -> dict[str, float]:
+    """`more` gives further cases, once the server runs."""
     workers = best_workers("X-Radius", installation, isp.deposits(), seconds)
     with installation.serving(workers) as isp.server:
         drive(isp.server.port, isp.deposits(), WARM_UP_SECONDS)
-        rates = measure({**references, **cases_of(isp, seconds, rounds)}, rounds)
+        rates = measure({**more(), **cases_of(isp, seconds, rounds)}, rounds)
         print(f"The largest web process ends at {isp.server.memory_mb():.0f} MB.")
         isp.check_balances()
     installation.manage("reconcile")
@@ -101,24 +105,32 @@ def on_postgresql(folder: Path, seconds: float, rounds: int) -> None:
         hordak = Hordak(cluster)
         workers = best_workers("hordak", hordak, hordak.deposits(), seconds)
         port = stack.enter_context(hordak.serving(workers)).port
-        references: Cases = {
-            "hordak deposit": partial(drive, port, hordak.deposits(), seconds),
-            f"hordak, {CROWD} at once": partial(drive, port, hordak.deposits(), seconds, CROWD),
-        }
-        rates = run(installation, isp, references, seconds, rounds)
+        lapsed = Lapsed(installation, cluster, folder, seconds, rounds)
+
+        def more() -> Cases:
+            return {
+                "hordak deposit": partial(drive, port, hordak.deposits(), seconds),
+                f"hordak, {CROWD} at once": partial(drive, port, hordak.deposits(), seconds, CROWD),
+                PAYMENT: partial(drive, isp.server.port, lapsed.payments(isp), seconds),
+                RENEWAL: lapsed.midnight,
+                LOCKED: partial(beside_a_locked_wallet, isp, cluster.url("xradius")),
+            }
+
+        rates = run(installation, isp, more, seconds, rounds)
         hordak.check_balances()
+        lapsed.check_renewed()
     print(f"pgbench runs a deposit's bare SQL {floor:,.0f} times a second.")
     crowded = rates[f"deposit, {CROWD} at once"] / rates[f"hordak, {CROWD} at once"]
     print(f"deposit, {CROWD} at once: {crowded:.2f} times hordak's rate with as many")
-    for name in ("deposit", BULK, "activation", "redemption"):
+    for name in ("deposit", BULK, "activation", "redemption", PAYMENT, RENEWAL):
         print(f"{name}: {rates[name] / rates['hordak deposit']:.2f} times hordak's rate")
-    for name in ("one hot reseller", "replay"):
+    for name in ("one hot reseller", "replay", LOCKED):
         print(f"{name}: {rates[name] / rates['deposit']:.0%} of the deposit's rate")
 
 
 def on_sqlite(folder: Path, seconds: float, rounds: int) -> None:
     installation = Installation(folder)
-    run(installation, set_up(installation), {}, seconds, rounds)
+    run(installation, set_up(installation), dict, seconds, rounds)
 
 
 def main() -> None:

@@ -16,7 +16,8 @@ from activations.models import Activation, Subscription
 from activations.plans import add_plan
 from cards.models import Batch, Card, Redemption
 from core import clock
-from core.bulk_load import analyse, insert_rows, skip_ids
+from core.bulk_load import insert_rows, skip_ids
+from core.statistics import analyse
 from invoices.models import Invoice
 from tenants.actors import Actor
 from tenants.models import TenantOwned

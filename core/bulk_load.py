@@ -43,14 +43,6 @@ def skip_ids(model: type[models.Model], through: int) -> None:
             cursor.execute("INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", [table, last])
 
 
-def analyse(tables: Iterable[type[models.Model]]) -> None:
-    """Tell PostgreSQL's planner of a load now, or it goes on planning for empty tables."""
-    connection = connections["default"]
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute(f"ANALYZE {', '.join(model._meta.db_table for model in tables)}")
-
-
 def _as_stored(
     model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]
 ) -> Iterator[list[Any]]:

@@ -41,11 +41,14 @@ class QuickToLoad(models.Model):
 def new_row(model: type[M], **columns: Any) -> M:
     """`model(**columns)`, which would ask each of its many fields for a default."""
     fixed, fresh = _defaults(model)
-    row = model.__new__(model)
-    vars(row).update(fixed, _state=ModelState())
-    for name in columns.keys() - fixed.keys():  # a related row, which sets its own id column
-        setattr(row, name, columns.pop(name))
-    vars(row).update({name: make() for name, make in fresh if name not in columns}, **columns)
+    row, values = model.__new__(model), {**fixed, **columns, "_state": ModelState()}
+    for name, make in fresh:
+        if name not in columns:
+            values[name] = make()
+    row.__dict__ = values
+    if len(values) > len(fixed) + 1:
+        for name in columns.keys() - fixed.keys():  # a related row, which sets its own id column
+            setattr(row, name, values.pop(name))
     return row
 
 

@@ -33,9 +33,7 @@ from core.failures import is_lock_failure, would_fail_any_work
 logger = logging.getLogger(__name__)
 
 MOST_TOGETHER = 128
-GAP_SECONDS = float(
-    __import__("os").environ.get("GAP", 0.0005)
-)  # requests that come closer than this belong to one burst
+GAP_SECONDS = 0.001  # requests that come closer than this belong to one burst
 LOCK_WAIT_MS = 100  # long enough for another process's shared transaction to commit
 
 R = TypeVar("R")

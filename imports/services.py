@@ -12,11 +12,11 @@ from django.utils.translation import gettext as _
 
 from activations.importing import ImportedPlan, carry_over
 from activations.models import Activation, Subscription
-from core.bulk_load import analyse
 from core.chunks import Progress, chunks, counted, no_progress
 from core.db import snapshot, write_transaction
 from core.errors import NotAllowedNow
 from core.rows import insert_new
+from core.statistics import analyse
 from files.reading.decoding import Source
 from files.reading.options import Options
 from files.reading.table import MAX_LINES

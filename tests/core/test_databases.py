@@ -7,9 +7,14 @@ from pathlib import Path
 import pytest
 from django.db import NotSupportedError, connection, connections
 
+from core import clock
 from core.db import default_database, write_transaction
 from core.deadlines import database_deadline
+from core.rows import insert_new
+from core.sql import run
 from core.sqlite import base as sqlite
+from core.statistics import analyse, analyse_outgrown
+from tenants.models import RateCounter
 
 
 @pytest.mark.only_on("postgresql")
@@ -54,3 +59,19 @@ def test_the_log_is_checkpointed_only_while_no_other_can_write_and_stays_short(
         assert cursor.execute("SELECT count(*) FROM blobs").fetchone() == (30,)
     assert len(could_write) > 3
     assert not any(could_write)
+
+
+@pytest.mark.only_on("postgresql")
+def test_the_planner_is_told_of_a_table_that_has_outgrown_what_it_knows(db):
+    def known_rows():
+        analyse_outgrown([RateCounter])
+        return run("SELECT reltuples FROM pg_class WHERE relname = 'rate_counters'")[0][0]
+
+    def add(numbers):
+        insert_new([RateCounter(key=f"{n:064}", ends_at=clock.now()) for n in numbers])
+
+    analyse([RateCounter])
+    add(range(2000))
+    assert known_rows() == 2000
+    add(range(2000, 3000))
+    assert known_rows() == 2000
