@@ -3,6 +3,7 @@
 import errno
 import sqlite3
 
+import psycopg
 from django.db import InterfaceError, OperationalError
 from django.utils.translation import gettext as _
 from psycopg.errors import DeadlockDetected, DiskFull, LockNotAvailable
@@ -24,7 +25,7 @@ def as_unavailable(error: BaseException | None) -> Unavailable | None:
             "send the same request again."
         )
         return Unavailable(message, "disk_full", seconds=DISK_FULL_RETRY_SECONDS)
-    if isinstance(error, OperationalError | InterfaceError):
+    if isinstance(error, OperationalError | InterfaceError) or _is_libpqs_own(error):
         return Unavailable(
             _(
                 "The database did not answer in time, so the outcome is unknown. "
@@ -32,6 +33,12 @@ def as_unavailable(error: BaseException | None) -> Unavailable | None:
             )
         )
     return None
+
+
+def _is_libpqs_own(error: BaseException | None) -> bool:
+    """When a connection breaks in mid-answer, libpq makes up an error that has no SQLSTATE."""
+    cause = error and error.__cause__
+    return type(cause) is psycopg.DatabaseError and cause.sqlstate is None
 
 
 def is_disk_full(error: BaseException | None) -> bool:

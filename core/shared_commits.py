@@ -12,7 +12,7 @@ still fails, as for a wallet that someone has locked, goes alone on another thre
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from contextvars import Context
 from dataclasses import dataclass
@@ -35,6 +35,7 @@ logger = logging.getLogger(__name__)
 MOST_TOGETHER = 128
 GAP_SECONDS = 0.001  # requests that come closer than this belong to one burst
 LOCK_WAIT_MS = 100  # long enough for another process's shared transaction to commit
+WARY_LOCK_WAIT_MS = 10  # while something is known to stay locked
 
 R = TypeVar("R")
 Together = Callable[[Sequence[Any]], Sequence[Any]]
@@ -57,6 +58,7 @@ class CannotShare(Exception):
 # locked move on to the second pool, and cannot take every thread of the first.
 _briefly = ThreadPoolExecutor(3, "alone")
 _patiently = ThreadPoolExecutor(2, "waiting")
+_stuck: set[Future[None]] = set()  # in the second pool
 
 
 def share(
@@ -137,7 +139,8 @@ class SharingThread:
             self._take_the_rest_of_the_burst()
             while self.waiting:  # a request may share twice: its token's look-up, then its work
                 together, group = next(iter(self.waiting))
-                self._do(together, self.waiting.pop((together, group)), LOCK_WAIT_MS)
+                wait_ms = WARY_LOCK_WAIT_MS if _stuck else LOCK_WAIT_MS
+                self._do(together, self.waiting.pop((together, group)), wait_ms)
         connection.close()
 
     def _take_the_rest_of_the_burst(self) -> None:
@@ -186,7 +189,8 @@ class SharingThread:
                 result = call.alone(*call.arguments)
         except Exception as error:
             if lock_wait_ms and is_lock_failure(error):
-                _patiently.submit(self._go_alone, call, None)
+                _stuck.add(waiting := _patiently.submit(self._go_alone, call, None))
+                waiting.add_done_callback(_stuck.discard)
                 return
             result = error
         self._steps.put(partial(call.request.switch, result))

@@ -1,7 +1,7 @@
 """The only code that changes a balance: lock the wallets, draft lines against them, post the lines.
 
-Locks are taken in one order everywhere: wallets (by id, in one statement), references, payments,
-plan, batch, card, and last the tenant's row.
+Locks are taken in one order everywhere: subscribers' wallets and then managers' (by id, in one
+statement), references, payments, plan, batch, card, and last the tenant's row.
 """
 
 from collections.abc import Collection, Sequence

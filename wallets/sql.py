@@ -8,10 +8,11 @@ from core.rows import insert_new, new_row, update_rows
 from core.sql import Row, run
 from wallets.models import Line, Wallet
 
-# Each "+ 0" keeps the planner from walking an index of all the tenant's wallets.
+# Managers' wallets come last, so that whoever waits for one subscriber keeps no reseller from
+# serving the others. The "+ 0" keeps the planner from walking an index of all the tenant's wallets.
 _WANTED = """
     WHERE w.tenant_id + 0 = %s AND (w.subscriber_id IN (%s) OR w.manager_id IN (%s))
-    ORDER BY w.id + 0
+    ORDER BY w.subscriber_id IS NULL, w.id
 """
 # NO KEY, or the foreign keys that are checked at commit would deadlock with the lock.
 _LOCK = f"SELECT w.id FROM wallets w {_WANTED} FOR NO KEY UPDATE"

@@ -1,6 +1,8 @@
 """Brings the database up to date before a node uses it."""
 
 import sqlite3
+import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -18,7 +20,7 @@ from core.storage import seal_clear_files
 from tenants.key_check import adopt_encryption_key, verify_encryption_key
 from xradius.settings.environment import DATA_DIR, KEY_FILES, keep_key, read_key
 
-MIGRATION_LOCK = 0x58524144  # any positive number will do: the negative ones are wallets'
+MIGRATION_LOCK = 0x58524144  # any number will do
 
 
 @contextmanager
@@ -27,6 +29,18 @@ def migrated() -> Iterator[None]:
     with _turn():
         _prepare(lambda: call_command(migrate.Command(), verbosity=0, skip_checks=True))
         yield
+
+
+def upgrade_in_a_child() -> None:
+    """If the database is an older release's, have `migrate` upgrade it.
+
+    Migrating takes tens of megabytes, which `serve` would pass on to every web process.
+    """
+    with _turn():
+        is_older = MigrationRecorder(connection).applied_migrations() and pending_migrations()
+    command = [sys.executable, "-m", "xradius", "migrate", "--verbosity=0"]
+    if is_older and (status := subprocess.call(command)):
+        sys.exit(status)  # it has said why
 
 
 def run_migrations(apply: Callable[[], object]) -> None:

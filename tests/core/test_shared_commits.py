@@ -7,8 +7,9 @@ from django.db import OperationalError, transaction
 from psycopg.errors import LockNotAvailable
 
 from books.reconciliation import reconcile
-from core import once
+from core import once, shared_commits
 from tests.support.api import Api, ok, refusal
+from tests.support.node import eventually
 from tests.support.world import World
 from wallets import bulk, sql
 from wallets.models import Line, Wallet
@@ -118,7 +119,9 @@ def test_when_the_commit_fails_nobody_is_told_that_it_worked(together, world, mo
 @pytest.mark.only_on("postgresql")
 def test_a_locked_wallet_holds_up_only_its_own_requests(together, world, settings):
     settings.LOCK_WAIT_SECONDS = settings.DATABASE_WAIT_SECONDS = 120
-    locked, free, api = world.subscriber(), world.subscriber(), world.api()
+    world.deposit(world.reseller, 14_00)  # whose own wallet pays for both
+    locked, free = (world.subscriber(of=world.reseller) for _ in range(2))
+    api = world.api(world.reseller)
 
     with transaction.atomic():
         Wallet.unscoped.select_for_update().get(subscriber=locked)
@@ -127,6 +130,7 @@ def test_a_locked_wallet_holds_up_only_its_own_requests(together, world, setting
             deposit(api, free, "beside"),
         )
         assert ok(beside.result(60))["replay"] is False
+        eventually(lambda: len(shared_commits._stuck) == 12)
         assert ok(together(deposit(api, free, "later"))[0].result(60))["new_balance"] == "2.00"
         assert not any(future.done() for future in waiting)
 

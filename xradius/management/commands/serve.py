@@ -11,7 +11,7 @@ from wallets.onboarding import NewTenant, create_tenant
 from xradius.management import base
 from xradius.server import check_port_is_free, serve
 from xradius.settings.environment import DATA_DIR
-from xradius.startup import migrated
+from xradius.startup import migrated, upgrade_in_a_child
 
 FIRST_TENANT = "main"
 MOST_PROCESSES_BY_DEFAULT = 4
@@ -54,6 +54,7 @@ class Command(base.Command):
         check_port_is_free(host, port)
         reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         url = f"http://[{reachable}]:{port}" if ":" in host else f"http://{reachable}:{port}"
+        upgrade_in_a_child()
         with migrated():
             if not Tenant.objects.exists():
                 currency, timezone = options["currency"], options["timezone"]
