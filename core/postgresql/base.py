@@ -1,4 +1,5 @@
 import select
+from functools import lru_cache
 from math import inf
 from time import monotonic
 from typing import Any, TypeVar
@@ -14,6 +15,7 @@ from core import deadlines
 T = TypeVar("T")
 
 MOST_PREPARED = 300  # statements of one connection
+CURSORS_KEPT = 40
 LEAST_CONNECT_SECONDS = 2  # psycopg waits this long even if told less
 
 
@@ -42,7 +44,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
         # A pooler tells its client a made-up process id, since it has no one server to name.
         backend = self.connection.execute("SELECT pg_backend_pid()").fetchone()
         self._is_pooled = backend != (self.connection.info.backend_pid,)
-        self._cursors: dict[str, psycopg.RawCursor[Any]] = {}
+        # A cursor remembers how to convert the values of its last statement.
+        self._cursor_for = lru_cache(CURSORS_KEPT)(lambda _sql: psycopg.RawCursor(self.connection))
+        # psycopg would type each number by its size, and prepare once for each mix of types.
+        self.connection.adapters.register_dumper(int, Int8BinaryDumper)
         self.connection.prepared_max = MOST_PREPARED
         if not self._is_pooled:
             self.connection.execute(f"SET lock_timeout = '{settings.LOCK_WAIT_SECONDS}s'")
@@ -83,13 +88,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         """For `core.sql.run`: the server binds `$1`, `$2` and so on, and may keep its plan."""
         self.close_if_health_check_failed()
         self.ensure_connection()
-        cursor = self._cursors.get(statement)
-        if cursor is None:
-            cursor = psycopg.RawCursor(self.connection)
-            # psycopg would type each number by its size, and prepare once for each mix of types.
-            cursor.adapters.register_dumper(int, Int8BinaryDumper)
-            if prepare:  # a cursor remembers how to convert the values of its last statement
-                self._cursors[statement] = cursor
+        cursor = self._cursor_for(statement) if prepare else psycopg.RawCursor(self.connection)
         wrap = self.make_debug_cursor if self.queries_logged else self.make_cursor
         # Django's own statements come in endless variety, and through a pooler none would last.
         self.connection.prepare_threshold = 0 if prepare and not self._is_pooled else None
