@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NotRequired, TypedDict
 
-from activations.models import Activation, Extension, Outage, Refund
+from activations.models import Activation, Extension, Outage
 from core.money import Currency
 from core.once import Outcome
 
@@ -17,12 +17,6 @@ class CommitResult(TypedDict):
     expires_at: datetime
     quota_bytes: int | None
     invoice_number: int | None
-    replay: bool
-
-
-class RefundResult(TypedDict):
-    refund_id: int
-    refunded: str
     replay: bool
 
 
@@ -54,15 +48,6 @@ def activation_result(
     if credit_asked or activation.credited:
         result["credited"] = currency.text(activation.credited)
     return result
-
-
-def refund_result(currency: Currency, outcome: Outcome[Refund]) -> RefundResult:
-    refund = outcome.record
-    return {
-        "refund_id": refund.id,
-        "refunded": currency.text(refund.amount),
-        "replay": outcome.replay,
-    }
 
 
 def extension_result(outcome: Outcome[Extension]) -> ExtensionResult:

@@ -11,11 +11,11 @@ from activations.offers import Order
 from activations.plans import plan_on_sale, require_on_sale, with_terms_fixed
 from activations.queries import subscription_of
 from activations.refunding import check_refundable, roll_back, take_credit_back
-from activations.results import refund_result
 from activations.selling import Sale, accept_offer, post_unused_credit, record_sales, sell
 from core.errors import Conflict, DomainError
 from core.once import Intent, Outcome, at_most_once, key_conflict
 from invoices.issuing import cancel_credit_notes, issue_credit_note
+from invoices.results import refund_result
 from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.booking import payers_of, post_paid

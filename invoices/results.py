@@ -1,10 +1,10 @@
-"""What charges and their refunds answer. Each is read from its record, so a replay agrees."""
+"""What charges and refunds answer. Each is read from its record, so a replay agrees."""
 
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from core.money import Currency
 from core.once import Outcome
-from invoices.models import Charge, ChargeRefund
+from invoices.models import Charge
 
 
 class ChargeResult(TypedDict):
@@ -13,7 +13,7 @@ class ChargeResult(TypedDict):
     replay: bool
 
 
-class ChargeRefundResult(TypedDict):
+class RefundResult(TypedDict):
     refund_id: int
     refunded: str
     replay: bool
@@ -28,7 +28,8 @@ def charge_result(outcome: Outcome[Charge]) -> ChargeResult:
     }
 
 
-def charge_refund_result(currency: Currency, outcome: Outcome[ChargeRefund]) -> ChargeRefundResult:
+def refund_result(currency: Currency, outcome: Outcome[Any]) -> RefundResult:
+    """For the refund of a charge or of an activation."""
     refund = outcome.record
     return {
         "refund_id": refund.id,

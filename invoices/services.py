@@ -8,7 +8,7 @@ from core.validation import assign
 from invoices.events import CHARGE_CREATED, CHARGE_REFUNDED
 from invoices.issuing import Item, issue_credit_note, issue_invoices
 from invoices.models import Charge, ChargePayer, ChargeRefund
-from invoices.results import charge_refund_result, charge_result
+from invoices.results import charge_result, refund_result
 from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.booking import payers_of, post_paid
@@ -99,7 +99,7 @@ def refund_charge(
             credit_note=issue_credit_note(actor.tenant, sold.invoice, line, sold.amount),
         )
         data = {
-            **charge_refund_result(actor.tenant.currency, Outcome(record, replay=False)),
+            **refund_result(actor.tenant.currency, Outcome(record, replay=False)),
             "request_id": request_id,
             "charge_id": charge_id,
             "user_id": sold.subscriber_id,

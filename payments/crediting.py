@@ -8,7 +8,7 @@ from core.once import Intent
 from payments import signals
 from payments.events import announce_entry
 from payments.models import EntryKind, Payment, PaymentEntry
-from submissions.purchases import confirm_paid_purchase
+from submissions.purchases import confirm_deposited_purchase, confirm_paid_purchase
 from tenants.actors import Actor
 from wallets.commission import pay_commission
 from wallets.ledger import LockedWallet, post_line
@@ -33,6 +33,15 @@ def credit_wallet(
     line = post_line(intent.leg("wallet"), Kind.DEPOSIT, source, wallet, amount, **columns)
     pay_commission(intent, wallet, line)
     return line
+
+
+def confirm_if_deposited(actor: Actor, payment: Payment, purchase_id: int | None = None) -> None:
+    """A step, under the wallet's lock, once a line that a person typed holds this payment.
+
+    If that is a manager's deposit, their purchase is paid. Left pending, it could be credited too.
+    """
+    if payment.manager_id and payment.line and payment.line.kind == Kind.DEPOSIT:
+        confirm_deposited_purchase(actor, payment.manager_id, payment.line, purchase_id)
 
 
 def mark_assigned(actor: Actor, intent: Intent, payment: Payment, line: Line) -> PaymentEntry:

@@ -187,6 +187,7 @@ class PaymentEntry(Record):
         "activation:payment",
         "charge:payment",
         "card_sale:payment",
+        "purchase:payment",
         "reversal:payment",
         "correction_reversal:payment",
         "refund:payment",

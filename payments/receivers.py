@@ -9,7 +9,7 @@ from django.dispatch import receiver
 
 from core.once import Intent
 from core.sql import compiled
-from payments.crediting import mark_assigned, save_with_entry
+from payments.crediting import confirm_if_deposited, mark_assigned, save_with_entry
 from payments.models import EntryKind, Payment, PaymentEntry, Reason, Status
 from tenants.actors import Actor
 from tenants.models import Tenant
@@ -52,7 +52,9 @@ def _lock_payments(tenant: Tenant, keys: list[str], ids: list[int]) -> QuerySet[
 def assign_to_line(
     actor: Actor, intent: Intent, payment_id: int, line: Line, **_options: Any
 ) -> None:
-    mark_assigned(actor, intent.leg("payment"), Payment.unscoped.get(id=payment_id), line)
+    payment = Payment.unscoped.get(id=payment_id)
+    mark_assigned(actor, intent.leg("payment"), payment, line)
+    confirm_if_deposited(actor, payment)
 
 
 @receiver(signals.release_payment)

@@ -13,7 +13,7 @@ from core.once import Intent, Outcome, at_most_once, commit_together, key_confli
 from core.rows import insert_new, new_row
 from core.shared_commits import ALONE, Alone
 from payments import signals
-from payments.crediting import credit_wallet, put_online
+from payments.crediting import confirm_if_deposited, credit_wallet, put_online
 from payments.events import announce_recorded
 from payments.matching import Matcher, Verdict
 from payments.models import Payment, Reason, Status
@@ -179,6 +179,8 @@ def _book(locked: LockedWallets, cases: Sequence[tuple[Intent, Verdict]]) -> lis
             verdict.line = line
         holder = None if verdict.status == Status.UNASSIGNED else verdict.line
         payment.hold_in(holder, verdict.reason or "")
+        if verdict.status == Status.MATCHED and verdict.payee:  # only a payee's wallet is locked
+            confirm_if_deposited(actor, payment, verdict.payee.purchase_id)
         payments.append(payment)
     insert_new(payments)
     deposits = [

@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 
 from core.errors import Conflict, Invalid, NotAllowedNow
 from core.once import Intent, Outcome, at_most_once
-from payments.crediting import credit_wallet, mark_assigned, save_with_entry
+from payments.crediting import confirm_if_deposited, credit_wallet, mark_assigned, save_with_entry
 from payments.models import EntryKind, Payment, PaymentEntry, Status
 from payments.queries import lines_in_the_way
 from tenants.actors import Actor
@@ -122,6 +122,7 @@ def _link(actor: Actor, intent: Intent, payment: Payment, typed: Line) -> Paymen
         raise _in_the_way(actor, in_the_way[0])
     line = _take_out_of_takings(intent, Kind.PAYMENT_LINKED, payment)
     payment.hold_in(typed)
+    confirm_if_deposited(actor, payment)
     return save_with_entry(actor, intent, payment, EntryKind.LINKED, line.amount, line)
 
 

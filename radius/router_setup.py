@@ -9,7 +9,7 @@ from django.conf import settings
 
 from radius.models import INTERIM_INTERVAL, Router, RouterKind
 
-HOTSPOT_NAME = "hotspot.lan"  # where a printed voucher's QR code logs in, by default
+HOTSPOT_NAME = "hotspot.lan"  # for a hotspot that has no DNS name yet
 EXPIRED_NETWORK, EXPIRED_RANGE = "10.255.0.0/16", "10.255.0.2-10.255.255.254"
 
 

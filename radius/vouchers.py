@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import timedelta
 from itertools import product
 
-from cards.codes import read_login_code
+from cards.codes import LOGIN_CODE_LENGTH, read_login_code
 from cards.logins import LoginCard, find_login_card
 from core.db import write_transaction
 from core.errors import Throttled
@@ -15,8 +15,6 @@ from radius.packets import MAX_TEXT, LoginRequest
 from tenants.models import Tenant
 from tenants.rate_limits import RateLimit
 
-CODE_LENGTH = 8
-
 _WINDOW, _MESSAGE = timedelta(minutes=10), Obstacle.TOO_MANY_GUESSES.label
 DEVICE_GUESSES = RateLimit("vouchers.device", most=10, window=_WINDOW, message=_MESSAGE)
 ROUTER_GUESSES = RateLimit("vouchers.router", most=100, window=_WINDOW, message=_MESSAGE)
@@ -24,7 +22,8 @@ ROUTER_GUESSES = RateLimit("vouchers.router", most=100, window=_WINDOW, message=
 
 def looks_like_code(username: str) -> bool:
     """Whether to take it for a guess. That includes characters which no real code has."""
-    return bool(read_login_code(username)) or (len(username) == CODE_LENGTH and username.isalnum())
+    has_its_shape = len(username) == LOGIN_CODE_LENGTH and username.isalnum()
+    return has_its_shape or bool(read_login_code(username))
 
 
 def code_as_typed(request: LoginRequest) -> str:

@@ -1,6 +1,6 @@
 """Submissions and purchases agree with their lines."""
 
-from django.db.models import Case, F, OuterRef, When
+from django.db.models import Case, F, OuterRef, Value, When
 
 from core.checks import Discrepancies, check, mismatches, missing
 from submissions.models import REFUNDED, Purchase, PurchaseStatus, Submission
@@ -21,7 +21,9 @@ def submissions(tenant: Tenant) -> Discrepancies:
     )
     yield from mismatches(
         purchases.filter(status=PurchaseStatus.CONFIRMED),
-        line__kind=Kind.PURCHASE,
+        line__kind=Case(
+            When(line__kind=Kind.DEPOSIT, then="line__kind"), default=Value(Kind.PURCHASE)
+        ),
         line__amount=F("amount"),
         line__destination=F("actor__wallet"),
     )

@@ -115,7 +115,7 @@ class Purchase(Record):
         _("status"), max_length=16, choices=PurchaseStatus, default=PurchaseStatus.PENDING
     )
     ended_at = models.DateTimeField(null=True, blank=True)
-    # The line that credited it, once it is confirmed.
+    # The line that credited it, once it is confirmed: its own, or a deposit of its payment.
     line = models.OneToOneField(Line, models.PROTECT, related_name="purchase", null=True)
 
     class Meta:

@@ -4,6 +4,7 @@ from datetime import date
 from functools import partial
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from core import clock
@@ -81,8 +82,7 @@ def confirm_paid_purchase(
     That is the purchase whose code they quoted, or else the oldest. Returns the line that it posts.
     """
     theirs = Purchase.of(actor.tenant).filter(actor_id=wallet.manager_id, amount=amount)
-    pending = theirs.filter(status=PurchaseStatus.PENDING)
-    purchase = min(pending, key=lambda row: (row.id != quoted_id, row.id), default=None)
+    purchase = _first_pending(theirs, quoted_id)
     if purchase is None:
         return None
     _end(purchase, PurchaseStatus.CONFIRMED)
@@ -90,6 +90,19 @@ def confirm_paid_purchase(
     line = post_line(intent, Kind.PURCHASE, source, wallet, amount, **columns)
     _finish_crediting(actor, purchase, wallet, line)
     return line
+
+
+def confirm_deposited_purchase(
+    actor: Actor, manager_id: int, deposit: Line, quoted_id: int | None = None
+) -> None:
+    """A step, under the buyer's lock: `confirm_paid_purchase`, for money that is already credited.
+
+    Nothing is posted. A purchase that was asked for after the deposit stays pending.
+    """
+    theirs = Purchase.of(actor.tenant).filter(actor_id=manager_id, amount=deposit.amount)
+    if purchase := _first_pending(theirs.filter(created_at__lte=deposit.created_at), quoted_id):
+        _end(purchase, PurchaseStatus.CONFIRMED)
+        _record_credit(actor, purchase, deposit)
 
 
 def cancel_purchase(actor: Actor, *, purchase_id: int) -> Outcome[Purchase]:
@@ -105,6 +118,11 @@ def cancel_purchase(actor: Actor, *, purchase_id: int) -> Outcome[Purchase]:
         return Outcome(purchase, replay=not ended_now)
 
     return run_in_transaction(effect)
+
+
+def _first_pending(purchases: QuerySet[Purchase], quoted_id: int | None) -> Purchase | None:
+    pending = purchases.filter(status=PurchaseStatus.PENDING)
+    return min(pending, key=lambda row: (row.id != quoted_id, row.id), default=None)
 
 
 def _end(purchase: Purchase, status: PurchaseStatus) -> bool:
@@ -125,6 +143,10 @@ def _credit_intent(actor: Actor, purchase: Purchase) -> Intent:
 
 def _finish_crediting(actor: Actor, purchase: Purchase, wallet: LockedWallet, line: Line) -> None:
     pay_commission(_credit_intent(actor, purchase), wallet, line)
+    _record_credit(actor, purchase, line)
+
+
+def _record_credit(actor: Actor, purchase: Purchase, line: Line) -> None:
     purchase.line = line
     purchase.save(update_fields=["line"])
     announce(actor.tenant, purchase_event(actor.tenant.currency, purchase))

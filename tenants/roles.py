@@ -46,7 +46,7 @@ class Action(Enum):
     MANAGE_WEBHOOKS = auto()
     MANAGE = auto()  # managers, tokens, plans, rates, the tenant, imports, and who resells to whom
     FUND = auto()  # managers' wallets, and goodwill
-    CORRECT = auto()  # reversals, refunds, voids and corrected deposits
+    CORRECT = auto()  # reversals, corrections, refunds, write-offs, payments' returns and voids
     BACK_UP = auto()
     SERVE_RADIUS = auto()
     RECORD_PAYMENTS = auto()

@@ -8,12 +8,11 @@ from django.db.models import QuerySet
 from django.dispatch import Signal
 
 from core import clock, exact_json
+from core.chunks import chunks
 from core.rows import insert_new, new_row
 from core.sql import compiled
 from tenants.models import Tenant
 from webhooks.models import Delivery, Endpoint
-
-DELIVERIES_AT_ONCE = 1000
 
 # Hands the same events to the apps above, such as `notices`. Arguments: tenant, events.
 events_announced = Signal()
@@ -62,8 +61,8 @@ def _queue_deliveries(tenant: Tenant, events: Iterable[Event]) -> None:
             if not endpoint.events or event.type in endpoint.events
             if endpoint.whole_tenant or endpoint.manager_id in event.concerns
         ]
-    for start in range(0, len(deliveries), DELIVERIES_AT_ONCE):
-        insert_new(deliveries[start : start + DELIVERIES_AT_ONCE])
+    for some in chunks(deliveries):
+        insert_new(some)
 
 
 @compiled

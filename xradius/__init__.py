@@ -1,1 +1,1 @@
-"""The Django project: settings, URLs, and the three ways in (REST, admin UI, commands)."""
+"""The Django project: settings, URLs, and the ways in (REST, admin UI, portal, commands)."""

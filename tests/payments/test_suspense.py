@@ -1,7 +1,10 @@
 """In whatever order a callback, a cashier and an owner act, the money counts once."""
 
+from datetime import timedelta
+
 import pytest
 
+from core import clock
 from tests.payments.support import account, assert_in_order, pay, taken
 from tests.support.api import ok, refusal
 from tests.support.submissions import pending
@@ -51,6 +54,49 @@ def test_assigning_to_a_reseller_pays_commission_and_confirms_their_purchase(wor
     ok(assign(world, pay(world), manager_id=reseller.id))
     purchase.refresh_from_db()
     assert (purchase.status, books(world, reseller)) == ("confirmed", (55_00, 0, 50_00))
+
+
+@pytest.mark.parametrize("road", ["taken", "matched", "linked"])
+def test_a_deposit_that_holds_a_resellers_payment_confirms_one_purchase(world, road):
+    reseller = world.manager("reseller", commission_percent=10)
+    paid, unpaid = pending(world, reseller, 50_00), pending(world, reseller, 50_00)
+    if road == "taken":
+        pay(world)
+    typed = "R1x" if road == "linked" else "R1"
+    line = world.deposit(reseller, 50_00, method="mpesa", reference=typed)
+    if road == "matched":
+        pay(world, account=paid.reference)
+    if road == "linked":
+        ok(assign(world, pay(world), journal_id=line.id))
+
+    ok(world.api().post(f"/v1/credits/purchase-intent/{paid.id}/confirm"))
+
+    assert books(world, reseller) == (55_00, 0, 50_00)
+    paid.refresh_from_db()
+    unpaid.refresh_from_db()
+    assert (paid.line_id, unpaid.status) == (line.id, "pending")
+
+
+def test_a_deposit_confirms_no_purchase_that_was_asked_for_after_it(world):
+    reseller = world.manager("reseller")
+    line = world.deposit(reseller, 50_00, method="mpesa", reference="R1x")
+    with clock.fixed_at(clock.now() + timedelta(seconds=1)):
+        later = pending(world, reseller, 50_00)
+
+    ok(assign(world, pay(world), journal_id=line.id))
+
+    later.refresh_from_db()
+    assert later.status == "pending"
+
+
+def test_a_purchases_key_finds_the_entry_of_the_payment_that_it_took(world):
+    payment, purchase = pay(world), pending(world, amount=50_00)
+    confirm = f"/v1/credits/purchase-intent/{purchase.id}/confirm"
+    ok(world.api().post(confirm, method="mpesa", reference="R1"))
+
+    found = ok(world.api().post("requests/lookup", request_id=purchase.credit_key))["results"]
+
+    assert ("payment_entries", payment.entries.get().id) in [(r["table"], r["id"]) for r in found]
 
 
 def test_a_payment_is_linked_to_the_line_that_mistyped_it(world, user):

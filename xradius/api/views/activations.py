@@ -11,11 +11,12 @@ from activations import models, services
 from activations.bulk import activate_together
 from activations.models import PayWith
 from activations.offers import Order
-from activations.results import CommitResult, RefundResult, activation_result, refund_result
+from activations.results import CommitResult, activation_result
 from cards.services import activate_by_card
 from core.errors import Invalid
 from core.shared_commits import share
 from core.text import fold
+from invoices.results import RefundResult, refund_result
 from tenants.roles import Action
 from wallets.models import CASH
 from wallets.tenders import Tender

@@ -25,7 +25,7 @@ class FileOrderSerializer(exports.FileOrderSerializer):
     )
 
 
-class BackupSerializer(exports.BackupSerializer):
+class BackupSerializer(exports.OrderedFileSerializer):
     encrypted = serializers.BooleanField(help_text="It was ordered with a passphrase.")
 
 

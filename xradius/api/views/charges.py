@@ -5,7 +5,7 @@ from django.urls import path
 from rest_framework import serializers
 
 from invoices.models import MAX_DESCRIPTION_LENGTH, Charge, ChargePayer
-from invoices.results import ChargeRefundResult, ChargeResult, charge_refund_result, charge_result
+from invoices.results import ChargeResult, RefundResult, charge_result, refund_result
 from invoices.services import charge, refund_charge
 from tenants.roles import Action
 from xradius.api.endpoint import Call, Endpoint, operation
@@ -50,11 +50,11 @@ class UserCharges(Endpoint):
 
 
 class ChargeRefund(Endpoint):
-    @operation(Action.CORRECT, body=DrawerSerializer, responses={200: ChargeRefundResult})
+    @operation(Action.CORRECT, body=DrawerSerializer, responses={200: RefundResult})
     def post(self, call: Call, charge_id: int) -> HttpResponse:
         """Undo a charge, once, and pay back whoever paid."""
         outcome = refund_charge(call.actor, charge_id=charge_id, **call.data)
-        return json_response(charge_refund_result(call.currency, outcome), replay=outcome.replay)
+        return json_response(refund_result(call.currency, outcome), replay=outcome.replay)
 
 
 class Charges(Endpoint):

@@ -1,4 +1,4 @@
-"""Exports and backups: ordered under a key, made by the worker, then downloaded."""
+"""Exports: ordered under a key, made by the worker, then downloaded. Backups share the shapes."""
 
 from typing import Any, TypedDict
 from uuid import uuid4
@@ -39,7 +39,7 @@ class FileResult(TypedDict):
     replay: bool
 
 
-class BackupSerializer(OutputSerializer):
+class OrderedFileSerializer(OutputSerializer):
     id = serializers.IntegerField()
     request_id = serializers.CharField()
     status = serializers.ChoiceField(FileStatus.values)
@@ -49,7 +49,7 @@ class BackupSerializer(OutputSerializer):
     created_at = InstantField()
 
 
-class ExportSerializer(BackupSerializer):
+class ExportSerializer(OrderedFileSerializer):
     kind = serializers.ChoiceField(ExportKind.values)
     format = serializers.ChoiceField(ExportFormat.values)
 
