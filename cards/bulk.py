@@ -39,11 +39,16 @@ def _redeem_all(
     cards = {card.id: card for card in lock_cards(first_actor.tenant, set(filter(None, card_ids)))}
 
     spent: dict[int, Spent] = {}
+    guessers = set()  # whose unknown code must be counted before their next is tried
     for place, (actor, asked) in enumerate(calls):
         intent, card = intents[place], cards.get(card_ids[place] or 0)
-        if intent.key in keys or is_limited[place] or asked.subscriber_id not in subscribers:
+        if card is None:
+            guessers.add(actor.manager_id)
+        if card is None or is_limited[place] or actor.manager_id in guessers:
             continue
-        if card is None or card.batch.plan_id or not card.batch.value or refusal_of(card):
+        if intent.key in keys or asked.subscriber_id not in subscribers:
+            continue
+        if card.batch.plan_id or not card.batch.value or refusal_of(card):
             continue
         locked.actor = actor  # each is judged by its own caller's rights
         with suppress(DomainError):

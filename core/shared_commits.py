@@ -27,6 +27,7 @@ from django.conf import settings
 from django.db import IntegrityError, OperationalError, close_old_connections, connection
 from greenlet import getcurrent, greenlet
 
+from core import deadlines
 from core.deadlines import database_deadline, lock_wait
 from core.failures import is_lock_failure, would_fail_any_work
 
@@ -74,9 +75,20 @@ def share(
         return alone(*arguments)
     request.thread.waiting[together, group].append(_Call(request, alone, arguments))
     result = request.parent.switch()
+    if limit := deadlines.current.get():  # for what the view still has to read
+        limit.seconds_left = min(limit.seconds_left, max(request.seconds_left(), 1))
     if isinstance(result, Exception):
         raise result
     return cast(R, result)
+
+
+def apart(work: Callable[[], R]) -> R:
+    """What `work` gives. A view that may be on a `SharingThread` must wait for locks only so."""
+    return share(work, _each_alone)
+
+
+def _each_alone(calls: Sequence[Any]) -> list[Alone]:
+    return [ALONE] * len(calls)
 
 
 def is_sharing() -> bool:
@@ -89,6 +101,10 @@ class _Request(greenlet):  # type: ignore[misc]
 
     thread: "SharingThread"
     arrived_at: float
+
+    def seconds_left(self) -> float:
+        """Of its time for the database, since it may have waited for others."""
+        return float(settings.DATABASE_WAIT_SECONDS) - (monotonic() - self.arrived_at)
 
     def run(self, handle: Callable[[], object]) -> None:
         while True:
@@ -110,9 +126,7 @@ class _Call:
     arguments: tuple[Any, ...]
 
     def deadline(self) -> AbstractContextManager[None]:
-        """What is left of its time for the database, since it may have waited for others."""
-        seconds = settings.DATABASE_WAIT_SECONDS - (monotonic() - self.request.arrived_at)
-        if seconds <= 0:
+        if (seconds := self.request.seconds_left()) <= 0:
             raise OperationalError("no answer in time")
         return database_deadline(seconds=seconds)
 

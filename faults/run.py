@@ -41,7 +41,7 @@ class Options:
     faults: int = 300
     clients: int = 24  # more than the nodes have threads, so that some queue behind stuck ones
     seed: int = 1
-    bulk_share: float = 0.5  # of the intents
+    bulk_share: float = 0.8  # of the intents
     upgrade: bool = True
     only: Sequence[str] = ()  # names of faults; none means all
     operations: Sequence[str] = ()  # likewise

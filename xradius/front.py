@@ -82,6 +82,8 @@ class Front:
         answered: asyncio.Future[Answer] = loop.create_future()
 
         def handle() -> None:
+            if answered.cancelled():  # its caller hung up while it was queued
+                return
             try:
                 loop.call_soon_threadsafe(_settle, answered, self._run_django(environ))
             except Exception as error:

@@ -1,6 +1,5 @@
 """A node: Granian's web processes and one background worker, which stop together."""
 
-import gc
 import logging
 import os
 import resource
@@ -21,6 +20,7 @@ from granian.log import LogLevels
 
 from core import observe
 from core.errors import NotAllowedNow
+from xradius import memory
 from xradius.front import Front
 from xradius.wsgi import Application, make_application, trim_request_signals
 
@@ -28,9 +28,6 @@ logger = logging.getLogger(__name__)
 
 CONNECTIONS_PER_PROCESS = 4096
 STOP_SECONDS = 5
-GARBAGE_THRESHOLD = (
-    10_000  # new objects. At the usual 700, a burst of requests is walked many times
-)
 
 # A web process that was forked during Popen would inherit its error pipe, and Popen would hang.
 _forking = Lock()
@@ -91,8 +88,7 @@ def _application() -> Application:
     trim_request_signals()
     observe.log_intents()
     reverse("admin:index")  # imports every view
-    gc.freeze()  # or the garbage collector would walk all that again and again
-    gc.set_threshold(GARBAGE_THRESHOLD)
+    memory.tune()
     return application
 
 

@@ -15,7 +15,7 @@ from core import deadlines
 T = TypeVar("T")
 
 MOST_PREPARED = 300  # statements of one connection
-CURSORS_KEPT = 40
+CURSORS_KEPT = 16
 LEAST_CONNECT_SECONDS = 2  # psycopg waits this long even if told less
 
 

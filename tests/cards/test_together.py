@@ -10,7 +10,7 @@ from tests.support.world import World
 
 def test_ordinary_redemptions_are_shared_and_every_other_is_left_alone(world):
     listen(world)
-    cards, keys = iter(world.cards(20)), iter(range(100))
+    cards, keys = iter(world.cards(25)), iter(range(100))
     contested, used = next(cards), next(cards)
     twice, guessed_for = world.subscriber(), world.subscriber()
 
@@ -34,18 +34,19 @@ def test_ordinary_redemptions_are_shared_and_every_other_is_left_alone(world):
         redemption(key="bound"),
         redemption(code=contested.code),
         redemption(code=used.code),
-        redemption(code="0" * 16),
-        redemption(code="no code"),
-        redemption(code=World().card().code),
         redemption(code=world.card(plan=world.plan()).code),
         redemption(world.subscriber(enabled=False)),
         redemption(by=world.reseller),  # not theirs to see
         redemption(guessed_for),
         redemption(by=world.cashier),  # who has guessed too often
+        redemption(code="0" * 16),
+        redemption(),  # the guess before it may have been the last that is allowed
+        redemption(code="no code"),
+        redemption(code=World().card().code),
     ]
 
     with clock.fixed_at(clock.now()):
-        calls = [*ordinary, *unusual, redemption()]
+        calls = [*ordinary, *unusual, redemption(by=world.gateway)]
         shared = assert_same_as_alone(world, make_redemption, redeem_together, calls)
 
     assert shared == len(ordinary) + 1

@@ -121,20 +121,22 @@ def test_a_locked_wallet_holds_up_only_its_own_requests(together, world, setting
     settings.LOCK_WAIT_SECONDS = settings.DATABASE_WAIT_SECONDS = 120
     world.deposit(world.reseller, 14_00)  # whose own wallet pays for both
     locked, free = (world.subscriber(of=world.reseller) for _ in range(2))
-    api = world.api(world.reseller)
+    api, plan = world.api(world.reseller), world.plan()
+    by_card = {"plan_id": plan.id, "pay_with": "card", "card_code": world.card(plan=plan).code}
 
     with transaction.atomic():
         Wallet.unscoped.select_for_update().get(subscriber=locked)
         *waiting, beside = together(
             *(deposit(api, locked, f"locked {number}") for number in range(12)),
+            partial(api.do, f"users/{locked.id}/activation", **by_card),
             deposit(api, free, "beside"),
         )
         assert ok(beside.result(60))["replay"] is False
-        eventually(lambda: len(shared_commits._stuck) == 12)
+        eventually(lambda: len(shared_commits._stuck) == 13)
         assert ok(together(deposit(api, free, "later"))[0].result(60))["new_balance"] == "2.00"
         assert not any(future.done() for future in waiting)
 
-    assert [ok(future.result(60))["replay"] for future in waiting] == [False] * 12
+    assert [ok(future.result(60))["replay"] for future in waiting] == [False] * 13
     assert world.balance(locked) == 12_00
 
 

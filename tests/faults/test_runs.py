@@ -20,7 +20,11 @@ with_pgbouncer = pytest.mark.needs("postgres", "pgbouncer")
 
 
 def assert_promise_holds(database, faults, *, upgrade):
-    result = run(Options(database, 1500, len(faults), clients=12, only=faults, upgrade=upgrade))
+    result = run(
+        Options(
+            database, 1500, len(faults), clients=12, only=faults, upgrade=upgrade, bulk_share=0.5
+        )
+    )
     # The suite shares its cores, so only `make faults` holds every answer to a time.
     findings = [f"{each.rule}: {each.detail}" for each in result.findings if each.rule != "slow"]
     assert not findings, "\n".join(findings[:20])
@@ -36,6 +40,7 @@ def rules_broken(sabotage, fault, *, intents=500, faults=1, operations=MONEY_MOV
         intents=intents,
         faults=faults,
         clients=12,
+        bulk_share=0.5,
         upgrade=False,
         only=[fault],
         operations=operations,

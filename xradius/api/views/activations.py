@@ -14,7 +14,7 @@ from activations.offers import Order
 from activations.results import CommitResult, activation_result
 from cards.services import activate_by_card
 from core.errors import Invalid
-from core.shared_commits import share
+from core.shared_commits import apart, share
 from core.text import fold
 from invoices.results import RefundResult, refund_result
 from tenants.roles import Action
@@ -102,7 +102,7 @@ class UserActivation(Endpoint):
         if bool(code) != (call.data["pay_with"] == PayWith.CARD):
             raise Invalid.field("card_code", "Give it when `pay_with` is `card`, and only then.")
         if code:
-            outcome = activate_by_card(call.actor, order=order, code=code, **keyed)
+            outcome = apart(lambda: activate_by_card(call.actor, order=order, code=code, **keyed))
         else:
             actor = call.actor
             asked = services.Purchase.of(actor, order=order, tender=tender, **keyed)
