@@ -231,10 +231,12 @@ def _latest_activations(subscriber_ids: Collection[int]) -> QuerySet[Any, Any]:
     return theirs.values_list("subscriber_id").annotate(Max("id"))
 
 
-def take_over(tenant: Tenant, subscriber_ids: Collection[int]) -> None:
+def take_over(tenant: Tenant, subscriber_ids: Collection[int]) -> list[Subscription]:
     """Put in force the plans that renewal bought ahead, now that the plans before have ended."""
     with write_transaction():
         lock_wallets(Actor.system(tenant), subscribers=subscriber_ids)
         theirs = Subscription.of(tenant).filter(subscriber_id__in=subscriber_ids)
         due = theirs.filter(takeover_at__lte=clock.now()).select_related("activation")
-        update_rows([subscription.after_takeover() for subscription in due])
+        changed = [subscription.after_takeover() for subscription in due]
+        update_rows(changed)
+    return changed

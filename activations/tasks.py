@@ -6,7 +6,7 @@ A renewal is not leased. It is one transaction under the wallets' locks, which a
 import logging
 import random
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sized
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -69,20 +69,23 @@ def _settings_changed_since(since: datetime) -> bool:
 
 
 def _renew_some(due: QuerySet[Subscription]) -> bool:
-    return sum(_renew_batch(*batch) for batch in _some_of(due.order_by("expires_at"))) > 0
+    batches = _some_of(due.order_by("expires_at"))
+    return sum(_in_halves(renew, *batch) for batch in batches) > 0
 
 
-def _renew_batch(tenant: Tenant, subscriber_ids: list[int]) -> int:
-    """How many were renewed. A batch that fails is halved, so one subscriber holds up no other."""
+def _in_halves(
+    work: Callable[[Tenant, list[int]], Sized], tenant: Tenant, subscriber_ids: list[int]
+) -> int:
+    """For how many it was done. A batch that fails is halved, so nobody holds up another."""
     try:
         with lock_wait(ms=LOCK_WAIT_MS):
-            return len(renew(tenant, subscriber_ids))
+            return len(work(tenant, subscriber_ids))
     except Exception as error:
         if would_fail_any_work(error):
             raise
         if len(subscriber_ids) > 1:
             halves = subscriber_ids[::2], subscriber_ids[1::2]
-            return sum(_renew_batch(tenant, half) for half in halves)
+            return sum(_in_halves(work, tenant, half) for half in halves)
         if not is_lock_failure(error):
             logger.exception("Subscriber %d could not be renewed", *subscriber_ids)
         return 0
@@ -104,10 +107,7 @@ def _some_of(subscriptions: QuerySet[Subscription]) -> Iterator[tuple[Tenant, li
 @periodic_task(idle_seconds=1)
 def change_plans() -> bool:
     due = Subscription.unscoped.filter(takeover_at__lte=clock.now(), tenant__paused=False)
-    batches = list(_some_of(due))
-    for tenant, subscriber_ids in batches:
-        take_over(tenant, subscriber_ids)
-    return bool(batches)
+    return sum(_in_halves(take_over, *batch) for batch in _some_of(due)) > 0
 
 
 @periodic_task(idle_seconds=1, may_have_work=any_due(Outage))

@@ -60,10 +60,11 @@ def recent_money(actor: Actor) -> Iterator[Movement]:
     )
     for line in Line.visible_to(actor).order_by("-id")[:ROWS_SHOWN]:
         is_paid_in = line.source_account in (Account.CASH, Account.SUSPENSE)
+        is_spent = line.source_id == wallet_id or line.destination_account == Account.SALES
         yield Movement(
             title=TITLES.get(Kind(line.kind), OTHERWISE),
             at=line.paid_at or line.created_at,
-            amount=-line.amount if line.source_id == wallet_id else line.amount,
+            amount=-line.amount if is_spent else line.amount,
             detail=f"{line.method} {line.reference}" if is_paid_in and line.reference else "",
         )
 

@@ -5,12 +5,15 @@ from datetime import timedelta
 import pytest
 
 from activations.models import Subscription
+from activations.offers import Order
 from activations.plans import edit_plan
 from activations.renewals import set_renewal
+from activations.services import activate
 from activations.tasks import renew_subscriptions
 from core import clock
 from notices.models import Message
 from notices.sending import MessageCourier
+from tenants.actors import Actor
 from tenants.services import edit_tenant
 from tests.notices.support import Gateway, messages, work
 from tests.payments.support import pay
@@ -18,6 +21,7 @@ from tests.support.console import Markup
 from tests.support.portal import Visitor, goes_on_to, signed_in
 from tests.support.providers import PHONE, send_checkouts
 from tests.support.world import World
+from xradius.portal.queries import recent_money
 from xradius.portal.services import set_up_portal
 
 
@@ -153,3 +157,13 @@ def test_a_payment_is_found_by_its_payer_in_any_spelling(world, typed):
     found = world.api().results(f"payments?search={typed}")
 
     assert [payment["reference"] for payment in found] == ["R1"]
+
+
+def test_a_plan_is_spending_in_the_history_wherever_it_was_paid_from(world):
+    subscriber, plan = world.subscriber(balance=30_00), world.plan(price=20_00)
+    activate(world.actor(), request_id="from the wallet", order=Order(subscriber.id, plan.id))
+    world.activate(subscriber, plan)
+
+    history = recent_money(Actor.of_subscriber(subscriber))
+
+    assert [movement.amount for movement in history] == [-20_00, -20_00, 30_00]
