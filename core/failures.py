@@ -1,9 +1,9 @@
 """Tells a failure of the database or the disk, which passes, from a bug, which does not."""
 
 import errno
+import logging
 import sqlite3
 
-import psycopg
 from django.db import InterfaceError, OperationalError
 from django.utils.translation import gettext as _
 from psycopg.errors import DeadlockDetected, DiskFull, LockNotAvailable
@@ -25,7 +25,7 @@ def as_unavailable(error: BaseException | None) -> Unavailable | None:
             "send the same request again."
         )
         return Unavailable(message, "disk_full", seconds=DISK_FULL_RETRY_SECONDS)
-    if isinstance(error, OperationalError | InterfaceError) or _is_libpqs_own(error):
+    if isinstance(error, OperationalError | InterfaceError):
         return Unavailable(
             _(
                 "The database did not answer in time, so the outcome is unknown. "
@@ -35,10 +35,12 @@ def as_unavailable(error: BaseException | None) -> Unavailable | None:
     return None
 
 
-def _is_libpqs_own(error: BaseException | None) -> bool:
-    """When a connection breaks in mid-answer, libpq makes up an error that has no SQLSTATE."""
-    cause = error and error.__cause__
-    return type(cause) is psycopg.DatabaseError and cause.sqlstate is None
+def log_failure(logger: logging.Logger, what: str, error: BaseException) -> None:
+    """Log one line for a failure that passes, and the traceback of any other."""
+    if as_unavailable(error):
+        logger.warning("%s has to wait: %s", what, str(error).partition("\n")[0])
+    else:
+        logger.error("%s failed", what, exc_info=error)
 
 
 def is_disk_full(error: BaseException | None) -> bool:

@@ -18,7 +18,7 @@ from typing import Any
 from django.db import Error, connection, connections
 from django.utils.module_loading import autodiscover_modules
 
-from core.failures import as_unavailable
+from core.failures import log_failure
 from core.jobs import ClaimLost
 from core.sql import run
 from core.tasks import PERIODIC_TASKS, PeriodicTask
@@ -116,10 +116,7 @@ class Worker:
         turn.ended_at = turn.looked_at = monotonic()
 
     def _recover(self, name: str, error: Exception) -> None:
-        if as_unavailable(error):
-            logger.warning("%s has to wait: %s", name, str(error).partition("\n")[0])
-        else:
-            logger.error("%s failed", name, exc_info=error)
+        log_failure(logger, name, error)
         connection.close()
         self.stop.wait(PAUSE_AFTER_ERROR_SECONDS)
 

@@ -1,5 +1,5 @@
 import select
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import inf
 from time import monotonic
 from typing import Any, TypeVar
@@ -100,4 +100,19 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def chunked_cursor(self) -> Any:
         """Through PgBouncer, a server-side cursor lasts only as long as its transaction."""
-        return super().chunked_cursor() if self.in_atomic_block else self.cursor()
+        if not self.in_atomic_block:
+            return self.cursor()
+        wrapper: Any = super().chunked_cursor()
+        wrapper.close = partial(_close_or_hang_up, wrapper.cursor)
+        return wrapper
+
+
+def _close_or_hang_up(cursor: psycopg.ServerCursor[Any]) -> None:
+    """Django would let a failure here out untranslated or, for a loop that was left early, lose it.
+
+    After hanging up, the transaction's next statement or its COMMIT fails in the usual way.
+    """
+    try:
+        cursor.close()
+    except psycopg.Error:
+        cursor.connection.close()

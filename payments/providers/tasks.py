@@ -9,6 +9,7 @@ from django.db import connection
 
 from core import clock
 from core.db import write_transaction
+from core.failures import log_failure
 from core.jobs import ClaimLost, any_due, claim
 from core.tasks import periodic_task
 from payments.providers import callbacks, sending, walk_ins
@@ -46,8 +47,8 @@ def _advance(checkout: Checkout) -> None:
         sending.advance(checkout)
     except ClaimLost:
         pass
-    except Exception:
-        logger.exception("Checkout %d failed, and is tried again after its lease", checkout.id)
+    except Exception as error:  # it is tried again after its lease
+        log_failure(logger, f"Checkout {checkout.id}", error)
     finally:
         connection.close()
 

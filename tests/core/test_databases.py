@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from django.db import NotSupportedError, connection, connections
+from django.db import NotSupportedError, OperationalError, connection, connections
 
 from core import clock
 from core.db import default_database, write_transaction
@@ -14,7 +14,7 @@ from core.rows import insert_new
 from core.sql import run
 from core.sqlite import base as sqlite
 from core.statistics import analyse, analyse_outgrown
-from tenants.models import RateCounter
+from tenants.models import RateCounter, Tenant
 
 
 @pytest.mark.only_on("postgresql")
@@ -75,3 +75,14 @@ def test_the_planner_is_told_of_a_table_that_has_outgrown_what_it_knows(db):
     assert known_rows() == 2000
     add(range(2000, 3000))
     assert known_rows() == 2000
+
+
+@pytest.mark.only_on("postgresql")
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+def test_a_connection_lost_as_an_iterator_ends_is_a_failure_that_passes(transactional_db, world):
+    with pytest.raises(OperationalError), write_transaction(), closing(connection.copy()) as other:
+        rows = Tenant.objects.iterator()
+        next(rows)
+        backend = connection.connection.info.backend_pid
+        other.cursor().execute("SELECT pg_terminate_backend(%s, 60000)", [backend])
+        rows.close()

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 
 from core import errors
 from core.errors import DomainError, Invalid, TryLater
-from core.failures import as_unavailable
+from core.failures import as_unavailable, log_failure
 from xradius.api.wire import TooLarge, json_response
 
 logger = logging.getLogger(__name__)
@@ -83,9 +83,7 @@ def as_domain_error(request: HttpRequest, error: Exception) -> DomainError:
         return Invalid("This host is not in the server's ALLOWED_HOSTS.", "host_not_allowed")
     if isinstance(error, SuspiciousOperation):
         return Invalid("The request is malformed.")
+    log_failure(logger, f"{request.method} {request.path!r}", error)
     if unavailable := as_unavailable(error):
-        complaint = str(error).partition("\n")[0]
-        logger.warning("%s %r has to wait: %s", request.method, request.path, complaint)
         return unavailable
-    logger.error("%s %r failed", request.method, request.path, exc_info=error)
     return DomainError("Something went wrong here. Send the same request again later.", "internal")
