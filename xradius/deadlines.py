@@ -5,12 +5,13 @@ from time import monotonic
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
-from core.deadlines import database_deadline
+from core.deadlines import LEAST_SECONDS, database_deadline
 from core.errors import Unavailable
 from core.shared_commits import is_sharing
 from xradius.error_pages import answer_error
 from xradius.front import THREADS
 from xradius.middleware import Handler
+from xradius.wsgi import QUEUED_AT
 
 STUCK_SECONDS = 2
 SHED_SECONDS = 1
@@ -22,14 +23,16 @@ def deadlines(get_response: Handler) -> Handler:
 
     def handle(request: HttpRequest) -> HttpResponse:
         nonlocal shed_until
-        started_at = monotonic()
-        if started_at < shed_until:
+        now = monotonic()
+        started_at = request.META.get(QUEUED_AT, now)
+        seconds = max(settings.DATABASE_WAIT_SECONDS - (now - started_at), LEAST_SECONDS)
+        if now < shed_until:
             away = Unavailable("The database is not answering. Send the same request again.")
             return answer_error(request, away)
         if not is_sharing():
             running.add(request)
         try:
-            with database_deadline(seconds=settings.DATABASE_WAIT_SECONDS):
+            with database_deadline(seconds=seconds):
                 response = get_response(request)
             # When every thread is stuck, the requests queued behind them have waited as long, and
             # must not each wait again. Turning all away for a moment empties the queue.

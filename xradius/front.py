@@ -17,13 +17,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import SpooledTemporaryFile, TemporaryDirectory
+from time import monotonic
 from typing import IO, Any
 
 from django.http import StreamingHttpResponse
 
 from core.shared_commits import SharingThread
 from xradius.api.wire import MAX_BODY_BYTES
-from xradius.wsgi import BODY_NOT_READ, FAILURE, WELCOME
+from xradius.wsgi import BODY_NOT_READ, FAILURE, QUEUED_AT, WELCOME
 
 THREADS = 8  # each keeps a database connection
 # A body gets this long, and a second more for each 4 KiB that arrives, but never this long a pause.
@@ -78,7 +79,7 @@ class Front:
             await _discard_body(protocol)
 
     async def _answer(self, environ: Environ) -> Answer:
-        loop = asyncio.get_running_loop()
+        loop, environ[QUEUED_AT] = asyncio.get_running_loop(), monotonic()
         answered: asyncio.Future[Answer] = loop.create_future()
 
         def handle() -> None:

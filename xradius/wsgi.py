@@ -11,7 +11,8 @@ from django.db import close_old_connections, reset_queries
 
 from core.shared_commits import is_sharing
 
-# Keys of the WSGI environment, for `xradius.middleware.RequestChecks`.
+# Keys of the WSGI environment, by which the front tells the middleware.
+QUEUED_AT = "xradius.queued_at"  # when the front began to wait for a thread, by `monotonic`
 FAILURE = "xradius.failure"  # the exception that kept the request from being read
 BODY_NOT_READ = "xradius.body_not_read"  # present while the front asks if a large body is welcome
 WELCOME = 100  # the status by which the middleware says that it is
