@@ -12,6 +12,7 @@ from typing import Any
 from faults.programs import HOST
 
 CONNECTIONS = 16
+PATIENCE_SECONDS = 30
 _LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 
 
@@ -76,7 +77,9 @@ def drive(
         for _ in range(connections):
             send_next(None)
         while waiting:
-            for key, _events in selector.select():
+            if not (ready := selector.select(PATIENCE_SECONDS)):
+                raise SystemExit(f"{len(waiting)} requests got no answer.")
+            for key, _events in ready:
                 connection = key.fileobj
                 sent_at, answer = waiting[connection]
                 received = connection.recv(1 << 16)

@@ -19,9 +19,9 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import partial
 from math import inf
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 from threading import Thread
-from time import monotonic
+from time import monotonic, sleep
 from typing import Any, TypeVar, cast
 
 from django.conf import settings
@@ -161,11 +161,12 @@ class SharingThread:
 
     def _take_the_rest_of_the_burst(self) -> None:
         for _ in range(MOST_TOGETHER - 1):
-            try:
-                step = self._steps.get(timeout=GAP_SECONDS)
-            except Empty:
+            # Not `get(timeout=...)`: in Python 3.11, a short one can run negative and never end.
+            if self._steps.empty():
+                sleep(GAP_SECONDS)
+            if self._steps.empty():
                 return
-            if step is None:
+            if (step := self._steps.get()) is None:
                 self._steps.put(None)
                 return
             step()
