@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import psycopg
 from django.conf import settings
-from django.db.backends.postgresql import base
+from django.db.backends.postgresql import base, operations
 from psycopg.abc import PQGen
 from psycopg.types.numeric import Int8BinaryDumper
 
@@ -38,7 +38,15 @@ class DeadlineConnection(psycopg.Connection[Any]):
             limit.spend(monotonic() - started_at)
 
 
+class DatabaseOperations(operations.DatabaseOperations):
+    def last_executed_query(self, cursor: Any, sql: Any, params: Any) -> Any:
+        """For Django's log of queries, which would otherwise lack the text of some."""
+        return super().last_executed_query(cursor, sql, params) or sql
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
+    ops_class = DatabaseOperations
+
     def init_connection_state(self) -> None:
         super().init_connection_state()
         # A pooler tells its client a made-up process id, since it has no one server to name.

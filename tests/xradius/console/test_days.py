@@ -202,8 +202,8 @@ def test_a_cashiers_day_charges_nothing_twice(world, sign_in):
     desk.search("qk71xz")
     desk.sees("$250.00")
     desk.menu("Takings")
-    expect(page.get_by_role("row", name="cash $130.00 $15.00 $115.00")).to_be_visible()
-    expect(page.get_by_role("row", name="mpesa $250.00 $0.00 $250.00")).to_be_visible()
+    expect(page.get_by_role("row", name="cash 2 $130.00 $15.00 $115.00")).to_be_visible()
+    expect(page.get_by_role("row", name="mpesa 1 $250.00 $0.00 $250.00")).to_be_visible()
 
 
 def test_a_resellers_day_fits_a_phone(world, sign_in):
