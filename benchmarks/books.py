@@ -22,6 +22,13 @@ from tenants.services import tenant_named
 order_export(Actor.system(tenant_named("isp")), request_id="all", kind="journal")
 print(int(make_exports()))
 """
+# Stored files are encrypted, so the export is read as the product reads it.
+COUNT_EXPORTED = """
+from django.core.files.storage import default_storage
+from books.models import Export
+with default_storage.open(Export.unscoped.get().stored_as) as file:
+    print(file.read().count(b"\\n") - 1)
+"""
 TOTALS = "SELECT count(*), sum(amount), sum(id) FROM manager_journal"
 
 
@@ -39,9 +46,7 @@ def measure(cluster: Cluster, folder: Path, lines: int) -> None:
     old.timed("backup", *MANAGE, "backup", "--tenant", "isp", "--output", file, "--json")
     new.timed("restore", *MANAGE, "restore", file, "--json")
     new.timed("reconcile, restored", *MANAGE, "reconcile", "--json")
-    [export] = (folder / "old" / "files" / "exports").iterdir()
-    with export.open("rb") as rows:
-        exported = sum(1 for _ in rows) - 1
+    exported = old.timed("(counting its rows)", *MANAGE, "shell", "-v0", "-c", COUNT_EXPORTED)
     before, after = (cluster.query(TOTALS, f"{name}_{lines}") for name in ("old", "new"))
     if before != after or not exported == before[0][0] == lines:
         raise SystemExit(f"Lines were lost: {exported} exported, {before} became {after}")
