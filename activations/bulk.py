@@ -13,8 +13,8 @@ from activations.queries import subscriptions_of
 from activations.selling import Sale, record_sales
 from activations.services import Purchase
 from core.errors import DomainError
-from core.once import Outcome, commit_together, records_of
-from core.shared_commits import ALONE, Alone
+from core.once import Outcome, commit_together, outcomes_or_alone, records_of
+from core.shared_commits import Alone
 from core.sql import rows_where_in
 from tenants.actors import Actor
 from wallets.booking import Booking, payers_of
@@ -52,8 +52,7 @@ def _sell_all(calls: Calls) -> list[Outcome[Activation] | Alone]:
                 sales[place] = sale
                 keys.add(asked.intent.key)
     booking.post()
-    sold = dict(zip(sales, record_sales(tenant, list(sales.values())), strict=True))
-    return [Outcome(sold[n], replay=False) if n in sold else ALONE for n in range(len(calls))]
+    return outcomes_or_alone(len(calls), sales, record_sales(tenant, list(sales.values())))
 
 
 def _draft_sale(

@@ -12,9 +12,9 @@ from cards.models import Redemption, State
 from cards.queries import cards_with, refusal_of
 from cards.services import Redeeming, Spent, lock_cards, record_redemptions
 from core.errors import DomainError
-from core.once import Intent, Outcome, commit_together, records_of
+from core.once import Intent, Outcome, commit_together, outcomes_or_alone, records_of
 from core.rows import update_rows
-from core.shared_commits import ALONE, Alone
+from core.shared_commits import Alone
 from tenants.actors import Actor
 from wallets.ledger import draft_line, lock_wallets, post_lines
 from wallets.models import Account, Kind
@@ -60,5 +60,4 @@ def _redeem_all(
     update_rows([each.card for each in spent.values()], "state")
     post_lines([each.line for each in spent.values() if each.line])
     records = record_redemptions(first_actor.tenant, list(spent.values()))
-    done = dict(zip(spent, records, strict=True))
-    return [Outcome(done[n], replay=False) if n in done else ALONE for n in range(len(calls))]
+    return outcomes_or_alone(len(calls), spent, records)

@@ -6,7 +6,7 @@ effect. The database therefore lets only one attempt through, and every other on
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
@@ -145,6 +145,14 @@ def commit_together(
         ends = [(intent.key, name) for intent, name in zip(intents, names, strict=False) if name]
         if ends:
             observe.outcomes(table._meta.db_table, intents[0].tenant_id, ends)
+
+
+def outcomes_or_alone(
+    count: int, places: Iterable[int], records: Iterable[R]
+) -> list[Outcome[R] | Alone]:
+    """For `count` calls, of which those at `places` made these new `records`."""
+    made = dict(zip(places, records, strict=True))
+    return [Outcome(made[n], replay=False) if n in made else ALONE for n in range(count)]
 
 
 def _name_of(result: Result[Any] | Alone) -> str:

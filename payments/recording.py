@@ -9,9 +9,17 @@ from django.utils.translation import gettext as _
 
 from core.db import run_in_transaction
 from core.errors import Conflict, DomainError
-from core.once import Intent, Outcome, at_most_once, commit_together, key_conflict, records_of
+from core.once import (
+    Intent,
+    Outcome,
+    at_most_once,
+    commit_together,
+    key_conflict,
+    outcomes_or_alone,
+    records_of,
+)
 from core.rows import insert_new, new_row
-from core.shared_commits import ALONE, Alone
+from core.shared_commits import Alone
 from payments import signals
 from payments.crediting import confirm_if_deposited, credit_wallet, put_online
 from payments.events import announce_recorded
@@ -128,8 +136,7 @@ def record_together(
                 cases[place] = intent, verdict
                 keys.add(intent.key)
                 unpaid.remove(verdict.subscriber_id)
-        done = dict(zip(cases, _book(locked, list(cases.values())), strict=True))
-        return [Outcome(done[n], replay=False) if n in done else ALONE for n in range(len(calls))]
+        return outcomes_or_alone(len(calls), cases, _book(locked, list(cases.values())))
 
     return commit_together(Payment, intents, effects)
 

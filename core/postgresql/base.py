@@ -14,7 +14,7 @@ from core import deadlines
 
 T = TypeVar("T")
 
-MOST_PREPARED = 300  # statements of one connection
+STATEMENTS_KEPT = 300  # prepared, on one connection
 CURSORS_KEPT = 16
 LEAST_CONNECT_SECONDS = 2  # psycopg waits this long even if told less
 
@@ -56,7 +56,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self._cursor_for = lru_cache(CURSORS_KEPT)(lambda _sql: psycopg.RawCursor(self.connection))
         # psycopg would type each number by its size, and prepare once for each mix of types.
         self.connection.adapters.register_dumper(int, Int8BinaryDumper)
-        self.connection.prepared_max = MOST_PREPARED
+        self.connection.prepared_max = STATEMENTS_KEPT
         if not self._is_pooled:
             self.connection.execute(f"SET lock_timeout = '{settings.LOCK_WAIT_SECONDS}s'")
 
