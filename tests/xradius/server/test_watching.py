@@ -1,4 +1,6 @@
+import json
 import logging
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -51,7 +53,9 @@ def test_node_logs_and_counts_the_intents_of_all_its_processes(transactional_db,
         ("card_redemptions", "effect"): 1,
     }
     where = f"table=manager_journal tenant={world.tenant.id}"
-    assert f'effect {where} request_id="k0"\n' in log
+    effects = re.findall(f"effect {where} request_id=(.*)", log)  # one line for a shared commit
+    keys = [key for line in effects for key in json.loads(f"[{line}]")]
+    assert sorted(keys) == sorted([*(f"k{n}" for n in range(15)), "a", "b"])
     assert f'conflict {where} request_id="k0"\n' in log
     assert f'refusal {where} request_id="say \\"no\\""\n' in log
     assert f'effect {where} request_id="a","b"\n' in log
