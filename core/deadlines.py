@@ -17,9 +17,10 @@ LEAST_SECONDS = 2  # for work that others have kept waiting
 @dataclass(slots=True)
 class Deadline:
     seconds_left: float
+    stalls_add_up: bool = True
 
     def spend(self, seconds: float) -> None:
-        if seconds >= min(STALL_SECONDS, self.seconds_left):
+        if self.stalls_add_up and seconds >= min(STALL_SECONDS, self.seconds_left):
             self.seconds_left -= seconds
 
 
@@ -34,6 +35,12 @@ def database_deadline(seconds: float | None) -> Iterator[None]:
         yield
     finally:
         current.reset(token)
+
+
+def allow_long_work() -> None:
+    """From now on, only one stall that outlasts the time left ends the work, and not their sum."""
+    if limit := current.get():
+        limit.stalls_add_up = False
 
 
 lock_wait_ms: ContextVar[int | None] = ContextVar("lock wait", default=None)

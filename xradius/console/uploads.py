@@ -11,7 +11,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 
-from core.deadlines import database_deadline
+from core.deadlines import allow_long_work
 from core.errors import Invalid, NotFound
 from files.reading.decoding import MAX_FILE_BYTES
 from files.uploads import keep_upload, open_upload
@@ -111,7 +111,8 @@ class UploadedFilePage(Page):
         except NotFound as error:
             messages.info(request, error.message)
             return HttpResponseRedirect(url(self.upload), status=303)
-        with self.file, database_deadline(seconds=None):
+        allow_long_work()
+        with self.file:
             return self.respond()
 
     post = get

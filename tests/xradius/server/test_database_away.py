@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 from django.db import OperationalError, connection, transaction
 
-from core.deadlines import database_deadline
+from core.deadlines import allow_long_work, database_deadline
 from faults.proxy import Fate, Proxy
 from tenants.models import Tenant
 from tests.support.database import database_url
@@ -119,6 +119,16 @@ def test_long_work_is_not_cut_off(transactional_db):
     with database_deadline(seconds=0.1), database_deadline(seconds=None):
         stall(0.3)
         assert Tenant.objects.count() == 0
+
+
+@on_postgresql
+def test_the_stalls_of_long_work_do_not_add_up_but_each_is_bounded(transactional_db):
+    with database_deadline(seconds=1.5):
+        allow_long_work()
+        for _ in range(3):
+            stall(0.6)
+        with pytest.raises(OperationalError, match="no answer in time"), transaction.atomic():
+            stall(2)
 
 
 @on_postgresql

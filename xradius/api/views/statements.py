@@ -8,7 +8,7 @@ from django.urls import path
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from core.deadlines import database_deadline
+from core.deadlines import allow_long_work
 from core.once import Outcome
 from payments.statements.layouts import Choices, Unit
 from payments.statements.models import (
@@ -164,8 +164,8 @@ def _choices(call: Call) -> Choices:
 
 def _reconciled(call: Call, *, apply: bool) -> HttpResponse:
     terms = {"choices": _choices(call), "apply": apply, **call.given("method")}
-    with database_deadline(seconds=None):
-        result = reconcile_statement(call.actor, call.data["file"], **terms)
+    allow_long_work()
+    result = reconcile_statement(call.actor, call.data["file"], **terms)
     return json_response(result.as_json(call.actor.tenant))
 
 
