@@ -64,8 +64,7 @@ def extend_chain(tenant: Tenant) -> bool:
         # visible to the third, or belongs to a transaction that the second found.
         highest = Line.of(tenant).aggregate(id=Max("id", default=0))["id"]
         in_flight = _transactions_in_flight()
-        waiting = unchained_lines(tenant, chain).order_by("id").values_list(*COVERED.values())
-        lines = list(waiting[:LINES_AT_ONCE])
+        lines = _next_lines(tenant, chain)
 
         _add_links(tenant, lines)
         is_full = len(lines) == LINES_AT_ONCE
@@ -81,6 +80,13 @@ def catch_up(tenant: Tenant, *, rounds: int | None = ROUNDS_IN_A_REQUEST) -> Non
         for _round in islice(count(), rounds):
             if not extend_chain(tenant):
                 return
+
+
+def _next_lines(tenant: Tenant, chain: Chain) -> list[tuple[Any, ...]]:
+    # The ids are picked apart from the joins. PostgreSQL underrates how many lines are new, and
+    # would otherwise join and sort the whole backlog in every round.
+    ids = unchained_lines(tenant, chain).order_by("id").values("id")[:LINES_AT_ONCE]
+    return list(Line.unscoped.filter(id__in=ids).order_by("id").values_list(*COVERED.values()))
 
 
 def _transactions_in_flight() -> set[str]:

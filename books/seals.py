@@ -4,12 +4,12 @@ Seals are kept outside the database for years, so this recipe must never change.
 """
 
 import hashlib
-import json
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+import orjson
 from django.utils.translation import gettext as _
 
 from books.models import Link
@@ -49,14 +49,12 @@ COVERED = {
 }
 RECENT_LINES = 1000
 
+_CANONICAL = orjson.OPT_SORT_KEYS | orjson.OPT_PASSTHROUGH_DATETIME
 _SEAL = re.compile(r"([0-9]{1,18})-([0-9a-f]{64})")
 
 
 def _instant_text(instant: datetime) -> str:
     return instant.astimezone(UTC).isoformat(timespec="microseconds")
-
-
-_as_json = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=_instant_text).encode
 
 
 def first_digest(tenant: Tenant) -> str:
@@ -71,7 +69,7 @@ def next_digest(previous: str, values: Sequence[Any]) -> str:
         for name, value in zip(COVERED, values, strict=True)
         if value is not None and value is not False and value != ""
     }
-    return hashlib.sha256(_as_json([previous, line]).encode()).hexdigest()
+    return hashlib.sha256(orjson.dumps([previous, line], _instant_text, _CANONICAL)).hexdigest()
 
 
 def read_seal(typed: str) -> tuple[int, str]:

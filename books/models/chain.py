@@ -1,6 +1,6 @@
 from django.db import models
 
-from tenants.models import TenantOwned
+from tenants.models import Tenant, TenantOwned
 from wallets.models import Line
 
 
@@ -23,8 +23,11 @@ class Chain(TenantOwned):
 class Link(TenantOwned):
     """A line's position in the feed, and a digest of that line and of all before it."""
 
+    # Constraints would lock the tenant and the line for each link. `reconcile` checks both.
+    tenant = models.ForeignKey(
+        Tenant, models.PROTECT, related_name="+", db_index=False, db_constraint=False
+    )
     position = models.BigIntegerField()
-    # A constraint would lock each line as it is chained. `reconcile` checks the reference.
     line = models.OneToOneField(Line, models.DO_NOTHING, related_name="link", db_constraint=False)
     digest = models.CharField(max_length=64)
 

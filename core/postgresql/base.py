@@ -1,4 +1,5 @@
 import select
+from datetime import UTC, datetime
 from functools import lru_cache, partial
 from math import inf
 from time import monotonic
@@ -7,7 +8,8 @@ from typing import Any, TypeVar
 import psycopg
 from django.conf import settings
 from django.db.backends.postgresql import base, operations
-from psycopg.abc import PQGen
+from psycopg.abc import Buffer, PQGen
+from psycopg.adapt import Loader
 from psycopg.types.numeric import Int8BinaryDumper
 
 from core import deadlines
@@ -38,6 +40,15 @@ class DeadlineConnection(psycopg.Connection[Any]):
             limit.spend(monotonic() - started_at)
 
 
+class InstantLoader(Loader):
+    """Reads a `timestamptz`. Django's own reader is written in Python, and is much slower."""
+
+    timezone = UTC  # Django looks for this
+
+    def load(self, data: Buffer) -> datetime:
+        return datetime.fromisoformat(str(data, "ascii")).astimezone(UTC)
+
+
 class DatabaseOperations(operations.DatabaseOperations):
     def last_executed_query(self, cursor: Any, sql: Any, params: Any) -> Any:
         """For Django's log of queries, which would otherwise lack the text of some."""
@@ -56,6 +67,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self._cursor_for = lru_cache(CURSORS_KEPT)(lambda _sql: psycopg.RawCursor(self.connection))
         # psycopg would type each number by its size, and prepare once for each mix of types.
         self.connection.adapters.register_dumper(int, Int8BinaryDumper)
+        self.connection.adapters.register_loader("timestamptz", InstantLoader)
         self.connection.prepared_max = STATEMENTS_KEPT
         if not self._is_pooled:
             self.connection.execute(f"SET lock_timeout = '{settings.LOCK_WAIT_SECONDS}s'")

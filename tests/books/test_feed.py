@@ -2,6 +2,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from hashlib import sha256
 from threading import Event
 
 import pytest
@@ -151,11 +152,19 @@ def test_the_recipe_of_a_digest_never_changes():
         "mistake": False,
         "note": "é",
     }
-    # The SHA-256 of this text:
-    # ["USD/2",{"amount":100,"created_at":"2031-06-01T00:00:00.000000+00:00","destination_balance":0,"id":7,"note":"\u00e9"}]  # noqa: E501
-    assert next_digest("USD/2", list(line.values())) == (
-        "76dca2c734ded989cec5f567b282734fecc872977afb9215f54844e0b5f10f95"
+    text = (
+        '["USD/2",{"amount":100,"created_at":"2031-06-01T00:00:00.000000+00:00",'
+        '"destination_balance":0,"id":7,"note":"é"}]'
     )
+    assert next_digest("USD/2", list(line.values())) == sha256(text.encode()).hexdigest()
+
+
+def test_a_digest_can_be_worked_out_with_another_json_library():
+    note = "".join(map(chr, [*range(1, 0x800), 0x2028, 0xFFFF, 0x1F600]))
+    line = {"amount": 10**15, "mistake": True, "note": note}
+    text = json.dumps(["USD/2", line], ensure_ascii=False, separators=(",", ":"))
+    values = [line.get(name) for name in COVERED]
+    assert next_digest("USD/2", values) == sha256(text.encode()).hexdigest()
 
 
 def change_amount(lines):
