@@ -54,7 +54,7 @@ def counting_intents() -> Iterator[None]:
 def _note(table: str, tenant_id: int, result: str, request_ids: list[str]) -> None:
     level = logging.WARNING if result == "unknown" else logging.INFO
     if logger.isEnabledFor(level):
-        keys = ",".join(map(json.dumps, request_ids))
+        keys = json.dumps(request_ids, separators=(",", ":"))[1:-1]
         logger.log(level, "%s table=%s tenant=%s request_id=%s", result, table, tenant_id, keys)
     if COUNTS_FOLDER in os.environ:
         # The effect has committed, whether or not it can be counted.

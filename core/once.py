@@ -7,8 +7,8 @@ effect. The database therefore lets only one attempt through, and every other on
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from django.db import IntegrityError, InterfaceError, OperationalError, models
 from django.utils.translation import gettext as _
@@ -26,8 +26,7 @@ T = TypeVar("T", bound="Result[Any] | Alone")
 _as_json = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 
-@dataclass(frozen=True, slots=True)
-class Intent:
+class Intent(NamedTuple):
     """What an actor asked for: its key, and a fingerprint of its meaning."""
 
     tenant_id: int
@@ -44,7 +43,7 @@ class Intent:
 
     def leg(self, name: str) -> "Intent":
         """The same intent, for a further row that its operation writes."""
-        return replace(self, leg_name=name, fingerprint="")
+        return self._replace(leg_name=name, fingerprint="")
 
     def columns(self) -> dict[str, Any]:
         """What every record of an effect holds."""

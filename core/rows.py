@@ -3,7 +3,7 @@
 No signal is sent, and a row that another refers to must have its id before it is assigned.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 from typing import Any, Self, TypeVar
 
@@ -11,7 +11,7 @@ import orjson
 from django.db import connections, models
 from django.db.models.base import ModelState
 
-from core.sql import run
+from core.sql import Row, run
 
 M = TypeVar("M", bound=models.Model)
 Columns = dict[str, Any]
@@ -64,24 +64,16 @@ def insert_new(rows: Sequence[models.Model]) -> None:
     if not rows:
         return
     database, model = connections["default"], type(rows[0])
-    table, names = model._meta.db_table, _columns(model)
-    listed, stored = ", ".join(f'"{name}"' for name in names), _as_stored(model, rows, names)
-    insert = f"INSERT INTO {table} ({listed})"
     if database.vendor == "postgresql":
-        # One parameter holds every row, so the statement is the same for any number of them.
-        given = f"SELECT {listed} FROM json_populate_recordset(NULL::{table}, %s)"
-        ids: Any = (row_id for (row_id,) in run(f"{insert} {given} RETURNING id", _json(stored)))
-    else:
-        with database.cursor() as cursor:
-            marks = ", ".join(["%s"] * len(names))
-            cursor.executemany(
-                f"{insert} VALUES ({marks})", [list(map(r.get, names)) for r in stored]
-            )
-            # SQLite has one writer, so the ids follow one another.
-            last = cursor.connection.execute("SELECT last_insert_rowid()").fetchone()[0]
-        ids = range(last - len(rows) + 1, last + 1)
-    for row, row_id in zip(rows, ids, strict=True):
-        row.id, row._state.adding, row._state.db = row_id, False, "default"  # type: ignore[attr-defined]
+        _set_ids(rows, run(*_insert_from_json(rows)))
+        return
+    names = _columns(model)
+    insert = f"{_insert_into(model)} VALUES ({', '.join(['%s'] * len(names))})"
+    with database.cursor() as cursor:
+        cursor.executemany(insert, [list(map(r.get, names)) for r in _as_stored(rows, names)])
+        # SQLite has one writer, so the ids follow one another.
+        last = cursor.connection.execute("SELECT last_insert_rowid()").fetchone()[0]
+    _set_ids(rows, zip(range(last - len(rows) + 1, last + 1)))
 
 
 def update_rows(rows: Sequence[models.Model], *columns: str) -> None:
@@ -89,19 +81,27 @@ def update_rows(rows: Sequence[models.Model], *columns: str) -> None:
     if not rows:
         return
     database, model = connections["default"], type(rows[0])
-    table, names = model._meta.db_table, columns or _columns(model)
-    stored = _as_stored(model, rows, (*names, "id"))
+    names = columns or _columns(model)
     if database.vendor == "postgresql":
-        changes = ", ".join(f'"{name}" = given."{name}"' for name in names)
-        given = f"json_populate_recordset(NULL::{table}, %s) AS given"
-        which = f"{table}.id = given.id AND {table}.id IN (%s)"  # the list is for the index
-        ids = [row["id"] for row in stored]
-        run(f"UPDATE {table} SET {changes} FROM {given} WHERE {which}", _json(stored), ids)
+        run(*_update_from_json(rows, names))
+        return
+    changes, names = ", ".join(f'"{name}" = %s' for name in names), (*names, "id")
+    with database.cursor() as cursor:
+        values = [list(map(row.get, names)) for row in _as_stored(rows, names)]
+        cursor.executemany(f"UPDATE {model._meta.db_table} SET {changes} WHERE id = %s", values)
+
+
+def insert_and_update(
+    new: Sequence[models.Model], changed: Sequence[models.Model], *columns: str
+) -> None:
+    """`insert_new` and `update_rows` for two tables. On PostgreSQL they take one round trip."""
+    if new and changed and connections["default"].vendor == "postgresql":
+        insert, inserted = _insert_from_json(new)
+        update, *updated = _update_from_json(changed, columns)
+        _set_ids(new, run(f"WITH changed AS ({update}) {insert}", *updated, inserted))
     else:
-        changes = ", ".join(f'"{name}" = %s' for name in names)
-        with database.cursor() as cursor:
-            values = [list(map(row.get, (*names, "id"))) for row in stored]
-            cursor.executemany(f"UPDATE {table} SET {changes} WHERE id = %s", values)
+        insert_new(new)
+        update_rows(changed, *columns)
 
 
 def save_rows(rows: Sequence[models.Model]) -> None:
@@ -110,17 +110,50 @@ def save_rows(rows: Sequence[models.Model]) -> None:
     insert_new([row for row in rows if not row.pk])
 
 
+def _insert_from_json(rows: Sequence[models.Model]) -> tuple[str, str]:
+    """One parameter holds every row, so the statement is the same for any number of them."""
+    model = type(rows[0])
+    given = f"SELECT {_listed(model)} FROM {_from_json(model)}"
+    return f"{_insert_into(model)} {given} RETURNING id", _json(_as_stored(rows, _columns(model)))
+
+
+def _update_from_json(
+    rows: Sequence[models.Model], names: tuple[str, ...]
+) -> tuple[str, str, list[int]]:
+    model, stored = type(rows[0]), _as_stored(rows, (*names, "id"))
+    table, changes = model._meta.db_table, ", ".join(f'"{name}" = given."{name}"' for name in names)
+    which = f"{table}.id = given.id AND {table}.id IN (%s)"  # the list is for the index
+    statement = f"UPDATE {table} SET {changes} FROM {_from_json(model)} AS given WHERE {which}"
+    return statement, _json(stored), [row["id"] for row in stored]
+
+
+def _set_ids(rows: Sequence[models.Model], ids: Iterable[Row]) -> None:
+    for row, (row_id,) in zip(rows, ids, strict=True):
+        row.id, row._state.adding, row._state.db = row_id, False, "default"  # type: ignore[attr-defined]
+
+
+def _insert_into(model: type[models.Model]) -> str:
+    return f"INSERT INTO {model._meta.db_table} ({_listed(model)})"
+
+
+def _from_json(model: type[models.Model]) -> str:
+    return f"json_populate_recordset(NULL::{model._meta.db_table}, %s)"
+
+
+@cache
+def _listed(model: type[models.Model]) -> str:
+    return ", ".join(f'"{name}"' for name in _columns(model))
+
+
 @cache
 def _columns(model: type[models.Model]) -> tuple[str, ...]:
     return tuple(field.attname for field in model._meta.fields if not field.primary_key)
 
 
-def _as_stored(
-    model: type[models.Model], rows: Sequence[models.Model], names: tuple[str, ...]
-) -> list[Columns]:
+def _as_stored(rows: Sequence[models.Model], names: tuple[str, ...]) -> list[Columns]:
     """Each row's values, less its nulls. Secrets get sealed."""
     database = connections["default"]
-    special = _needing_preparation(model, names, database.vendor)
+    special = _needing_preparation(type(rows[0]), names, database.vendor)
     stored = []
     for row in rows:
         held = vars(row)

@@ -1,7 +1,5 @@
 """Mends a mistyped deposit: one new line undoes it, and another books what was meant."""
 
-from dataclasses import replace
-
 from django.utils.translation import gettext as _
 
 from core.errors import Conflict, Invalid
@@ -63,7 +61,7 @@ def correct(
         wrong = locked.wallet(original.destination_id)
         balance_before = wrong.balance
         # The wallet may be short between the two lines. Only where it ends up is checked.
-        reversal = replace(intent, operation="correction_reversal").leg("wallet")
+        reversal = intent._replace(operation="correction_reversal").leg("wallet")
         post_reversal(locked, reversal, original, Drawer(mistake=True), allow_debt=True)
         line = post_deposit(locked, intent, tender, wallet, amount)
         if not allow_debt and wrong.balance < min(wrong.floor, balance_before):

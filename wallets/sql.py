@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from django.db import connection
 
-from core.rows import insert_new, new_row, update_rows
+from core.rows import insert_and_update, new_row
 from core.sql import Row, run
 from wallets.models import Line, Wallet
 
@@ -50,5 +50,5 @@ def store(lines: Sequence[Line]) -> None:
         )
         if wallet_id
     }
-    insert_new(lines)
-    update_rows([new_row(Wallet, id=i, balance=left) for i, left in balances.items()], "balance")
+    wallets = [new_row(Wallet, id=wallet_id, balance=left) for wallet_id, left in balances.items()]
+    insert_and_update(lines, wallets, "balance")

@@ -1,8 +1,7 @@
 """How money was handed over, as its caller describes it: the method, the receipt and the time."""
 
-from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
@@ -16,8 +15,7 @@ from wallets.models import CASH, GOODWILL, MAX_METHOD_LENGTH, MAX_REFERENCE_LENG
 CLOCK_SKEW = timedelta(minutes=5)  # by which a caller's clock may run ahead of ours
 
 
-@dataclass(frozen=True, slots=True)
-class Tender:
+class Tender(NamedTuple):
     method: str = CASH
     reference: str = ""
     corrects: int | None = None  # the reversed line that this books again

@@ -12,7 +12,6 @@ import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +23,7 @@ from django.http import StreamingHttpResponse
 
 from core.shared_commits import SharingThread
 from xradius.api.wire import MAX_BODY_BYTES
+from xradius.threads import RequestThreads
 from xradius.wsgi import BODY_NOT_READ, FAILURE, QUEUED_AT, WELCOME
 
 THREADS = 8  # each keeps a database connection
@@ -54,7 +54,7 @@ class Answer:
 class Front:
     def __init__(self, application: Callable[..., Any]) -> None:
         self._application = application
-        self._threads = ThreadPoolExecutor(THREADS, "request")
+        self._threads = RequestThreads(THREADS)
         self._sharing: dict[str, SharingThread] = defaultdict(SharingThread)
         self._running: Counter[str | None] = Counter()
         self._crowded_until: dict[str, float] = defaultdict(float)
@@ -97,7 +97,7 @@ class Front:
         if kind and loop.time() < self._crowded_until[kind]:
             self._sharing[kind].start(handle)
         else:
-            self._threads.submit(handle)
+            self._threads.start(handle)
         self._running[kind] += 1
         try:
             return await answered
