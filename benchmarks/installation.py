@@ -64,12 +64,14 @@ def listening(command: Sequence[str], port: int, env: dict[str, str]) -> Iterato
 
 
 class Installation:
-    def __init__(self, folder: Path, database_url: str = "") -> None:
+    def __init__(self, folder: Path, database_url: str = "", code: Path = ROOT) -> None:
+        self._manage = [sys.executable, str(code / "manage.py")]
         self.env = {**os.environ, "XRADIUS_DATA_DIR": str(folder), "DATABASE_URL": database_url}
 
     def manage(self, *arguments: str) -> Any:
         """The JSON of a command that must succeed."""
-        return json.loads(subprocess.check_output([*MANAGE, *arguments, "--json"], env=self.env))
+        command = [*self._manage, *arguments, "--json"]
+        return json.loads(subprocess.check_output(command, env=self.env))
 
     def timed(self, step: str, *command: str, most_mb: float = inf) -> Any:
         """Print a command's time, from its start, and its peak memory. Returns its JSON."""
@@ -89,12 +91,12 @@ class Installation:
         """Make the tenant `isp`, run the Python in `then`, and return the owner's token."""
         token = self.manage("create_tenant", "isp", "--currency", "USD")["token"]
         if then:
-            subprocess.run([*MANAGE, "shell", "-v0", "-c", then], env=self.env, check=True)
+            subprocess.run([*self._manage, "shell", "-v0", "-c", then], env=self.env, check=True)
         return str(token)
 
     @contextmanager
     def serving(self, workers: int) -> Iterator[Server]:
         port = free_port()
-        command = [*MANAGE, "serve", "--port", str(port), "--workers", str(workers)]
+        command = [*self._manage, "serve", "--port", str(port), "--workers", str(workers)]
         with listening(command, port, self.env) as server:
             yield server

@@ -6,11 +6,12 @@ a slow minute on the machine falls on all of them, and each reports its median r
 
 import argparse
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import median_low
 from tempfile import TemporaryDirectory
+from time import sleep
 
 from benchmarks.installation import Installation
 from benchmarks.isp import BULK_SIZE, Isp
@@ -19,13 +20,16 @@ from benchmarks.locked_wallet import beside_a_locked_wallet
 from benchmarks.references import Hordak, pgbench_rate
 from benchmarks.renewing import Lapsed
 from faults.postgres import Cluster
+from faults.upgrade import RELEASE, has_release, unpack_release
 
 WORKER_COUNTS = (1, 2, 3, 4, 8)
 TRIALS = 3  # of each count, since one is too noisy to choose by
 WARM_UP_SECONDS = 2
+REST_SECONDS = 1  # before each case, for the worker to seal the lines of the last
 CROWD = 64  # connections, where the other cases have 16
 BULK = f"bulk deposits of {BULK_SIZE}"
 PAYMENT, RENEWAL, LOCKED = "payment that renews", "the worker's renewal", "beside a locked wallet"
+LONE, LONE_BEFORE = "lone deposit", f"lone deposit on {RELEASE}"
 
 Cases = dict[str, Callable[[], Run]]
 
@@ -60,14 +64,35 @@ def cases_of(isp: Isp, seconds: float, rounds: int) -> Cases:
         "activation": isp.activations(),
         BULK: isp.bulk_deposits(),
     }
-    cases: Cases = {name: partial(drive, port, load, seconds) for name, load in loads.items()}
-    cases["lone deposit"] = partial(drive, port, isp.deposits(), seconds, 1)
+    cases: Cases = {LONE: partial(drive, port, isp.deposits(), seconds, 1)}
+    cases |= {name: partial(drive, port, load, seconds) for name, load in loads.items()}
     cases[f"deposit, {CROWD} at once"] = partial(drive, port, isp.deposits(), seconds, CROWD)
     return cases
 
 
+@contextmanager
+def last_release(cluster: Cluster, seconds: float) -> Iterator[Cases]:
+    """A lone caller on the last release, where requests share nothing. A shallow clone lacks it."""
+    if not has_release():
+        yield {}
+        return
+    with TemporaryDirectory() as data, TemporaryDirectory() as code:
+        unpack_release(Path(code))
+        installation = Installation(Path(data), cluster.create_database("released"), Path(code))
+        isp = set_up(installation)
+        with installation.serving(1) as server:
+            drive(server.port, isp.deposits(), WARM_UP_SECONDS)
+            cluster.query("ANALYZE", "released")
+            yield {LONE_BEFORE: partial(drive, server.port, isp.deposits(), seconds, 1)}
+
+
+def after_a_rest(case: Callable[[], Run]) -> Run:
+    sleep(REST_SECONDS)
+    return case()
+
+
 def measure(cases: Cases, rounds: int) -> dict[str, float]:
-    runs = [{name: case() for name, case in cases.items()} for _ in range(rounds)]
+    runs = [{name: after_a_rest(case) for name, case in cases.items()} for _ in range(rounds)]
     rates = {}
     print(f"{'':24}{'a second':>10}{'p50 ms':>9}{'p99 ms':>9}{'most ms':>9}   every round")
     for name in cases:
@@ -106,6 +131,7 @@ def on_postgresql(folder: Path, seconds: float, rounds: int) -> None:
         workers = best_workers("hordak", hordak, hordak.deposits(), seconds)
         port = stack.enter_context(hordak.serving(workers)).port
         lapsed = Lapsed(installation, cluster, folder, seconds, rounds)
+        released = stack.enter_context(last_release(cluster, seconds))
 
         def more() -> Cases:
             return {
@@ -114,6 +140,7 @@ def on_postgresql(folder: Path, seconds: float, rounds: int) -> None:
                 PAYMENT: partial(drive, isp.server.port, lapsed.payments(isp), seconds),
                 RENEWAL: lapsed.midnight,
                 LOCKED: partial(beside_a_locked_wallet, isp, cluster.url("xradius")),
+                **released,
             }
 
         rates = run(installation, isp, more, seconds, rounds)
@@ -126,6 +153,8 @@ def on_postgresql(folder: Path, seconds: float, rounds: int) -> None:
         print(f"{name}: {rates[name] / rates['hordak deposit']:.2f} times hordak's rate")
     for name in ("one hot reseller", "replay", LOCKED):
         print(f"{name}: {rates[name] / rates['deposit']:.0%} of the deposit's rate")
+    if released:
+        print(f"{LONE}: {rates[LONE] / rates[LONE_BEFORE]:.0%} of its rate on {RELEASE}")
 
 
 def on_sqlite(folder: Path, seconds: float, rounds: int) -> None:
