@@ -44,7 +44,9 @@ class Server:
 
 
 @contextmanager
-def listening(command: Sequence[str], port: int, env: dict[str, str]) -> Iterator[Server]:
+def listening(
+    command: Sequence[str], port: int, env: dict[str, str], cwd: Path = ROOT
+) -> Iterator[Server]:
     """Run a server. Its log goes to a file, so that it pays for its logging."""
 
     def is_up() -> bool:
@@ -55,7 +57,7 @@ def listening(command: Sequence[str], port: int, env: dict[str, str]) -> Iterato
             return probe.connect_ex((HOST, port)) == 0
 
     with TemporaryFile() as log:
-        process = subprocess.Popen(command, env=env, stdout=log, stderr=log)
+        process = subprocess.Popen(command, env=env, cwd=cwd, stdout=log, stderr=log)
         try:
             wait_until(is_up, "the server to start")
             yield Server(port, process.pid)
@@ -65,7 +67,7 @@ def listening(command: Sequence[str], port: int, env: dict[str, str]) -> Iterato
 
 class Installation:
     def __init__(self, folder: Path, database_url: str = "", code: Path = ROOT) -> None:
-        self._manage = [sys.executable, str(code / "manage.py")]
+        self._code, self._manage = code, [sys.executable, str(code / "manage.py")]
         self.env = {**os.environ, "XRADIUS_DATA_DIR": str(folder), "DATABASE_URL": database_url}
 
     def manage(self, *arguments: str) -> Any:
@@ -98,5 +100,6 @@ class Installation:
     def serving(self, workers: int) -> Iterator[Server]:
         port = free_port()
         command = [*self._manage, "serve", "--port", str(port), "--workers", str(workers)]
-        with listening(command, port, self.env) as server:
+        # A node's worker takes its code from the current folder.
+        with listening(command, port, self.env, self._code) as server:
             yield server

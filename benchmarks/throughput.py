@@ -80,7 +80,7 @@ def last_release(cluster: Cluster, seconds: float) -> Iterator[Cases]:
         unpack_release(Path(code))
         installation = Installation(Path(data), cluster.create_database("released"), Path(code))
         isp = set_up(installation)
-        with installation.serving(1) as server:
+        with installation.serving(2) as server:
             drive(server.port, isp.deposits(), WARM_UP_SECONDS)
             cluster.query("ANALYZE", "released")
             yield {LONE_BEFORE: partial(drive, server.port, isp.deposits(), seconds, 1)}

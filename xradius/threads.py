@@ -1,11 +1,14 @@
 """The threads on which a web process runs Django."""
 
+import logging
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from threading import Lock
+from queue import SimpleQueue
+from threading import Lock, Thread
 
-Work = Callable[[], None]
+logger = logging.getLogger(__name__)
+
+Work = Callable[[], object]
 
 
 class RequestThreads:
@@ -16,25 +19,28 @@ class RequestThreads:
     """
 
     def __init__(self, count: int) -> None:
-        self._free = [ThreadPoolExecutor(1, "request") for _ in range(count)]
+        self._free: list[SimpleQueue[Work]] = [SimpleQueue() for _ in range(count)]
         self._waiting: deque[Work] = deque()
         self._lock = Lock()
+        for inbox in self._free:
+            Thread(target=self._run, args=[inbox], name="request", daemon=True).start()
 
     def start(self, work: Work) -> None:
-        """Have `work` called soon. It must deal with its own errors."""
+        """Have `work` called soon. It must pass on its own answer."""
         with self._lock:
             if self._free:
-                thread = self._free.pop()
-                thread.submit(self._run, thread, work)
+                self._free.pop().put(work)
             else:
                 self._waiting.append(work)
 
-    def _run(self, thread: ThreadPoolExecutor, work: Work) -> None:
-        try:
-            work()
-        finally:
+    def _run(self, inbox: SimpleQueue[Work]) -> None:
+        while True:
+            try:
+                inbox.get()()
+            except Exception:
+                logger.exception("A request ended without an answer")
             with self._lock:
                 if self._waiting:
-                    thread.submit(self._run, thread, self._waiting.popleft())
+                    inbox.put(self._waiting.popleft())
                 else:
-                    self._free.append(thread)
+                    self._free.append(inbox)
