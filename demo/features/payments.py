@@ -12,7 +12,7 @@ from payments.models import Payment, Status
 from payments.recording import record_payment
 from payments.reports import Report
 from payments.returns import return_payment
-from payments.services import assign_payment
+from payments.services import assign_payment, void_payment
 from wallets.debts import write_off
 from wallets.methods import add_method
 from wallets.models import Subscriber
@@ -35,6 +35,8 @@ def daily(trade: Trade, age: int, day: date) -> list[Event]:
         events.append(partial(mistype_receipt, trade, leave_open=leave_open))
     if age == 60:
         events.append(partial(pay_the_wrong_business, trade))
+    if age == 70:
+        events.append(partial(report_a_test, trade))
     if age in (50, DAYS - 4):
         events.append(partial(charge_back, trade, age, give_up=age == 50))
     return events
@@ -70,6 +72,12 @@ def pay_the_wrong_business(trade: Trade) -> None:
     report = Report("mpesa", trade.receipt(), 4200 * KES, "School fees", payer_name="J Kiprono")
     payment, note = _record(trade, report), "Meant for another paybill"
     return_payment(trade.isp.owner, request_id=key(), payment_id=payment.id, note=note)
+
+
+def report_a_test(trade: Trade) -> None:
+    payment = _record(trade, Report("mpesa", trade.receipt(), 100 * KES, "test"))
+    note = "A test of the gateway. No money came"
+    void_payment(trade.isp.owner, request_id=key(), payment_id=payment.id, note=note)
 
 
 def charge_back(trade: Trade, number: int, *, give_up: bool) -> None:

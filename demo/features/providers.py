@@ -13,6 +13,7 @@ from activations.plans import add_plan, edit_plan
 from activations.services import activate
 from core import clock
 from demo.cast import GIB, KES
+from demo.standins import stripe
 from demo.standins.daraja import NAIROBI, SHORTCODE, Transaction, confirmation
 from demo.trade import DAYS, Event, Habit, Trade, key
 from payments.providers.callbacks import receive
@@ -38,7 +39,7 @@ KEYS: dict[str, Any] = {
 def set_up(trade: Trade) -> None:
     owner = trade.isp.owner
     add_provider(owner, kind="mpesa", method="M-Pesa", shortcode=SHORTCODE, **KEYS)
-    add_provider(owner, kind="stripe", method="Card", unfinished=True)
+    add_provider(owner, kind="stripe", method="Card", webhook_secret=stripe.Stripe.webhook_secret)
     edit_tenant(owner, portal_enabled=True, brand_colour="#9a3412")
     for plan in trade.isp.monthly_plans:
         edit_plan(owner, plan.id, service=Service.PPPOE)
@@ -63,6 +64,9 @@ def daily(trade: Trade, age: int, day: date) -> list[Event]:
     events: list[Event] = [partial(pay_paybill, trade, trade.dice.choice(by_phone).username)]
     if age % 4 == 0:
         events += [partial(prompt_a_phone, trade), partial(sell_a_bundle, trade)]
+    if age % 7 == 0:
+        username = trade.dice.choice(by_phone).username
+        events.append(partial(pay_by_card, trade, username, refunded=age % 14 == 0))
     return events
 
 
@@ -118,6 +122,26 @@ def pay_paybill(trade: Trade, account: str, shillings: int = 0, **changes: str) 
     name = account.partition(".")[0].upper()
     made = Transaction(trade.receipt(), amount, account, "", name, now.astimezone(NAIROBI))
     receive(_paybill(trade), json.dumps(confirmation(made) | changes), {}, "")
+
+
+def pay_by_card(trade: Trade, account: str, *, refunded: bool) -> None:
+    """Through a Payment Link. A refund is made in Stripe's dashboard, and Stripe reports it."""
+    provider = Provider.of(trade.isp.owner.tenant).get(kind="stripe")
+    money = {"payment_intent": stripe.new_id("pi"), "currency": "kes"}
+
+    def report(kind: str, **subject: Any) -> None:
+        body = json.dumps(stripe.event(kind, subject | money))
+        receive(provider, body, stripe.signed(body, provider.webhook_secret), "")
+
+    report(
+        "checkout.session.completed",
+        id=stripe.new_id("cs_test"),
+        payment_status="paid",
+        amount_total=900 * KES,
+        client_reference_id=account,
+    )
+    if refunded:
+        report("refund.created", id=stripe.new_id("re"), status="succeeded", amount=300 * KES)
 
 
 def _paybill(trade: Trade) -> Provider:

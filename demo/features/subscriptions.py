@@ -1,4 +1,4 @@
-"""Installations, an outage, a gift, and two changes of plan: one at once, and one booked."""
+"""Installations, a refunded visit, an outage, a gift, and two changes of plan."""
 
 from datetime import date, timedelta
 from functools import partial
@@ -14,7 +14,7 @@ from activations.tasks import extend_for_outages
 from core import clock
 from demo.cast import GIB, KES
 from demo.trade import DAYS, Event, Trade, key
-from invoices.services import charge
+from invoices.services import charge, refund_charge
 from wallets.models import Subscriber
 from wallets.subscribers import add_subscriber
 from wallets.tenders import Tender
@@ -29,7 +29,12 @@ def set_up(trade: Trade) -> None:
 
 
 def daily(trade: Trade, age: int, day: date) -> list[Event]:
-    events = {DAYS - 20: outage, DAYS - 12: welcome_movers, DAYS - 2: change_plans}
+    events = {
+        DAYS - 20: outage,
+        DAYS - 12: welcome_movers,
+        DAYS - 8: refund_a_visit,
+        DAYS - 2: change_plans,
+    }
     return [partial(events[age], trade)] if age in events else []
 
 
@@ -61,6 +66,20 @@ def welcome_movers(trade: Trade) -> None:
             tender=Tender(),
         )
         activate(cashier, request_id=key(), order=Order(joined.id, plan.id), tender=Tender())
+
+
+def refund_a_visit(trade: Trade) -> None:
+    customer = next(c for c in trade.customers if not c.seller.is_reseller)
+    visit = charge(
+        customer.seller,
+        request_id=key(),
+        subscriber_id=customer.id,
+        description="Technician's visit",
+        amount=800 * KES,
+        tender=Tender(),
+    )
+    note = "The fault was in our own cable"
+    refund_charge(trade.isp.owner, request_id=key(), charge_id=visit.record.id, note=note)
 
 
 def change_plans(trade: Trade) -> None:

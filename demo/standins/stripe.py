@@ -26,6 +26,11 @@ def event(kind: str, subject: Object) -> Object:
     return {**about, "type": kind, "livemode": False, "data": {"object": subject}}
 
 
+def signed(body: str, secret: str, signed_at: int | None = None) -> dict[str, str]:
+    """The headers of an event."""
+    return {"Stripe-Signature": WebhookSignature.generate_signature_header(body, secret, signed_at)}
+
+
 class Stripe(StandIn):
     secret_key = "sk_test_standin"
     webhook_secret = "whsec_standin"
@@ -70,10 +75,8 @@ class Stripe(StandIn):
 
     def send(self, sent: Object, *, secret: str = "", signed_at: int | None = None) -> int:
         body = json.dumps(sent)
-        signature = WebhookSignature.generate_signature_header(
-            body, secret or self.webhook_secret, signed_at
-        )
-        return self.deliver(self.webhook_url, body.encode(), {"Stripe-Signature": signature})
+        headers = signed(body, secret or self.webhook_secret, signed_at)
+        return self.deliver(self.webhook_url, body.encode(), headers)
 
     def pay(self, session: Object) -> int:
         return self.send(event("checkout.session.completed", self.paid(session)))

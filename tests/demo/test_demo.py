@@ -11,7 +11,7 @@ import httpx
 import pytest
 
 from faults.programs import free_port
-from tests.support.node import MANAGE, Node, manage
+from tests.support.node import MANAGE, Node, manage, wait_out_midnight
 
 pytestmark = pytest.mark.only_on("sqlite")
 
@@ -27,6 +27,7 @@ def ask(folder, query):
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
+    wait_out_midnight(seconds=180)
     folder = tmp_path_factory.mktemp("demo")
     built = manage("demo", "--build-only", "--json", **own_folder(folder))
     assert built.returncode == 0, built.stderr
@@ -49,7 +50,9 @@ def test_history_holds_the_mistakes_and_mendings_of_a_real_isp(demo):
     kinds = {kind for (kind,) in ask(demo[0], "SELECT DISTINCT kind FROM manager_journal")}
     assert kinds >= {"deposit", "withdraw", "transfer", "commission", "reversal", "batch"}
     assert kinds >= {"redeem", "void", "activation", "refund", "submission", "purchase"}
-    assert kinds >= {"opening", "write_off"}
+    assert kinds >= {"opening", "write_off", "payment_void", "charge", "charge_refund"}
+    assert ask(demo[0], "SELECT 1 FROM payments WHERE method = 'Card' AND returned > 0")
+    assert ask(demo[0], "SELECT 1 FROM authenticators")
     assert ask(demo[0], "SELECT 1 FROM radius_sessions WHERE ended_at IS NULL")
 
 

@@ -5,7 +5,9 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import httpx
 
@@ -23,6 +25,14 @@ def eventually(check, seconds=90):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.05)
     return found
+
+
+def wait_out_midnight(seconds):
+    """For a test whose servers must stay on one of Nairobi's days for so long."""
+    now = datetime.now(ZoneInfo("Africa/Nairobi"))
+    left = 86400 - (now.hour * 3600 + now.minute * 60 + now.second)
+    if left < seconds:
+        time.sleep(left + 1)
 
 
 def manage(*arguments, **environment):

@@ -1,10 +1,13 @@
 import secrets
 from argparse import ArgumentParser
+from base64 import b32encode
 from pathlib import Path
 from typing import Any
 
 from django.db import connection
+from django_otp.oath import totp
 
+from core.db import write_transaction
 from core.errors import NotAllowedNow
 from demo import history
 from demo.cast import SLUG
@@ -12,7 +15,7 @@ from demo.payer import playing
 from demo.standins.kannel import receiving_sms
 from demo.trade import DAYS
 from tenants.actors import Actor
-from tenants.models import Manager, Tenant
+from tenants.models import Channel, Manager, Tenant
 from tenants.roles import Role
 from tenants.services import PEOPLE, tenant_named
 from tenants.tokens import issue_token
@@ -20,6 +23,7 @@ from xradius.management.base import ReportCommand
 from xradius.portal.routers import mikrotik_login_page
 from xradius.server import check_port_is_free, serve
 from xradius.settings.environment import DATA_DIR, env
+from xradius.signin.totp import enrol
 from xradius.startup import migrated
 
 HOST = "127.0.0.1"
@@ -41,7 +45,9 @@ class Command(ReportCommand):
         with migrated():
             if not Tenant.objects.exists():
                 self.stderr.write(f"Making {DAYS} days of history...", style_func=str)
-                history.build(password)
+                with write_transaction():
+                    history.build(password)
+                    _turn_on_two_step("front-desk")
         sign_ins = _sign_ins(tenant_named(SLUG), password)
         rows = [list(sign_in.values()) for sign_in in sign_ins]
         title = f'Sign in at http://{HOST}:{port}/admin/, to the tenant "{SLUG}"'
@@ -76,6 +82,13 @@ def _claim_folder() -> str:
             )
         PASSWORD_FILE.write_text(secrets.token_hex(6))
     return PASSWORD_FILE.read_text().strip()
+
+
+def _turn_on_two_step(username: str) -> None:
+    """With a phone that nobody has, so that an owner can try letting this manager back in."""
+    manager, seed = Manager.of(tenant_named(SLUG)).get(username=username), secrets.token_bytes(20)
+    secret, code = b32encode(seed).decode(), f"{totp(seed):06d}"
+    enrol(Actor.of(manager, Channel.UI), manager, secret=secret, code=code)
 
 
 def _sign_ins(tenant: Tenant, password: str) -> list[dict[str, str]]:
