@@ -210,6 +210,11 @@ def test_the_command_writes_a_private_file_over_an_old_one(world, tmp_path, caps
     assert archive.verify(io.BytesIO(output.read_bytes()))["tenant"] == world.tenant.slug
 
 
+def test_a_folder_that_takes_no_file_is_named_as_it_was_given(world):
+    with pytest.raises(CommandError, match="'/proc/backup'"):
+        back_up(world, "/proc/backup")
+
+
 def test_a_backup_that_fails_leaves_the_old_file_as_it_was(world, tmp_path, monkeypatch):
     output = tmp_path / "backup"
     output.write_text("old")

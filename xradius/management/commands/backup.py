@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import mkstemp
 from typing import IO, Any
 
 from backups.services import write_backup
@@ -52,8 +52,12 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
     path = path.resolve()
     if not path.parent.is_dir():
         raise Invalid(f"There is no folder {path.parent}. Make it first.")
-    with NamedTemporaryFile(dir=path.parent, prefix=".partial-", delete=False) as file:
-        partial = Path(file.name)
+    try:
+        handle, name = mkstemp(dir=path.parent, prefix=".partial-")
+    except OSError as error:  # which names a file that nobody asked for
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    with os.fdopen(handle, "wb") as file:
+        partial = Path(name)
         try:
             yield file
             file.flush()
