@@ -14,6 +14,7 @@ from activations.importing import ImportedPlan, carry_over
 from activations.models import Activation, Subscription
 from core.chunks import Progress, chunks, counted, no_progress
 from core.db import snapshot, write_transaction
+from core.deadlines import database_deadline
 from core.errors import NotAllowedNow
 from core.rows import insert_new
 from core.statistics import analyse
@@ -71,7 +72,8 @@ def import_subscribers(
         report.stored = not (dry_run or report.problems)
         if report.stored and (report.new or report.updated):
             try:
-                with write_transaction():
+                # COMMIT checks every new row's foreign keys, so no fixed limit fits it.
+                with database_deadline(seconds=None), write_transaction():
                     _update(actor, _rows(listed, preparer, outcomes, RowOutcome.UPDATE))
                     _add(actor, _rows(listed, preparer, outcomes, *ADDING), report, progress)
             except IntegrityError:

@@ -1,6 +1,7 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from core.sql import run
 from tests.support.console import Operator, text_of
 from wallets.models import Subscriber
 
@@ -24,6 +25,15 @@ def test_list_is_previewed_without_passwords_imported_once_and_deleted(world, ow
     assert "no longer kept" in text_of(owner.fill(preview))
     assert world.balance(Subscriber.of(world.tenant).get()) == 12_50
     assert not list((tmp_path / "uploads").iterdir())
+
+
+@pytest.mark.only_on("postgresql")
+def test_storing_may_outlast_a_requests_wait_for_the_database(world, owner, settings, monkeypatch):
+    preview = upload(owner, "username\nbo")
+    settings.DATABASE_WAIT_SECONDS = 2
+    monkeypatch.setattr("imports.services.ANALYSE_AFTER_ROWS", 0)
+    monkeypatch.setattr("imports.services.analyse", lambda _tables: run("SELECT pg_sleep(2.5)"))
+    assert "Imported 1 subscriber" in text_of(owner.fill(preview))
 
 
 def test_bad_rows_are_listed_and_cannot_be_imported(world, owner):
