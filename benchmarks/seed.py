@@ -5,7 +5,8 @@
 The lines are spread evenly over the 365 days up to now. Of them, about a tenth are activations
 with their invoices, a twentieth are cards redeemed, and the rest are deposits. A fifth of the
 subscribers (user0, user1, ...) belong to ten resellers (reseller0, ...), and `cashier` serves the
-others. Prints the owner's password and token as JSON. On PostgreSQL it needs a superuser.
+others. Lines are sealed and days closed, as the worker would have left them. Prints the owner's
+password and token as JSON. On PostgreSQL it needs a superuser.
 """
 
 import argparse

@@ -14,6 +14,9 @@ from django.db.models import Max
 
 from activations.models import Activation, Subscription
 from activations.plans import add_plan
+from books.chain import catch_up
+from books.models import ClosedDay, Link
+from books.reports.days import close_next_day
 from cards.models import Batch, Card, Redemption
 from core import clock
 from core.bulk_load import insert_rows, skip_ids
@@ -42,6 +45,10 @@ def seed(slug: str, subscribers: int, lines: int) -> NewTenant:
         with loading():
             year.trade(start, lines)
         analyse(owned_tables())
+    catch_up(new.tenant, rounds=None)
+    while close_next_day(new.tenant):
+        pass
+    analyse([Link, ClosedDay])
     return new
 
 
