@@ -2,7 +2,7 @@
 
 import socket
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from io import StringIO
 from pathlib import Path
@@ -28,8 +28,10 @@ class FreeRadius:
 
     @property
     def spooled(self):
-        files = (self.folder / "spool").glob("*")
-        return "".join(file.read_text(errors="replace") for file in files)
+        while True:
+            with suppress(FileNotFoundError):  # its reader has just renamed a file
+                files = list((self.folder / "spool").glob("*"))
+                return "".join(file.read_text(errors="replace") for file in files)
 
 
 def free_port_pair():

@@ -129,7 +129,7 @@ def test_freeradius_learns_routers_while_it_runs(live_server, world, tmp_path, m
         assert listed.login("amina", "secret", **unsigned_by_proxy, **ONCE) is None
 
         assert behind_nat.login("amina", "secret", **ONCE) is None
-        assert UnknownAddress.unscoped.get().address == "127.0.0.2"
+        assert eventually(UnknownAddress.unscoped.first).address == "127.0.0.2"
         behind_nat.add_to(world, kind="coovachilli", secret="mistyped")
         assert behind_nat.login("amina", "secret", tries=2, wait_seconds=1) is None
         eventually(lambda: Router.unscoped.get().last_looked_up_at)

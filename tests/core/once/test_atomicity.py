@@ -41,7 +41,7 @@ class FailAfter:
 
     def __call__(self, execute, statement, *rest):
         result = execute(statement, *rest)
-        if statement.split()[0] in ("INSERT", "UPDATE", "DELETE"):
+        if statement.split()[0] in ("INSERT", "UPDATE", "DELETE", "WITH"):
             self.writes_left -= 1
             if self.writes_left == 0:
                 if connection.vendor == "sqlite":  # which counts unread rows as a write in progress

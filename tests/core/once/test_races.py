@@ -162,7 +162,7 @@ def without_row_locks(monkeypatch):
     def unlocked(cursor, statement, params=None):
         statement, locks = re.subn(r'FOR NO KEY UPDATE( OF "?\w+"?)?', "", statement)
         statement = statement.replace("pg_advisory_xact_lock", "greatest")
-        time.sleep(1 if statement.startswith("INSERT INTO manager_journal") and is_a_racer() else 0)
+        time.sleep(1 if "INSERT INTO manager_journal" in statement and is_a_racer() else 0)
         result = execute(cursor, statement, params)
         if locks and is_a_racer():
             # Whoever has read a card waits the longest, so that a void surely comes in between.

@@ -12,6 +12,7 @@ from cards.models import Batch, State
 from tenants.models import Manager
 from tenants.services import edit_manager
 from tests.support.console import PHONE, WIDE, browser_page, chromium
+from tests.support.node import wait_out_midnight
 from wallets.methods import add_method
 from wallets.models import Kind, Subscriber
 
@@ -127,6 +128,7 @@ def sign_in(node, world, settings):
 
 
 def test_a_cashiers_day_charges_nothing_twice(world, sign_in):
+    wait_out_midnight(seconds=90)
     amina = world.subscriber(username="amina", full_name="Amina Yusuf", phone="+254 712 345678")
     brian = world.subscriber(username="brian", full_name="Brian Otieno")
     world.plan(name="Home 10", price=30_00)

@@ -37,7 +37,7 @@ def test_a_duplicate_says_for_whom_when_and_by_whom(world):
     assert sent.status_code == 409
     for words in (
         "booked for kito on",
-        str(line.created_at.year),
+        str(line.created_at.astimezone(world.tenant.zone).year),
         "by wanja",
         f"Receipt {line.id}",
     ):
