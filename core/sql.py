@@ -31,10 +31,10 @@ def run(statement: str, *parameters: Any) -> list[Row]:
         some = _padded(parameter) if type(parameter) in _LISTS else [parameter]
         values += some
         lengths.append(len(some))
-    text = _with_marks(statement, tuple(lengths), database.vendor)
+    recurs = max(lengths, default=0) <= MOST_PREPARED
+    text = (_kept_with_marks if recurs else _with_marks)(statement, tuple(lengths), database.vendor)
     if database.vendor == "postgresql":
-        prepare = max(lengths, default=0) <= MOST_PREPARED
-        return cast(list[Row], database.run_bound(text, values, prepare=prepare))
+        return cast(list[Row], database.run_bound(text, values, prepare=recurs))
     as_stored = database.ops.adapt_datetimefield_value
     values = [as_stored(value) if isinstance(value, datetime) else value for value in values]
     with database.cursor() as cursor:
@@ -49,7 +49,6 @@ def _padded(values: Collection[Any]) -> list[Any]:
     return listed
 
 
-@lru_cache(maxsize=512)
 def _with_marks(statement: str, lengths: tuple[int, ...], vendor: str) -> str:
     if vendor == "sqlite":
         return statement.replace("%%", "%%%%") % tuple(
@@ -59,6 +58,9 @@ def _with_marks(statement: str, lengths: tuple[int, ...], vendor: str) -> str:
     return statement % tuple(
         ", ".join(f"${next(numbers)}" for _ in range(length)) or "NULL" for length in lengths
     )
+
+
+_kept_with_marks = lru_cache(maxsize=512)(_with_marks)
 
 
 def compiled(
