@@ -11,7 +11,6 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 
 STALL_SECONDS = 0.5
-LEAST_SECONDS = 2  # for work that others have kept waiting
 
 
 @dataclass(slots=True)

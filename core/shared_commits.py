@@ -18,7 +18,6 @@ from contextvars import Context
 from dataclasses import dataclass
 from enum import Enum
 from functools import partial
-from math import inf
 from queue import SimpleQueue
 from threading import Thread
 from time import monotonic, sleep
@@ -126,8 +125,8 @@ class _Call:
     alone: Callable[..., Any]
     arguments: tuple[Any, ...]
 
-    def deadline(self, at_most: float = inf) -> AbstractContextManager[None]:
-        if (seconds := min(self.request.seconds_left(), at_most)) <= 0:
+    def deadline(self) -> AbstractContextManager[None]:
+        if (seconds := self.request.seconds_left()) <= 0:
             raise OperationalError("no answer in time")
         return database_deadline(seconds=seconds)
 
@@ -136,7 +135,6 @@ class SharingThread:
     def __init__(self) -> None:
         self.waiting: dict[tuple[Together, Hashable], list[_Call]] = defaultdict(list)
         self.idle: list[_Request] = []
-        self._away: set[_Request] = set()  # those that have gone alone
         self._steps: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
         self._thread = Thread(target=self._run, name="sharing", daemon=True)
         self._thread.start()
@@ -177,11 +175,9 @@ class SharingThread:
         request.switch(handle)
 
     def _do(self, together: Together, calls: list[_Call], lock_wait_ms: int) -> None:
-        # A request that has gone alone needs this thread again for its answer.
-        soonest = min((max(request.seconds_left(), 0) for request in self._away), default=inf)
         try:
             close_old_connections()
-            with calls[0].deadline(soonest + deadlines.LEAST_SECONDS), lock_wait(ms=lock_wait_ms):
+            with calls[0].deadline(), lock_wait(ms=lock_wait_ms):
                 results = together([call.arguments for call in calls])
             finished = list(zip(calls, results, strict=True))
         except Exception as error:
@@ -197,7 +193,6 @@ class SharingThread:
                 finished = [(calls[0], ALONE)]
         for call, result in finished:
             if result is ALONE:
-                self._away.add(call.request)
                 _briefly.submit(self._go_alone, call, LOCK_WAIT_MS)
             else:
                 call.request.switch(result)
@@ -213,8 +208,4 @@ class SharingThread:
                 waiting.add_done_callback(_stuck.discard)
                 return
             result = error
-        self._steps.put(partial(self._come_back, call.request, result))
-
-    def _come_back(self, request: _Request, result: object) -> None:
-        self._away.remove(request)
-        request.switch(result)
+        self._steps.put(partial(call.request.switch, result))

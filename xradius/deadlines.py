@@ -5,14 +5,15 @@ from time import monotonic
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
-from core.deadlines import LEAST_SECONDS, database_deadline
+from core.deadlines import database_deadline
 from core.errors import Unavailable
 from core.shared_commits import is_sharing
 from xradius.error_pages import answer_error
 from xradius.front import THREADS
 from xradius.middleware import Handler
-from xradius.wsgi import QUEUED_AT
+from xradius.wsgi import OUT_OF_TIME, QUEUED_AT
 
+LEAST_SECONDS = 2  # for a request that others have kept waiting
 STUCK_SECONDS = 2
 SHED_SECONDS = 1
 
@@ -26,7 +27,7 @@ def deadlines(get_response: Handler) -> Handler:
         now = monotonic()
         started_at = request.META.get(QUEUED_AT, now)
         seconds = max(settings.DATABASE_WAIT_SECONDS - (now - started_at), LEAST_SECONDS)
-        if now < shed_until:
+        if now < shed_until or OUT_OF_TIME in request.META:
             away = Unavailable("The database is not answering. Send the same request again.")
             return answer_error(request, away)
         if not is_sharing():

@@ -19,12 +19,13 @@ from tempfile import SpooledTemporaryFile, TemporaryDirectory
 from time import monotonic
 from typing import IO, Any
 
+from django.conf import settings
 from django.http import StreamingHttpResponse
 
 from core.shared_commits import SharingThread
 from xradius.api.wire import MAX_BODY_BYTES
 from xradius.threads import RequestThreads
-from xradius.wsgi import BODY_NOT_READ, FAILURE, QUEUED_AT, WELCOME
+from xradius.wsgi import BODY_NOT_READ, FAILURE, OUT_OF_TIME, QUEUED_AT, WELCOME
 
 THREADS = 8  # each keeps a database connection
 # A body gets this long, and a second more for each 4 KiB that arrives, but never this long a pause.
@@ -82,13 +83,16 @@ class Front:
         loop, environ[QUEUED_AT] = asyncio.get_running_loop(), monotonic()
         answered: asyncio.Future[Answer] = loop.create_future()
 
-        def handle() -> None:
-            if answered.cancelled():  # its caller hung up while it was queued
+        def handle(environ: Environ = environ) -> None:
+            if answered.done():  # while it was queued, its caller hung up or its time ran out
                 return
             try:
                 loop.call_soon_threadsafe(_settle, answered, self._run_django(environ))
             except Exception as error:
                 loop.call_soon_threadsafe(_settle, answered, error)
+
+        def give_up() -> None:
+            loop.run_in_executor(None, handle, {**environ, OUT_OF_TIME: True})
 
         found = SHARING_PATHS.fullmatch(environ["PATH_INFO"])
         kind = found.lastgroup if found and environ["REQUEST_METHOD"] == "POST" else None
@@ -98,10 +102,14 @@ class Front:
             self._sharing[kind].start(handle)
         else:
             self._threads.start(handle)
+        # Such a call may wait its turn in several queues. Its work can still commit after the 503.
+        timer = kind and loop.call_later(settings.DATABASE_WAIT_SECONDS + 1, give_up)
         self._running[kind] += 1
         try:
             return await answered
         finally:
+            if timer:
+                timer.cancel()
             self._running[kind] -= 1
 
     def _run_django(self, environ: Environ) -> Answer:
@@ -122,7 +130,7 @@ class Front:
 
 
 def _settle(answered: asyncio.Future[Answer], result: Answer | Exception) -> None:
-    if answered.cancelled():  # its caller has hung up
+    if answered.done():  # its caller has hung up, or has been told to try again
         return
     if isinstance(result, Exception):
         answered.set_exception(result)

@@ -13,6 +13,7 @@ from core.shared_commits import is_sharing
 
 # Keys of the WSGI environment, by which the front tells the middleware.
 QUEUED_AT = "xradius.queued_at"  # when the front began to wait for a thread, by `monotonic`
+OUT_OF_TIME = "xradius.out_of_time"  # present when the front wants only a 503 for the request
 FAILURE = "xradius.failure"  # the exception that kept the request from being read
 BODY_NOT_READ = "xradius.body_not_read"  # present while the front asks if a large body is welcome
 WELCOME = 100  # the status by which the middleware says that it is

@@ -1,16 +1,13 @@
 """Requests that share a transaction get the answers that they would have got alone."""
 
 from functools import partial
-from threading import Event
 
 import pytest
 from django.db import OperationalError, transaction
-from greenlet import getcurrent
 from psycopg.errors import LockNotAvailable
 
 from books.reconciliation import reconcile
-from core import deadlines, once, shared_commits
-from core.shared_commits import apart, share
+from core import once, shared_commits
 from tests.support.api import Api, ok, refusal
 from tests.support.node import eventually
 from tests.support.world import World
@@ -196,21 +193,3 @@ def test_sales_cards_and_payments_each_take_one_transaction(together, world, mon
     assert [answer["invoice_number"] for answer in answers[::3]] == [2, 3, 4]
     assert [world.balance(user) for user in users] == [0, 50_00, 7_00] * 3
     assert (len(transactions), reconcile(world.tenant)) == (3, [])
-
-
-def test_shared_work_ends_in_time_for_a_request_that_went_alone(together, settings):
-    settings.DATABASE_WAIT_SECONDS, has_gone, may_end = 1000, Event(), Event()
-
-    def time_for_shared_work():
-        return share(None, lambda _calls: [deadlines.current.get().seconds_left])
-
-    def nearly_out_of_time():
-        getcurrent().arrived_at -= 900
-        return apart(lambda: has_gone.set() or may_end.wait(60))
-
-    [alone] = together(nearly_out_of_time)
-    assert has_gone.wait(60)
-    assert together(time_for_shared_work)[0].result(60) <= 100 + deadlines.LEAST_SECONDS
-    may_end.set()
-    assert alone.result(60)
-    assert together(time_for_shared_work)[0].result(60) > 900

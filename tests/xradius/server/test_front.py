@@ -6,6 +6,7 @@ import re
 import socket
 from contextlib import ExitStack
 from pathlib import Path
+from threading import Event
 from types import SimpleNamespace
 
 import pytest
@@ -161,6 +162,22 @@ def test_a_stalled_body_is_ended_with_a_408(db, monkeypatch, seconds_between):
     asyncio.run(Front(make_application()).__rsgi__(scope, protocol))
 
     assert (protocol.status, b"ERR_TIMEOUT" in protocol.content) == (408, True)
+
+
+def test_a_deposit_that_is_held_up_anywhere_is_told_to_try_again(db, monkeypatch, settings):
+    settings.DATABASE_WAIT_SECONDS = 0
+    monkeypatch.setattr("xradius.api.endpoint.actor_of", lambda _request: Event().wait())
+    scope = SimpleNamespace(
+        **dict.fromkeys(["server", "client"], "127.0.0.1:1"),
+        **{"method": "POST", "path": "/api/v1/users/1/deposit", "query_string": ""},
+        scheme="http",
+        headers={"host": "localhost"},
+    )
+    protocol = Trickle(0)
+
+    asyncio.run(asyncio.wait_for(Front(make_application()).__rsgi__(scope, protocol), 60))
+
+    assert (protocol.status, b"ERR_TIMEOUT" in protocol.content) == (503, True)
 
 
 def test_deposits_that_overlap_share_commits_and_each_takes_effect_once(served):
