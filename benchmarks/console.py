@@ -2,8 +2,8 @@
 
     python -m benchmarks.console [--subscribers N] [--lines M]
 
-Exits 1 if a page's median is 300 ms or more, or if it makes more queries than for a tenant a
-twentieth of the size. Requests go through all of Django, in this process, without a socket.
+Exits 1 if a page's median is over its budget in `pages.py`, or if it makes more queries than for a
+tenant a twentieth of the size. Requests go through all of Django in this process, with no socket.
 """
 
 import argparse

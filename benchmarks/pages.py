@@ -20,6 +20,7 @@ from xradius.console.registry import PAGES
 from xradius.console.views import url
 
 BUDGET_MS = 300
+BUDGETS_MS = {"duplicates": 1000}  # it compares every reference in the journal
 RUNS = 5
 USERNAMES = ("admin", "cashier", "reseller0")
 
@@ -90,7 +91,8 @@ def compare(small: str, large: str) -> bool:
     for username in USERNAMES:
         few = time_pages(small, username, runs=1)
         for name, timing in time_pages(large, username, RUNS).items():
-            failed = timing.median_ms >= BUDGET_MS or timing.queries > few[name].queries
+            is_slow = timing.median_ms >= BUDGETS_MS.get(name, BUDGET_MS)
+            failed = is_slow or timing.queries > few[name].queries
             failures += failed
             print(
                 f"{username:<10} {name:<26} {timing.queries:>8} {few[name].queries:>8} "

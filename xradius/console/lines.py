@@ -37,7 +37,11 @@ class LinePage(KeyedPage[Line]):
 
 
 def visible_lines(actor: Actor) -> QuerySet[Line]:
-    """With all that a page says of a line, in one query."""
+    """With all that a page says of a line, in one query.
+
+    Narrow it by a list of ids, and never by `id__in` with a subquery. PostgreSQL reorders at most
+    eight joins, so it would first make all of these for the whole journal.
+    """
     holders = [f"{s}__{h}" for s in ("source", "destination") for h in ("subscriber", "manager")]
     lines = Line.visible_to(actor).select_related("actor", "subscriber", *holders)
     return Line.marking_undone(lines)

@@ -43,7 +43,8 @@ class SearchPage(Page):
 
     def _results(self) -> list[str]:
         actor, search = self.actor, self.search
-        lines = visible_lines(actor).filter(id__in=search.lines()).order_by("-id")
+        line_ids = list(search.lines().values_list("id", flat=True))
+        lines = visible_lines(actor).filter(id__in=line_ids).order_by("-id")
         activations = listed_activations(actor).filter(id__in=search.activations())
         batches = list(search.batches().select_related("plan", "actor").order_by("-id"))
         return [

@@ -156,7 +156,7 @@ class Slip(ShiftsPage):
         return [ui.card(self.actor.tenant.name, facts)]
 
     def rows(self, filters: dict[str, Any]) -> QuerySet[Line]:
-        return visible_lines(self.actor).filter(id__in=lines_of(self.shift).values("id"))
+        return visible_lines(self.actor) & lines_of(self.shift)
 
     def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
         return line_columns(self.actor)
