@@ -105,6 +105,7 @@ def stall(seconds):
 
 @on_postgresql
 def test_stalls_add_up_and_nothing_waits_again_once_patience_is_gone(transactional_db):
+    connection.ensure_connection()
     with database_deadline(seconds=1.1):
         with pytest.raises(OperationalError, match="no answer in time"), transaction.atomic():
             stall(0.6)
@@ -123,12 +124,12 @@ def test_long_work_is_not_cut_off(transactional_db):
 
 @on_postgresql
 def test_the_stalls_of_long_work_do_not_add_up_but_each_is_bounded(transactional_db):
-    with database_deadline(seconds=1.5):
+    with database_deadline(seconds=3):
         allow_long_work()
-        for _ in range(3):
-            stall(0.6)
+        for _ in range(4):
+            stall(0.9)
         with pytest.raises(OperationalError, match="no answer in time"), transaction.atomic():
-            stall(2)
+            stall(4)
 
 
 @on_postgresql
