@@ -64,9 +64,9 @@ class Front:
         environ = _environ_of(scope)
         length = int(environ.get("CONTENT_LENGTH") or 0)
         if length > MAX_BODY_BYTES:
-            answer = await self._answer({**environ, BODY_NOT_READ: True})
+            answer = await self._answer({**environ, BODY_NOT_READ: True}, protocol)
             if answer.status != WELCOME:
-                await _send(answer, protocol)
+                await _send_any_download(answer, protocol)
                 await _discard_body(protocol)
                 return
         is_small = length <= IN_MEMORY_BYTES and "HTTP_TRANSFER_ENCODING" not in environ
@@ -74,12 +74,13 @@ class Front:
             is_whole = True
             if length or "HTTP_TRANSFER_ENCODING" in environ:
                 is_whole = await _read_body(protocol, body, length, environ)
-            answer = await self._answer(environ)
-        await _send(answer, protocol)
+            answer = await self._answer(environ, protocol)
+        await _send_any_download(answer, protocol)
         if not is_whole:
             await _discard_body(protocol)
 
-    async def _answer(self, environ: Environ) -> Answer:
+    async def _answer(self, environ: Environ, protocol: Any) -> Answer:
+        """Run Django on a thread, which sends the answer too unless it is a download."""
         loop, environ[QUEUED_AT] = asyncio.get_running_loop(), monotonic()
         answered: asyncio.Future[Answer] = loop.create_future()
 
@@ -87,7 +88,11 @@ class Front:
             if answered.done():  # while it was queued, its caller hung up or its time ran out
                 return
             try:
-                loop.call_soon_threadsafe(_settle, answered, self._run_django(environ))
+                answer = self._run_django(environ)
+                if isinstance(answer.content, bytes) and answer.status != WELCOME:
+                    # Granian takes this from any thread, and sends only a request's first answer.
+                    protocol.response_bytes(answer.status, answer.headers, answer.content)
+                loop.call_soon_threadsafe(_settle, answered, answer)
             except Exception as error:
                 loop.call_soon_threadsafe(_settle, answered, error)
 
@@ -188,9 +193,8 @@ async def _discard_body(protocol: Any) -> None:
                 pass
 
 
-async def _send(answer: Answer, protocol: Any) -> None:
+async def _send_any_download(answer: Answer, protocol: Any) -> None:
     if isinstance(answer.content, bytes):
-        protocol.response_bytes(answer.status, answer.headers, answer.content)
         return
     # Granian queues a stream's pieces without limit, but reads a file only as fast as the caller
     # takes it. So the pieces go through a named pipe.
