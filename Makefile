@@ -38,6 +38,7 @@ faults: .venv/developing
 
 bench: .venv/developing .venv/hordak/installed
 	$(BIN)/python -m benchmarks.throughput $(ARGS)
+	$(BIN)/python -m benchmarks.lone
 	$(BIN)/python -m benchmarks.storm
 
 $(BIN)/pip:

@@ -6,7 +6,7 @@ a slow minute on the machine falls on all of them, and each reports its median r
 
 import argparse
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from statistics import median_low
@@ -20,7 +20,6 @@ from benchmarks.locked_wallet import beside_a_locked_wallet
 from benchmarks.references import Hordak, pgbench_rate
 from benchmarks.renewing import Lapsed
 from faults.postgres import Cluster
-from faults.upgrade import RELEASE, has_release, unpack_release
 
 WORKER_COUNTS = (1, 2, 3, 4, 8)
 TRIALS = 3  # of each count, since one is too noisy to choose by
@@ -29,7 +28,6 @@ REST_SECONDS = 1  # before each case, for the worker to seal the lines of the la
 CROWD = 64  # connections, where the other cases have 16
 BULK = f"bulk deposits of {BULK_SIZE}"
 PAYMENT, RENEWAL, LOCKED = "payment that renews", "the worker's renewal", "beside a locked wallet"
-LONE, LONE_BEFORE = "lone deposit", f"lone deposit on {RELEASE}"
 
 Cases = dict[str, Callable[[], Run]]
 
@@ -64,26 +62,10 @@ def cases_of(isp: Isp, seconds: float, rounds: int) -> Cases:
         "activation": isp.activations(),
         BULK: isp.bulk_deposits(),
     }
-    cases: Cases = {LONE: partial(drive, port, isp.deposits(), seconds, 1)}
+    cases: Cases = {"lone deposit": partial(drive, port, isp.deposits(), seconds, 1)}
     cases |= {name: partial(drive, port, load, seconds) for name, load in loads.items()}
     cases[f"deposit, {CROWD} at once"] = partial(drive, port, isp.deposits(), seconds, CROWD)
     return cases
-
-
-@contextmanager
-def last_release(cluster: Cluster, seconds: float) -> Iterator[Cases]:
-    """A lone caller on the last release, where requests share nothing. A shallow clone lacks it."""
-    if not has_release():
-        yield {}
-        return
-    with TemporaryDirectory() as data, TemporaryDirectory() as code:
-        unpack_release(Path(code))
-        installation = Installation(Path(data), cluster.create_database("released"), Path(code))
-        isp = set_up(installation)
-        with installation.serving(2) as server:
-            drive(server.port, isp.deposits(), WARM_UP_SECONDS)
-            cluster.query("ANALYZE", "released")
-            yield {LONE_BEFORE: partial(drive, server.port, isp.deposits(), seconds, 1)}
 
 
 def after_a_rest(case: Callable[[], Run]) -> Run:
@@ -131,7 +113,6 @@ def on_postgresql(folder: Path, seconds: float, rounds: int) -> None:
         workers = best_workers("hordak", hordak, hordak.deposits(), seconds)
         port = stack.enter_context(hordak.serving(workers)).port
         lapsed = Lapsed(installation, cluster, folder, seconds, rounds)
-        released = stack.enter_context(last_release(cluster, seconds))
 
         def more() -> Cases:
             return {
@@ -140,7 +121,6 @@ def on_postgresql(folder: Path, seconds: float, rounds: int) -> None:
                 PAYMENT: partial(drive, isp.server.port, lapsed.payments(isp), seconds),
                 RENEWAL: lapsed.midnight,
                 LOCKED: partial(beside_a_locked_wallet, isp, cluster.url("xradius")),
-                **released,
             }
 
         rates = run(installation, isp, more, seconds, rounds)
@@ -153,8 +133,6 @@ def on_postgresql(folder: Path, seconds: float, rounds: int) -> None:
         print(f"{name}: {rates[name] / rates['hordak deposit']:.2f} times hordak's rate")
     for name in ("one hot reseller", "replay", LOCKED):
         print(f"{name}: {rates[name] / rates['deposit']:.0%} of the deposit's rate")
-    if released:
-        print(f"{LONE}: {rates[LONE] / rates[LONE_BEFORE]:.0%} of its rate on {RELEASE}")
 
 
 def on_sqlite(folder: Path, seconds: float, rounds: int) -> None:
