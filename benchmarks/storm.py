@@ -1,9 +1,10 @@
 """Everyone reconnects: logins and Starts through FreeRADIUS, on a PostgreSQL of its own.
 
-    python -m benchmarks.storm [--subscribers N] [--in-flight N] [--workers N]
+    python -m benchmarks.storm [--subscribers N] [--rounds N] [--in-flight N] [--workers N]
 
 The reference is FreeRADIUS's own SQL module with its stock schema and queries, from Debian's
-freeradius-postgresql. A Start counts when it is in the database.
+freeradius-postgresql. A Start counts when it is in the database. The two take turns, each round
+with subscribers of its own, so that a slow minute on the machine falls on both.
 """
 
 import argparse
@@ -14,7 +15,9 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from statistics import median_low
 
 import django
 import httpx
@@ -31,6 +34,8 @@ STOCK = Path("/etc/freeradius/3.0")
 NO_NAMES = Dictionary()
 USER_NAME, USER_PASSWORD, NAS_IP_ADDRESS, CLASS, CALLING_STATION_ID = 1, 2, 4, 25, 31
 ACCT_STATUS_TYPE, ACCT_SESSION_ID, START = 40, 44, (1).to_bytes(4)
+
+Storm = Callable[[range, int], float]
 
 
 def common(number: int, request: packet.Packet) -> packet.Packet:
@@ -65,9 +70,11 @@ def exchange(port: int, requests: Sequence[bytes], in_flight: int) -> list[bytes
         line.connect((HOST, port))
         line.settimeout(30)
         while sent < len(requests) or waiting:
-            while sent < len(requests) and len(waiting) < in_flight and sent % 256 not in waiting:
+            while sent < len(requests) and len(waiting) < in_flight:
+                if (packet_id := requests[sent][1]) in waiting:
+                    break
                 line.send(requests[sent])
-                waiting[sent % 256], sent = sent, sent + 1
+                waiting[packet_id], sent = sent, sent + 1
             answer = line.recv(4096)
             answers[waiting.pop(answer[1])] = answer
     return answers
@@ -86,23 +93,24 @@ def freeradius(folder: Path, configuration: str) -> Iterator[None]:
             if server.poll():
                 raise SystemExit(log.read_text())
             yield
-        except TimeoutError:
-            raise SystemExit(f"A packet was lost.\n{log.read_text()[-2000:]}") from None
+        except TimeoutError as error:
+            error.add_note(f"A packet was lost. The {folder.name} log:\n{log.read_text()[-2000:]}")
+            raise
         finally:
             server.kill()
 
 
-def storm(name: str, port: int, count: int, in_flight: int, stored: Callable[[], int]) -> float:
+def storm(name: str, port: int, stored: Callable[[], int], numbers: range, in_flight: int) -> float:
     """Prints the rates, and returns that of a login together with its Start."""
-    logins = [login(number) for number in range(count)]
+    count, logins = len(numbers), [login(number) for number in numbers]
     exchange(port, logins[:200], in_flight=8)  # so that connections are open
     began_at = time.monotonic()
     answers = exchange(port, logins, in_flight)
     login_seconds = time.monotonic() - began_at
-    starts = [start(number, answer) for number, answer in enumerate(answers)]
+    starts = [start(number, answer) for number, answer in zip(numbers, answers, strict=True)]
     began_at = time.monotonic()
     exchange(port + 1, starts, in_flight)
-    wait_until(lambda: stored() == count, "every Start to be stored")
+    wait_until(lambda: stored() == numbers.stop, "every Start to be stored")
     start_seconds = time.monotonic() - began_at
     both = count / (login_seconds + start_seconds)
     rates = f"{count / login_seconds:6.0f} logins{count / start_seconds:6.0f} Starts"
@@ -110,7 +118,8 @@ def storm(name: str, port: int, count: int, in_flight: int, stored: Callable[[],
     return both
 
 
-def reference(cluster: Cluster, folder: Path, count: int, in_flight: int) -> float:
+@contextmanager
+def reference(cluster: Cluster, folder: Path, count: int) -> Iterator[Storm]:
     url, port = cluster.create_database("reference"), free_port()
     with psycopg.connect(url) as database:
         database.execute((STOCK / "mods-config/sql/main/postgresql/schema.sql").read_bytes())
@@ -142,10 +151,11 @@ def reference(cluster: Cluster, folder: Path, count: int, in_flight: int) -> flo
         return int(cluster.query("SELECT count(*) FROM radacct", "reference")[0][0])
 
     with freeradius(folder / "reference", preamble + text):
-        return storm("SQL module", port, count, in_flight, stored)
+        yield partial(storm, "SQL module", port, stored)
 
 
-def ours(cluster: Cluster, folder: Path, count: int, in_flight: int, workers: int) -> float:
+@contextmanager
+def ours(cluster: Cluster, folder: Path, count: int, workers: int) -> Iterator[Storm]:
     installation, port = Installation(folder, cluster.create_database("isp")), free_port()
     installation.open_tenant()
     os.environ.update(installation.env, DJANGO_SETTINGS_MODULE="xradius.settings")
@@ -162,19 +172,29 @@ def ours(cluster: Cluster, folder: Path, count: int, in_flight: int, workers: in
             httpx.get(f"http://{HOST}:{server.port}/healthz", timeout=120, trust_env=False)
         options = ["--url", f"http://{HOST}:{server.port}", "--listen", HOST, "--port", str(port)]
         command = [*MANAGE, "radius_config", "--tenant", "isp", "--spool", str(folder / "spool")]
-        with freeradius(folder / "ours", subprocess.check_output([*command, *options], text=True)):
-            return storm("X-Radius", port, count, in_flight, Session.unscoped.count)
+        with freeradius(
+            folder / "xradius", subprocess.check_output([*command, *options], text=True)
+        ):
+            yield partial(storm, "X-Radius", port, Session.unscoped.count)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--subscribers", type=int, default=10_000)
+    parser.add_argument("--subscribers", type=int, default=10_000, help="in each round")
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--in-flight", type=int, default=64, choices=range(1, 129), metavar="N")
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()
-    with Cluster() as cluster, tempfile.TemporaryDirectory() as folder:
-        load = (cluster, Path(folder), options.subscribers, options.in_flight)
-        ratio = ours(*load, options.workers) / reference(*load)
+    size, count = options.subscribers, options.subscribers * options.rounds
+    rounds = [range(first, first + size) for first in range(0, count, size)]
+    with (
+        Cluster() as cluster,
+        tempfile.TemporaryDirectory() as folder,
+        ours(cluster, Path(folder), count, options.workers) as our_rate,
+        reference(cluster, Path(folder), count) as their_rate,
+    ):
+        loads = [(numbers, options.in_flight) for numbers in rounds]
+        ratio = median_low(our_rate(*load) / their_rate(*load) for load in loads)
     print(f"A login with its Start runs at {ratio:.2f} times the SQL module's rate.")
 
 
