@@ -24,6 +24,14 @@ LEAST_CONNECT_SECONDS = 2  # psycopg waits this long even if told less
 class DeadlineConnection(psycopg.Connection[Any]):
     def wait(self, gen: PQGen[T], interval: float = 0.1, timeout: float | None = None) -> T:
         """psycopg waits here for the answer to every statement, COMMIT included."""
+        try:
+            return self._wait_until_deadline(gen, interval, timeout)
+        except psycopg.InternalError as error:
+            if self.broken:  # its last words came on the heels of an answer, as a second result
+                raise psycopg.OperationalError("the connection is lost") from error
+            raise
+
+    def _wait_until_deadline(self, gen: PQGen[T], interval: float, timeout: float | None) -> T:
         limit = deadlines.current.get()
         if limit is None:
             return super().wait(gen, interval, timeout)

@@ -98,6 +98,16 @@ def test_connection_that_the_server_ended_is_replaced_before_it_fails_a_request(
         assert other.cursor().execute("SELECT 1").fetchone() == (1,)
 
 
+@on_postgresql
+def test_connection_that_ends_just_after_an_answer_counts_as_away(transactional_db):
+    """psycopg runs FETCH and COMMIT this way, and takes the server's last words for a bug."""
+    command = "SELECT 1; SELECT pg_terminate_backend(pg_backend_pid()), pg_sleep(5)"
+    with closing(connection.copy()) as other:
+        other.ensure_connection()
+        with pytest.raises(OperationalError), other.wrap_database_errors:
+            other.connection.wait(other.connection._exec_command(command))
+
+
 def stall(seconds):
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_sleep(%s)", [seconds])
