@@ -14,17 +14,18 @@ def unspent_cash(wallet_id: int) -> int:
     Money received raises it, all spending lowers it, and it stays between zero and the balance.
     A reversal only takes back what its own line did to it.
     """
-    lines = Line.unscoped.filter(Q(source_id=wallet_id) | Q(destination_id=wallet_id))
+    is_telling = Q(source_account__in=_RECEIVED) | Q(kind=Kind.REVERSAL)
+    lines = Line.unscoped.filter(Q(source_id=wallet_id) | Q(is_telling, destination_id=wallet_id))
+    columns = ("id", "kind", "amount", "reverses_id", "source_id")
+    rows = lines.values_list(*columns, "source_balance", "destination_balance", named=True)
     unspent = 0
     changes: dict[int | None, int] = {}
-    for line in lines.order_by("id").iterator():
+    for line in rows.order_by("id").iterator():
         before, is_spent = unspent, line.source_id == wallet_id
         if line.kind == Kind.REVERSAL:
             unspent -= changes.get(line.reverses_id, 0)
-        elif is_spent:
-            unspent -= line.amount
-        elif line.source_account in _RECEIVED:
-            unspent += line.amount
+        else:
+            unspent += -line.amount if is_spent else line.amount
         balance = line.source_balance if is_spent else line.destination_balance
         unspent = max(min(unspent, balance or 0), 0)
         changes[line.id] = unspent - before
