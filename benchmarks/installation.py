@@ -68,7 +68,13 @@ def listening(
 class Installation:
     def __init__(self, folder: Path, database_url: str = "", code: Path = ROOT) -> None:
         self._code, self._manage = code, [sys.executable, str(code / "manage.py")]
-        self.env = {**os.environ, "XRADIUS_DATA_DIR": str(folder), "DATABASE_URL": database_url}
+        self.folder = folder
+        self.env = {
+            **os.environ,
+            "XRADIUS_DATA_DIR": str(folder),
+            "DATABASE_URL": database_url,
+            "XRADIUS_WEBHOOK_ALLOWED_HOSTS": HOST,  # where the benchmarks' receivers listen
+        }
 
     def manage(self, *arguments: str) -> Any:
         """The JSON of a command that must succeed."""
@@ -95,6 +101,11 @@ class Installation:
         if then:
             subprocess.run([*self._manage, "shell", "-v0", "-c", then], env=self.env, check=True)
         return str(token)
+
+    def open_kenyan_tenant(self, slug: str = "isp") -> str:
+        """Make a tenant that can take M-Pesa and read local phones. Returns the owner's token."""
+        in_kenya = ("--currency", "KES", "--timezone", "Africa/Nairobi")
+        return str(self.manage("create_tenant", slug, *in_kenya)["token"])
 
     @contextmanager
     def serving(self, workers: int) -> Iterator[Server]:

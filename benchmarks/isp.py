@@ -18,26 +18,41 @@ RESELLERS, SUBSCRIBERS, BULK_SIZE = 50, 1000, 500
 FUNDS = 10**9
 
 
-class Isp:
-    """Everything moves 1.00, and each stream counts what it hands out as done."""
+def phone_of(number: int) -> str:
+    """A Kenyan mobile number, as its subscriber would write it."""
+    return f"072{number:07}"
+
+
+class Owner:
+    """Calls the API with a tenant's owner's token."""
 
     def __init__(self, server: Server, owner_token: str) -> None:
-        self.server, self.random = server, random.Random(1)
+        self.server = server
         self.api = httpx.Client(
             headers={"Authorization": f"Bearer {owner_token}"}, timeout=60, trust_env=False
         )
+
+    def call(self, path: str, body: Any = None) -> Any:
+        url = path if "://" in path else f"http://{HOST}:{self.server.port}/api/v1/{path}"
+        return self.api.request("POST" if body else "GET", url, json=body).raise_for_status().json()
+
+
+class Isp(Owner):
+    """Everything moves 1.00, and each stream counts what it hands out as done."""
+
+    def __init__(self, server: Server, owner_token: str, *, with_phones: bool = False) -> None:
+        super().__init__(server, owner_token)
+        self.random = random.Random(1)
         self.expected: Counter[str] = Counter()
         self.resellers = [self._add_reseller(n) for n in range(RESELLERS)]
         self.subscribers: list[list[int]] = [[] for _ in self.resellers]
         for n in range(SUBSCRIBERS):
             details = {"username": f"loaded{n}", "manager_id": self.resellers[n % RESELLERS][0]}
+            if with_phones:
+                details["phone"] = phone_of(9_000_000 + n)
             self.subscribers[n % RESELLERS].append(self.call("users", details)["id"])
         plan = {"name": "Hour", "price": 1, "duration": 1, "duration_unit": "hours"}
         self.plan_id = self.call("plans", plan)["id"]
-
-    def call(self, path: str, body: Any = None) -> Any:
-        url = path if "://" in path else f"http://{HOST}:{self.server.port}/api/v1/{path}"
-        return self.api.request("POST" if body else "GET", url, json=body).raise_for_status().json()
 
     def _add_reseller(self, n: int) -> tuple[int, str]:
         manager_id = self.call("managers", {"username": f"loaded{n}", "role": "reseller"})["id"]

@@ -17,9 +17,14 @@ _LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 
 
 def post(path: str, authorization: str, body: Any) -> bytes:
+    """A call of the API."""
+    return post_to(f"/api/v1/{path}", body, f"Authorization: {authorization}\r\n")
+
+
+def post_to(path: str, body: Any, header_lines: str = "") -> bytes:
     text = json.dumps(body)
     return (
-        f"POST /api/v1/{path} HTTP/1.1\r\nHost: {HOST}\r\nAuthorization: {authorization}\r\n"
+        f"POST {path} HTTP/1.1\r\nHost: {HOST}\r\n{header_lines}"
         f"Content-Type: application/json\r\nContent-Length: {len(text)}\r\n\r\n{text}"
     ).encode()
 

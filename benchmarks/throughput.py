@@ -2,11 +2,16 @@
 
 Each server first gets its best worker count. Then the cases take turns for several rounds, so that
 a slow minute on the machine falls on all of them, and each reports its median round.
+
+For a short run, give a worker count and a part of each wanted case's name:
+
+    python -m benchmarks.throughput --database postgresql --workers 2 --cases hordak SMS
 """
 
 import argparse
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from statistics import median_low
@@ -15,8 +20,10 @@ from time import sleep
 
 from benchmarks.installation import Installation
 from benchmarks.isp import BULK_SIZE, Isp
+from benchmarks.listening_isp import ListeningIsp
 from benchmarks.load import Run, drive
 from benchmarks.locked_wallet import beside_a_locked_wallet
+from benchmarks.receiver import receiving
 from benchmarks.references import Hordak, pgbench_rate
 from benchmarks.renewing import Lapsed
 from faults.postgres import Cluster
@@ -28,19 +35,47 @@ REST_SECONDS = 1  # before each case, for the worker to seal the lines of the la
 CROWD = 64  # connections, where the other cases have 16
 BULK = f"bulk deposits of {BULK_SIZE}"
 PAYMENT, RENEWAL, LOCKED = "payment that renews", "the worker's renewal", "beside a locked wallet"
+CROWDED, HORDAK, HORDAK_CROWDED = f"deposit, {CROWD} at once", "hordak", f"hordak, {CROWD} at once"
+TOLD = "deposits with SMS and a webhook on"
+CALLBACKS = "M-Pesa callbacks that renew, with SMS and a webhook on"
+PGBENCH = "pgbench"
+# Each case, the case that it is compared with, and the ratio that it should reach.
+RATIOS = (
+    ("deposit", HORDAK, 4),
+    (CROWDED, HORDAK_CROWDED, 7),
+    (TOLD, HORDAK, 2),
+    (CALLBACKS, HORDAK, 0.7),
+    *((name, HORDAK, None) for name in (BULK, "activation", "redemption", PAYMENT, RENEWAL)),
+    *((name, "deposit", None) for name in ("one hot reseller", "replay", LOCKED)),
+)
 
 Cases = dict[str, Callable[[], Run]]
+Checks = list[Callable[[], None]]
+
+
+@dataclass(frozen=True)
+class Options:
+    seconds: float
+    rounds: int
+    workers: int | None
+    cases: list[str]
+
+    def wants(self, *names: str) -> bool:
+        """Whether any of these cases was chosen."""
+        return not self.cases or any(part in name for part in self.cases for name in names)
 
 
 def best_workers(
-    name: str, system: Installation | Hordak, load: Iterator[bytes], seconds: float
+    name: str, system: Installation | Hordak, load: Iterator[bytes], options: Options
 ) -> int:
+    if options.workers:
+        return options.workers
     trials: dict[int, list[float]] = {workers: [] for workers in WORKER_COUNTS}
     for _ in range(TRIALS):
         for workers in WORKER_COUNTS:
             with system.serving(workers) as server:
                 drive(server.port, load, WARM_UP_SECONDS)
-                trials[workers].append(drive(server.port, load, seconds / 2).rate)
+                trials[workers].append(drive(server.port, load, options.seconds / 2).rate)
     rates = {workers: median_low(each) for workers, each in trials.items()}
     print(f"{name} by workers: " + ", ".join(f"{w}: {r:,.0f}/s" for w, r in rates.items()))
     return max(rates, key=rates.__getitem__)
@@ -52,19 +87,21 @@ def set_up(installation: Installation) -> Isp:
         return Isp(server, token)
 
 
-def cases_of(isp: Isp, seconds: float, rounds: int) -> Cases:
-    port = isp.server.port
-    loads = {
-        "deposit": isp.deposits(),
-        "replay": isp.replays(partial(drive, port, seconds=600)),
-        "one hot reseller": isp.deposits(resellers=1),
-        "redemption": isp.redemptions(min(round(2000 * seconds * rounds), 100_000)),
-        "activation": isp.activations(),
-        BULK: isp.bulk_deposits(),
+def cases_of(isp: Isp, options: Options) -> Cases:
+    port, seconds = isp.server.port, options.seconds
+    cards = min(round(2000 * seconds * options.rounds), 100_000)
+    loads: dict[str, Callable[[], Iterator[bytes]]] = {
+        "deposit": isp.deposits,
+        "replay": partial(isp.replays, partial(drive, port, seconds=600)),
+        "one hot reseller": partial(isp.deposits, resellers=1),
+        "redemption": partial(isp.redemptions, cards),
+        "activation": isp.activations,
+        BULK: isp.bulk_deposits,
     }
     cases: Cases = {"lone deposit": partial(drive, port, isp.deposits(), seconds, 1)}
-    cases |= {name: partial(drive, port, load, seconds) for name, load in loads.items()}
-    cases[f"deposit, {CROWD} at once"] = partial(drive, port, isp.deposits(), seconds, CROWD)
+    for name in filter(options.wants, loads):
+        cases[name] = partial(drive, port, loads[name](), seconds)
+    cases[CROWDED] = partial(drive, port, isp.deposits(), seconds, CROWD)
     return cases
 
 
@@ -75,8 +112,8 @@ def after_a_rest(case: Callable[[], Run]) -> Run:
 
 def measure(cases: Cases, rounds: int) -> dict[str, float]:
     runs = [{name: after_a_rest(case) for name, case in cases.items()} for _ in range(rounds)]
-    rates = {}
-    print(f"{'':24}{'a second':>10}{'p50 ms':>9}{'p99 ms':>9}{'most ms':>9}   every round")
+    rates, width = {}, max(map(len, cases), default=0)
+    print(f"{'':{width}}{'a second':>10}{'p50 ms':>9}{'p99 ms':>9}{'most ms':>9}   every round")
     for name in cases:
         by_rate = {
             each[name].rate * (BULK_SIZE if name == BULK else 1): each[name] for each in runs
@@ -84,73 +121,92 @@ def measure(cases: Cases, rounds: int) -> dict[str, float]:
         rates[name] = median_low(by_rate)
         times = "".join(f"{by_rate[rates[name]].percentile_ms(n):9.1f}" for n in (50, 99, 100))
         every = " ".join(f"{rate:,.0f}" for rate in by_rate)
-        print(f"{name:24}{rates[name]:10,.0f}{times}   {every}")
+        print(f"{name:{width}}{rates[name]:10,.0f}{times}   {every}")
     return rates
 
 
 def run(
-    installation: Installation, isp: Isp, more: Callable[[], Cases], seconds: float, rounds: int
+    installation: Installation, isp: Isp, more: Callable[[], tuple[Cases, Checks]], options: Options
 ) -> dict[str, float]:
-    """`more` gives further cases, once the server runs."""
-    workers = best_workers("X-Radius", installation, isp.deposits(), seconds)
+    """`more` gives further cases once the server runs, and the checks of what they leave."""
+    workers = best_workers("X-Radius", installation, isp.deposits(), options)
     with installation.serving(workers) as isp.server:
         drive(isp.server.port, isp.deposits(), WARM_UP_SECONDS)
-        rates = measure({**more(), **cases_of(isp, seconds, rounds)}, rounds)
+        cases, checks = more()
+        cases |= cases_of(isp, options)
+        rates = measure(
+            {name: cases[name] for name in cases if options.wants(name)}, options.rounds
+        )
         print(f"The largest web process ends at {isp.server.memory_mb():.0f} MB.")
-        isp.check_balances()
+        for check in (isp.check_balances, *checks):
+            check()
     installation.manage("reconcile")
     print("Every balance is right, and the books reconcile.")
     return rates
 
 
-def on_postgresql(folder: Path, seconds: float, rounds: int) -> None:
+def on_postgresql(folder: Path, options: Options) -> None:
+    seconds, rounds = options.seconds, options.rounds
     with Cluster() as cluster, ExitStack() as stack:
         installation = Installation(folder, cluster.create_database("xradius"))
         isp = set_up(installation)
-        cluster.query("CREATE DATABASE bare TEMPLATE xradius")
-        floor = max(pgbench_rate(cluster.url("bare"), threads, seconds) for threads in (1, 2))
-        hordak = Hordak(cluster)
-        workers = best_workers("hordak", hordak, hordak.deposits(), seconds)
-        port = stack.enter_context(hordak.serving(workers)).port
-        lapsed = Lapsed(installation, cluster, folder, seconds, rounds)
+        if options.wants(PGBENCH):
+            cluster.query("CREATE DATABASE bare TEMPLATE xradius")
+            floor = max(pgbench_rate(cluster.url("bare"), threads, seconds) for threads in (1, 2))
+            print(f"pgbench runs a deposit's bare SQL {floor:,.0f} times a second.")
 
-        def more() -> Cases:
-            return {
-                "hordak deposit": partial(drive, port, hordak.deposits(), seconds),
-                f"hordak, {CROWD} at once": partial(drive, port, hordak.deposits(), seconds, CROWD),
-                PAYMENT: partial(drive, isp.server.port, lapsed.payments(isp), seconds),
-                RENEWAL: lapsed.midnight,
-                LOCKED: partial(beside_a_locked_wallet, isp, cluster.url("xradius")),
-            }
+        def more() -> tuple[Cases, Checks]:
+            cases: Cases = {LOCKED: partial(beside_a_locked_wallet, isp, cluster.url("xradius"))}
+            checks = []
+            if options.wants(PAYMENT, RENEWAL):
+                lapsed = Lapsed(installation, cluster, folder, seconds, rounds)
+                cases[PAYMENT] = partial(drive, isp.server.port, lapsed.payments(isp), seconds)
+                cases[RENEWAL] = lapsed.midnight
+                checks.append(lapsed.check_renewed)
+            if options.wants(TOLD, CALLBACKS):
+                receiver = stack.enter_context(receiving())
+                told = ListeningIsp(installation, cluster, isp.server, receiver, seconds, rounds)
+                cases |= {TOLD: told.deposits, CALLBACKS: told.callbacks}
+                checks.append(told.check)
+            if hordak:
+                cases[HORDAK] = partial(drive, port, hordak.deposits(), seconds)
+                cases[HORDAK_CROWDED] = partial(drive, port, hordak.deposits(), seconds, CROWD)
+                checks.append(hordak.check_balances)
+            return cases, checks
 
-        rates = run(installation, isp, more, seconds, rounds)
-        hordak.check_balances()
-        lapsed.check_renewed()
-    print(f"pgbench runs a deposit's bare SQL {floor:,.0f} times a second.")
-    crowded = rates[f"deposit, {CROWD} at once"] / rates[f"hordak, {CROWD} at once"]
-    print(f"deposit, {CROWD} at once: {crowded:.2f} times hordak's rate with as many")
-    for name in ("deposit", BULK, "activation", "redemption", PAYMENT, RENEWAL):
-        print(f"{name}: {rates[name] / rates['hordak deposit']:.2f} times hordak's rate")
-    for name in ("one hot reseller", "replay", LOCKED):
-        print(f"{name}: {rates[name] / rates['deposit']:.0%} of the deposit's rate")
+        if hordak := Hordak(cluster) if options.wants(HORDAK, HORDAK_CROWDED) else None:
+            workers = best_workers("hordak", hordak, hordak.deposits(), options)
+            port = stack.enter_context(hordak.serving(workers)).port
+        rates = run(installation, isp, more, options)
+    for name, reference, target in RATIOS:
+        if name in rates and reference in rates:
+            aim = f" (the target is {target})" if target else ""
+            print(
+                f"{name}: {rates[name] / rates[reference]:.2f} times the rate of {reference}{aim}"
+            )
 
 
-def on_sqlite(folder: Path, seconds: float, rounds: int) -> None:
+def on_sqlite(folder: Path, options: Options) -> None:
     installation = Installation(folder)
-    run(installation, set_up(installation), dict, seconds, rounds)
+    run(installation, set_up(installation), lambda: ({}, []), options)
 
 
 def main() -> None:
     databases = {"postgresql": on_postgresql, "sqlite": on_sqlite}
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--seconds", type=float, default=6, help="for each case in each round")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--database", choices=databases, help="only this one")
-    options = parser.parse_args()
-    for name in [options.database] if options.database else databases:
+    parser.add_argument("--workers", type=int, help="for each server, in place of its best count")
+    parser.add_argument("--cases", nargs="+", default=[], help="only those whose names hold these")
+    given = parser.parse_args()
+    options = Options(given.seconds, given.rounds, given.workers, given.cases)
+    for name in [given.database] if given.database else databases:
         print(f"\n== {name}")
         with TemporaryDirectory() as folder:
-            databases[name](Path(folder), options.seconds, options.rounds)
+            databases[name](Path(folder), options)
 
 
 if __name__ == "__main__":

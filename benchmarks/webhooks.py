@@ -44,8 +44,7 @@ async def measure(cluster: Cluster, folder: str, events: int, silent: int) -> No
     queue = QUEUE.format(events=events, silent=silent, port=server.sockets[0].getsockname()[1])
     installation = Installation(Path(folder), cluster.create_database(f"sent_{events}_{silent}"))
     installation.open_tenant(then=queue)
-    env = {**installation.env, "XRADIUS_WEBHOOK_ALLOWED_HOSTS": "127.0.0.1"}
-    worker = await asyncio.create_subprocess_exec(*MANAGE, "worker", env=env)
+    worker = await asyncio.create_subprocess_exec(*MANAGE, "worker", env=installation.env)
     try:
         async with asyncio.timeout(60 + events / 5):
             while len(arrivals) < events:
