@@ -58,7 +58,7 @@ def serve(host: str, port: int, processes: int) -> None:
         interface=Interfaces.RSGI,
         http=HTTPModes.http1,
         websockets=False,
-        loop=Loops.uvloop,
+        loop=Loops.asyncio,  # uvloop closes the descriptor of a pipe twice
         workers=processes,
         backpressure=CONNECTIONS_PER_PROCESS,
         respawn_failed_workers=True,
