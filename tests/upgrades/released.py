@@ -1,4 +1,4 @@
-"""What release 0.1.0 wrote and answered, and the fixture `released`: its database, upgraded."""
+"""What each release wrote and answered, and the fixture `released`: its database, upgraded."""
 
 import atexit
 import gzip
@@ -24,22 +24,32 @@ from tenants.models import Tenant
 from tests.support.api import Api
 from xradius.startup import migrated
 
-FILES = Path(__file__).parent / "v0_1_0"
+VERSIONS = ["0.1.0", "0.2.0"]
 
 
-def unpacked(name):
-    return gzip.decompress((FILES / name).read_bytes())
+def recorded_file(version, name):
+    return (Path(__file__).parent / f"v{version.replace('.', '_')}" / name).read_bytes()
+
+
+def unpacked(version, name):
+    return gzip.decompress(recorded_file(version, name))
+
+
+def from_releases(*versions):
+    """Run a test once for each version, with `released` as that release left it."""
+    return pytest.mark.parametrize("released", versions, indirect=True)
 
 
 class Release:
-    """What the release said as it wrote one of its databases. See `v0_1_0/record.py`."""
+    """What a release said as it wrote one of its databases. See `record.py` beside its files."""
 
-    def __init__(self, vendor):
-        recorded = json.loads(unpacked(f"{vendor}-answers.json.gz"))
+    def __init__(self, version, vendor):
+        recorded = json.loads(unpacked(version, f"{vendor}-answers.json.gz"))
+        self.version = version
         self.now = datetime.fromisoformat(recorded.pop("now"))
         self.__dict__.update(recorded)  # ids, tokens, requests, reads, files, unused_code
-        self.backup = (FILES / f"{vendor}-backup.jsonl.gz").read_bytes()
-        self.intent_store = unpacked(f"{vendor}-intents.sqlite3.gz")
+        self.backup = recorded_file(version, f"{vendor}-backup.jsonl.gz")
+        self.intent_store = unpacked(version, f"{vendor}-intents.sqlite3.gz")
 
     @property
     def tenant(self):
@@ -52,18 +62,18 @@ class Release:
 class Database:
     """A database apart from the test's own, as the release left it."""
 
-    def __init__(self):
+    def __init__(self, version):
         self.folder = Path(tempfile.mkdtemp(prefix="xradius-released-"))
         if connection.vendor == "sqlite":
             self.name = self.folder / "xradius.sqlite3"
-            self.name.write_bytes(unpacked("database.sqlite3.gz"))
+            self.name.write_bytes(unpacked(version, "database.sqlite3.gz"))
             self.url = f"sqlite:///{self.name}"
         else:
             self.name = f"released_{uuid4().hex}"
             self._administer(f"CREATE DATABASE {self.name}")
             server = urlsplit(os.environ["TEST_DATABASE_URL"])
             self.url = server._replace(path=f"/{self.name}").geturl()
-            without_psql_commands = re.sub(rb"(?m)^\\.*", b"", unpacked("database.sql.gz"))
+            without_psql_commands = re.sub(rb"(?m)^\\.*", b"", unpacked(version, "database.sql.gz"))
             with psycopg.connect(self.url) as loader:
                 loader.execute(without_psql_commands)
 
@@ -88,18 +98,21 @@ def rolled_back():
 
 
 @cache
-def _upgraded():
-    database = Database()
+def upgraded_database(version):
+    database = Database(version)
     atexit.register(database.drop)
     with database.as_default(), migrated():
         return database
 
 
 @pytest.fixture
-def released(django_db_blocker):
-    """Use it in place of `world` or `db`. The clock stands where the release left it."""
-    release = Release(connection.vendor)
+def released(request, django_db_blocker):
+    """Use it in place of `world` or `db`. The clock stands where the release left it.
+
+    It is the first release, unless the test is marked with `from_releases`.
+    """
+    release = Release(getattr(request, "param", VERSIONS[0]), connection.vendor)
     with django_db_blocker.unblock(), clock.fixed_at(release.now):
-        database = _upgraded()
+        database = upgraded_database(release.version)
         with database.as_default(), rolled_back():
             yield release

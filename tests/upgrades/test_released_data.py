@@ -1,4 +1,4 @@
-"""What release 0.1.0 stored opens whole: upgraded in place, or restored from its backup."""
+"""What each release stored opens whole: upgraded in place, or restored from its backup."""
 
 import io
 import json
@@ -15,13 +15,13 @@ from books.tasks import make_exports
 from cards.tasks import make_cards
 from core import clock, triggers
 from tenants.actors import Actor
-from tests.radius.router import body
+from tests.radius.router import log_in
 from tests.support.api import ok
-from tests.upgrades.released import Release
+from tests.upgrades.released import VERSIONS, Release, from_releases
 from wallets.models import Line
 from xradius_client import Client, IntentStore
 
-# The release gave these to an auditor, and should not have.
+# The first release gave these to an auditor, and should not have.
 WITHHELD_NOW = {("auditor", "audit-log")}
 # A backup has no stored files in it, so those that were ready count as expired.
 NOT_IN_A_BACKUP = {"expired"}
@@ -63,9 +63,8 @@ def assert_trade_carries_on(release):
     ok(api.do(f"users/{ids['bob']}/deposit", amount=1000, method="M-Pesa", reference="NEW1"))
     ok(api.do("cards/redeem", code=release.unused_code, user_id=ids["bob"]))
     ok(api.do(f"users/{ids['bob']}/activation", plan_id=ids["home"]))
-    ok(release.api().do(f"journal/{ids['collides_b']}/reversal"))
-    login = release.api("radius").call("POST", "radius/authorize", body({"User-Name": "ann"}))
-    assert ok(login)["control:Cleartext-Password"]["value"] == ["pw-ann"]
+    ok(release.api().do(f"journal/{ids['other_digits']}/reversal"))
+    assert "Class" in log_in(release.api("radius"), "ann", "pw-ann")
     assert reconcile(release.tenant) == []
 
 
@@ -77,21 +76,25 @@ def test_the_comparison_notices_a_changed_field_and_a_lost_row():
     assert list(differences(then, {"results": []}))
 
 
+@from_releases(*VERSIONS)
 def test_after_the_upgrade_every_list_reads_the_same(released):
     assert changed_reads(released) == []
 
 
+@from_releases(*VERSIONS)
 def test_after_the_upgrade_every_key_replays_and_moves_nothing(released):
     lines = Line.unscoped.count()
     assert changed_replays(released) == []
     assert Line.unscoped.count() == lines
 
 
+@from_releases(*VERSIONS)
 def test_after_the_upgrade_the_books_reconcile_and_trade_carries_on(released):
     assert (reconcile(released.tenant), triggers.missing()) == ([], {})
     assert_trade_carries_on(released)
 
 
+@from_releases(*VERSIONS)
 def test_the_clients_intent_store_opens_and_finishes_each_intent_once(released, tmp_path):
     api, eve = released.api("gateway"), f"users/{released.ids['eve']}"
 
@@ -113,8 +116,9 @@ def test_the_clients_intent_store_opens_and_finishes_each_intent_once(released, 
     assert float(ok(api.get(eve))["balance"]) == before + 3
 
 
-def test_a_backup_from_the_other_database_restores_whole_under_a_new_key(db, settings):
-    release = Release("sqlite" if connection.vendor == "postgresql" else "postgresql")
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_backup_from_the_other_database_restores_whole_under_a_new_key(db, settings, version):
+    release = Release(version, "sqlite" if connection.vendor == "postgresql" else "postgresql")
     settings.XRADIUS_ENCRYPTION_KEY = "another key altogether"
 
     with clock.fixed_at(release.now):
@@ -135,6 +139,7 @@ def test_no_model_has_changed_without_a_migration(db):
     call_command("makemigrations", "--check", "--dry-run")
 
 
+@from_releases(*VERSIONS)
 def test_the_worker_finishes_what_the_release_left_in_hand(released, settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path
     api = released.api()

@@ -16,15 +16,22 @@ from core import clock, triggers
 from core.errors import DomainError
 from core.schema import pending_migrations
 from tenants.models import KeyCheck
-from tests.upgrades.released import Database, Release, unpacked
+from tests.upgrades.released import (
+    VERSIONS,
+    Database,
+    Release,
+    from_releases,
+    unpacked,
+    upgraded_database,
+)
 from tests.upgrades.test_released_data import changed_reads
 from xradius.startup import migrated
 
 
 @pytest.fixture
 def old(django_db_blocker):
-    """The release's database, not yet upgraded."""
-    database = Database()
+    """The first release's database, not yet upgraded."""
+    database = Database("0.1.0")
     with django_db_blocker.unblock(), database.as_default():
         yield database
     database.drop()
@@ -56,7 +63,7 @@ def upgrade_and_die(after_migrations):
 
 
 def test_an_upgrade_that_is_killed_leaves_no_trace_and_the_next_completes(old, settings, tmp_path):
-    release, before = Release(connection.vendor), everything()
+    release, before = Release("0.1.0", connection.vendor), everything()
     settings.MEDIA_ROOT = tmp_path
     for name, content in release.files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
@@ -83,7 +90,7 @@ def test_an_upgrade_that_is_killed_leaves_no_trace_and_the_next_completes(old, s
 
     if connection.vendor == "sqlite":
         [copy] = old.folder.glob("*.before-upgrade-*[0-9]")
-        (tmp_path / "original").write_bytes(unpacked("database.sqlite3.gz"))
+        (tmp_path / "original").write_bytes(unpacked("0.1.0", "database.sqlite3.gz"))
         assert dump(copy) == dump(tmp_path / "original")
 
 
@@ -119,6 +126,7 @@ def test_a_database_that_a_later_release_upgraded_is_refused(released, command):
         call_command(*command)
 
 
+@from_releases(*VERSIONS)
 def test_the_first_release_cannot_start_on_an_upgraded_database(released):
     with pytest.raises(DatabaseError, match="a newer X-Radius has upgraded this database"):
         KeyCheck.objects.get_or_create(id=1, defaults={"sealed": b""})  # as it does at its start
@@ -144,10 +152,11 @@ def schema():
         return found | set(cursor.fetchall())
 
 
-def test_a_new_database_has_the_same_schema_as_an_upgraded_one(db, request):
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_new_database_has_the_same_schema_as_an_upgraded_one(db, version):
     new = schema()
-    request.getfixturevalue("released")
-    upgraded = schema()
+    with upgraded_database(version).as_default():
+        upgraded = schema()
 
     assert (new - upgraded, upgraded - new) == (set(), set())
     assert ("turn_away_first_release",) in new

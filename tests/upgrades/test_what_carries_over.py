@@ -33,7 +33,7 @@ DISABLING = """
 
 
 def test_an_endpoint_that_an_owner_disabled_before_the_upgrade_stays_so(django_db_blocker):
-    release, database = Release(connection.vendor), Database()
+    release, database = Release("0.1.0", connection.vendor), Database("0.1.0")
     try:
         with django_db_blocker.unblock(), database.as_default():
             with connection.cursor() as cursor:
