@@ -110,26 +110,6 @@ def finish_login(actor: Actor, request: LoginRequest, *, was_right: bool) -> Gra
     return verdict if isinstance(verdict, Grant) else _reject(login, verdict)
 
 
-def authorize_in_one_step(actor: Actor, request: LoginRequest) -> Grant | Rejection:
-    """For a FreeRADIUS configuration that an earlier release printed.
-
-    It asks only before the password is checked, and does not say where the packet came from. So a
-    reason, or the expired pool, is given only if we can see for ourselves that the password is
-    right, and no router counts as known.
-    """
-    login = _read_one(actor, request)
-    if not login.may_have_password:
-        return _reject(login, Obstacle.WRONG_PASSWORD)
-    is_proven = request.has_password(login.password)
-    verdict = _judge(replace(login, router=None))
-    if isinstance(verdict, Grant) and verdict.expired_pool and not is_proven:
-        verdict = Obstacle.EXPIRED
-    if isinstance(verdict, Grant):
-        return verdict
-    rejection = _reject(login, verdict)
-    return rejection if is_proven else Rejection(Obstacle.WRONG_PASSWORD, language_of(actor.tenant))
-
-
 def _read_one(actor: Actor, request: LoginRequest) -> _Login:
     actor.require(Action.SERVE_RADIUS)
     [login] = _read(actor.tenant, [request])

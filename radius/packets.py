@@ -83,7 +83,7 @@ class Packet:
 class Origin:
     """Where a packet came from, and what its router says of itself."""
 
-    source: str = ""  # empty under a configuration that an earlier release printed
+    source: str = ""
     name: str = ""
     address: str = ""
 
@@ -170,7 +170,7 @@ class Report:
             status=packet.text("Acct-Status-Type"),
             origin=Origin.read(packet),
             received_at=received_at,
-            at=received_at - _delay(packet),
+            at=received_at - timedelta(seconds=packet.number("Acct-Delay-Time")),
             username=packet.text("User-Name"),
             raw_username=packet.raw("User-Name"),
             session_id=packet.text("Acct-Session-Id"),
@@ -196,15 +196,3 @@ class Report:
     @property
     def total_bytes(self) -> int:
         return self.upload.value + self.download.value
-
-
-def _delay(packet: Packet) -> timedelta:
-    """How long the packet took to reach us.
-
-    Only a configuration from an earlier release passes on the router's Event-Timestamp. It works
-    the delay out from that clock, which may be hours slow, so a long delay is believed only of a
-    packet that lay in the spool.
-    """
-    delay = timedelta(seconds=packet.number("Acct-Delay-Time"))
-    is_by_routers_clock = "Event-Timestamp" in packet and "Packet-Original-Timestamp" not in packet
-    return timedelta() if is_by_routers_clock and delay > UNSAID_DELAY else delay

@@ -8,7 +8,7 @@ from django.utils import translation
 from radius.access import Grant
 from radius.logins import PasswordCheck, Rejection
 from radius.models import INTERIM_INTERVAL, Router, RouterKind
-from radius.packets import GIGAWORD, MAX_TEXT, LoginRequest
+from radius.packets import GIGAWORD, MAX_TEXT
 from radius.stamps import Stamp
 
 Attributes = dict[str, Any]
@@ -24,17 +24,6 @@ def password_check(check: PasswordCheck) -> Attributes:
 
 def acceptance(grant: Grant) -> Attributes:
     return _in_list("reply", {**_limits(grant), **_placement(grant)})
-
-
-def acceptance_in_one_step(grant: Grant, request: LoginRequest) -> Attributes:
-    """For a configuration that an earlier release printed.
-
-    After a wrong password it takes back only the attributes that it knows, so the others are given
-    only with a password that we have seen to be right.
-    """
-    is_proven = request.has_password(grant.subscriber.password)
-    granted = acceptance(grant) if is_proven else _in_list("reply", _limits(grant))
-    return {**password_check(PasswordCheck(grant.subscriber.password)), **granted}
 
 
 def rejection(rejected: Rejection) -> Attributes:

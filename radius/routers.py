@@ -113,8 +113,8 @@ def look_up_router(actor: Actor, address: str) -> Router:
 
 
 def routers_of(tenant: Tenant, origins: Sequence[Origin]) -> list[Router | None]:
-    """The router at each packet's source or, if we were not told that, the one it claims to be."""
-    addresses = [origin.source or spell_address(origin.address) for origin in origins]
+    """The router at each packet's source. What a packet says of its own address is not believed."""
+    addresses = [origin.source for origin in origins]
     rows = rows_where_in(Router, "address", list(set(addresses)), tenant_id=tenant.id)
     known = {router.address: router for router in rows}
     return [known.get(address) for address in addresses]
@@ -129,7 +129,7 @@ def hear_login(router: Router, request: LoginRequest, password: str) -> None:
     # FreeRADIUS cannot tell a wrong secret from a wrong password, unless the login is signed.
     if request.is_signed or (password and request.has_password(password) is not False):
         note_heard(router)
-    if request.is_signed and request.origin.source and not router.require_message_authenticator:
+    if request.is_signed and not router.require_message_authenticator:
         _note(router, require_message_authenticator=True)
 
 

@@ -58,24 +58,6 @@ def serving(tenant, url, folder, clients=CLIENTS):
 
 
 @contextmanager
-def serving_as_released(token, url, folder):
-    """FreeRADIUS, on what the first release printed, with only its options' values changed."""
-    port, text = free_port_pair(), Path(__file__).with_name("released.conf").read_text()
-    for printed, ours in {
-        "Bearer TOKEN": f"Bearer {token}",
-        "port = 1812\n": f"port = {port}\n",
-        "port = 1813\n": f"port = {port + 1}\n",
-        "ipaddr = 0.0.0.0": "ipaddr = 127.0.0.1",
-        "http://127.0.0.1:8000": url,
-        "/var/log/freeradius/xradius-main": str(folder / "spool"),
-    }.items():
-        assert printed in text
-        text = text.replace(printed, ours)
-    with running(text, port, folder, CLIENTS) as server:
-        yield server
-
-
-@contextmanager
 def running(configuration, port, folder, clients):
     folder.mkdir(exist_ok=True)
     (folder / "xradius.conf").write_text(configuration)

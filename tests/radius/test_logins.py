@@ -129,15 +129,14 @@ def test_plan_may_allow_more_devices(world):
 
 
 @pytest.mark.parametrize("name", ["nobody", "", "a\0b", "\ud800", "x" * 5000])
-@pytest.mark.parametrize("path", ["radius/login", "radius/authorize"])
-def test_unknown_username_looks_like_a_wrong_password(customer, path, name):
-    response = customer.api.call("POST", path, body({"User-Name": name}))
+def test_unknown_username_looks_like_a_wrong_password(customer, name):
+    response = customer.api.call("POST", "radius/login", body({"User-Name": name}))
 
     assert response.status_code == 401
     assert response.json()["reply:Reply-Message"]["value"] == [Obstacle.WRONG_PASSWORD.label]
 
 
-@pytest.mark.parametrize("path", ["radius/login", "radius/authorize", "radius/accounting"])
+@pytest.mark.parametrize("path", ["radius/login", "radius/accounting"])
 @pytest.mark.parametrize(
     ("sent", "expected"),
     [

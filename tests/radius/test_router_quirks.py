@@ -29,7 +29,7 @@ def test_name_in_any_script_logs_in_and_is_counted(world, encoded, username):
     login = encoded({"User-Name": username, "User-Password": "pässwörd"})
     stop = encoded(report(username, "Stop", 1, 0, 15, NAS_Identifier="Tour n°1"))
 
-    assert customer.api.call("POST", "radius/authorize", login).status_code == 200
+    assert customer.api.call("POST", "radius/login", login).status_code == 200
     assert customer.api.call("POST", "radius/accounting", stop).status_code == 204
     assert (customer.used, customer.sessions[0].router_name) == (15, "Tour n°1")
 
@@ -69,11 +69,8 @@ def test_late_report_reveals_a_wrap_that_was_missed(customer):
     assert customer.used == 2**32 + 500_000_000
 
 
-@pytest.mark.parametrize("spooled", [False, True])
-def test_slow_clock_makes_neither_data_nor_devices_free(customer, spooled):
-    """The first release's configuration turns a slow Event-Timestamp into a delay."""
-    slow = {"delay": 5 * HOUR, "Event_Timestamp": "Mar  3 2031 04:00:00 UTC"}
-    slow |= {"Packet_Original_Timestamp": "Mar  3 2031 09:00:00 UTC"} if spooled else {}
+def test_delay_that_is_too_long_makes_neither_data_nor_devices_free(customer):
+    slow = {"delay": 5 * HOUR}
     customer.login()
     customer.send("Start", **slow)
     for seconds in 300, 6 * HOUR:
@@ -83,15 +80,6 @@ def test_slow_clock_makes_neither_data_nor_devices_free(customer, spooled):
             assert customer.used == seconds
             assert customer.refusal(LAPTOP)
     assert Session.unscoped.count() == 1
-
-
-def test_slow_clock_is_not_believed_of_a_router_that_drops_the_class(world, noon):
-    customer = Customer(world, echoes=False)
-    with at(300):
-        slow = {"delay": 5 * HOUR, "Event_Timestamp": "Mar  3 2031 04:05:00 UTC"}
-        customer.send("Interim-Update", 300, 0, 500, **slow)
-
-        assert (customer.used, bool(customer.refusal(LAPTOP))) == (500, True)
 
 
 def test_hotspot_is_told_how_many_devices_the_plan_allows(world):

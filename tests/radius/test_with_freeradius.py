@@ -13,10 +13,9 @@ from radius import configuration
 from radius.models import RefusedLogin, Router, UnknownAddress
 from radius.obstacles import Obstacle
 from tenants.models import Tenant
-from tenants.services import edit_tenant
-from tests.radius.freeradius import CLIENTS, SECRET, serving, serving_as_released
+from tests.radius.freeradius import CLIENTS, SECRET, serving
 from tests.radius.played_router import METHODS, PlayedRouter
-from tests.radius.router import GIB, LAPTOP, PPPOE, add_router, at, report
+from tests.radius.router import GIB, LAPTOP, report
 from tests.support.node import eventually
 from tests.support.world import World
 
@@ -188,38 +187,3 @@ def test_voucher_typed_on_many_devices_is_redeemed_once_and_leaves_no_trace(
     assert connection.id in router.server.spooled and connection.id.encode() in stored
     traces = [router.server.log, router.server.spooled, caplog.text, stored.decode("latin-1")]
     assert [code in trace.upper() for trace in traces] == [False] * 4
-
-
-def test_released_configuration_admits_the_right_people_and_nobody_else(
-    live_server, world, tmp_path
-):
-    edit_tenant(world.actor(), expired_pool="overdue")
-    amina = customer(world, "amina", ip_address="100.64.9.9", devices=2, quota_bytes=GIB)
-    customer(world, "elsewhere", router_ids=[add_router(world).id])
-    customer(world, "cafe", service="hotspot")
-    world.api().patch(f"users/{customer(world, 'banned').id}", enabled=False)
-    world.subscriber(username="planless", password="secret")
-    with at(-20 * 365 * 86400):
-        customer(world, "lapsed")
-    code = world.card(plan=world.plan(), login=True).code
-    with (
-        serving_as_released(world.token(world.radius), live_server.url, tmp_path) as server,
-        PlayedRouter("127.0.0.1", SECRET, claims="192.0.2.1") as router,
-    ):
-        router.server = server
-        admitted = logins(router, [("amina", "secret", method) for method in METHODS], more=PPPOE)
-        assert [reply.quota_bytes for reply in admitted] == [GIB] * 3
-        assert admitted[0]["Framed-IP-Address"] == "100.64.9.9"
-        router.report(router.connect("amina"), down=15)
-        assert Subscription.unscoped.get(subscriber=amina).used_bytes == 15
-
-        pairs = [(name, "secret") for name in ("elsewhere", "cafe", "banned", "planless", "nobody")]
-        others = [(*pair, method) for pair in pairs for method in METHODS]
-        guesses = [
-            (n, "guess", m) for n in ("amina", "banned", "lapsed") for m in [*METHODS, "none"]
-        ]
-        replies = logins(router, [*guesses, *others, ("lapsed", "secret", "mschapv2")], more=PPPOE)
-        refusals = [reply.refusal for reply in [*replies, router.login(code, code)]]
-        assert refusals[: len(guesses)] == [WRONG] * len(guesses)
-        assert router.login("lapsed", "secret", more=PPPOE)["Framed-Pool"] == "overdue"
-    assert not Redemption.unscoped.exists()

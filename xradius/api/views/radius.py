@@ -9,7 +9,7 @@ from core import clock
 from core.shared_commits import share
 from radius import replies
 from radius.accounting import account, account_together
-from radius.logins import Rejection, authorize_in_one_step, begin_login, begin_logins, finish_login
+from radius.logins import Rejection, begin_login, begin_logins, finish_login
 from radius.packets import PASSWORD_CHECK, LoginRequest, Origin, Packet, Report
 from radius.routers import look_up_router
 from tenants.roles import Action
@@ -42,18 +42,6 @@ class RadiusLoginChecked(Endpoint):
         if isinstance(answer, Rejection):
             return _refuse(answer)
         return json_response(replies.acceptance(answer))
-
-
-class RadiusAuthorize(Endpoint):
-    @extend_schema(request=ATTRIBUTES)
-    @operation(Action.SERVE_RADIUS, responses={200: ATTRIBUTES, 401: ATTRIBUTES})
-    def post(self, call: Call) -> HttpResponse:
-        """A login in one step, for a configuration that the first release printed."""
-        request = LoginRequest.read(_packet(call))
-        answer = authorize_in_one_step(call.actor, request)
-        if isinstance(answer, Rejection):
-            return _refuse(answer)
-        return json_response(replies.acceptance_in_one_step(answer, request))
 
 
 class RadiusAccounting(Endpoint):
@@ -89,7 +77,6 @@ def _refuse(rejection: Rejection) -> HttpResponse:
 urlpatterns = [
     path("radius/login", RadiusLogin.as_view()),
     path("radius/login-checked", RadiusLoginChecked.as_view()),
-    path("radius/authorize", RadiusAuthorize.as_view()),
     path("radius/accounting", RadiusAccounting.as_view()),
     path("radius/router", RadiusRouter.as_view()),
 ]

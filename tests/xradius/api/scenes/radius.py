@@ -15,11 +15,6 @@ def _router(world):
     return Router.of(world.tenant).filter(disconnect_port=None).first() or add_router(world)
 
 
-@scene("POST", "radius/authorize")
-def authorize(world):
-    return Scene("radius/authorize", {"radius"}, body(_customer(world)), names_a_row=False)
-
-
 @scene("POST", "radius/accounting")
 def accounting(world):
     report = {**_customer(world), "Acct-Status-Type": "Stop", "Acct-Input-Octets": 5}
