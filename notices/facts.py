@@ -1,38 +1,203 @@
-"""What a message would say now: the values of its placeholders, or None once it is untrue."""
+"""What messages would say now: the values of their placeholders, or None once they are untrue."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
+from typing import Any
 
-from django.db.models import Count, F, Sum
+from django.db.models import Count, Exists, F, OuterRef, QuerySet, Sum
 
-from activations.models import Refund, Subscription
-from cards.models import State
+from activations.models import Activation, Refund, Subscription
+from activations.queries import Wait, renewal_outlook
+from cards.models import Card, State
 from core import clock
+from core.sql import compiled, rows_where_in
 from notices.models import REMINDERS, Message
 from notices.queries import needing_reminder
 from notices.texts import MASKED_CODE
 from payments.models import Payment
 from payments.queries import unassigned
+from radius.models import Router
 from radius.queries import silent_routers
 from tenants.actors import Actor
-from tenants.models import Tenant
+from tenants.models import Manager, Tenant
 from tenants.wording import day_text, expiry_text, money_text, size_text
 from wallets.models import Line, Subscriber
 
 Facts = dict[str, str]
 
 
-def facts_of(tenant: Tenant, message: Message) -> Facts | None:
-    """Reads the database as it is now. Figures and dates are in the active language."""
-    if message.event in REMINDERS:
-        return _reminder(tenant, message)
-    return _READERS[message.template](tenant, message)
+class FactReader:
+    """Reads what some of a tenant's messages speak of, with one query for each kind of record.
+
+    Figures and dates are in the language that is active when they are asked for.
+    """
+
+    def __init__(self, tenant: Tenant, messages: Sequence[Message]) -> None:
+        self.tenant, self._messages = tenant, messages
+
+    def person(self, message: Message) -> Subscriber | Manager | None:
+        if message.subscriber_id:
+            return self._subscriber(message)
+        return self._managers[message.manager_id] if message.manager_id else None
+
+    def facts(self, template: str, message: Message) -> Facts | None:
+        """What `template` would say of this message's cause now."""
+        return _READERS[template](self, message)
+
+    def facts_at_the_time(self, message: Message) -> Facts:
+        """What a receipt or a voucher's message would have said just after its cause."""
+        if message.card_id:
+            return _card_facts(self.card(message))
+        subscriber, facts = self._subscriber(message), {}
+        balance: int | None = subscriber.wallet.balance
+        if message.line_id:
+            line = self._lines[message.line_id]
+            facts, balance = self._line_facts(line), line.destination_balance
+        if message.activation_id:
+            sale = self._sales[message.activation_id]
+            facts |= {
+                "plan": sale.plan.name,
+                "expiry": expiry_text(sale.expires_at, self.tenant.zone),
+                "price": money_text(self.tenant.currency, sale.amount),
+            }
+            if sale.line and sale.line.source_id == subscriber.wallet.id:
+                balance = sale.line.source_balance
+        return _subscriber_facts(self.tenant, subscriber, balance or 0) | facts
+
+    def card(self, message: Message) -> Card:
+        return self._cards[message.card_id or 0]
+
+    def is_renewal_due(self, message: Message) -> bool:
+        """Whether the worker is about to renew this subscriber's plan from their wallet."""
+        subscription = self._subscription(message)
+        return subscription is not None and renewal_outlook(subscription).wait == Wait.NOTHING
+
+    def _reminder(self, message: Message) -> Facts | None:
+        occasion = (message.event, message.subscriber_id, message.about_time, message.about_number)
+        subscription = self._needing_reminder.get(occasion)
+        return subscription_facts(self.tenant, subscription) if subscription else None
+
+    def _payment(self, message: Message) -> Facts | None:
+        line, subscriber = self._lines[message.line_id or 0], self._subscriber(message)
+        if line.went_back:
+            return None
+        held = subscriber.wallet.balance
+        return _subscriber_facts(self.tenant, subscriber, held) | self._line_facts(line)
+
+    def _renewal(self, message: Message) -> Facts | None:
+        subscription = self._subscription(message)
+        if not (subscription and subscription.has_time_left(clock.now())):
+            return None
+        if message.activation_id in self._refunded_sale_ids:
+            return None
+        return subscription_facts(self.tenant, subscription.after_takeover())
+
+    def _payment_and_renewal(self, message: Message) -> Facts | None:
+        payment, renewal = self._payment(message), self._renewal(message)
+        return payment and renewal and payment | renewal
+
+    def _voucher(self, message: Message) -> Facts | None:
+        card = self.card(message)
+        return None if card.state == State.VOID else _card_facts(card)
+
+    def _day(self, message: Message) -> Facts:
+        return {"day": day_text(message.created_at.astimezone(self.tenant.zone).date())}
+
+    def _suspense(self, _message: Message) -> Facts | None:
+        count, total = self._in_suspense["count"], self._in_suspense["total"]
+        if not count:
+            return None
+        return {"count": str(count), "amount": money_text(self.tenant.currency, total)}
+
+    def _silence(self, message: Message) -> Facts | None:
+        router = self._silent_routers.get(message.about_number or 0)
+        if not (router and message.about_time and router.last_heard_at == message.about_time):
+            return None
+        since = message.about_time.astimezone(self.tenant.zone)
+        return {"router": router.name, "since": f"{day_text(since.date())}, {since:%H:%M}"}
+
+    def _line_facts(self, line: Line) -> Facts:
+        amount = money_text(self.tenant.currency, line.amount)
+        return {"amount": amount, "reference": line.reference}
+
+    def _subscriber(self, message: Message) -> Subscriber:
+        return self._subscribers[message.subscriber_id or 0]
+
+    def _subscription(self, message: Message) -> Subscription | None:
+        return getattr(self._subscriber(message), "subscription", None)
+
+    def _ids(self, column: str) -> set[int]:
+        return {getattr(message, column) for message in self._messages} - {None}
+
+    @cached_property
+    def _subscribers(self) -> dict[int, Subscriber]:
+        return {row.id: row for row in _with_subscriptions(self._ids("subscriber_id"))}
+
+    @cached_property
+    def _managers(self) -> dict[int, Manager]:
+        found = rows_where_in(Manager, "id", self._ids("manager_id"), tenant_id=self.tenant.id)
+        return {manager.id: manager for manager in found}
+
+    @cached_property
+    def _lines(self) -> dict[int, Any]:
+        return {line.id: line for line in _marking_money_gone_back(self._ids("line_id"))}
+
+    @cached_property
+    def _sales(self) -> dict[int, Activation]:
+        sales = Activation.of(self.tenant).select_related("plan", "line")
+        return sales.in_bulk(self._ids("activation_id"))
+
+    @cached_property
+    def _refunded_sale_ids(self) -> set[int]:
+        return {sale_id for (sale_id,) in _refunded(self._ids("activation_id"))}
+
+    @cached_property
+    def _cards(self) -> dict[int, Card]:
+        return Card.of(self.tenant).select_related("batch__plan").in_bulk(self._ids("card_id"))
+
+    @cached_property
+    def _needing_reminder(self) -> dict[tuple[object, ...], Subscription]:
+        """By the event, the subscriber and the occasion."""
+        events = {message.event for message in self._messages if message.event in REMINDERS}
+        ids = self._ids("subscriber_id")
+        return {
+            (event, row.subscriber_id, row.about_time, row.about_number): row
+            for event in events
+            for row in needing_reminder(self.tenant, event).filter(subscriber_id__in=ids)
+        }
+
+    @cached_property
+    def _in_suspense(self) -> dict[str, Any]:
+        waiting = unassigned(Actor.system(self.tenant))
+        return waiting.aggregate(count=Count("id"), total=Sum(F("amount") - F("returned")))
+
+    @cached_property
+    def _silent_routers(self) -> dict[int, Router]:
+        return silent_routers(self.tenant).in_bulk()
+
+
+_READERS: dict[str, Callable[[FactReader, Message], Facts | None]] = {
+    **dict.fromkeys(REMINDERS, FactReader._reminder),
+    "payment_received": FactReader._payment,
+    "renewed": FactReader._renewal,
+    "paid_and_renewed": FactReader._payment_and_renewal,
+    "voucher": FactReader._voucher,
+    "findings": FactReader._day,
+    "suspense": FactReader._suspense,
+    "backup_failed": FactReader._day,
+    "router_silent": FactReader._silence,
+}
 
 
 def subscription_facts(tenant: Tenant, subscription: Subscription) -> Facts:
     """Makes no query, if the subscriber, their wallet and the plans came with the row."""
-    plan, expires_at = subscription.plan, subscription.expires_at
+    subscriber, plan, expires_at = (
+        subscription.subscriber,
+        subscription.plan,
+        subscription.expires_at,
+    )
     assert plan and expires_at
-    facts = _subscriber_facts(tenant, subscription.subscriber) | {
+    facts = _subscriber_facts(tenant, subscriber, subscriber.wallet.balance) | {
         "plan": plan.name,
         "expiry": expiry_text(expires_at, tenant.zone),
         "price": money_text(tenant.currency, (subscription.renewal_plan or plan).price),
@@ -43,88 +208,44 @@ def subscription_facts(tenant: Tenant, subscription: Subscription) -> Facts:
     return facts
 
 
-def _subscriber_facts(tenant: Tenant, subscriber: Subscriber) -> Facts:
+def _subscriber_facts(tenant: Tenant, subscriber: Subscriber, balance: int) -> Facts:
     return {
         "name": subscriber.full_name or subscriber.username,
         "username": subscriber.username,
-        "balance": money_text(tenant.currency, subscriber.wallet.balance),
+        "balance": money_text(tenant.currency, balance),
     }
 
 
-def _reminder(tenant: Tenant, message: Message) -> Facts | None:
-    still_due = needing_reminder(tenant, message.event).filter(
-        subscriber_id=message.subscriber_id, about_time=message.about_time
-    )
-    subscription = still_due.filter(about_number=message.about_number).first()
-    return subscription_facts(tenant, subscription) if subscription else None
-
-
-def _payment(tenant: Tenant, message: Message) -> Facts | None:
-    undoing = Line.of(tenant).filter(reverses=message.line)
-    returned = Payment.of(tenant).filter(line=message.line, returned__gt=0)
-    if message.line is None or undoing.exists() or returned.exists():
-        return None
-    subscriber = Subscriber.of(tenant).select_related("wallet").get(id=message.subscriber_id or 0)
-    return _subscriber_facts(tenant, subscriber) | {
-        "amount": money_text(tenant.currency, message.line.amount),
-        "reference": message.line.reference,
-    }
-
-
-def _renewal(tenant: Tenant, message: Message) -> Facts | None:
-    running = Subscription.of(tenant).filter(
-        subscriber_id=message.subscriber_id or 0, expires_at__gt=clock.now()
-    )
-    subscription = running.select_related("subscriber__wallet", "plan", "renewal_plan").first()
-    if (
-        not subscription
-        or Refund.of(tenant).filter(activation_id=message.activation_id or 0).exists()
-    ):
-        return None
-    return subscription_facts(tenant, subscription.after_takeover())
-
-
-def _payment_and_renewal(tenant: Tenant, message: Message) -> Facts | None:
-    payment, renewal = _payment(tenant, message), _renewal(tenant, message)
-    return payment and renewal and payment | renewal
-
-
-def _voucher(tenant: Tenant, message: Message) -> Facts | None:
-    card = message.card
-    if card is None or card.state == State.VOID:
-        return None
+def _card_facts(card: Card) -> Facts:
     return {"plan": str(card.batch.plan), "code": MASKED_CODE}
 
 
-def _day(tenant: Tenant, message: Message) -> Facts:
-    return {"day": day_text(message.created_at.astimezone(tenant.zone).date())}
-
-
-def _suspense(tenant: Tenant, message: Message) -> Facts | None:
-    waiting = unassigned(Actor.system(tenant)).aggregate(
-        count=Count("id"), total=Sum(F("amount") - F("returned"))
+@compiled
+def _with_subscriptions(subscriber_ids: Collection[int]) -> QuerySet[Subscriber]:
+    """With the columns that a message is addressed and worded from."""
+    plans = ("subscription__plan", "subscription__renewal_plan")
+    of_subscription = (
+        *("subscriber", "activation", "expires_at", "quota_bytes", "used_bytes"),
+        *("auto_renew", "takeover_at"),
     )
-    if not waiting["count"]:
-        return None
-    return {"count": str(waiting["count"]), "amount": money_text(tenant.currency, waiting["total"])}
+    subscribers = Subscriber.unscoped.filter(id__in=subscriber_ids)
+    return subscribers.select_related("wallet", *plans).only(
+        *("username", "full_name", "phone", "email", "language", "enabled"),
+        *("wallet__subscriber", "wallet__balance"),
+        *(f"subscription__{column}" for column in of_subscription),
+        *(f"{plan}__{column}" for plan in plans for column in ("name", "price", "retired")),
+    )
 
 
-def _silence(tenant: Tenant, message: Message) -> Facts | None:
-    silent = silent_routers(tenant).filter(last_heard_at=message.about_time)
-    router = silent.filter(id=message.about_number or 0).first()
-    if router is None or message.about_time is None:
-        return None
-    since = message.about_time.astimezone(tenant.zone)
-    return {"router": router.name, "since": f"{day_text(since.date())}, {since:%H:%M}"}
+@compiled
+def _marking_money_gone_back(line_ids: Collection[int]) -> QuerySet[Line]:
+    """Each line says whether it `went_back`: it was reversed, or some of its payment returned."""
+    undoing = Line.unscoped.filter(reverses=OuterRef("id"))
+    returned = Payment.unscoped.filter(line=OuterRef("id"), returned__gt=0)
+    lines = Line.unscoped.filter(id__in=line_ids).only("amount", "reference", "destination_balance")
+    return lines.annotate(went_back=Exists(undoing) | Exists(returned))
 
 
-_READERS: dict[str, Callable[[Tenant, Message], Facts | None]] = {
-    "payment_received": _payment,
-    "renewed": _renewal,
-    "paid_and_renewed": _payment_and_renewal,
-    "voucher": _voucher,
-    "findings": _day,
-    "suspense": _suspense,
-    "backup_failed": _day,
-    "router_silent": _silence,
-}
+@compiled
+def _refunded(activation_ids: Collection[int]) -> QuerySet[Any, tuple[int]]:
+    return Refund.unscoped.filter(activation_id__in=activation_ids).values_list("activation_id")

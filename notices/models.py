@@ -72,7 +72,7 @@ class Message(TenantOwned, Job):
     # Names what the message is about, and so makes it once.
     cause = models.CharField(max_length=100)
     template = models.CharField(max_length=20)  # a name in `notices.texts.TEMPLATES`
-    text = models.TextField(blank=True)  # with any code masked
+    text = models.TextField(blank=True)  # with any code masked. A receipt has none until it leaves
 
     # It goes to a subscriber or to an owner, or else to the mailbox that sends the tenant's email.
     subscriber = models.ForeignKey(Subscriber, models.PROTECT, "+", null=True, db_index=False)

@@ -1,15 +1,17 @@
 """Addresses and words a tenant's messages, and queues them in their cause's own transaction."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import translation
 from django.utils.translation import gettext_noop
 
 from core import clock
-from notices.facts import Facts, facts_of
+from core.rows import new_row
+from core.sql import compiled
+from notices.facts import FactReader, Facts
 from notices.mail import MailServer
 from notices.models import REMINDERS, ChannelKind, Message, MessageChannel, Status, Wording
 from notices.queries import channels_in_use, outside_quiet_hours
@@ -21,12 +23,16 @@ from wallets.models import Subscriber
 
 Person = Subscriber | Manager
 
+_ADDRESS_COLUMNS: dict[str, str] = {ChannelKind.SMS: "phone", ChannelKind.EMAIL: "email"}
+# If only a part of a message is still true, that part is sent.
+_PARTS = {"paid_and_renewed": ("payment_received", "renewed")}
+
 
 class Outbox:
     """One tenant's channels and wordings, read once for any number of messages."""
 
-    def __init__(self, tenant_id: int) -> None:
-        self.tenant = Tenant.objects.get(id=tenant_id)
+    def __init__(self, tenant: Tenant) -> None:
+        self.tenant = tenant
 
     @cached_property
     def channels(self) -> dict[str, MessageChannel]:
@@ -40,30 +46,36 @@ class Outbox:
 
     @cached_property
     def _wordings(self) -> dict[tuple[str, str], str]:
-        return {(row.template, row.language): row.text for row in Wording.of(self.tenant)}
+        return {(row.template, row.language): row.text for row in _wordings_of(self.tenant)}
 
     def reachable(self, prefix: str = "") -> Q:
         """The people who have a phone or an email address that a channel could use."""
-        columns = {ChannelKind.SMS: "phone", ChannelKind.EMAIL: "email"}
-        known = [~Q(**{f"{prefix}{columns[ChannelKind(kind)]}": ""}) for kind in self.channels]
+        known = [~Q(**{f"{prefix}{_ADDRESS_COLUMNS[kind]}": ""}) for kind in self.channels]
         return Q(*known, _connector=Q.OR) if known else Q(pk__in=[])
+
+    def can_reach(self, person: Person) -> bool:
+        """`reachable`, for one person."""
+        return any(getattr(person, _ADDRESS_COLUMNS[kind]) for kind in self.channels)
 
     def draft(self, template: str, cause: str, person: Person | None, **about: object) -> Message:
         """An addressed message, not yet worded or saved. With no person, it is for the ISP."""
         now, event = clock.now(), TEMPLATES[template].event
-        message = Message(
+        channel, recipient = self.address_of(person)
+        message = new_row(
+            Message,
             tenant_id=self.tenant.id,
             event=event,
             template=template,
             cause=cause,
-            subscriber=person if isinstance(person, Subscriber) else None,
-            manager=person if isinstance(person, Manager) else None,
+            subscriber_id=person.id if isinstance(person, Subscriber) else None,
+            manager_id=person.id if isinstance(person, Manager) else None,
+            channel_id=channel.id if channel else None,
+            recipient=recipient,
             created_at=now,
             due_at=outside_quiet_hours(self.tenant, now) if event in REMINDERS else now,
             **about,
         )
-        message.channel, message.recipient = self.address_of(person)
-        if message.channel is None:
+        if channel is None:
             message.status, message.due_at, message.ended_at = Status.FAILED, None, now
             message.last_error = gettext_noop(
                 "The phone number could not be read. Check it, and the country in Business details."
@@ -80,16 +92,16 @@ class Outbox:
             return sms, phone
         return (email, person.email) if email and person.email else (None, "")
 
-    def language_of(self, message: Message) -> str:
-        return language_of(self.tenant, message.subscriber or message.manager)
+    def word(self, message: Message, reader: FactReader) -> Facts | None:
+        """Set the message's text as things stand, in the active language.
 
-    def word(self, message: Message) -> Facts | None:
-        """Set the message's text as things stand. Returns None if it is no longer true."""
-        with translation.override(self.language_of(message)):
-            facts = facts_of(self.tenant, message)
-            if facts is not None:
-                message.text = self.text(message.template, facts)
-        return facts
+        Returns the facts that it gives, or None if it is no longer true.
+        """
+        for template in (message.template, *_PARTS.get(message.template, ())):
+            if (facts := reader.facts(template, message)) is not None:
+                message.template, message.text = template, self.text(template, facts)
+                return facts
+        return None
 
     def wording(self, template: str) -> str:
         """The owner's text in the active language, or else the standard one."""
@@ -99,9 +111,19 @@ class Outbox:
     def text(self, template: str, facts: Facts) -> str:
         return fill(self.wording(template), {"isp": self.tenant.name, **facts})
 
-    def queue(self, messages: Iterable[Message]) -> None:
+    def queue(self, messages: Sequence[Message]) -> None:
         """Word and store those that are true."""
-        store([message for message in messages if self.word(message) is not None])
+        reader, true = FactReader(self.tenant, messages), []
+        for message in messages:
+            with translation.override(language_of(self.tenant, reader.person(message))):
+                if self.word(message, reader) is not None:
+                    true.append(message)
+        store(true)
+
+
+@compiled
+def _wordings_of(tenant: Tenant) -> QuerySet[Wording]:
+    return Wording.of(tenant)
 
 
 def store(messages: list[Message]) -> None:

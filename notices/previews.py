@@ -40,7 +40,7 @@ class Preview:
 
 
 def previews(tenant: Tenant, language: str) -> list[Preview]:
-    outbox = Outbox(tenant.id)
+    outbox = Outbox(tenant)
     return [_preview(outbox, name, language, "") for name in TEMPLATES]
 
 
@@ -48,7 +48,7 @@ def preview(tenant: Tenant, name: str, language: str, draft: str = "") -> Previe
     """Of `draft` or, without one, of the text in use."""
     if name not in TEMPLATES or language not in Language.values:
         raise NotFound(translation.gettext("There is no such text."))
-    return _preview(Outbox(tenant.id), name, language, draft)
+    return _preview(Outbox(tenant), name, language, draft)
 
 
 def _preview(outbox: Outbox, name: str, language: str, draft: str) -> Preview:

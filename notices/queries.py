@@ -8,6 +8,7 @@ from django.db.models import BigIntegerField, F, Q, QuerySet, Value
 from activations.models import Plan, Subscription
 from activations.queries import renewal_covers
 from core import clock
+from core.sql import compiled
 from notices.models import Event, Message, MessageChannel, Status
 from tenants.actors import Actor
 from tenants.models import Tenant
@@ -33,8 +34,12 @@ def listed_messages(actor: Actor) -> QuerySet[Message]:
 
 def channels_in_use(tenant: Tenant) -> dict[str, MessageChannel]:
     """The newest enabled channel of each kind."""
-    enabled = MessageChannel.of(tenant).filter(enabled=True).order_by("id")
-    return {channel.kind: channel for channel in enabled}
+    return {channel.kind: channel for channel in _enabled_channels(tenant)}
+
+
+@compiled
+def _enabled_channels(tenant: Tenant) -> QuerySet[MessageChannel]:
+    return MessageChannel.of(tenant).filter(enabled=True).order_by("id")
 
 
 def needing_reminder(tenant: Tenant, event: str) -> QuerySet[Any]:

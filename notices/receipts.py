@@ -1,79 +1,109 @@
-"""Tells subscribers of their payments, renewals and codes. These are steps of the cause itself."""
+"""Tells subscribers of their payments, renewals and codes. These are steps of the cause itself.
 
-from collections.abc import Collection
+They run under the wallets' locks, so they store only the cause, in a few queries for any number of
+messages. The text is worded when the message is sent or shown.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from datetime import timedelta
 
+from django.db.models import QuerySet
+
 from activations.models import Activation, PayWith
-from activations.queries import due_renewals
 from cards.models import Card
 from core import clock
+from core.rows import insert_new, update_rows
+from core.sql import compiled
 from notices.models import Event, Message, Status
 from notices.outbox import Outbox
 from wallets.models import Account, Line, Subscriber
 
 # A statement brings in payments of weeks ago, and their payers need not hear of them now.
 PAYMENT_IS_NEWS_FOR = timedelta(days=1)
-# A payment and a renewal this close together are one message, if the first has not left yet.
-MERGED_WITHIN = timedelta(seconds=10)
+
+_ADDRESSES = ("subscriber__phone", "subscriber__email")
 
 
 def tell_of_deposits(outbox: Outbox, line_ids: Collection[int]) -> None:
-    lines = Line.of(outbox.tenant).filter(
-        outbox.reachable("subscriber__"),
-        id__in=line_ids,
-        destination_account=Account.USER,
-        subscriber__walk_in=False,  # they get their code instead
+    insert_new(
+        [
+            outbox.draft("payment_received", f"line:{line.id}", line.subscriber, line_id=line.id)
+            for line in _deposits(line_ids)
+            if line.created_at - (line.paid_at or line.created_at) <= PAYMENT_IS_NEWS_FOR
+            if line.subscriber and outbox.can_reach(line.subscriber)
+        ]
     )
-    old = clock.now() - PAYMENT_IS_NEWS_FOR
-    for line in lines.exclude(source_account=Account.GOODWILL).select_related("subscriber"):
-        if line.paid_at and line.paid_at < old:
-            continue
-        if not _merge(outbox, line.subscriber, Event.RENEWED, line=line):
-            cause = f"line:{line.id}"
-            message = outbox.draft("payment_received", cause, line.subscriber, line=line)
-            if message.due_at and due_renewals().filter(subscriber=line.subscriber).exists():
-                message.due_at += MERGED_WITHIN / 2  # for the worker to add the renewal
-            outbox.queue([message])
 
 
 def tell_of_activations(outbox: Outbox, activation_ids: Collection[int]) -> None:
-    activations = Activation.of(outbox.tenant).filter(
-        outbox.reachable("subscriber__"), id__in=activation_ids, subscriber__walk_in=False
+    """A plan joins the waiting receipt of the payment that bought it, or has its own message."""
+    sales = [sale for sale in _sales(activation_ids) if outbox.can_reach(sale.subscriber)]
+    joined = _join_to_receipts([s for s in sales if s.pay_with == PayWith.WALLET and s.amount])
+    insert_new(
+        [
+            outbox.draft("renewed", f"activation:{sale.id}", sale.subscriber, activation_id=sale.id)
+            for sale in sales
+            if sale.previous_id and sale.id not in joined  # a first plan renews nothing
+        ]
     )
-    for activation in activations.exclude(pay_with=PayWith.IMPORT).select_related("subscriber"):
-        subscriber, cause = activation.subscriber, f"activation:{activation.id}"
-        merged = _merge(outbox, subscriber, Event.PAYMENT_RECEIVED, activation=activation)
-        if activation.previous_id and not merged:  # a first plan renews nothing
-            outbox.queue([outbox.draft("renewed", cause, subscriber, activation=activation)])
 
 
 def tell_of_voucher(outbox: Outbox, card: Card, subscriber_id: int) -> None:
     for buyer in Subscriber.of(outbox.tenant).filter(outbox.reachable(), id=subscriber_id):
-        outbox.queue([outbox.draft("voucher", f"card:{card.id}", buyer, card=card)])
+        insert_new([outbox.draft("voucher", f"card:{card.id}", buyer, card_id=card.id)])
 
 
-def _merge(
-    outbox: Outbox, subscriber: Subscriber | None, event: Event, **addition: Line | Activation
-) -> bool:
-    """Add a renewal to a payment's waiting message, or the reverse. Says whether there was one."""
-    waiting = Message.of(outbox.tenant).filter(
-        subscriber=subscriber,
-        event=event,
-        status=Status.PENDING,
-        claims=0,
-        created_at__gte=clock.now() - MERGED_WITHIN,
-        **dict.fromkeys(addition),
+def _join_to_receipts(sales: Sequence[Activation]) -> set[int]:
+    """Add sales from the wallet to their payments' receipts. Returns the ids of those added."""
+    waiting = defaultdict(list)
+    for message in _lock_waiting_receipts({sale.subscriber_id for sale in sales}):
+        waiting[message.subscriber_id].append(message)
+    now, joined = clock.now(), {}
+    for sale in sales:
+        if receipt := _receipt_that_paid(sale, waiting[sale.subscriber_id]):
+            receipt.event, receipt.template = Event.RENEWED, "paid_and_renewed"
+            receipt.activation_id, receipt.due_at = sale.id, now
+            joined[sale.id] = receipt
+    update_rows(list(joined.values()), "event", "template", "activation_id", "due_at")
+    return set(joined)
+
+
+def _receipt_that_paid(sale: Activation, receipts: Sequence[Message]) -> Message | None:
+    """Of the payments before a sale: the last that made its price affordable, or else the last."""
+
+    def rank(receipt: Message) -> tuple[bool, int]:
+        assert receipt.line
+        after = receipt.line.destination_balance or 0
+        return after - receipt.line.amount < sale.amount <= after, receipt.line.id
+
+    earlier = [r for r in receipts if (r.line_id or 0) < (sale.line_id or 0)]
+    return max((r for r in earlier if r.activation_id is None), key=rank, default=None)
+
+
+@compiled
+def _deposits(line_ids: Collection[int]) -> QuerySet[Line]:
+    lines = Line.unscoped.filter(
+        id__in=line_ids,
+        destination_account=Account.USER,
+        subscriber__walk_in=False,  # they get their code instead
     )
-    # Locked, so that a worker cannot lease it and send the text as it was.
-    message = waiting.select_for_update(no_key=True).order_by("id").last()
-    if message is None:
-        return False
-    for name, record in addition.items():
-        setattr(message, name, record)
-    message.event, message.template = Event.RENEWED, "paid_and_renewed"
-    sale = message.activation and message.activation.line_id
-    if (sale and sale < (message.line_id or 0)) or outbox.word(message) is None:
-        return False  # a payment that came after the sale did not pay for it
-    message.due_at = message.due_at and clock.now()
-    message.save(update_fields=["event", "template", "text", "due_at", *addition])
-    return True
+    lines = lines.exclude(source_account=Account.GOODWILL).select_related("subscriber")
+    return lines.only("created_at", "paid_at", *_ADDRESSES).order_by("id")
+
+
+@compiled
+def _sales(activation_ids: Collection[int]) -> QuerySet[Activation]:
+    sales = Activation.unscoped.filter(id__in=activation_ids, subscriber__walk_in=False)
+    sales = sales.exclude(pay_with=PayWith.IMPORT).select_related("subscriber")
+    return sales.only("pay_with", "amount", "line", "previous", *_ADDRESSES).order_by("id")
+
+
+@compiled
+def _lock_waiting_receipts(subscriber_ids: Collection[int]) -> QuerySet[Message]:
+    """A courier passes over a locked message, and one that it has marked as leaving is not here."""
+    waiting = Message.unscoped.filter(
+        subscriber_id__in=subscriber_ids, event=Event.PAYMENT_RECEIVED, status=Status.PENDING
+    )
+    columns = ("subscriber", "activation", "line__amount", "line__destination_balance")
+    return waiting.select_related("line").only(*columns).select_for_update(no_key=True, of=["self"])

@@ -5,9 +5,11 @@ from typing import Any
 
 from django.dispatch import receiver
 
+from activations.events import ACTIVATION_CREATED
 from cards.models import Card
 from cards.signals import voucher_issued
 from core import clock
+from core.chunks import chunks
 from core.signals import series_opened
 from notices import receipts
 from notices.attention import tell_owners
@@ -16,6 +18,7 @@ from notices.outbox import Outbox
 from notices.reminders import skip_reminders
 from tenants.models import Tenant
 from tenants.signals import attention_needed
+from wallets.events import DEPOSIT_CREATED
 from webhooks.outbox import Event, events_announced
 
 
@@ -23,22 +26,23 @@ from webhooks.outbox import Event, events_announced
 def tell_subscribers(tenant: Tenant, events: Sequence[Event], **_signal: Any) -> None:
     if not tenant.has_message_channels:
         return
-    lines = [event.data["journal_id"] for event in events if event.type == "deposit.created"]
-    sales = [event.data["activation_id"] for event in events if event.type == "activation.created"]
-    if lines:
-        receipts.tell_of_deposits(Outbox(tenant.id), lines)
-    if sales:
-        receipts.tell_of_activations(Outbox(tenant.id), sales)
+    outbox = Outbox(tenant)
+    lines = [event.data["journal_id"] for event in events if event.type == DEPOSIT_CREATED]
+    sales = [event.data["activation_id"] for event in events if event.type == ACTIVATION_CREATED]
+    for some in chunks(lines):
+        receipts.tell_of_deposits(outbox, some)
+    for some in chunks(sales):
+        receipts.tell_of_activations(outbox, some)
 
 
 @receiver(voucher_issued)
 def send_code(card: Card, subscriber_id: int, **_signal: Any) -> None:
-    receipts.tell_of_voucher(Outbox(card.tenant_id), card, subscriber_id)
+    receipts.tell_of_voucher(Outbox(card.tenant), card, subscriber_id)
 
 
 @receiver(attention_needed)
 def call_owners(tenant: Tenant, reason: str, record_id: int, **_signal: Any) -> None:
-    tell_owners(Outbox(tenant.id), reason, record_id)
+    tell_owners(Outbox(tenant), reason, record_id)
 
 
 @receiver(series_opened)

@@ -1,12 +1,13 @@
 """Sends messages at most once: one that may have arrived is never sent again."""
 
 import asyncio
+import logging
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
-from datetime import timedelta
-from typing import Any
+from datetime import datetime, timedelta
 
 from django.conf import settings
+from django.db import Error as DatabaseError
 from django.db.models import QuerySet
 from django.utils import translation
 from django.utils.translation import gettext_noop
@@ -14,14 +15,22 @@ from django.utils.translation import gettext_noop
 from core import clock
 from core.db import write_transaction
 from core.jobs import holding_claim
+from core.rows import update_rows
+from core.sql import compiled
+from notices.facts import FactReader
 from notices.gateways import send_sms
 from notices.mail import MailServer
 from notices.models import REMINDERS, ChannelKind, Event, Message, MessageChannel, Status
 from notices.outbox import Outbox
 from notices.queries import outside_quiet_hours
+from notices.texts import TEMPLATES
+from tenants.languages import language_of
+from tenants.models import Manager
 from tenants.roles import Role
 from webhooks.courier import Attempt, Courier, with_work_due
 from webhooks.outbound import DEADLINE_SECONDS, in_own_thread
+
+logger = logging.getLogger(__name__)
 
 # The wait after each failure that is known to have sent nothing. Together they come to a day.
 WAITS = (
@@ -30,12 +39,20 @@ WAITS = (
     *(timedelta(hours=hours) for hours in (1, 2, 4, 8, 8)),
 )
 TOO_LATE = timedelta(days=2)
+# A receipt waits for a renewal that is due, so that the two are one message. It goes alone after
+# this many looks, since a renewal can be refused.
+RENEWAL_LOOKS = 40
+RENEWAL_LOOK_EVERY = timedelta(seconds=2)
 
 # These are stored in English, and translated when they are shown.
 WORKER_STOPPED = gettext_noop("The worker stopped while it was sending this.")
 WAITED_TOO_LONG = gettext_noop("It waited two days to be sent.")
 UNREACHABLE = gettext_noop("It can no longer reach the person.")
 NO_LONGER_TRUE = gettext_noop("It was no longer true.")
+NOT_WORDED = gettext_noop("It could not be worded. The worker's log says why.")
+
+_SET_BY_ENDING = ("status", "last_error", "due_at", "ended_at")
+_SET_BY_REVIEW = (*_SET_BY_ENDING, "event", "template", "text", "channel_id", "recipient")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,75 +84,109 @@ class MessageCourier(Courier[MessageChannel, Message]):
         self._envelopes: dict[int, Envelope] = {}
 
     def waiting(self) -> list[MessageChannel]:
-        return with_work_due(MessageChannel.unscoped.all(), Message.unscoped.all(), "channel")
+        return _channels_with_work(clock.now())
 
     def jobs_of(self, destination: MessageChannel) -> QuerySet[Message]:
-        return Message.unscoped.filter(channel=destination)
+        return Message.unscoped.filter(channel_id=destination.id)
 
-    def prepare(self, destination: MessageChannel, jobs: list[Message]) -> list[Message]:
-        """Word each message afresh and mark it as leaving, unless it must wait or is not to go.
+    def store_leased(self, destination: MessageChannel, jobs: list[Message]) -> list[Message]:
+        """Word each message and mark it as leaving, unless it must wait or is not to go.
 
         The mark is committed before the attempt, so a worker that dies leaves it to be found.
         """
-        outbox, leaving = Outbox(destination.tenant_id), []
-        verdicts = [(message, *_review(outbox, destination, message)) for message in jobs]
-        with write_transaction():
-            for message, columns, envelope in verdicts:
-                still_ours = Message.unscoped.filter(id=message.id, claims=message.claims)
-                if still_ours.filter(due_at__isnull=False).update(**columns) and envelope:
-                    self._envelopes[message.id] = envelope
-                    leaving.append(message)
-        return leaving
+        outbox, reader = Outbox(destination.tenant), FactReader(destination.tenant, jobs)
+        envelopes = {}
+        for message in jobs:
+            try:
+                if envelope := _review(outbox, reader, destination, message):
+                    envelopes[message.id] = envelope
+            except DatabaseError:
+                raise
+            except Exception:  # it would be first in the queue again, and hold up all the others
+                logger.exception("Message %d could not be worded", message.id)
+                _end(message, Status.FAILED, NOT_WORDED)
+        update_rows(jobs, "claims", *_SET_BY_REVIEW)
+        self._envelopes |= envelopes
+        return [message for message in jobs if message.id in envelopes]
 
     async def attempt(self, destination: MessageChannel, job: Message) -> Attempt:
         return await send(destination, self._envelopes.pop(job.id))
 
     def record_successes(self, sent: Collection[tuple[MessageChannel, Message]]) -> None:
         """What has arrived is sent, even if its lease ran out and it was taken for unknown."""
-        arrived = Message.unscoped.filter(id__in=[message.id for _channel, message in sent])
-        recovered = {channel.id for channel, _message in sent if channel.failing_since}
+        arrived = [message for _channel, message in sent]
+        for message in arrived:
+            _end(message, Status.SENT, "")
         with write_transaction():
-            arrived.update(status=Status.SENT, due_at=None, ended_at=clock.now(), last_error="")
-            MessageChannel.unscoped.filter(id__in=recovered).update(failing_since=None)
+            update_rows(arrived, *_SET_BY_ENDING)
+            if recovered := {channel.id for channel, _message in sent if channel.failing_since}:
+                MessageChannel.unscoped.filter(id__in=recovered).update(failing_since=None)
 
     def record_failure(self, destination: MessageChannel, job: Message, attempt: Attempt) -> None:
         due_at = None if attempt.maybe_arrived else attempt.next_at(job.failures, WAITS)
-        columns: dict[str, Any] = {"status": Status.PENDING, "last_error": attempt.error}
+        job.status, job.last_error, job.failures = Status.PENDING, attempt.error, job.failures + 1
         if due_at is None:
-            columns = _ended(
-                Status.UNKNOWN if attempt.maybe_arrived else Status.FAILED, attempt.error
-            )
+            _end(job, Status.UNKNOWN if attempt.maybe_arrived else Status.FAILED, attempt.error)
         with holding_claim(job, due_at=due_at):
-            Message.unscoped.filter(id=job.id).update(failures=job.failures + 1, **columns)
+            update_rows([job], "failures", *_SET_BY_ENDING)
             if not attempt.final:  # one bad address says nothing of the channel
                 well = MessageChannel.unscoped.filter(id=destination.id, failing_since=None)
                 well.update(failing_since=clock.now())
 
 
+@compiled
+def _channels_with_work(now: datetime) -> QuerySet[MessageChannel]:
+    channels = MessageChannel.unscoped.select_related("tenant")
+    return with_work_due(channels, Message.unscoped.all(), "channel", now)
+
+
 def _review(
-    outbox: Outbox, channel: MessageChannel, message: Message
-) -> tuple[dict[str, Any], Envelope | None]:
-    """The columns to store for a message that has come due and, if it is to leave, what leaves."""
-    now, owner = clock.now(), message.manager
+    outbox: Outbox, reader: FactReader, channel: MessageChannel, message: Message
+) -> Envelope | None:
+    """Set what becomes of a message that has come due. If it leaves now, return what leaves."""
     if message.status == Status.SENDING:
-        return _ended(Status.UNKNOWN, WORKER_STOPPED), None
-    if now - message.created_at > TOO_LATE:
-        return _ended(Status.FAILED, message.last_error or WAITED_TOO_LONG), None
+        _end(message, Status.UNKNOWN, WORKER_STOPPED)
+        return None
+    now, person = clock.now(), reader.person(message)
     # The person's phone or the tenant's channels may have changed while it waited.
-    right_channel, recipient = outbox.address_of(message.subscriber or owner)
-    if right_channel is None or (owner and not (owner.enabled and owner.role == Role.OWNER)):
-        return _ended(Status.DROPPED, UNREACHABLE), None
-    if (facts := outbox.word(message)) is None:
-        return _ended(Status.DROPPED, NO_LONGER_TRUE), None
-    due_at = outside_quiet_hours(outbox.tenant, now) if message.event in REMINDERS else now
-    if due_at > now or right_channel != channel:
-        return {"due_at": due_at, "channel": right_channel}, None
-    isp, code = outbox.tenant.name, {"code": message.card.code} if message.card else {}
-    with translation.override(outbox.language_of(message)):
-        subject = f"{isp}: {Event(message.event).label}"
-        envelope = Envelope(isp, recipient, subject, outbox.text(message.template, facts | code))
-    return {"status": Status.SENDING, "text": message.text, "recipient": recipient}, envelope
+    right_channel, recipient = outbox.address_of(person)
+    is_no_owner = isinstance(person, Manager) and not (person.enabled and person.role == Role.OWNER)
+    if now - message.created_at > TOO_LATE:
+        _end(message, Status.FAILED, message.last_error or WAITED_TOO_LONG)
+    elif right_channel is None or is_no_owner:
+        _end(message, Status.DROPPED, UNREACHABLE)
+    elif (envelope := _envelope(outbox, reader, message, recipient)) is None:
+        _end(message, Status.DROPPED, NO_LONGER_TRUE)
+    elif (due_at := _put_off_until(outbox, reader, message)) or right_channel != channel:
+        message.due_at, message.channel_id = due_at or now, right_channel.id
+    else:
+        message.status, message.recipient = Status.SENDING, recipient
+        return envelope
+    return None
 
 
-def _ended(status: Status, why: str) -> dict[str, Any]:
-    return {"status": status, "last_error": why, "due_at": None, "ended_at": clock.now()}
+def _put_off_until(outbox: Outbox, reader: FactReader, message: Message) -> datetime | None:
+    """The later time for which a message must wait, if there is one."""
+    now = clock.now()
+    if message.event in REMINDERS:
+        morning = outside_quiet_hours(outbox.tenant, now)
+        return morning if morning > now else None
+    may_wait = message.event == Event.PAYMENT_RECEIVED and message.claims <= RENEWAL_LOOKS
+    return now + RENEWAL_LOOK_EVERY if may_wait and reader.is_renewal_due(message) else None
+
+
+def _envelope(outbox: Outbox, reader: FactReader, message: Message, to: str) -> Envelope | None:
+    """Word a message in its person's language. Returns None if it is no longer true."""
+    with translation.override(language_of(outbox.tenant, reader.person(message))):
+        if (facts := outbox.word(message, reader)) is None:
+            return None
+        message.event = event = TEMPLATES[message.template].event
+        isp, text = outbox.tenant.name, message.text
+        if message.card_id:
+            text = outbox.text(message.template, facts | {"code": reader.card(message).code})
+        return Envelope(isp, to, f"{isp}: {event.label}", text)
+
+
+def _end(message: Message, status: Status, why: str) -> None:
+    message.status, message.last_error = status, why
+    message.due_at, message.ended_at = None, clock.now()

@@ -59,5 +59,4 @@ def prune_messages() -> bool:
 
 
 def _outboxes() -> Iterator[Outbox]:
-    tenants = Tenant.objects.filter(has_message_channels=True, paused=False)
-    return map(Outbox, tenants.values_list("id", flat=True))
+    return map(Outbox, Tenant.objects.filter(has_message_channels=True, paused=False))

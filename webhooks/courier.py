@@ -8,19 +8,22 @@ import asyncio
 import random
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from threading import Thread
+from functools import cache
 from typing import Any, Generic, TypeVar
 
-from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 
 from core import clock
 from core.db import write_transaction
 from core.jobs import ClaimLost, Job
+from core.rows import update_rows
+from core.sql import compiled
+from core.supervision import start_supervised
 from webhooks.models import Destination
 from webhooks.outbound import DEADLINE_SECONDS
 
@@ -62,10 +65,12 @@ D = TypeVar("D", bound=Destination)
 J = TypeVar("J", bound=Job)
 
 
-def with_work_due(destinations: QuerySet[Any], jobs: QuerySet[J], field: str) -> list[Any]:
+def with_work_due(
+    destinations: QuerySet[Any], jobs: QuerySet[J], field: str, now: datetime
+) -> QuerySet[Any]:
     """The destinations that `field` of a due job names. Those that have waited longest lead."""
-    due = jobs.filter(**{field: OuterRef("id")}, due_at__lte=clock.now()).order_by("due_at")
-    return list(
+    due = jobs.filter(**{field: OuterRef("id")}, due_at__lte=now).order_by("due_at")
+    return (
         destinations.filter(tenant__paused=False)
         .alias(due_since=Subquery(due.values("due_at")[:1]))
         .filter(due_since__isnull=False)
@@ -78,19 +83,21 @@ class Courier(ABC, Generic[D, J]):
 
     def __init__(self) -> None:
         self.in_flight: dict[Future[Attempt], tuple[D, J]] = {}
+        self._lock_due = cache(self._compile_lock_due)
         self._loop = asyncio.new_event_loop()
-        self._thread = Thread(target=self._loop.run_forever, name="courier", daemon=True)
-        self._thread.start()
+        self._thread = start_supervised(self._loop.run_forever, "courier")
 
     @abstractmethod
     def waiting(self) -> list[D]:
         """The destinations that have a job due."""
 
     @abstractmethod
-    def jobs_of(self, destination: D) -> QuerySet[J]: ...
+    def jobs_of(self, destination: D) -> QuerySet[J]:
+        """This is compiled, so it may use only the destination's id."""
 
-    def prepare(self, destination: D, jobs: list[J]) -> list[J]:
-        """Get leased jobs ready, and return those of them that are to be sent."""
+    def store_leased(self, destination: D, jobs: list[J]) -> list[J]:
+        """A step: store the leases of these locked jobs, and return those that are to be sent."""
+        update_rows(jobs, "claims", "due_at")
         return jobs
 
     @abstractmethod
@@ -127,28 +134,33 @@ class Courier(ABC, Generic[D, J]):
             return False
         with write_transaction():
             leased = [(to, self.lease(to, count)) for to, count in places]
+            leaving = [
+                (to, job) for to, jobs in leased if jobs for job in self.store_leased(to, jobs)
+            ]
         failing = sum(bool(destination.failing_since) for destination in waiting)
         rest_seconds = min(REST_SECONDS * max(failing, 1), MAX_REST_SECONDS)
-        for destination, jobs in leased:
-            for job in self.prepare(destination, jobs) if jobs else []:
-                attempt = self._attempt_then_rest(destination, job, rest_seconds)
-                future = asyncio.run_coroutine_threadsafe(attempt, self._loop)
-                self.in_flight[future] = destination, job
+        for destination, job in leaving:
+            attempt = self._attempt_then_rest(destination, job, rest_seconds)
+            self.in_flight[asyncio.run_coroutine_threadsafe(attempt, self._loop)] = destination, job
         return any(jobs for _destination, jobs in leased)
 
     def lease(self, destination: D, count: int) -> list[J]:
-        """`core.jobs.claim` for several rows, passing over those that another worker holds.
-
-        It is a step: the caller opens the transaction.
-        """
-        now, jobs = clock.now(), self.jobs_of(destination)
-        due = jobs.filter(due_at__lte=now).order_by("due_at")
-        leased = list(due.select_for_update(skip_locked=True, no_key=True, of=["self"])[:count])
-        rows = jobs.model._base_manager.filter(pk__in=[job.pk for job in leased])
-        rows.update(claims=F("claims") + 1, due_at=now + LEASE)
+        """A step: `core.jobs.claim` for several rows. `store_leased` must then store them."""
+        now = clock.now()
+        leased = self._lock_due(count)(destination, now)
         for job in leased:
-            job.claims += 1
+            job.claims, job.due_at = job.claims + 1, now + LEASE
         return leased
+
+    def _compile_lock_due(self, count: int) -> Callable[[D, datetime], list[J]]:
+        """A query for the `count` jobs due longest, passing over those that others have locked."""
+
+        @compiled
+        def lock_due(destination: D, now: datetime) -> QuerySet[J]:
+            due = self.jobs_of(destination).filter(due_at__lte=now).order_by("due_at")
+            return due.select_for_update(skip_locked=True, no_key=True)[:count]
+
+        return lock_due
 
     def _places(self, waiting: list[D]) -> list[tuple[D, int]]:
         """How many more attempts each destination may start: an equal share, or one if it fails."""

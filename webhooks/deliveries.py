@@ -1,7 +1,7 @@
 """Sends webhook deliveries at least once: each is tried until it arrives, for three days."""
 
 from collections.abc import Collection
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db.models import QuerySet
@@ -9,6 +9,8 @@ from django.db.models import QuerySet
 from core import clock
 from core.db import write_transaction
 from core.jobs import holding_claim
+from core.rows import update_rows
+from core.sql import compiled
 from tenants import audit
 from tenants.actors import Actor
 from webhooks.courier import Attempt, Courier, with_work_due
@@ -25,11 +27,11 @@ WAITS = (
 
 class WebhookCourier(Courier[Endpoint, Delivery]):
     def waiting(self) -> list[Endpoint]:
-        listening = Endpoint.unscoped.filter(Endpoint.listening())
-        return with_work_due(listening, Delivery.unscoped.all(), "endpoint")
+        return _endpoints_with_work(clock.now())
 
     def jobs_of(self, destination: Endpoint) -> QuerySet[Delivery]:
-        return Delivery.unscoped.filter(endpoint=destination)
+        theirs = Delivery.unscoped.filter(endpoint_id=destination.id)
+        return theirs.only("uuid", "body", "claims", "failures")
 
     async def attempt(self, destination: Endpoint, job: Delivery) -> Attempt:
         return await send(
@@ -42,11 +44,17 @@ class WebhookCourier(Courier[Endpoint, Delivery]):
 
     def record_successes(self, sent: Collection[tuple[Endpoint, Delivery]]) -> None:
         """What has arrived is delivered, whoever holds its claim by now."""
-        arrived = Delivery.unscoped.filter(id__in=[delivery.id for _endpoint, delivery in sent])
-        recovered = {endpoint.id for endpoint, _delivery in sent if endpoint.failing_since}
+        now, arrived = clock.now(), [delivery for _endpoint, delivery in sent]
+        for delivery in arrived:
+            delivery.status, delivery.due_at, delivery.ended_at = (
+                DeliveryStatus.DELIVERED,
+                None,
+                now,
+            )
         with write_transaction():
-            arrived.update(status=DeliveryStatus.DELIVERED, due_at=None, ended_at=clock.now())
-            Endpoint.unscoped.filter(id__in=recovered).update(failing_since=None)
+            update_rows(arrived, "status", "due_at", "ended_at")
+            if recovered := {endpoint.id for endpoint, _delivery in sent if endpoint.failing_since}:
+                Endpoint.unscoped.filter(id__in=recovered).update(failing_since=None)
 
     def record_failure(self, destination: Endpoint, job: Delivery, attempt: Attempt) -> None:
         now, due_at = clock.now(), attempt.next_at(job.failures, WAITS)
@@ -63,3 +71,9 @@ class WebhookCourier(Courier[Endpoint, Delivery]):
             if attempt.final and endpoint.filter(enabled=True).update(enabled=False):
                 system = Actor.system(destination.tenant)
                 audit.record(system, "webhook_endpoint.gone", destination, enabled=False)
+
+
+@compiled
+def _endpoints_with_work(now: datetime) -> QuerySet[Endpoint]:
+    listening = Endpoint.unscoped.filter(Endpoint.listening())
+    return with_work_due(listening, Delivery.unscoped.all(), "endpoint", now)

@@ -1,6 +1,6 @@
 """Stand-ins on the loopback interface: Kannel's `sendsms`, and a real SMTP server."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from email import message_from_bytes, policy
 from urllib.parse import parse_qsl, urlsplit
 
@@ -82,3 +82,12 @@ def messages(world, subscriber=None):
     """The event and status of each, as the API lists them."""
     query = f"?user_id={subscriber.id}" if subscriber else ""
     return [(row["event"], row["status"]) for row in world.api().results(f"messages{query}")]
+
+
+def lapsed(world, plan, count=1):
+    """Subscribers with phones, whose plan ended long ago. A first plan leaves no message."""
+    people = [world.subscriber(phone=f"0722{number:06}") for number in range(count)]
+    with clock.fixed_at(NOON - timedelta(days=90)):
+        for person in people:
+            world.activate(person, plan)
+    return people

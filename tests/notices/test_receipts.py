@@ -7,6 +7,7 @@ from django.db import connection
 
 from cards.logins import add_walk_in, issue_login_voucher
 from core import clock
+from core.rows import insert_new
 from notices.models import Message
 from tests.notices.support import NOON, PHONE, messages
 from tests.payments.support import pay
@@ -37,13 +38,13 @@ def test_a_payment_is_acknowledged_once_however_often_it_is_reported(world, sms,
 
 def test_a_message_commits_or_rolls_back_with_its_cause(world, sms, monkeypatch):
     amina = world.subscriber(phone=PHONE)
-    store = Message.unscoped.bulk_create
 
-    def store_then_crash(*args, **options):
-        store(*args, **options)
+    def store_then_crash(rows):
+        insert_new(rows)
+        assert Message.of(world.tenant).count() == 1
         raise RuntimeError
 
-    monkeypatch.setattr("notices.outbox.store", store_then_crash)
+    monkeypatch.setattr("notices.receipts.insert_new", store_then_crash)
     with pytest.raises(RuntimeError):
         world.deposit(amina, 5_00)
     assert (world.balance(amina), messages(world)) == (0, [])

@@ -8,6 +8,7 @@ import pytest
 import requests
 
 from notices.gateways import HOSTED
+from notices.models import Message
 from notices.sending import MessageCourier
 from notices.sms import sms_count
 from tests.notices.support import NOON, PHONE, Gateway, messages
@@ -172,3 +173,15 @@ def test_only_an_sms_gateways_url_is_taken(world, url):
 )
 def test_sms_are_counted_as_the_networks_count_them(text, count):
     assert sms_count(text) == count
+
+
+def test_a_message_that_cannot_be_worded_fails_and_holds_up_no_other(
+    world, sms, run_worker, caplog
+):
+    damaged = world.subscriber(5_00, phone=PHONE)
+    Message.of(world.tenant).update(template="no_such_text", text="?")
+    other = world.subscriber(7_00, phone=PHONE)
+    run_worker()
+    assert messages(world, damaged) == [("payment_received", "failed")]
+    assert messages(world, other) == [("payment_received", "sent")]
+    assert "could not be worded" in caplog.text

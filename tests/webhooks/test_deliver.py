@@ -1,3 +1,4 @@
+import sys
 from datetime import timedelta
 from itertools import pairwise
 from uuid import UUID
@@ -14,6 +15,7 @@ from tests.support.node import Process, eventually
 from tests.support.racing import at_once
 from tests.webhooks.receivers import answer, silent
 from webhooks.courier import LEASE
+from webhooks.deliveries import WebhookCourier
 from webhooks.models import Delivery
 from webhooks.sending import Attempt
 from webhooks.services import add_endpoint, edit_endpoint
@@ -84,7 +86,7 @@ def test_endpoint_is_failing_from_its_first_failure_to_its_next_success(world, l
 
 def lease(courier, endpoint, count):
     with write_transaction():
-        return courier.lease(endpoint, count)
+        return courier.store_leased(endpoint, courier.lease(endpoint, count))
 
 
 def test_result_of_a_lost_claim_is_dropped(world, courier):
@@ -155,3 +157,13 @@ def test_by_default_a_worker_never_contacts_loopback(transactional_db, world, li
         eventually(lambda: refused.count() == 2)
 
     assert receiver.connections == 0
+
+
+def test_a_courier_whose_event_loop_dies_ends_its_process(monkeypatch):
+    statuses = []
+    monkeypatch.setattr("os._exit", statuses.append)
+    courier = WebhookCourier()
+    courier._loop.call_soon_threadsafe(sys.exit)
+    courier._thread.join()
+    courier.close()
+    assert statuses == [1]

@@ -11,7 +11,6 @@ from activations.renewals import set_renewal
 from activations.services import activate
 from activations.tasks import renew_subscriptions
 from core import clock
-from notices.models import Message
 from notices.sending import MessageCourier
 from tenants.actors import Actor
 from tenants.services import edit_tenant
@@ -119,7 +118,7 @@ def test_a_renewal_onto_another_plan_names_the_plan_that_was_bought(world, gatew
     with clock.fixed_at(expires_at - timedelta(minutes=2)):
         renew_subscriptions()
 
-    assert "Your plan Fast now runs until" in Message.of(world.tenant).get().text
+    assert "Your plan Fast now runs until" in world.api().results("messages")[0]["text"]
 
 
 def test_a_deposit_that_renews_is_one_message_whichever_task_runs_first(

@@ -1,5 +1,6 @@
 """Message channels, the texts that they carry, and what has been sent."""
 
+from functools import partial
 from typing import TypedDict
 
 from django.http import HttpResponse
@@ -9,6 +10,7 @@ from rest_framework import serializers
 from notices import models, services
 from notices.previews import preview, previews
 from notices.queries import listed_messages
+from notices.showing import with_texts
 from tenants.models import Language
 from tenants.roles import Action
 from xradius.api.endpoint import Call, Endpoint, operation
@@ -138,7 +140,7 @@ class Messages(Endpoint):
         rows = listed_messages(call.actor).filter(**call.given("event", "status"))
         if "user_id" in call.data:
             rows = rows.filter(subscriber_id=call.data["user_id"])
-        return call.page(MessageSerializer, rows)
+        return call.page(MessageSerializer, rows, prepare=partial(with_texts, call.actor.tenant))
 
 
 class MessageTexts(Endpoint):

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from notices.models import Event, Message, MessageChannel, Status
 from notices.queries import listed_messages
+from notices.showing import WILL_BE_DROPPED, with_texts
 from tenants.roles import Action
 from xradius.console import formats, naming, ui
 from xradius.console.list_page import ListPage
@@ -27,7 +28,8 @@ TONES: dict[str, ui.Tone] = {
 
 def _status(message: Message) -> str:
     badge = ui.badge(message.get_status_display(), TONES.get(message.status, "info"))
-    next_try = message.status == Status.PENDING and message.due_at
+    will_go = message.status == Status.PENDING and message.last_error != WILL_BE_DROPPED
+    next_try = will_go and message.due_at
     when = _("Goes at %s.") % formats.when(next_try) if next_try else ""
     return ui.two_lines(badge, ui.join([message.last_error and _(message.last_error), when]))
 
@@ -83,6 +85,7 @@ class Messages(ListPage):
                 name = row.manager.username if row.manager else self.actor.tenant.name
             return ui.two_lines(name, ui.left_to_right(row.recipient))
 
+        with_texts(self.actor.tenant, rows)
         what, *rest = _columns()
         return [what, ui.Column(_("Recipient"), to), *rest]
 
@@ -91,7 +94,8 @@ class Messages(ListPage):
 def latest_messages(page: AboutSubscriber) -> str:
     theirs = listed_messages(page.actor).filter(subscriber=page.subscriber).order_by("-id")
     see_all = page.button("messages", label=_("See all"), subscriber=page.subscriber.id)
-    return ui.results(Messages.title, _columns(), theirs[:ON_SUBSCRIBER_PAGE], see_all)
+    latest = with_texts(page.actor.tenant, theirs[:ON_SUBSCRIBER_PAGE])
+    return ui.results(Messages.title, _columns(), latest, see_all)
 
 
 @panel(Place.HOME, order=63, action=Action.MANAGE)
