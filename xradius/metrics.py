@@ -15,6 +15,7 @@ from core.errors import NotFound, Unauthenticated
 from core.jobs import job_models
 from core.observe import COUNTS_FOLDER
 from xradius.api.errors import error_response
+from xradius.heartbeats import WorkerState, worker_health
 
 
 def metrics(request: HttpRequest) -> HttpResponse:
@@ -29,6 +30,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
 
     registry = CollectorRegistry()
     registry.register(WaitingWork())
+    registry.register(Workers())
     if COUNTS_FOLDER in os.environ:
         MultiProcessCollector(registry)
     return HttpResponse(generate_latest(registry), CONTENT_TYPE_LATEST)
@@ -52,3 +54,23 @@ class WaitingWork:
         except Error:
             is_up = False
         yield from (due, age, Gauge("xradius_database_up", "Whether it answered", value=is_up))
+
+
+class Workers:
+    """Read from the workers' heartbeats. While the database is away, nothing is known of them."""
+
+    def collect(self) -> Iterator[Any]:
+        from prometheus_client.core import GaugeMetricFamily as Gauge
+
+        try:
+            health = worker_health()
+        except Error:
+            return
+        is_working = health.state == WorkerState.WORKING
+        yield Gauge("xradius_worker_up", "Whether any worker is working", value=is_working)
+        stalled = Gauge(
+            "xradius_worker_task_stalled", "Tasks that fail or do not finish", labels=["task"]
+        )
+        for name in health.stalled_tasks:
+            stalled.add_metric([name], 1)
+        yield stalled

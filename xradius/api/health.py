@@ -7,7 +7,11 @@ from xradius.api.wire import json_response
 
 
 def healthz(request: HttpRequest) -> HttpResponse:
-    """200 when the database answers. It needs no token, and a balancer may call it by address."""
+    """200 while this node can serve requests. It needs no token, and may be called by address.
+
+    Workers do not count: a balancer would drop every node, and stop the logins and payments that
+    still work. Home and the metrics report on workers.
+    """
     try:
         KeyCheck.objects.exists()
     except Error as error:

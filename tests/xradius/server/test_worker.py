@@ -2,6 +2,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from threading import Event, Thread
 
+import pytest
 from django.db import connection, connections
 
 from cards.batches import order_batch
@@ -12,15 +13,18 @@ from core.jobs import any_due
 from core.tasks import PeriodicTask
 from tenants.models import Tenant
 from tests.support.node import eventually
-from xradius import worker
+from xradius import heartbeats, worker
+from xradius.models import WorkerHeartbeat
 from xradius.tasks import recover_schedules
 
 
 @contextmanager
-def working(*functions, idle_seconds=0.01, **options):
+def working(*functions, idle_seconds=0.01, with_heartbeat=False, **options):
     running = worker.Worker(
         [PeriodicTask(function, idle_seconds, **options) for function in functions]
     )
+    if with_heartbeat:
+        running.add_heartbeat()
     thread = Thread(target=running.schedule)
     thread.start()
     try:
@@ -67,6 +71,20 @@ def test_an_idle_task_rests_until_something_is_written(transactional_db, world, 
             assert len(names) == 1
         Tenant.objects.update(name="Renamed")
         eventually(lambda: names[-1] == "Renamed")
+
+
+@pytest.mark.only_on("sqlite")  # PostgreSQL also counts writes to its other databases
+def test_a_heartbeat_wakes_an_idle_task_once_and_no_more(transactional_db, monkeypatch):
+    monkeypatch.setattr(worker, "QUIET_SECONDS", 3600)
+    monkeypatch.setattr(heartbeats, "HEARTBEAT_EVERY", timedelta(hours=1))
+    turns, ticks, query = [], [], worker.run
+    monkeypatch.setattr(worker, "run", lambda statement: ticks.append(1) or query(statement))
+
+    with working(lambda: turns.append(1), with_heartbeat=True):
+        eventually(WorkerHeartbeat.objects.exists)
+        ticks.clear()
+        eventually(lambda: len(ticks) > 10)
+    assert len(turns) <= 2
 
 
 def test_a_task_rests_while_its_table_has_nothing_due(transactional_db, world, monkeypatch):
