@@ -6,9 +6,10 @@ Apprise also knows schemes that post to any host or write to local services, so 
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import lru_cache
 from http import HTTPStatus
 from typing import Any
-from urllib.parse import parse_qsl, quote, unquote, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 import httpx
 from django.utils.translation import gettext as _
@@ -80,6 +81,12 @@ async def send_sms(url: str, to: str, text: str, allowed_hosts: Collection[str])
 
 
 def _kannel_url(url: str, to: str, text: str) -> httpx.URL:
+    message = {"to": to, "text": text, "charset": "UTF-8", "coding": "0" if is_gsm(text) else "2"}
+    return httpx.URL(f"{_kannel_url_with_login(url)}&{urlencode(message)}")
+
+
+@lru_cache(maxsize=256)  # reading a channel's URL takes longer than sending a message to it
+def _kannel_url_with_login(url: str) -> str:
     try:
         parts = urlsplit(url)
         options = dict(parse_qsl(parts.query.replace("+", "%2B")))
@@ -93,8 +100,7 @@ def _kannel_url(url: str, to: str, text: str) -> httpx.URL:
     except (ValueError, httpx.InvalidURL):
         raise ValueError(_("Write the URL like this: %s") % KANNEL_EXAMPLE) from None
     login = {"username": unquote(parts.username or ""), "password": unquote(parts.password or "")}
-    message = {"to": to, "text": text, "charset": "UTF-8", "coding": "0" if is_gsm(text) else "2"}
-    return base.copy_with(params=login | options | message)
+    return str(base.copy_with(params=login | options))
 
 
 def _judge_kannel(status: int) -> Attempt:

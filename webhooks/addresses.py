@@ -1,6 +1,7 @@
 """Which addresses a call out may reach. Nothing here touches the network."""
 
 from collections.abc import Collection
+from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx
@@ -27,6 +28,14 @@ def is_public(address: str) -> bool:
     return ip.is_global and not ip.is_multicast and not any(ip in block for block in SPECIAL)
 
 
+def is_ip_address(host: str) -> bool:
+    try:
+        ip_address(host)
+    except ValueError:
+        return False
+    return True
+
+
 def is_listed(host: str, allowed_hosts: Collection[str]) -> bool:
     """Say whether the operator has allowed this host, whatever its address."""
     listed = {name.strip().strip("[]").lower() for name in allowed_hosts}
@@ -37,6 +46,7 @@ def _in_ascii(host: str) -> str:
     return httpx.URL(scheme="http", host=host).raw_host.decode()
 
 
+@lru_cache(maxsize=256)  # each delivery to an endpoint reads the same URL
 def parse_url(text: str) -> httpx.URL:
     """Read a receiver's URL as the sender will. A ValueError says what is wrong with it."""
     if len(text) > MAX_URL_LENGTH:

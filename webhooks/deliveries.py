@@ -27,7 +27,7 @@ WAITS = (
 
 class WebhookCourier(Courier[Endpoint, Delivery]):
     def waiting(self) -> list[Endpoint]:
-        return _endpoints_with_work(clock.now())
+        return endpoints_with_work(clock.now())
 
     def jobs_of(self, destination: Endpoint) -> QuerySet[Delivery]:
         theirs = Delivery.unscoped.filter(endpoint_id=destination.id)
@@ -74,6 +74,6 @@ class WebhookCourier(Courier[Endpoint, Delivery]):
 
 
 @compiled
-def _endpoints_with_work(now: datetime) -> QuerySet[Endpoint]:
+def endpoints_with_work(now: datetime) -> QuerySet[Endpoint]:
     listening = Endpoint.unscoped.filter(Endpoint.listening())
     return with_work_due(listening, Delivery.unscoped.all(), "endpoint", now)

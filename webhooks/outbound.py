@@ -11,7 +11,7 @@ import socket
 import ssl
 from collections.abc import Callable, Collection
 from concurrent.futures import Future
-from functools import cache
+from functools import cache, partial
 from threading import Thread
 from typing import TypeVar
 
@@ -19,7 +19,7 @@ import h11
 import httpx
 from django.conf import settings
 
-from webhooks.addresses import is_listed, is_public
+from webhooks.addresses import is_ip_address, is_listed, is_public
 
 DEADLINE_SECONDS = 15.0
 CONNECT_SECONDS = 5.0  # for each address but the last, so that a dead one leaves time for the next
@@ -83,7 +83,9 @@ async def connect(
     host: str, port: int, allowed_hosts: Collection[str], *, tls: bool = False
 ) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
     """Connect to the very address that was checked: a second look-up could give another."""
-    addresses = await in_own_thread(lambda: permitted_addresses(host, allowed_hosts))
+    look_up = partial(permitted_addresses, host, allowed_hosts)
+    # Only a name's look-up can block, and so needs a thread.
+    addresses = look_up() if is_ip_address(host) else await in_own_thread(look_up)
     why = ""
     for address in addresses:
         try:

@@ -2,16 +2,14 @@
 
 from datetime import timedelta
 from functools import cache
-from typing import Any
 
 from django.db.models import Q, QuerySet
 
 from core import clock
 from core.db import write_transaction
-from core.sql import compiled
 from core.tasks import periodic_task
 from webhooks.courier import ROUND_SECONDS
-from webhooks.deliveries import WAITS, WebhookCourier
+from webhooks.deliveries import WAITS, WebhookCourier, endpoints_with_work
 from webhooks.models import Delivery, DeliveryStatus, Endpoint
 
 KEPT_FOR = {DeliveryStatus.DELIVERED: timedelta(days=30), DeliveryStatus.FAILED: timedelta(days=90)}
@@ -21,12 +19,9 @@ ROWS_AT_ONCE = 500
 _courier = cache(WebhookCourier)
 
 
-@compiled
-def _an_endpoint() -> QuerySet[Any, tuple[int]]:
-    return Endpoint.unscoped.filter(enabled=True).values_list("id")[:1]
-
-
-@periodic_task(idle_seconds=ROUND_SECONDS, may_have_work=lambda: bool(_an_endpoint()))
+@periodic_task(
+    idle_seconds=ROUND_SECONDS, may_have_work=lambda: bool(endpoints_with_work(clock.now()))
+)
 def send_webhooks() -> bool:
     return _courier().round()
 
