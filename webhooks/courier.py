@@ -70,12 +70,8 @@ def with_work_due(
 ) -> QuerySet[Any]:
     """The destinations that `field` of a due job names. Those that have waited longest lead."""
     due = jobs.filter(**{field: OuterRef("id")}, due_at__lte=now).order_by("due_at")
-    return (
-        destinations.filter(tenant__paused=False)
-        .alias(due_since=Subquery(due.values("due_at")[:1]))
-        .filter(due_since__isnull=False)
-        .order_by("due_since")
-    )
+    timed: QuerySet[Any] = destinations.alias(due_since=Subquery(due.values("due_at")[:1]))
+    return timed.filter(tenant__paused=False, due_since__isnull=False).order_by("due_since")
 
 
 class Courier(ABC, Generic[D, J]):
