@@ -75,7 +75,7 @@ def login_code_of(subscriber: Subscriber) -> str | None:
 
 
 def add_walk_in(tenant: Tenant, *, phone: str = "", language: str = "") -> Subscriber:
-    """A step: somebody who is about to pay for a voucher, and has a name only until they do."""
+    """A step: somebody who has paid towards a voucher. They are renamed when it is issued."""
     name = f"walk-in-{secrets.token_hex(8)}"
     return subscribers.add_walk_in(tenant, name, phone=phone, language=language)
 

@@ -1,17 +1,19 @@
 """The steps that put a payment in a wallet, whether it has just come or was in suspense."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from activations.renewals import renew_after_payments
 from core.once import Intent
 from payments import signals
 from payments.events import announce_entry
+from payments.matching import Verdict
 from payments.models import EntryKind, Payment, PaymentEntry
+from payments.payees import Payee
 from submissions.purchases import confirm_deposited_purchase, confirm_paid_purchase
 from tenants.actors import Actor
 from wallets.commission import pay_commission
-from wallets.ledger import LockedWallet, post_line
+from wallets.ledger import LockedWallet, LockedWallets, lock_wallets, post_line
 from wallets.models import Account, Kind, Line
 from wallets.signals import ask
 
@@ -33,6 +35,18 @@ def credit_wallet(
     line = post_line(intent.leg("wallet"), Kind.DEPOSIT, source, wallet, amount, **columns)
     pay_commission(intent, wallet, line)
     return line
+
+
+def add_future_payees(locked: LockedWallets, verdicts: Iterable[Verdict]) -> None:
+    """A step, before payments are stored: make those payees who do not exist yet, and lock them."""
+    for verdict in verdicts:
+        if verdict.payee and verdict.payee.future:
+            subscriber_id = verdict.payee.future.get_or_add()
+            if subscriber_id not in locked.subscribers:
+                new = lock_wallets(locked.actor, subscribers=[subscriber_id])
+                locked.subscribers.update(new.subscribers)
+            wallet = locked.subscribers[subscriber_id]
+            verdict.payee = Payee(wallet.id, wallet.balance, wallet.enabled, subscriber_id)
 
 
 def confirm_if_deposited(actor: Actor, payment: Payment, purchase_id: int | None = None) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 from django.db.models import QuerySet
 
@@ -22,6 +22,15 @@ from wallets.models import Subscriber
 from wallets.search import subscribers_with_phones
 from wallets.signals import ask
 
+NO_WALLET_YET = 0
+
+
+class FutureSubscriber(Protocol):
+    """Someone who was given an account code, and becomes a subscriber when it is paid."""
+
+    def get_or_add(self) -> int:
+        """A step: the subscriber's id. Payments that come at once get the same one."""
+
 
 @dataclass(frozen=True, slots=True)
 class Payee:
@@ -34,6 +43,7 @@ class Payee:
     manager_id: int | None = None
     imported_at: datetime | None = None
     purchase_id: int | None = None  # the pending purchase whose code was quoted
+    future: FutureSubscriber | None = None  # if so, it has no ids until its payment is stored
 
 
 Found = dict[str, list[Payee]]  # by the text that was looked for
@@ -71,9 +81,12 @@ def find_payees(tenant: Tenant, reports: Sequence[Report]) -> list[list[Payee]]:
 def _by_code(tenant: Tenant, codes: Collection[str]) -> Found:
     found: Found = defaultdict(list)
     for known in ask(signals.find_account_codes, Payment, tenant=tenant, codes=codes):
-        payees = _by_id(tenant, known.values())
-        for code, subscriber_id in known.items():
-            found[code].append(payees[subscriber_id])
+        payees = _by_id(tenant, [holder for holder in known.values() if isinstance(holder, int)])
+        for code, holder in known.items():
+            if isinstance(holder, int):
+                found[code].append(payees[holder])
+            else:
+                found[code].append(Payee(NO_WALLET_YET, 0, enabled=True, future=holder))
     for code, purchase in purchases_by_code(tenant, codes).items():
         if purchase.status == PurchaseStatus.PENDING:
             [(_username, buyer)] = _as_payees(_managers(tenant, id=purchase.actor_id))

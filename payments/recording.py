@@ -21,7 +21,7 @@ from core.once import (
 from core.rows import insert_new, new_row
 from core.shared_commits import Alone
 from payments import signals
-from payments.crediting import confirm_if_deposited, credit_wallet, put_online
+from payments.crediting import add_future_payees, confirm_if_deposited, credit_wallet, put_online
 from payments.events import announce_recorded
 from payments.matching import Matcher, Verdict
 from payments.models import Payment, Reason, Status
@@ -153,7 +153,7 @@ def _lock_and_judge(
     )
     lock_references(actor.tenant.id, [report.match_key for report in reports])
     for payees in found:
-        if len(payees) == 1:  # as they stand now that they are locked
+        if len(payees) == 1 and not payees[0].future:  # as they stand now that they are locked
             wallet = _wallet_of(locked, payees[0])
             payees[0] = replace(payees[0], balance=wallet.balance, enabled=wallet.enabled)
     return locked, Matcher(actor.tenant, reports, found, listed).verdicts()
@@ -171,6 +171,7 @@ def _book(locked: LockedWallets, cases: Sequence[tuple[Intent, Verdict]]) -> lis
         return []
     actor, tenant = locked.actor, locked.actor.tenant
     names = _listed_method_names(actor, [verdict.report for _intent, verdict in cases])
+    add_future_payees(locked, [verdict for _call, verdict in cases])
     received = _post_lines(locked, cases, names)
     payments = []
     for (intent, verdict), line in zip(cases, received, strict=True):

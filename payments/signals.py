@@ -7,6 +7,7 @@ from django.dispatch import Signal
 
 # (tenant, codes). A receiver returns {code: subscriber's id} for the codes that it gave out. Each
 # code is an account's letters and digits. A preview asks too, so a receiver must only read.
+# Where only the payment will make the subscriber, it gives a `payees.FutureSubscriber` instead.
 find_account_codes = Signal()
 
 # (actor, payments). These are new, whatever their status.

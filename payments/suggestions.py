@@ -70,7 +70,7 @@ def likely_subscribers(actor: Actor, payment: Payment) -> list[Suggestion]:
     note(Clue.PHONE, subscribers_with_phone(actor.tenant, payment.phone))
     note(Clue.EARLIER, where(Q(id__in=_paid_for_before(payment))))
     if len(key) in NEAR_MISS_LENGTHS:
-        note(Clue.NEAR_MISS, where(Q(account_key__in=_one_slip_away(key))))
+        note(Clue.NEAR_MISS, where(Q(account_key__in=one_slip_away(key))))
     name = fold_for_search(payment.payer_name).split()
     namesakes = [s for s in clues if set(name) & set(fold_for_search(s.full_name).split())]
     if not clues:  # this reads every subscriber, so it is the last resort
@@ -122,7 +122,7 @@ def _paid_for_before(payment: Payment) -> list[int]:
     return list(ids[:MOST_CANDIDATES])
 
 
-def _one_slip_away(key: str) -> set[str]:
+def one_slip_away(key: str) -> set[str]:
     """Every text that one dropped, added, wrong or swapped character would turn into `key`."""
     variants = set()
     for index in range(len(key) + 1):

@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -18,7 +18,7 @@ from demo.standins.daraja import NAIROBI, SHORTCODE, Transaction, confirmation
 from demo.trade import DAYS, Event, Habit, Trade, key
 from payments.providers.callbacks import receive
 from payments.providers.checkouts import request_payment
-from payments.providers.models import Provider
+from payments.providers.models import Checkout, Provider
 from payments.providers.services import add_provider
 from payments.providers.walk_ins import bundles, order_voucher
 from tenants.services import edit_tenant
@@ -72,6 +72,9 @@ def daily(trade: Trade, age: int, day: date) -> list[Event]:
 
 def finish(trade: Trade) -> None:
     pay_paybill(trade, PORTAL_USER, TransAmount="1,500.00")  # which is kept for review
+    with clock.fixed_at(clock.now() - timedelta(minutes=20)):  # too long ago to be prompted for
+        order = order_a_bundle(trade)
+    pay_paybill(trade, order.code[:-1], order.amount // KES)  # which waits in suspense
 
 
 def sign_up_portal_user(trade: Trade) -> None:
@@ -102,9 +105,14 @@ def prompt_a_phone(trade: Trade) -> None:
 
 
 def sell_a_bundle(trade: Trade) -> None:
+    order = order_a_bundle(trade)
+    pay_paybill(trade, order.code, order.amount // KES)
+
+
+def order_a_bundle(trade: Trade) -> Checkout:
     tenant = trade.isp.owner.tenant
     plan = trade.dice.choice(bundles(tenant))
-    checkout = order_voucher(
+    return order_voucher(
         tenant,
         request_id=key(),
         plan_id=plan.id,
@@ -114,7 +122,6 @@ def sell_a_bundle(trade: Trade) -> None:
         network="192.0.2.1",
         origin=NOWHERE,
     ).record
-    pay_paybill(trade, checkout.code, checkout.amount // KES)
 
 
 def pay_paybill(trade: Trade, account: str, shillings: int = 0, **changes: str) -> None:

@@ -119,7 +119,9 @@ def _record(actor: Actor, callback: Callback, paid: Paid) -> None:
 
 def _settle_late(checkout: Checkout, payment: Payment) -> None:
     """For a payment that was recorded without its checkout's code, and is now known to be its."""
-    system, subscriber_id = Actor.system(checkout.tenant), checkout.subscriber_id
+    if Checkout.unscoped.filter(payment=payment).exists():
+        return
+    system, subscriber_id = Actor.system(checkout.tenant), settling.get_or_add_subscriber(checkout)
     wallet = lock_wallets(system, subscribers=[subscriber_id]).subscribers[subscriber_id]
     payment.refresh_from_db()
     if not settling.mark_paid(checkout, payment):

@@ -85,7 +85,7 @@ def request_payment(
             checkout.price = agreed_price(checkout.plan.price, purchase.expected_price)
             checkout.replace_plan = purchase.replace_plan
             checkout.credit_unused = purchase.credit_unused
-        _count(actor, checkout)
+        _count(actor, checkout, subscriber)
         checkout.save()
         return checkout
 
@@ -117,11 +117,11 @@ def agreed_price(price: int, expected_price: int | None) -> int:
     return price
 
 
-def _count(actor: Actor, checkout: Checkout) -> None:
+def _count(actor: Actor, checkout: Checkout, subscriber: Subscriber) -> None:
     tenant_id, asked_by = actor.tenant.id, "manager"
     if actor.subscriber_id:
         BY_SUBSCRIBER.spend(tenant_id, actor.subscriber_id)
-        is_theirs = checkout.phone == normalise_phone(checkout.subscriber.phone, "KE")
+        is_theirs = checkout.phone == normalise_phone(subscriber.phone, "KE")
         asked_by = "holder" if is_theirs else "stranger"
     else:
         BY_MANAGER.spend(tenant_id, actor.manager_id or 0)

@@ -16,6 +16,7 @@ from core.text import one_line
 from payments.models import Payment
 from tenants.actors import Actor
 from tenants.models import Record, TenantOwned
+from tenants.roles import Role
 from wallets.models import Subscriber, subscriber_history_filter
 
 MAX_ID_LENGTH = 128  # of a provider's own ids and references
@@ -110,7 +111,8 @@ class Checkout(Record, Job):
     """A request for money. As a job, it is first sent to the provider and later given up on."""
 
     provider = models.ForeignKey(Provider, models.PROTECT, "+", db_index=False)
-    subscriber = models.ForeignKey(Subscriber, models.PROTECT, "+")
+    # A hotspot order has none until it is paid.
+    subscriber = models.ForeignKey(Subscriber, models.PROTECT, "+", null=True)
     amount = models.BigIntegerField()
     phone = models.CharField(max_length=16, blank=True)
     code = models.CharField(max_length=CODE_LENGTH, default=new_checkout_code)  # its account
@@ -125,6 +127,7 @@ class Checkout(Record, Job):
     # Set for a walk-in, who gets the plan as a voucher: a digest of their browser's cookie.
     browser = models.CharField(max_length=64, blank=True)
     mac = models.CharField(max_length=64, blank=True)  # of a walk-in's device, if a router told
+    language = models.CharField(max_length=8, blank=True, default="")  # a walk-in's
     prompts = models.BooleanField(default=True)  # if not, the payer types its code as the account
 
     status = models.CharField(max_length=8, choices=CheckoutStatus, default=CheckoutStatus.PENDING)
@@ -147,12 +150,17 @@ class Checkout(Record, Job):
                 condition=Q(status=CheckoutStatus.PAID, payment__isnull=False)
                 | (~Q(status=CheckoutStatus.PAID) & Q(payment__isnull=True)),
             ),
+            models.CheckConstraint(
+                name="checkout_has_subscriber",
+                condition=Q(subscriber__isnull=False) | (~Q(browser="") & Q(payment__isnull=True)),
+            ),
         ]
         indexes = [
             models.Index(fields=["tenant", "id"], name="checkout_order"),
             models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="checkout_due"),
             models.Index(fields=["external_id"], name="checkout_by_external_id"),
             models.Index(fields=["browser"], name="checkout_by_browser"),
+            models.Index(fields=["tenant", "created_at"], name="checkout_by_time"),
         ]
 
     @property
@@ -166,7 +174,8 @@ class Checkout(Record, Job):
 
     @classmethod
     def visibility_filter(cls, actor: Actor) -> Q:
-        return super().visibility_filter(actor) | subscriber_history_filter(actor)
+        theirs = super().visibility_filter(actor) | subscriber_history_filter(actor)
+        return theirs | Q(subscriber=None) if actor.role == Role.CASHIER else theirs
 
     @classmethod
     def own_rows(cls, subscriber_id: int) -> Q:

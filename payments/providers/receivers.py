@@ -1,6 +1,7 @@
 """A payment settles its checkout by whichever road it comes: callback, pull, statement or API."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import F
@@ -12,6 +13,7 @@ from core.signals import series_opened
 from core.text import match_key
 from payments import signals
 from payments.models import Payment, Source
+from payments.payees import FutureSubscriber
 from payments.providers import settling
 from payments.providers.backends import backend_of
 from payments.providers.models import Checkout, CheckoutStatus, Provider
@@ -19,11 +21,21 @@ from tenants.actors import Actor
 from tenants.models import Tenant
 
 
+@dataclass(frozen=True, slots=True)
+class _FutureWalkIn:
+    order: Checkout
+
+    def get_or_add(self) -> int:
+        return settling.get_or_add_subscriber(self.order)
+
+
 @receiver(signals.find_account_codes)
-def find_checkout_codes(tenant: Tenant, codes: Collection[str], **_signal: Any) -> dict[str, int]:
+def find_checkout_codes(
+    tenant: Tenant, codes: Collection[str], **_signal: Any
+) -> dict[str, int | FutureSubscriber]:
     """A walk-in's code ends with their voucher: more money would lie where nobody could use it."""
     return {
-        code: checkout.subscriber_id
+        code: checkout.subscriber_id or _FutureWalkIn(checkout)
         for code, checkout in settling.checkouts_with_codes(tenant, codes).items()
         if checkout.voucher_id is None
     }

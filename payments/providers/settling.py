@@ -7,9 +7,9 @@ from django.utils.translation import gettext as _
 
 from activations.offers import Order
 from activations.services import buy_from_wallet
-from cards.logins import issue_login_voucher
+from cards.logins import add_walk_in, issue_login_voucher
 from core.db import write_transaction
-from core.errors import DomainError
+from core.errors import DomainError, Unavailable
 from core.sql import rows_where_in
 from core.text import match_key
 from payments.models import Payment, Status
@@ -46,10 +46,38 @@ def with_checkouts(
         was_assigned = payment.status == Status.CREDITED and (
             payment.line_id != payment.received_line_id
         )
-        if checkout is None and was_assigned:  # a prompt's result may have named it in suspense
-            checkout = Checkout.unscoped.filter(payment=payment).first()
+        if was_assigned:
+            checkout = (
+                _open_order_of(payment.subscriber_id)
+                or checkout
+                # A prompt's result may have named it in suspense.
+                or Checkout.unscoped.filter(payment=payment).first()
+            )
         if checkout:
             yield payment, checkout
+
+
+def _open_order_of(subscriber_id: int | None) -> Checkout | None:
+    """The hotspot order that made this walk-in, unless it has bought its voucher."""
+    orders = Checkout.unscoped.filter(subscriber_id=subscriber_id, voucher=None)
+    return orders.exclude(browser="").first() if subscriber_id else None
+
+
+def get_or_add_subscriber(checkout: Checkout) -> int:
+    """A step, once money has come for a checkout. A hotspot order gets its walk-in here."""
+    row = Checkout.unscoped.filter(id=checkout.id)
+    subscriber_id = checkout.subscriber_id
+    if checkout.browser:  # `checkout` may hold a walk-in whose transaction was rolled back
+        subscriber_id = row.values_list("subscriber_id", flat=True).first()
+    if subscriber_id is None:
+        if (locked := row.select_for_update(no_key=True).first()) is None:
+            raise Unavailable(_("Its order has just been deleted. Send the same request again."))
+        if (subscriber_id := locked.subscriber_id) is None:
+            walk_in = add_walk_in(checkout.tenant, phone=checkout.phone, language=checkout.language)
+            subscriber_id = walk_in.id
+            row.update(subscriber_id=subscriber_id)
+    checkout.subscriber_id = subscriber_id
+    return subscriber_id
 
 
 def mark_paid(checkout: Checkout, payment: Payment) -> bool:
@@ -59,6 +87,7 @@ def mark_paid(checkout: Checkout, payment: Payment) -> bool:
     """
     if Checkout.unscoped.filter(payment=payment).exists():
         return False
+    get_or_add_subscriber(checkout)
     unpaid = Checkout.unscoped.filter(id=checkout.id, payment=None)
     if not unpaid.update(status=CheckoutStatus.PAID, payment=payment, due_at=None, problem=""):
         return False
@@ -80,7 +109,11 @@ def buy_plan(tenant: Tenant, checkout: Checkout, payment: Payment) -> bool:
     """
     if checkout.plan_id is None or payment.subscriber_id != checkout.subscriber_id:
         return False
+    if checkout.browser and checkout.payment_id is None:  # a person assigned it to the walk-in
+        mark_paid(checkout, payment)
     checkout.refresh_from_db()
+    if checkout.payment_id is None:
+        return False
     # A payer may use the code again, which is a plain top-up. But a walk-in has no other use for
     # a wallet, so one who paid too little gets the voucher with the rest.
     if checkout.payment_id != payment.id and not checkout.browser:
@@ -97,7 +130,7 @@ def buy_plan(tenant: Tenant, checkout: Checkout, payment: Payment) -> bool:
 
 
 def _buy(actor: Actor, checkout: Checkout) -> None:
-    assert checkout.plan and checkout.price is not None
+    assert checkout.plan and checkout.price is not None and checkout.subscriber_id
     subscriber_id, key = checkout.subscriber_id, f"sys-checkout-{checkout.code}"
     wallet = lock_wallets(actor, subscribers=[subscriber_id]).subscriber(subscriber_id)
     if checkout.browser:
@@ -124,5 +157,5 @@ def _announce(checkout: Checkout, event_type: str, payment_id: int | None) -> No
         "user_id": checkout.subscriber_id,
         "payment_id": payment_id,
     }
-    concerns = [checkout.actor_id, checkout.subscriber.manager_id]
+    concerns = [checkout.actor_id, checkout.subscriber.manager_id if checkout.subscriber else None]
     announce(checkout.tenant, Event(event_type, data, concerns))

@@ -6,15 +6,17 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import timedelta
 
 from django.db import connection
+from django.db.models import QuerySet
 
 from core import clock
 from core.db import write_transaction
 from core.failures import log_failure
 from core.jobs import ClaimLost, any_due, claim
 from core.tasks import periodic_task
-from payments.providers import callbacks, sending, walk_ins
+from payments.providers import callbacks, sending, unpaid_orders
 from payments.providers.booking import book
 from payments.providers.models import Callback, CallbackStatus, Checkout, Provider
+from tenants.models import Tenant
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +24,6 @@ SENDERS = 12
 SENDERS_FOR_ONE_PROVIDER = 4  # so that one which hangs leaves room for the others
 BOOKED_CALLBACKS_KEPT_FOR = timedelta(days=30)
 ROWS_AT_ONCE = 500
-WALK_INS_AT_ONCE = 100
 
 _senders = ThreadPoolExecutor(SENDERS, "checkouts")
 _in_flight: dict[Future[None], int] = {}  # each checkout being sent, and its provider's id
@@ -80,9 +81,19 @@ def prune_callbacks() -> bool:
     return bool(ids)
 
 
-@periodic_task(idle_seconds=3600)
-def prune_walk_ins() -> bool:
-    """A few each hour, since each deletion makes the database search the sessions and payments."""
-    for order in walk_ins.abandoned_orders()[:WALK_INS_AT_ONCE]:
-        walk_ins.delete_order(order)
+@periodic_task(idle_seconds=600)
+def prune_unpaid_orders() -> bool:
+    """It is called until none is left, so it keeps up with any number of visitors."""
+    return bool(sum(map(unpaid_orders.delete_abandoned_orders, _tenants_with_providers())))
+
+
+@periodic_task(idle_seconds=60)
+def prune_unpaid_walk_ins() -> bool:
+    """A few at a time, since each deletion makes the database search the sessions and payments."""
+    for tenant in _tenants_with_providers():
+        unpaid_orders.delete_abandoned_orders_with_walk_ins(tenant)
     return False
+
+
+def _tenants_with_providers() -> QuerySet[Tenant]:
+    return Tenant.objects.filter(paused=False, id__in=Provider.unscoped.values("tenant_id"))

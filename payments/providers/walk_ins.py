@@ -1,19 +1,15 @@
 """A walk-in, who has no account, buys a voucher with their phone."""
 
 import re
-from contextlib import suppress
 from datetime import timedelta
 
-from django.db import IntegrityError
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from activations.models import Plan, Service, Subscription
 from activations.plans import portal_plans
-from cards.logins import add_walk_in
 from cards.models import State
 from core import clock
-from core.db import write_transaction
 from core.errors import NotFound, Throttled
 from core.once import Outcome, at_most_once
 from core.text import match_key
@@ -26,11 +22,9 @@ from tenants.models import Tenant
 from tenants.phones import normalise_phone
 from tenants.rate_limits import RateLimit
 from tenants.roles import Action
-from wallets.models import Line, Subscriber, Wallet
 
 MAC = re.compile(r"[0-9A-Fa-f:.-]{12,17}")
 ORDERS_SHOWN = 3
-UNPAID_ORDERS_KEPT_FOR = timedelta(days=90)  # a month or two later, a statement may still pay one
 
 WINDOW = timedelta(minutes=10)
 _WAIT = _("Too many tries. Wait a few minutes.")
@@ -79,7 +73,10 @@ def order_voucher(
     language: str = "",
     mac: str = "",
 ) -> Outcome[Checkout]:
-    """Prompt `phone` for a bundle's price. Only `browser` is shown the voucher that it buys."""
+    """Prompt `phone` for a bundle's price. Only `browser` is shown the voucher that it buys.
+
+    Anyone can order, so the order has no subscriber until it is paid.
+    """
     actor = Actor.of_provider(tenant)
     actor.require(Action.RECORD_PAYMENTS)  # refuses while the tenant is paused
     intent = actor.make_intent("checkout", request_id, plan=plan_id, phone=phone, browser=browser)
@@ -98,7 +95,7 @@ def order_voucher(
             BY_PHONE.spend(tenant.id, checkout.phone, "stranger")
         except Throttled:
             checkout.prompts = False
-        checkout.subscriber = add_walk_in(tenant, phone=checkout.phone, language=language)
+        checkout.language = language
         checkout.mac = mac if MAC.fullmatch(mac) else ""
         checkout.save()
         return checkout
@@ -131,22 +128,3 @@ def order_paid_by(tenant: Tenant, *, receipt: str, phone: str, network: str) -> 
     if order := orders.select_related("plan", "voucher").first():
         return order
     raise NotFound(str(_("No voucher was bought with this receipt and phone.")), "no_voucher")
-
-
-def abandoned_orders() -> QuerySet[Checkout]:
-    """Every tenant's orders that were never paid, and whose payment can no longer be expected."""
-    orders = Checkout.unscoped.exclude(browser="").filter(
-        status=CheckoutStatus.FAILED,
-        created_at__lt=clock.now() - UNPAID_ORDERS_KEPT_FOR,
-        tenant__paused=False,
-    )
-    has_history = Exists(Line.unscoped.filter(subscriber=OuterRef("subscriber")))
-    return orders.filter(~has_history).order_by("-id")
-
-
-def delete_order(order: Checkout) -> None:
-    """Delete an unpaid order and its walk-in. If any other row refers to them, both stay."""
-    with suppress(IntegrityError), write_transaction():
-        Wallet.unscoped.filter(subscriber_id=order.subscriber_id).delete()
-        Checkout.unscoped.filter(id=order.id, payment=None).delete()
-        Subscriber.unscoped.filter(id=order.subscriber_id).delete()

@@ -12,6 +12,7 @@ from payments.providers import sending, tasks
 from payments.providers.checkouts import request_payment
 from payments.providers.models import Checkout
 from payments.providers.services import add_provider
+from payments.providers.walk_ins import order_voucher
 from tests.support.api import key
 
 ORIGIN = "http://testserver"
@@ -31,6 +32,12 @@ def shared_stripe():
     return Stripe(in_process).__enter__()
 
 
+@cache
+def shared_daraja():
+    """For the walks, which have no fixtures. It serves until the tests end."""
+    return Daraja(in_process).__enter__()
+
+
 def connect(world, stand_in, origin=ORIGIN, **details):
     """A provider whose callback URL the stand-in already knows."""
     is_mpesa = isinstance(stand_in, Daraja)
@@ -48,6 +55,13 @@ def ask(world, provider, subscriber, amount=500_00, by=None, **details):
     details = {"request_id": key(), "phone": PHONE, "origin": ORIGIN, **details}
     ids = {"provider_id": provider.id, "subscriber_id": subscriber.id}
     return request_payment(world.actor(by), amount=amount, **ids, **details).record
+
+
+def order_bundle(world, plan, **details):
+    """A hotspot visitor's order. The tenant needs a provider that prompts a phone."""
+    buyer = {"phone": PHONE, "browser": "b", "network": "n", "origin": ORIGIN, **details}
+    bundle = {"plan_id": plan.id, "expected_price": plan.price}
+    return order_voucher(world.tenant, request_id=key(), **bundle, **buyer).record
 
 
 def send_checkouts():

@@ -8,6 +8,8 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from payments.models import Payment, Reason, Status
+from payments.providers.assigning import likely_orders
+from payments.providers.models import Checkout
 from payments.queries import lines_in_the_way
 from payments.suggestions import likely_lines, likely_subscribers
 from tenants.actors import Actor
@@ -98,6 +100,10 @@ def payment_facts(actor: Actor, payment: Payment, *more: tuple[ui.Text, ui.Text]
     return ui.card("", facts)
 
 
+def order_summary(order: Checkout) -> str:
+    return ui.isolated(str(order.plan), money(order.amount), order.phone, ui.time(order.created_at))
+
+
 def guesses(page: Page, payment: Payment) -> str:
     """What an unassigned payment most likely is, each with a button that settles it."""
     actor = page.actor
@@ -115,6 +121,15 @@ def guesses(page: Page, payment: Payment) -> str:
         }
         for line in lines
         if not in_the_way or line in in_the_way
+    ]
+    choices += [
+        {
+            "label": _("Assign to hotspot order %(account)s") % {"account": order.code},
+            "why": order_summary(order),
+            "action": _keyed_url("order_assign", payment),
+            "fields": {"code": order.code, "expected_amount": payment.remaining},
+        }
+        for order in ([] if in_the_way else likely_orders(actor, payment))
     ]
     for suggestion in suggested:
         subscriber, why = suggestion.subscriber, [clue.label for clue in suggestion.clues]

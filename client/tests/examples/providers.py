@@ -16,4 +16,4 @@ WRITES = {
     "provider_callbacks.dismiss": (1,),
 }
 
-KEYED = {"checkouts.create": ("500.00",)}
+KEYED = {"checkouts.create": ("500.00",), "checkouts.assign": (1, 2)}

@@ -6,8 +6,10 @@ from rest_framework import serializers
 
 from core.errors import Invalid
 from payments.providers import models
+from payments.providers.assigning import assign_to_order
 from payments.providers.checkouts import Purchase, request_payment
 from payments.providers.results import CheckoutResult, checkout_result
+from payments.results import PaymentEntryResult, entry_result
 from tenants.roles import Action
 from xradius.api.endpoint import Call, Endpoint, operation
 from xradius.api.fields import AmountField, InstantField, TextField, WholeNumberField
@@ -31,10 +33,17 @@ class NewCheckoutSerializer(KeyedSerializer):
     credit_unused = serializers.BooleanField(required=False)
 
 
+class OrderAssignmentSerializer(KeyedSerializer):
+    payment_id = WholeNumberField()
+    expected_amount = AmountField(required=False, allow_null=True)
+
+
 class CheckoutSerializer(OutputSerializer):
     id = serializers.IntegerField()
     provider_id = serializers.IntegerField()
-    user_id = serializers.IntegerField(source="subscriber_id")
+    user_id = serializers.IntegerField(
+        source="subscriber_id", allow_null=True, help_text="Null for an unpaid hotspot order."
+    )
     amount = AmountField()
     phone = serializers.CharField(allow_blank=True)
     plan_id = serializers.IntegerField(allow_null=True)
@@ -93,7 +102,18 @@ class OneCheckout(Endpoint):
         return call.one(CheckoutSerializer, models.Checkout.find(call.actor, checkout_id))
 
 
+class AssignToOrder(Endpoint):
+    @operation(
+        Action.ASSIGN_PAYMENTS, body=OrderAssignmentSerializer, responses={200: PaymentEntryResult}
+    )
+    def post(self, call: Call, checkout_id: int) -> HttpResponse:
+        """Give an unassigned payment to a hotspot order, which then buys its voucher."""
+        outcome = assign_to_order(call.actor, checkout_id=checkout_id, **call.data)
+        return json_response(entry_result(call.currency, outcome), replay=outcome.replay)
+
+
 urlpatterns = [
     path("checkouts", Checkouts.as_view()),
     path("checkouts/<id:checkout_id>", OneCheckout.as_view()),
+    path("checkouts/<id:checkout_id>/assign", AssignToOrder.as_view()),
 ]

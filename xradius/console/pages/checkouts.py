@@ -15,6 +15,7 @@ from core.once import Outcome
 from payments.providers.checkouts import Purchase, request_payment
 from payments.providers.models import Checkout, CheckoutStatus
 from payments.providers.queries import ready_providers
+from tenants.actors import Actor
 from tenants.roles import Action
 from xradius.console import ui
 from xradius.console.fields import AmountField, IdChoiceField
@@ -32,6 +33,12 @@ TONES: dict[str, ui.Tone] = {CheckoutStatus.PAID: "good", CheckoutStatus.PENDING
 
 def _status(checkout: Checkout) -> str:
     return ui.badge(checkout.get_status_display(), TONES.get(checkout.status, "neutral"))
+
+
+def _payer(actor: Actor, checkout: Checkout) -> ui.Text:
+    if checkout.subscriber is None:
+        return _("A hotspot visitor")
+    return subscriber_cell(actor, checkout.subscriber)
 
 
 @panel(Place.SUBSCRIBER_BUTTONS, order=25, action=Action.REQUEST_PAYMENTS)
@@ -133,7 +140,7 @@ class Checkouts(ListPage):
 
         return [
             ui.Column(_("Account"), name),
-            ui.Column(_("Subscriber"), lambda row: subscriber_cell(self.actor, row.subscriber)),
+            ui.Column(_("Subscriber"), lambda row: _payer(self.actor, row)),
             ui.Column(_("Provider"), lambda row: str(row.provider)),
             ui.Column(_("Status"), _status),
             ui.Column(_("Amount"), lambda row: money(row.amount), number=True),
@@ -161,7 +168,7 @@ class OneCheckout(Page):
         bought = checkout.activation_id or checkout.voucher_id
         facts = ui.facts(
             (_("Status"), _status(checkout)),
-            (_("Subscriber"), subscriber_cell(self.actor, checkout.subscriber)),
+            (_("Subscriber"), _payer(self.actor, checkout)),
             (_("Amount"), money(checkout.amount)),
             (_("Bought") if bought else _("For"), checkout.plan),
             (_("Provider"), str(checkout.provider)),

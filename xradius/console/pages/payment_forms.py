@@ -12,6 +12,7 @@ from core.errors import DomainError, Invalid, NotFound
 from core.once import Outcome
 from payments import queries
 from payments.models import EntryKind, PaymentEntry
+from payments.providers.assigning import assign_to_order, order_with_code
 from payments.returns import return_payment, undo_return
 from payments.services import assign_payment, void_payment
 from payments.suggestions import likely_lines
@@ -21,7 +22,13 @@ from xradius.console import formats, naming, ui
 from xradius.console.fields import AmountField, NoteField, ReasonForm
 from xradius.console.formats import money
 from xradius.console.keyed import KeyedPage
-from xradius.console.payment_lists import AboutPayment, guesses, holder, payment_facts
+from xradius.console.payment_lists import (
+    AboutPayment,
+    guesses,
+    holder,
+    order_summary,
+    payment_facts,
+)
 from xradius.console.payments import WalletChoiceForm, booked_as, chosen_wallet, offer_wallets
 from xradius.console.registry import page
 from xradius.console.views import url
@@ -109,6 +116,47 @@ class Assign(PaymentPage):
             expected_amount=data["expected_amount"],
             note=data["note"],
             **chosen_wallet(self.actor, data)[1],
+        )
+
+
+class OrderForm(forms.Form):
+    code = forms.CharField(
+        label=_("Account"), max_length=64, help_text=_("As the visitor's page shows it.")
+    )
+    note = NoteField()
+    expected_amount = forms.IntegerField(widget=forms.HiddenInput, required=False)
+
+
+@page("payments/<int:payment_id>/assign-to-order/", "order_assign")
+class AssignToOrder(PaymentPage):
+    title = _("Assign to a hotspot order")
+    submit = _("Continue")
+    icon = "wifi"
+    action = Action.ASSIGN_PAYMENTS
+    form_class = OrderForm
+
+    def intro(self) -> ui.Text:
+        return _("Once the order's price is paid, its visitor gets their code.")
+
+    def shown_figures(self) -> dict[str, Any]:
+        return {"expected_amount": self.payment.remaining}
+
+    def review(self, data: dict[str, Any]) -> ui.Text:
+        order = order_with_code(self.actor, data["code"])
+        return ui.facts(
+            (_("Payment"), self.payment.reference),
+            (_("Amount"), money(self.payment.remaining)),
+            (_("Goes to"), order_summary(order)),
+        )
+
+    def operate(self, data: dict[str, Any]) -> Outcome[PaymentEntry]:
+        return assign_to_order(
+            self.actor,
+            request_id=self.key,
+            checkout_id=order_with_code(self.actor, data["code"]).id,
+            payment_id=self.payment.id,
+            expected_amount=data["expected_amount"],
+            note=data["note"],
         )
 
 

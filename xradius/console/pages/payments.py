@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from payments import queries
 from payments.models import EntryKind, Payment, PaymentEntry, Status
+from payments.providers.assigning import orders_without_vouchers
 from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.methods import method_names
@@ -124,8 +125,10 @@ class OnePayment(AboutPayment):
 
     def actions(self) -> Sequence[ui.Text]:
         payment, waits = self.payment, self.payment.status == Status.UNASSIGNED
+        has_orders = waits and orders_without_vouchers(self.actor).exists()
         return [
             waits and self.button("payment_assign", payment.id, primary=True),
+            has_orders and self.button("order_assign", payment.id),
             waits and self.button("payment_link", payment.id),
             payment.remaining and self.button("payment_return", payment.id),
             waits and not payment.returned and self.button("payment_void", payment.id),

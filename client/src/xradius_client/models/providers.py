@@ -42,7 +42,7 @@ class CheckoutResult(Outcome):
 class Checkout(Model):
     id: int
     provider_id: int
-    user_id: int
+    user_id: int | None  # a hotspot order has none until it is paid
     amount: Decimal
     phone: str
     plan_id: int | None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TypedDict, Unpack
 
+from ..models.ledger import PaymentEntryResult
 from ..models.providers import Checkout, CheckoutResult, Provider, ProviderCallback
 from ..wire import Amount
 from .base import Collection, Key, Resource
@@ -103,6 +104,25 @@ class Checkouts(Collection[Checkout]):
             expected_price=expected_price,
             replace_plan=replace_plan,
             credit_unused=credit_unused,
+            note=note,
+        )
+
+    def assign(
+        self,
+        id: int,
+        payment_id: int,
+        *,
+        request_id: Key,
+        expected_amount: Amount | None = None,
+        note: str | None = None,
+    ) -> PaymentEntryResult:
+        """Give an unassigned payment to a hotspot order, which then buys its voucher."""
+        return self._post(
+            PaymentEntryResult,
+            self._url(id, "assign"),
+            request_id,
+            payment_id=payment_id,
+            expected_amount=expected_amount,
             note=note,
         )
 

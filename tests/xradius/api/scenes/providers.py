@@ -1,7 +1,15 @@
 from demo.standins.stripe import event
 from payments.providers.models import Callback
-from tests.support.providers import LOOPBACK, ask, connect, shared_stripe
-from tests.support.scenes import OWNER, READERS, SELLERS, Scene, scene
+from tests.payments.support import pay
+from tests.support.providers import (
+    LOOPBACK,
+    ask,
+    connect,
+    order_bundle,
+    shared_daraja,
+    shared_stripe,
+)
+from tests.support.scenes import OWNER, READERS, SELLERS, STAFF, Scene, scene
 
 ASKERS = SELLERS | {"gateway"}
 EVERYONE = READERS | {"rival"}
@@ -88,3 +96,12 @@ def request_payment(world):
 @scene("GET", "checkouts/<id:checkout_id>")
 def checkout(world):
     return Scene(f"checkouts/{_checkout(world).id}", READERS, seen_by=SEE_A_RESELLERS)
+
+
+@scene("POST", "checkouts/<id:checkout_id>/assign")
+def assign_to_order(world):
+    connect(world, shared_daraja())
+    plan = world.plan(price=50_00)
+    path, other = (f"checkouts/{order_bundle(world, plan).id}/assign" for _ in range(2))
+    others = [other, {"payment_id": pay(world, "R2").id}]
+    return Scene(path, STAFF, {"payment_id": pay(world, "R1").id}, others=others)

@@ -1,7 +1,7 @@
 from demo.standins.stripe import event
 from payments.providers.models import Callback
-from tests.support.providers import ask, connect, shared_stripe
-from tests.support.scenes import OWNER, SELLERS
+from tests.support.providers import ask, connect, order_bundle, shared_daraja, shared_stripe
+from tests.support.scenes import OWNER, SELLERS, STAFF
 
 
 def seed(stage):
@@ -20,4 +20,7 @@ def seed(stage):
     for name in ("provider_replace_url", "callback_dismiss"):
         stage.post(name, {}, roles=OWNER)
     stage.post("request_payment", {"provider_id": provider.id, "amount": "5"}, roles=SELLERS)
+    connect(world, shared_daraja())
+    order = order_bundle(world, world.plan(name=stage.shared_text("bundle"), price=7_00))
+    stage.post("order_assign", {"code": order.code}, roles=STAFF)
     stage.post("portal", {"portal_enabled": "on", "brand_colour": "#123456"}, roles=OWNER)
