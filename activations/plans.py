@@ -1,5 +1,6 @@
 """The catalogue of plans, and who may sell each."""
 
+from collections.abc import Collection, Iterable, Mapping
 from copy import copy
 from typing import Any, TypedDict, Unpack
 
@@ -9,6 +10,7 @@ from activations.models import Plan, Seller, Unit
 from activations.signals import plan_saving, router_names
 from core.db import write_transaction
 from core.errors import Forbidden, Invalid, NotAllowedNow
+from core.sql import rows_where_in
 from core.text import fold
 from core.validation import assign
 from tenants import audit
@@ -109,19 +111,40 @@ def require_on_sale(plan: Plan) -> None:
 
 def plan_on_sale(actor: Actor, plan_id: int) -> Plan:
     """A step: the plan that the actor is about to sell, print or make a renewal plan."""
-    plan = with_terms_fixed(Plan.find(actor, plan_id))
-    require_seller(actor, plan)
-    require_on_sale(plan)
+    plan = require_may_sell(actor, plan_id, lock_unsold_plans(actor.tenant, [plan_id]))
+    fix_terms([plan])
     return plan
 
 
-def with_terms_fixed(plan: Plan) -> Plan:
-    """A step: fix the plan's terms for good, and read them as they then stand."""
-    if not plan.in_use:
-        # Only the first sale takes the row's lock, so a popular plan is not a hot row.
-        Plan.unscoped.filter(id=plan.id).update(in_use=True)
-        plan.refresh_from_db()
-    return plan
+def require_may_sell(actor: Actor, plan_id: int, plans: Mapping[int, Plan]) -> Plan:
+    """The plan with this id among `plans`, if it is on sale and the actor's to sell."""
+    if not actor.may(Action.READ):  # a subscriber sees only what the portal sells
+        Plan.find(actor, plan_id)
+    if plan_id not in plans:
+        raise Plan.not_found()
+    require_seller(actor, plans[plan_id])
+    require_on_sale(plans[plan_id])
+    return plans[plan_id]
+
+
+def lock_unsold_plans(tenant: Tenant, plan_ids: Collection[int]) -> dict[int, Plan]:
+    """A step: read plans, with terms that cannot change before `fix_terms`.
+
+    Only the first sale takes the row's lock, so a popular plan is not a hot row.
+    """
+    plans = {plan.id: plan for plan in rows_where_in(Plan, "id", plan_ids, tenant_id=tenant.id)}
+    if unsold := [plan.id for plan in plans.values() if not plan.in_use]:
+        locked = Plan.of(tenant).filter(id__in=unsold).order_by("id").select_for_update(no_key=True)
+        plans |= {plan.id: plan for plan in locked}
+    return plans
+
+
+def fix_terms(plans: Iterable[Plan]) -> None:
+    """A step: once a plan is sold, its length, quota and online time can never change."""
+    if unsold := [plan for plan in plans if not plan.in_use]:
+        Plan.unscoped.filter(id__in=[plan.id for plan in unsold]).update(in_use=True)
+        for plan in unsold:
+            plan.in_use = True
 
 
 def plans_on_sale(actor: Actor) -> list[Plan]:

@@ -111,11 +111,11 @@ def renew(tenant: Tenant, subscriber_ids: Collection[int]) -> list[Activation]:
     return renewals
 
 
-def renew_after_payments(tenant: Tenant, subscriber_ids: set[int]) -> None:
+def renew_after_payments(tenant: Tenant, subscriber_ids: list[int]) -> None:
     """A step, after payments were credited to these subscribers' locked wallets.
 
     It switches renewal on, unless a person or a refund switched it off, and buys the renewal plan
-    for those who have nothing running.
+    for those who have nothing running, in the order given.
     """
     system = Actor.system(tenant)
     # Someone who pays before their first plan has no row yet to hold the switch.
@@ -124,6 +124,8 @@ def renew_after_payments(tenant: Tenant, subscriber_ids: set[int]) -> None:
     _switch_on(system, _not_renewing(tenant, subscriber_ids))
     offline = _offline_and_covered(tenant, subscriber_ids, clock.now())
     if offline:
+        places = {whose: place for place, whose in enumerate(subscriber_ids)}
+        offline.sort(key=lambda row: places[row.subscriber_id])
         _buy(lock_wallets(system, subscribers=[row.subscriber_id for row in offline]), offline)
 
 

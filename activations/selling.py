@@ -42,9 +42,15 @@ class Sale:
     leaves_renewal_alone: bool = False
 
 
-def accept_offer(actor: Actor, order: Order, plan: Plan, price: int) -> Offer:
-    """The terms of `order`, if they are still as the buyer agreed."""
-    offer = make_offer(actor.tenant, subscription_of(actor, order.subscriber_id), plan, price)
+def accept_offer(
+    actor: Actor, order: Order, plan: Plan, price: int, subscription: Subscription | None = None
+) -> Offer:
+    """The terms of `order`, if they are still as the buyer agreed.
+
+    A caller who has read the subscription under its wallet's lock may pass it, to save a query.
+    """
+    subscription = subscription or subscription_of(actor, order.subscriber_id)
+    offer = make_offer(actor.tenant, subscription, plan, price)
     check_offer(order, offer)
     if not (offer.replaces and order.credit_unused):
         return offer

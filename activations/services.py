@@ -1,27 +1,29 @@
 """Sells a plan, and takes the sale back. Paying by card is in `cards.services`."""
 
-from collections.abc import Callable
+from collections.abc import Hashable, Sequence
+from contextlib import nullcontext
 from typing import NamedTuple
 
+from django.db import transaction
 from django.utils.translation import gettext as _
 
 from activations.events import ACTIVATION_REFUNDED
-from activations.models import Activation, PayWith, Plan, Refund
+from activations.models import Activation, PayWith, Refund
 from activations.offers import Order
-from activations.plans import plan_on_sale, require_on_sale, with_terms_fixed
-from activations.queries import subscription_of
+from activations.plans import fix_terms, lock_unsold_plans, require_may_sell, require_on_sale
+from activations.queries import subscription_of, subscriptions_of
 from activations.refunding import check_refundable, roll_back, take_credit_back
 from activations.selling import Sale, accept_offer, post_unused_credit, record_sales, sell
-from core.errors import Conflict, DomainError
-from core.once import Intent, Outcome, at_most_once, key_conflict
+from core.errors import DomainError
+from core.once import Intent, KeyConflict, Outcome, Round, at_most_once, key_conflict
 from invoices.issuing import cancel_credit_notes, issue_credit_note
 from invoices.results import refund_result
 from tenants.actors import Actor
 from tenants.roles import Action
-from wallets.booking import payers_of, post_paid
+from wallets.booking import Booking, payers_of
 from wallets.debts import repay_bad_debt
-from wallets.ledger import LockedWallet, lock_sides, lock_wallets
-from wallets.models import Account, Kind
+from wallets.ledger import LockedWallet, draft_line, lock_sides, lock_wallets
+from wallets.models import Account, Kind, Line
 from wallets.tenders import Tender
 from wallets.undoing import Drawer, post_refund
 from webhooks.outbox import Event, announce
@@ -36,12 +38,14 @@ def activate(
     note: str = "",
 ) -> Outcome[Activation]:
     """Sell a plan. The subscriber's wallet pays or, given a `tender`, the actor's source does."""
-    return make_activation(actor, Purchase.of(actor, request_id, order, tender, note))
+    call = PlanPurchase.of(actor, request_id, order, tender, note)
+    return ActivationRound.run(call, subject=order.subscriber_id)
 
 
-class Purchase(NamedTuple):
-    """An activation as it was asked for, alone or as one of many."""
+class PlanPurchase(NamedTuple):
+    """An activation as it was asked for."""
 
+    actor: Actor
     intent: Intent
     order: Order
     tender: Tender | None
@@ -50,55 +54,76 @@ class Purchase(NamedTuple):
     @classmethod
     def of(
         cls, actor: Actor, request_id: str, order: Order, tender: Tender | None, note: str = ""
-    ) -> "Purchase":
+    ) -> "PlanPurchase":
         actor.require(Action.ACTIVATE)
         if tender:
             actor.require(Action.DEPOSIT)
         pay_with = PayWith.MANAGER if tender else PayWith.WALLET
         meaning = {**order.meaning(), "pay_with": pay_with, **(tender.meaning() if tender else {})}
         intent = actor.make_intent("activation", request_id, note, **meaning)
-        return cls(intent, order, tender, pay_with)
+        return cls(actor, intent, order, tender, pay_with)
+
+    @property
+    def subjects(self) -> list[Hashable]:
+        return [self.order.subscriber_id, *(self.tender.subjects if self.tender else [])]
 
 
-def make_activation(actor: Actor, asked: Purchase) -> Outcome[Activation]:
-    intent, order, tender, pay_with = asked
-    subscriber_id = order.subscriber_id
+class ActivationRound(Round[PlanPurchase, Sale, Activation]):
+    table = Activation
 
-    def effect() -> Activation:
-        payers = payers_of(actor, [tender]) if tender else []
-        locked = lock_wallets(actor, subscribers=[subscriber_id], payers=payers)
-        wallet = locked.subscriber(subscriber_id)
-        plan = plan_on_sale(actor, order.plan_id)
-        offer = accept_offer(actor, order, plan, plan.price)
-        if tender is None:
-            return sell(actor, intent, wallet, offer, pay_with, payer=wallet)
-        credit_line = post_unused_credit(intent, wallet, offer)
-        line = post_paid(
-            locked,
-            intent.leg("wallet"),
-            Kind.ACTIVATION,
-            tender,
-            Account.SALES,
-            offer.price,
-            subscriber_id=subscriber_id,
+    def __init__(self, calls: Sequence[PlanPurchase]) -> None:
+        self.tenant = calls[0].actor.tenant
+        subscribers = {call.order.subscriber_id for call in calls}
+        tendered = [(call.actor, call.tender) for call in calls if call.tender]
+        payers = {payer for actor, tender in tendered for payer in payers_of(actor, [tender])}
+        self.locked = lock_wallets(calls[0].actor, subscribers=subscribers, payers=payers)
+        self.booking = Booking(self.locked, [tender for _actor, tender in tendered])
+        self.plans = lock_unsold_plans(self.tenant, {call.order.plan_id for call in calls})
+        self.subscriptions = subscriptions_of(self.tenant, subscribers)
+
+    def draft(self, call: PlanPurchase) -> Sale:
+        actor, intent, order, _tender, pay_with = call
+        self.locked.actor = actor
+        wallet = self.locked.subscriber(order.subscriber_id)
+        plan = require_may_sell(actor, order.plan_id, self.plans)
+        offer = accept_offer(
+            actor, order, plan, plan.price, self.subscriptions[order.subscriber_id]
         )
-        return record_sales(
-            actor.tenant, [Sale(intent, wallet, offer, pay_with, line, credit_line)]
-        )[0]
+        # A credit is posted at once, since it helps to pay. A refusal of the price takes it back.
+        with transaction.atomic() if offer.credit else nullcontext():
+            credit_line = post_unused_credit(intent, wallet, offer)
+            line = self._draft_payment(call, wallet, offer.price)
+        return Sale(intent, wallet, offer, pay_with, line, credit_line)
 
-    return at_most_once(Activation, intent, effect, activation_conflict(order))
+    def _draft_payment(self, call: PlanPurchase, wallet: LockedWallet, price: int) -> Line | None:
+        leg, kind, buyer = call.intent.leg("wallet"), Kind.ACTIVATION, wallet.subscriber_id
+        if call.tender:
+            return self.booking.draft_unless_free(
+                leg, kind, call.tender, Account.SALES, price, subscriber_id=buyer
+            )
+        if not price:
+            return None
+        self.booking.drafts.append(line := draft_line(leg, kind, wallet, Account.SALES, price))
+        return line
+
+    def store(self, drafts: Sequence[Sale]) -> list[Activation]:
+        fix_terms(sale.offer.plan for sale in drafts)
+        self.booking.post()
+        self.booking.assign_payments()
+        return record_sales(self.tenant, drafts)
+
+    @staticmethod
+    def conflict(call: PlanPurchase, first: Activation) -> DomainError:
+        return activation_conflict(call.order, first)
 
 
-def activation_conflict(order: Order) -> Callable[[Activation], DomainError]:
-    def conflict(first: Activation) -> DomainError:
-        if first.subscriber_id == order.subscriber_id:
-            return key_conflict()
-        return Conflict(
-            _("This request_id already activated another subscriber. Nothing was changed."),
-            "activation_request_conflict",
-        )
-
-    return conflict
+def activation_conflict(order: Order, first: Activation) -> DomainError:
+    if first.subscriber_id == order.subscriber_id:
+        return key_conflict()
+    return KeyConflict(
+        _("This request_id already activated another subscriber. Nothing was changed."),
+        "activation_request_conflict",
+    )
 
 
 def buy_from_wallet(actor: Actor, intent: Intent, wallet: LockedWallet, order: Order) -> Activation:
@@ -106,8 +131,9 @@ def buy_from_wallet(actor: Actor, intent: Intent, wallet: LockedWallet, order: O
 
     Who may sell the plan was checked when the checkout was made. Renewal stays as it is.
     """
-    plan = with_terms_fixed(Plan.of(actor.tenant).get(id=order.plan_id))
+    plan = lock_unsold_plans(actor.tenant, [order.plan_id])[order.plan_id]
     require_on_sale(plan)
+    fix_terms([plan])
     price = plan.price if order.expected_price is None else order.expected_price
     offer = accept_offer(actor, order, plan, price)
     return sell(actor, intent, wallet, offer, PayWith.WALLET, wallet, leaves_renewal_alone=True)

@@ -3,10 +3,9 @@
 A renewal is not leased. It is one transaction under the wallets' locks, which any worker may try.
 """
 
-import logging
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sized
+from collections.abc import Callable, Iterator, Sequence, Sized
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -17,18 +16,14 @@ from activations.outages import extend_next
 from activations.queries import LEAD, due_renewals
 from activations.renewals import renew, take_over
 from core import clock
-from core.deadlines import lock_wait
-from core.failures import is_lock_failure, would_fail_any_work
+from core.halving import in_halves
 from core.jobs import ClaimLost, any_due, claim
 from core.tasks import periodic_task
 from tenants.models import AuditEntry, Tenant
 from wallets.models import Account, Line
 
-logger = logging.getLogger(__name__)
-
 CANDIDATES = 1000
 AT_ONCE = 100
-LOCK_WAIT_MS = 500  # a wallet that is locked for longer is left for the next round
 RECENT = timedelta(seconds=15)
 OUTAGE_LEASE = timedelta(seconds=15)
 # The subjects of the audit entries that can make a renewal due: a price, the switch, a resume.
@@ -70,25 +65,15 @@ def _settings_changed_since(since: datetime) -> bool:
 
 def _renew_some(due: QuerySet[Subscription]) -> bool:
     batches = _some_of(due.order_by("expires_at"))
-    return sum(_in_halves(renew, *batch) for batch in batches) > 0
+    return sum(_for_each(renew, *batch) for batch in batches) > 0
 
 
-def _in_halves(
-    work: Callable[[Tenant, list[int]], Sized], tenant: Tenant, subscriber_ids: list[int]
+def _for_each(
+    work: Callable[[Tenant, Sequence[int]], Sized], tenant: Tenant, subscriber_ids: list[int]
 ) -> int:
-    """For how many it was done. A batch that fails is halved, so nobody holds up another."""
-    try:
-        with lock_wait(ms=LOCK_WAIT_MS):
-            return len(work(tenant, subscriber_ids))
-    except Exception as error:
-        if would_fail_any_work(error):
-            raise
-        if len(subscriber_ids) > 1:
-            halves = subscriber_ids[::2], subscriber_ids[1::2]
-            return sum(_in_halves(work, tenant, half) for half in halves)
-        if not is_lock_failure(error):
-            logger.exception("Subscriber %d could not be renewed", *subscriber_ids)
-        return 0
+    """For how many it was done."""
+    failure = "Subscriber %s could not be renewed"
+    return in_halves(lambda some: len(work(tenant, some)), subscriber_ids, failure)
 
 
 def _some_of(subscriptions: QuerySet[Subscription]) -> Iterator[tuple[Tenant, list[int]]]:
@@ -107,7 +92,7 @@ def _some_of(subscriptions: QuerySet[Subscription]) -> Iterator[tuple[Tenant, li
 @periodic_task(idle_seconds=1)
 def change_plans() -> bool:
     due = Subscription.unscoped.filter(takeover_at__lte=clock.now(), tenant__paused=False)
-    return sum(_in_halves(take_over, *batch) for batch in _some_of(due)) > 0
+    return sum(_for_each(take_over, *batch) for batch in _some_of(due)) > 0
 
 
 @periodic_task(idle_seconds=1, may_have_work=any_due(Outage))

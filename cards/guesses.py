@@ -42,18 +42,28 @@ def known_card(actor: Actor, subscriber_id: int, card_id: int | None) -> int:
     return card_id
 
 
-def are_past_a_limit(tries: Sequence[tuple[Actor, int]]) -> list[bool]:
-    """For managers, each with a subscriber: whether `known_card` might refuse them."""
-    subscribers = FOR_A_SUBSCRIBER.are_used_up([_subscribers_key(*each) for each in tries])
-    managers = BY_A_MANAGER.are_used_up(
-        [(actor.tenant.id, actor.manager_id) for actor, _id in tries]
-    )
-    return [any(pair) for pair in zip(subscribers, managers, strict=True)]
+class Guesses:
+    """`known_card` for a round of redemptions. It counts a wrong code at once, in the round's
+    transaction, so that the calls after it meet the limit.
+    """
+
+    def __init__(self, tries: Sequence[tuple[Actor, int]]) -> None:
+        subscribers = [_subscribers_key(actor, subscriber_id) for actor, subscriber_id in tries]
+        managers = [(actor.tenant.id, actor.manager_id) for actor, _subscriber_id in tries]
+        used_up = FOR_A_SUBSCRIBER.are_used_up(subscribers) + BY_A_MANAGER.are_used_up(managers)
+        self._may_be_limited = any(used_up)
+
+    def known_card(self, actor: Actor, subscriber_id: int, card_id: int | None) -> int:
+        if card_id and not self._may_be_limited:
+            return card_id
+        self._may_be_limited = True
+        with counting_guesses(actor, subscriber_id):
+            return known_card(actor, subscriber_id, card_id)
 
 
 @contextmanager
 def counting_guesses(actor: Actor, subscriber_id: int) -> Iterator[None]:
-    """Goes around an operation, since a guess counted inside it would be rolled back with it."""
+    """Counts an unknown code. It must be outside any transaction that the refusal rolls back."""
     try:
         yield
     except UnknownCode:

@@ -14,6 +14,7 @@ from cards.guesses import counting_guesses, known_card
 from cards.models import Batch, Card, Sale, State
 from core import clock
 from core.errors import Conflict
+from core.shared_commits import share
 from core.sql import compiled
 from tenants.actors import Actor
 from tenants.models import Tenant
@@ -70,12 +71,12 @@ def refusal_of(card: Card) -> Conflict | None:
 
 def card_with(actor: Actor, typed: str) -> int | None:
     """A fingerprint names a card by its id, which gives no code away and survives a restore."""
-    return cards_with(actor.tenant, [typed])[0]
+    return share(_card_ids, (actor.tenant, typed), group=actor.tenant.id)
 
 
-def cards_with(tenant: Tenant, typed: Sequence[str]) -> list[int | None]:
-    """`card_with` for each of several codes."""
-    codes, seal = list(map(read_code, typed)), Card._meta.get_field("code").get_prep_value
+def _card_ids(calls: Sequence[tuple[Tenant, str]]) -> list[int | None]:
+    tenant, codes = calls[0][0], [read_code(typed) for _tenant, typed in calls]
+    seal = Card._meta.get_field("code").get_prep_value
     ids = dict(_cards_by_code(tenant, {seal(code) for code in codes if code}))
     return [ids.get(code or "") for code in codes]
 

@@ -1,30 +1,31 @@
 """Spends a card: by redeeming it, or by paying for an activation with it."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Collection, Hashable, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from activations.models import Activation, PayWith
-from activations.offers import Order
+from activations.offers import Offer, Order
 from activations.plans import plan_on_sale
 from activations.selling import accept_offer, sell
 from activations.services import activation_conflict
 from cards.events import CARD_REDEEMED
-from cards.guesses import counting_guesses, known_card
+from cards.guesses import Guesses, counting_guesses, known_card
 from cards.models import Card, Redemption, State
 from cards.queries import card_with, refusal_of
 from cards.results import redemption_result
 from core.errors import NotAllowedNow
-from core.once import Intent, Outcome, at_most_once
+from core.once import Intent, Outcome, Round, at_most_once
 from core.rows import insert_new, new_row, update_rows
+from core.shared_commits import run_unshared
 from core.sql import compiled
 from tenants.actors import Actor
 from tenants.models import Tenant
 from tenants.roles import Action
-from wallets.ledger import LockedWallet, Side, lock_wallets, post_leg
+from wallets.ledger import LockedWallet, Side, draft_line, lock_wallets, post_leg, post_lines
 from wallets.models import Account, Kind, Line
 from webhooks.outbox import Event, announce_all
 
@@ -41,48 +42,112 @@ def redeem(
     note: str = "",
 ) -> Outcome[Redemption]:
     """Credit a balance card to a subscriber's wallet, or grant them a plan card's plan."""
-    terms = (replace_plan, credit_unused, expected_credit)
-    return make_redemption(actor, Redeeming(request_id, subscriber_id, code, *terms, note))
+    terms = PlanTerms(replace_plan, credit_unused, expected_credit)
+    call = CardUse.of(actor, request_id, subscriber_id, card_with(actor, code), terms, note)
+    return RedemptionRound.run(call, subject=subscriber_id)
 
 
-@dataclass(frozen=True, slots=True)
-class Redeeming:
-    """A redemption as it was asked for, alone or as one of many."""
+class PlanTerms(NamedTuple):
+    """What the holder of a plan card agreed to, as in an `Order`."""
 
-    request_id: str
-    subscriber_id: int
-    code: str = field(repr=False)
     replace_plan: bool = False
     credit_unused: bool = False
     expected_credit: int | None = None
-    note: str = ""
+
+
+class CardUse(NamedTuple):
+    """A redemption as it was asked for. A code that is no card's has no `card_id`."""
+
+    actor: Actor
+    intent: Intent
+    subscriber_id: int
+    card_id: int | None
+    terms: PlanTerms
+
+    @classmethod
+    def of(
+        cls,
+        actor: Actor,
+        key: str,
+        subscriber_id: int,
+        card_id: int | None,
+        terms: PlanTerms,
+        note: str = "",
+    ) -> "CardUse":
+        actor.require(Action.REDEEM)
+        agreed = {"replace_plan": terms.replace_plan, "credit_unused": terms.credit_unused}
+        intent = actor.make_intent("redeem", key, note, user=subscriber_id, card=card_id, **agreed)
+        return cls(actor, intent, subscriber_id, card_id, terms)
 
     @property
-    def terms(self) -> dict[str, bool]:
-        return {"replace_plan": self.replace_plan, "credit_unused": self.credit_unused}
-
-    def intent(self, actor: Actor, card_id: int | None) -> Intent:
-        actor.require(Action.REDEEM)
-        meaning = {"user": self.subscriber_id, "card": card_id, **self.terms}
-        return actor.make_intent("redeem", self.request_id, self.note, **meaning)
+    def subjects(self) -> list[Hashable]:
+        return [self.subscriber_id, *([("card", self.card_id)] if self.card_id else [])]
 
 
-def make_redemption(actor: Actor, asked: Redeeming) -> Outcome[Redemption]:
-    subscriber_id, card_id = asked.subscriber_id, card_with(actor, asked.code)
-    intent = asked.intent(actor, card_id)
+class DraftedRedemption(NamedTuple):
+    """A balance card has its line, unless it is worth nothing, and a plan card has its offer."""
 
-    def effect() -> Redemption:
-        wallet = lock_wallets(actor, subscribers=[subscriber_id]).subscriber(subscriber_id)
-        card = _spend_typed_card(actor, subscriber_id, card_id)
-        if card.batch.plan:
-            return grant_card_plan(
-                actor, intent, wallet, card, **asked.terms, expected_credit=asked.expected_credit
-            )
-        line = _credit(intent.leg("wallet"), wallet, card.batch.value)
-        return _record(actor, intent, wallet, card, line)
+    actor: Actor
+    intent: Intent
+    wallet: LockedWallet
+    card: Card
+    line: Line | None = None
+    offer: Offer | None = None
 
-    with counting_guesses(actor, subscriber_id):
-        return at_most_once(Redemption, intent, effect)
+
+class RedemptionRound(Round[CardUse, DraftedRedemption, Redemption]):
+    table = Redemption
+
+    def __init__(self, calls: Sequence[CardUse]) -> None:
+        self.locked = lock_wallets(calls[0].actor, subscribers={c.subscriber_id for c in calls})
+        card_ids = {call.card_id for call in calls if call.card_id}
+        self.cards = {card.id: card for card in lock_cards(calls[0].actor.tenant, card_ids)}
+        self.guesses = Guesses([(call.actor, call.subscriber_id) for call in calls])
+
+    def draft(self, call: CardUse) -> DraftedRedemption:
+        actor, intent, subscriber_id, card_id, terms = call
+        self.locked.actor = actor
+        wallet = self.locked.subscriber(subscriber_id)
+        card = self.cards[self.guesses.known_card(actor, subscriber_id, card_id)]
+        if refusal := refusal_of(card):
+            raise refusal
+        return _draft_redemption(actor, intent, wallet, card, terms)
+
+    def store(self, drafts: Sequence[DraftedRedemption]) -> list[Redemption]:
+        _mark_used([draft.card for draft in drafts])
+        return _store_redemptions(drafts)
+
+
+def _draft_redemption(
+    actor: Actor, intent: Intent, wallet: LockedWallet, card: Card, terms: PlanTerms
+) -> DraftedRedemption:
+    assert wallet.subscriber_id
+    line, offer, plan, value = None, None, card.batch.plan, card.batch.value
+    if plan:
+        order = Order(wallet.subscriber_id, plan.id, **terms._asdict())
+        offer = accept_offer(actor, order, plan, value)
+    elif value:
+        line = draft_line(
+            intent.leg("wallet"), Kind.REDEEM, Account.CARDS_OUTSTANDING, wallet, value
+        )
+    return DraftedRedemption(actor, intent, wallet, card, line, offer)
+
+
+def _store_redemptions(drafts: Sequence[DraftedRedemption]) -> list[Redemption]:
+    post_lines([draft.line for draft in drafts if draft.line])
+    spent = []
+    for actor, intent, wallet, card, line, offer in drafts:
+        granted = None
+        if offer:
+            leg, payer = intent.leg("activation"), Account.CARDS_OUTSTANDING
+            granted = sell(actor, leg, wallet, offer, PayWith.CARD, payer, parent=intent)
+        spent.append(Spent(intent, wallet, card, granted.line if granted else line, granted))
+    return _record(drafts[0].actor.tenant, spent)
+
+
+def grant_card_plan(actor: Actor, intent: Intent, wallet: LockedWallet, card: Card) -> Redemption:
+    """A step: grant the plan of a card that was just spent."""
+    return _store_redemptions([_draft_redemption(actor, intent, wallet, card, PlanTerms())])[0]
 
 
 def activate_by_card(
@@ -96,12 +161,12 @@ def activate_by_card(
 
     def effect() -> Activation:
         wallet = lock_wallets(actor, subscribers=[subscriber_id]).subscriber(subscriber_id)
-        card = _spend_typed_card(actor, subscriber_id, card_id)
-        plan, price = card.batch.plan, card.batch.value
+        card = spend_card(lock_card(actor.tenant, known_card(actor, subscriber_id, card_id)))
+        plan, price, leg = card.batch.plan, card.batch.value, intent.leg("card")
         payer: Side = Account.CARDS_OUTSTANDING
         if plan is None:
-            line = _credit(intent.leg("card"), wallet, card.batch.value)
-            _record(actor, intent.leg("card"), wallet, card, line)
+            line = post_leg(leg, Kind.REDEEM, Account.CARDS_OUTSTANDING, wallet, price)
+            _record(actor.tenant, [Spent(leg, wallet, card, line)])
             plan = plan_on_sale(actor, order.plan_id)
             payer, price = wallet, plan.price
         elif plan.id != order.plan_id:
@@ -111,23 +176,14 @@ def activate_by_card(
         offer = accept_offer(actor, order, plan, price)
         activation = sell(actor, intent, wallet, offer, PayWith.CARD, payer)
         if card.batch.plan:
-            _record(actor, intent.leg("card"), wallet, card, activation.line, activation)
+            _record(actor.tenant, [Spent(leg, wallet, card, activation.line, activation)])
         return activation
 
-    with counting_guesses(actor, subscriber_id):
-        return at_most_once(Activation, intent, effect, activation_conflict(order))
+    def once() -> Outcome[Activation]:
+        with counting_guesses(actor, subscriber_id):
+            return at_most_once(Activation, intent, effect, partial(activation_conflict, order))
 
-
-def grant_card_plan(
-    actor: Actor, intent: Intent, wallet: LockedWallet, card: Card, **terms: Any
-) -> Redemption:
-    """A step: grant the plan of a card that was just spent. `terms` are those of an `Order`."""
-    plan, value = card.batch.plan, card.batch.value
-    assert plan is not None and wallet.subscriber_id is not None
-    offer = accept_offer(actor, Order(wallet.subscriber_id, plan.id, **terms), plan, value)
-    leg, payer = intent.leg("activation"), Account.CARDS_OUTSTANDING
-    granted = sell(actor, leg, wallet, offer, PayWith.CARD, payer, parent=intent)
-    return _record(actor, intent, wallet, card, granted.line, granted)
+    return run_unshared(once, subject=subscriber_id)
 
 
 def lock_card(tenant: Tenant, card_id: int) -> Card:
@@ -145,28 +201,14 @@ def spend_card(card: Card) -> Card:
     """A step, under the card's lock."""
     if refusal := refusal_of(card):
         raise refusal
-    card.state = State.USED
-    update_rows([card], "state")
+    _mark_used([card])
     return card
 
 
-def _spend_typed_card(actor: Actor, subscriber_id: int, card_id: int | None) -> Card:
-    return spend_card(lock_card(actor.tenant, known_card(actor, subscriber_id, card_id)))
-
-
-def _credit(leg: Intent, wallet: LockedWallet, value: int) -> Line | None:
-    return post_leg(leg, Kind.REDEEM, Account.CARDS_OUTSTANDING, wallet, value)
-
-
-def _record(
-    actor: Actor,
-    intent: Intent,
-    wallet: LockedWallet,
-    card: Card,
-    line: Line | None,
-    activation: Activation | None = None,
-) -> Redemption:
-    return record_redemptions(actor.tenant, [Spent(intent, wallet, card, line, activation)])[0]
+def _mark_used(cards: Sequence[Card]) -> None:
+    for card in cards:
+        card.state = State.USED
+    update_rows(cards, "state")
 
 
 class Spent(NamedTuple):
@@ -179,8 +221,8 @@ class Spent(NamedTuple):
     activation: Activation | None = None
 
 
-def record_redemptions(tenant: Tenant, spent: Sequence[Spent]) -> list[Redemption]:
-    """A step: record and announce cards that were spent for different subscribers."""
+def _record(tenant: Tenant, spent: Sequence[Spent]) -> list[Redemption]:
+    """Record and announce cards that were spent for different subscribers."""
     redemptions = [
         new_row(
             Redemption,

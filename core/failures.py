@@ -26,13 +26,17 @@ def as_unavailable(error: BaseException | None) -> Unavailable | None:
         )
         return Unavailable(message, "disk_full", seconds=DISK_FULL_RETRY_SECONDS)
     if isinstance(error, OperationalError | InterfaceError):
-        return Unavailable(
-            _(
-                "The database did not answer in time, so the outcome is unknown. "
-                "Send the same request again: its key makes that safe."
-            )
-        )
+        return no_answer_in_time()
     return None
+
+
+def no_answer_in_time() -> Unavailable:
+    return Unavailable(
+        _(
+            "The database did not answer in time, so the outcome is unknown. "
+            "Send the same request again: its key makes that safe."
+        )
+    )
 
 
 def log_failure(logger: logging.Logger, what: str, error: BaseException) -> None:
@@ -55,7 +59,7 @@ def is_lock_failure(error: BaseException) -> bool:
     return isinstance(error.__cause__, LockNotAvailable | DeadlockDetected)
 
 
-def is_put_off(error: BaseException) -> bool:
+def is_retryable_lock_timeout(error: BaseException) -> bool:
     """Whether a lock outlasted a wait that was cut short on purpose, so the work is tried again."""
     return is_lock_failure(error) and deadlines.lock_wait_ms.get() is not None
 

@@ -14,6 +14,7 @@ from django.db import models
 
 from core import clock
 from core.db import write_transaction
+from core.rows import update_rows
 from core.sql import compiled
 
 CANDIDATES = 20  # how many due jobs a worker tries for before it leaves them to its rivals
@@ -47,6 +48,20 @@ def claim(jobs: models.QuerySet[J], lease: timedelta) -> J | None:
                 job.claims, job.due_at = job.claims + 1, now + lease
                 return job
     return None
+
+
+def claim_many(jobs: models.QuerySet[J], lease: timedelta, count: int) -> list[J]:
+    """`claim` for several jobs at once, passing over those that another worker is claiming."""
+    now = clock.now()
+    due = jobs.filter(due_at__lte=now, tenant__paused=False).order_by("due_at")
+    if not due.exists():
+        return []
+    with write_transaction():
+        claimed = list(due.select_for_update(skip_locked=True, no_key=True, of=["self"])[:count])
+        for job in claimed:
+            job.claims, job.due_at = job.claims + 1, now + lease
+        update_rows(claimed, "claims", "due_at")
+    return claimed
 
 
 @contextmanager

@@ -21,13 +21,11 @@ COUNTS_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
 _counting = Lock()  # or two threads could each make the counter, and overwrite each other's counts
 
 
-def outcome(table: str, tenant_id: int, request_id: str, result: str) -> None:
-    """Note that an intent ended as an `effect`, `replay`, `conflict` or `refusal`, or `unknown`."""
-    _note(table, tenant_id, result, [request_id])
-
-
 def outcomes(table: str, tenant_id: int, results: Iterable[tuple[str, str]]) -> None:
-    """Note many pairs of a key and its result, in one line for each result."""
+    """Note pairs of a key and its result, in one line for each result.
+
+    A result is `effect`, `replay`, `conflict`, `refusal` or `unknown`.
+    """
     keys = defaultdict(list)
     for request_id, result in results:
         keys[result].append(request_id)

@@ -1,22 +1,19 @@
 """Lets requests that are waiting at the same moment share one transaction.
 
 Most of a small request's cost is round trips and the commit. A `SharingThread` runs each request
-as a greenlet, through the usual middleware and view, until the view calls `share`. When all that
-have arrived are there, it does their work together, and each goes on with its own result. No
-request goes on before the commit.
+as a greenlet, through the usual middleware and view, until it calls `share`. When all that have
+arrived are there, the thread does their work as one batch, and each goes on with its own result.
+No request goes on before its commit.
 
-Sharing is only a short cut. If the work fails together, it is tried in halves. A request that
-still fails, as for a wallet that someone has locked, goes alone on another thread.
+A batch that fails is tried in halves. A call that is still blocked by a lock waits for it on
+another thread, so that it holds up only the calls that have the same subject.
 """
 
-import logging
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextvars import Context
 from dataclasses import dataclass
-from enum import Enum
 from functools import partial
 from queue import SimpleQueue
 from threading import Thread
@@ -24,71 +21,64 @@ from time import monotonic, sleep
 from typing import Any, TypeVar, cast
 
 from django.conf import settings
-from django.db import IntegrityError, OperationalError, close_old_connections, connection
+from django.db import OperationalError, close_old_connections, connection
 from greenlet import getcurrent, greenlet
 
 from core import deadlines
 from core.deadlines import database_deadline, lock_wait
 from core.failures import is_lock_failure, would_fail_any_work
-
-logger = logging.getLogger(__name__)
+from core.supervision import start_supervised
 
 MOST_TOGETHER = 128
 GAP_SECONDS = 0.001  # requests that come closer than this belong to one burst
-LOCK_WAIT_MS = 100  # long enough for another process's shared transaction to commit
-WARY_LOCK_WAIT_MS = 10  # while something is known to stay locked
+BATCH_LOCK_WAIT_MS = 200  # long enough for another process's batch to commit
+SHORT_LOCK_WAIT_MS = 10  # for the halves of a batch, and while something is known to stay locked
+TURN_LOCK_WAIT_MS = 250  # one turn of a blocked call on a waiting thread
+DATABASE_AWAY_PAUSE_SECONDS = 0.1
 
+C = TypeVar("C")
 R = TypeVar("R")
-Together = Callable[[Sequence[Any]], Sequence[Any]]
-
-
-class Alone(Enum):
-    """What `together` gives for a call that it has not touched, since it is an unusual one."""
-
-    ALONE = "alone"
-
-
-ALONE = Alone.ALONE
-
-
-class CannotShare(Exception):
-    """By this, or an `IntegrityError`, `together` says that its calls must be tried apart."""
-
-
-# A call that goes alone first waits only briefly for its locks. So those of a wallet that stays
-# locked move on to the second pool, and cannot take every thread of the first.
-_briefly = ThreadPoolExecutor(3, "alone")
-_patiently = ThreadPoolExecutor(2, "waiting")
-_stuck: set[Future[None]] = set()  # in the second pool
+RunBatch = Callable[[Sequence[Any]], Iterable[Any]]
 
 
 def share(
-    alone: Callable[..., R], together: Together, *arguments: Any, group: Hashable = None
+    run_batch: Callable[[Sequence[C]], Iterable[R | Exception]],
+    call: C,
+    *,
+    group: Hashable = None,
+    subject: Hashable = None,
 ) -> R:
-    """What `alone(*arguments)` gives or raises, perhaps worked out with others of its `group`.
+    """The result of `call`, perhaps worked out in one batch with others of its `group`.
 
-    `together` takes a list of such argument tuples, and returns for each what `alone` would return
-    or raise, or else `ALONE`. It uses at most one transaction.
+    `run_batch` gives each call's result, in order, once it is committed. A result that is an
+    exception is raised here. If `run_batch` raises, it must be safe to run again for the calls that
+    it had not answered. `subject` names what the call locks, such as a subscriber's id.
     """
-    request = getcurrent()
+    request, limit = getcurrent(), deadlines.current.get()
+    result: object
     if not isinstance(request, _Request) or connection.in_atomic_block:
-        return alone(*arguments)
-    request.thread.waiting[together, group].append(_Call(request, alone, arguments))
-    result = request.parent.switch()
-    if limit := deadlines.current.get():  # for what the view still has to read
-        limit.seconds_left = min(limit.seconds_left, max(request.seconds_left(), 1))
+        [result] = run_batch([call])
+    else:
+        started_at = monotonic()
+        seconds = limit.seconds_left if limit else settings.DATABASE_WAIT_SECONDS
+        subject = object() if subject is None else subject
+        shared = _SharedCall(request, run_batch, call, group, subject, started_at + seconds)
+        request.thread.add_to_batch(shared)
+        result = request.parent.switch()
+        if limit:  # a second is left for what the view still has to read
+            limit.spend(min(monotonic() - started_at, limit.seconds_left - 1))
     if isinstance(result, Exception):
         raise result
     return cast(R, result)
 
 
-def apart(work: Callable[[], R]) -> R:
-    """What `work` gives. A view that may be on a `SharingThread` must wait for locks only so."""
-    return share(work, _each_alone)
+def run_unshared(work: Callable[[], R], *, subject: Hashable = None) -> R:
+    """What `work` gives. On a `SharingThread`, a transaction must go through this or `share`."""
 
+    def run_alone(_calls: Sequence[None]) -> list[R | Exception]:
+        return [work()]
 
-def _each_alone(calls: Sequence[Any]) -> list[Alone]:
-    return [ALONE] * len(calls)
+    return share(run_alone, None, subject=subject)
 
 
 def is_sharing() -> bool:
@@ -100,112 +90,165 @@ class _Request(greenlet):  # type: ignore[misc]
     """Runs one request after another, since a new greenlet costs a few system calls."""
 
     thread: "SharingThread"
-    arrived_at: float
 
-    def seconds_left(self) -> float:
-        """Of its time for the database, since it may have waited for others."""
-        return float(settings.DATABASE_WAIT_SECONDS) - (monotonic() - self.arrived_at)
-
-    def run(self, handle: Callable[[], object]) -> None:
+    def run(self, future: Future[Any], handle: Callable[[], object]) -> None:
         while True:
             try:
-                Context().run(handle)
-            except Exception:
-                logger.exception("A request ended without an answer")
+                future.set_result(Context().run(handle))
+            except Exception as error:
+                future.set_exception(error)
             if len(self.thread.idle) >= MOST_TOGETHER:
                 return
             self.thread.idle.append(self)
-            del handle
-            handle = self.parent.switch()
+            del future, handle
+            future, handle = self.parent.switch()
 
 
 @dataclass(slots=True)
-class _Call:
+class _SharedCall:
     request: _Request
-    alone: Callable[..., Any]
-    arguments: tuple[Any, ...]
+    run_batch: RunBatch
+    argument: Any
+    group: Hashable
+    subject: Hashable
+    give_up_at: float
 
-    def deadline(self) -> AbstractContextManager[None]:
-        if (seconds := self.request.seconds_left()) <= 0:
-            raise OperationalError("no answer in time")
-        return database_deadline(seconds=seconds)
+    @property
+    def queue_key(self) -> Hashable:
+        return self.group, self.subject
 
 
-class SharingThread:
-    def __init__(self) -> None:
-        self.waiting: dict[tuple[Together, Hashable], list[_Call]] = defaultdict(list)
+class SharingThread(Executor):
+    """An executor for requests whose views call `share`. Its thread starts with the first."""
+
+    def __init__(self, name: str, *, waiting_threads: int = 1) -> None:
         self.idle: list[_Request] = []
+        self._name, self._thread = name, cast(Thread | None, None)
         self._steps: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
-        self._thread = Thread(target=self._run, name="sharing", daemon=True)
-        self._thread.start()
+        self._waiting_pool = ThreadPoolExecutor(waiting_threads, f"{name}-waiting")
+        # Only the sharing thread itself touches these.
+        self._batches: dict[tuple[RunBatch, Hashable], list[_SharedCall]] = defaultdict(list)
+        self._blocked: dict[Hashable, list[_SharedCall]] = {}  # the first of each is taking a turn
+        self._stuck: set[Hashable] = set()  # the queues that have waited a whole turn in vain
 
-    def start(self, handle: Callable[[], object]) -> None:
-        """Have `handle` called soon. It must pass on its own answer."""
-        self._steps.put(partial(self._start, handle, monotonic()))
+    def submit(self, fn: Callable[..., R], /, *args: Any, **kwargs: Any) -> Future[R]:
+        self._thread = self._thread or start_supervised(self._run, self._name)
+        future: Future[R] = Future()
+        self._steps.put(partial(self._start, future, partial(fn, *args, **kwargs)))
+        return future
 
-    def stop(self) -> None:
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         self._steps.put(None)
-        self._thread.join()
+        if wait and self._thread:
+            self._thread.join()
+        self._waiting_pool.shutdown(wait)
+
+    def add_to_batch(self, call: _SharedCall) -> None:
+        self._batches[call.run_batch, call.group].append(call)
 
     def _run(self) -> None:
+        was_crowded = False
         while step := self._steps.get():
             step()
-            self._take_the_rest_of_the_burst()
-            while self.waiting:  # a request may share twice: its token's look-up, then its work
-                together, group = next(iter(self.waiting))
-                wait_ms = WARY_LOCK_WAIT_MS if _stuck else LOCK_WAIT_MS
-                self._do(together, self.waiting.pop((together, group)), wait_ms)
+            was_crowded = self._take_rest_of_burst(wait_for_gap=was_crowded) > 0
+            while self._batches:  # a request may share several times: for its token, then its work
+                calls = self._batches.pop(next(iter(self._batches)))
+                self._run_or_split(calls, SHORT_LOCK_WAIT_MS if self._stuck else BATCH_LOCK_WAIT_MS)
         connection.close()
 
-    def _take_the_rest_of_the_burst(self) -> None:
-        for _ in range(MOST_TOGETHER - 1):
+    def _take_rest_of_burst(self, *, wait_for_gap: bool) -> int:
+        """Returns how many more steps it took. A caller who comes alone is not kept waiting."""
+        for taken in range(MOST_TOGETHER - 1):
             # Not `get(timeout=...)`: in Python 3.11, a short one can run negative and never end.
-            if self._steps.empty():
+            if self._steps.empty() and (wait_for_gap or taken):
                 sleep(GAP_SECONDS)
             if self._steps.empty():
-                return
+                return taken
             if (step := self._steps.get()) is None:
                 self._steps.put(None)
-                return
+                return taken
             step()
+        return MOST_TOGETHER - 1
 
-    def _start(self, handle: Callable[[], object], arrived_at: float) -> None:
-        request = self.idle.pop() if self.idle else _Request()
-        request.thread, request.arrived_at = self, arrived_at
-        request.switch(handle)
+    def _start(self, future: Future[Any], handle: Callable[[], object]) -> None:
+        if future.set_running_or_notify_cancel():
+            request = self.idle.pop() if self.idle else _Request()
+            request.thread = self
+            request.switch(future, handle)
 
-    def _do(self, together: Together, calls: list[_Call], lock_wait_ms: int) -> None:
-        try:
-            close_old_connections()
-            with calls[0].deadline(), lock_wait(ms=lock_wait_ms):
-                results = together([call.arguments for call in calls])
-            finished = list(zip(calls, results, strict=True))
-        except Exception as error:
-            if would_fail_any_work(error):
-                finished = [(call, error) for call in calls]  # each would only meet it again
-            elif half := len(calls) // 2:
-                self._do(together, calls[:half], lock_wait_ms=1)
-                self._do(together, calls[half:], lock_wait_ms=1)
+    def _run_or_split(self, calls: list[_SharedCall], lock_wait_ms: int) -> None:
+        calls = [call for call in calls if not self._is_diverted(call)]
+        if not calls:
+            return
+        results, error = _attempt(calls, lock_wait_ms)
+        for call, result in zip(calls, results, strict=False):
+            call.request.switch(result)
+        rest = calls[len(results) :]
+        if error is None or not rest:
+            return
+        if would_fail_any_work(error):  # each would only meet it again
+            for call in rest:
+                call.request.switch(error)
+            sleep(DATABASE_AWAY_PAUSE_SECONDS)
+        elif half := len(rest) // 2:
+            self._run_or_split(rest[:half], SHORT_LOCK_WAIT_MS)
+            self._run_or_split(rest[half:], SHORT_LOCK_WAIT_MS)
+        elif is_lock_failure(error):
+            self._blocked[rest[0].queue_key] = rest
+            self._waiting_pool.submit(self._take_turn, rest[0])
+        else:
+            rest[0].request.switch(error)
+
+    def _is_diverted(self, call: _SharedCall) -> bool:
+        """End a call whose time has run out, and queue one whose subject is known to be locked."""
+        if monotonic() >= call.give_up_at:
+            call.request.switch(OperationalError("no answer in time"))
+        elif call.queue_key in self._blocked:
+            self._blocked[call.queue_key].append(call)
+        else:
+            return False
+        return True
+
+    def _take_turn(self, call: _SharedCall) -> None:
+        """On a waiting thread. Turns are short, so any number of locked subjects get theirs."""
+        results, error = _attempt([call], TURN_LOCK_WAIT_MS)
+        self._steps.put(partial(self._end_turn, call, results[0] if results else error))
+
+    def _end_turn(self, call: _SharedCall, result: object) -> None:
+        key = call.queue_key
+        if isinstance(result, Exception) and is_lock_failure(result):
+            self._stuck.add(key)
+            queue, now = self._blocked[key], monotonic()
+            self._blocked[key] = [other for other in queue if other.give_up_at > now]
+            for other in queue:
+                if other.give_up_at <= now:
+                    other.request.switch(result)
+            if self._blocked[key]:
+                self._waiting_pool.submit(self._take_turn, self._blocked[key][0])
                 return
-            else:
-                if not (isinstance(error, CannotShare | IntegrityError) or is_lock_failure(error)):
-                    logger.exception("A request could not share, and goes alone")
-                finished = [(calls[0], ALONE)]
-        for call, result in finished:
-            if result is ALONE:
-                _briefly.submit(self._go_alone, call, LOCK_WAIT_MS)
-            else:
-                call.request.switch(result)
+        else:
+            call.request.switch(result)
+        self._stuck.discard(key)
+        for other in self._blocked.pop(key)[1:]:
+            self.add_to_batch(other)
 
-    def _go_alone(self, call: _Call, lock_wait_ms: int | None) -> None:
-        try:
-            close_old_connections()
-            with call.deadline(), lock_wait(ms=lock_wait_ms):
-                result = call.alone(*call.arguments)
-        except Exception as error:
-            if lock_wait_ms and is_lock_failure(error):
-                _stuck.add(waiting := _patiently.submit(self._go_alone, call, None))
-                waiting.add_done_callback(_stuck.discard)
-                return
-            result = error
-        self._steps.put(partial(call.request.switch, result))
+
+def _attempt(calls: list[_SharedCall], lock_wait_ms: int) -> tuple[list[Any], Exception | None]:
+    """The results of the first calls, and the error that stopped the others.
+
+    The batch has the time of its youngest call, so that none fails for another's age.
+    """
+    results: list[Any] = []
+    seconds = max(call.give_up_at for call in calls) - monotonic()
+    try:
+        if seconds <= 0:
+            raise OperationalError("no answer in time")
+        close_old_connections()
+        with database_deadline(seconds=seconds), lock_wait(ms=lock_wait_ms):
+            for result in calls[0].run_batch([call.argument for call in calls]):
+                results.append(result)
+        if len(results) != len(calls):
+            raise ValueError(f"{len(calls)} calls got {len(results)} results.")
+    except Exception as error:
+        return results, error
+    return results, None

@@ -94,5 +94,5 @@ def put_online(actor: Actor, credited: Sequence[Payment]) -> None:
         return
     answers = ask(signals.spend_payments, Payment, actor=actor, payments=payments)
     spent = {payment_id for ids in answers for payment_id in ids}
-    renewing = {p.subscriber_id for p in payments if p.subscriber_id and p.id not in spent}
+    renewing = [p.subscriber_id for p in payments if p.subscriber_id and p.id not in spent]
     renew_after_payments(actor.tenant, renewing)

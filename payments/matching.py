@@ -15,7 +15,7 @@ from core.money import MAX_BALANCE
 from core.sql import compiled
 from core.text import match_key
 from payments.models import Payment, Reason, Source, Status
-from payments.payees import Payee, find_payees
+from payments.payees import NO_WALLET_YET, Payee, find_payees
 from payments.reports import Report
 from tenants.models import Tenant
 from wallets.booking import lines_by_reference
@@ -43,6 +43,12 @@ class Verdict:
     @property
     def manager_id(self) -> int | None:
         return self.payee.manager_id if self.payee else None
+
+    @property
+    def holders(self) -> set[int]:
+        """Whose wallets it concerns: its payee's, and that of its line. See `_holder_of`."""
+        named = [self.payee.subscriber_id or -self.payee.wallet_id] if self.payee else []
+        return {*named, *([_holder_of(self.line)] if self.line else [])} - {NO_WALLET_YET}
 
 
 def judge_payments(
@@ -77,6 +83,7 @@ class Matcher:
         listed: Collection[str] = (),
     ) -> None:
         self.cases = list(zip(reports, payees, strict=True))
+        self.payees = dict(self.cases)
         self.listed = listed
         keys = {report.match_key for report in reports}
         self.lines = lines_by_reference(tenant, keys)
@@ -90,9 +97,11 @@ class Matcher:
         self.credited: dict[int, int] = defaultdict(int)  # so far in this batch, by wallet
 
     def verdicts(self) -> list[Verdict]:
-        return [self._judge(report, payees) for report, payees in self.cases]
+        return [self.judge(report) for report, _payees in self.cases]
 
-    def _judge(self, report: Report, payees: list[Payee]) -> Verdict:
+    def judge(self, report: Report) -> Verdict:
+        """The verdict on one of the batch's reports, after those that were judged before it."""
+        payees = self.payees[report]
         payee = payees[0] if len(payees) == 1 else None
         for known in self.payments[report.match_key]:
             if _is_same_payment(known, report, payee):
@@ -161,7 +170,7 @@ class Matcher:
         return None
 
     def _typed_lines_by_amount(self, tenant: Tenant) -> dict[tuple[int, int], list[Line]]:
-        """By the subscriber's id, or minus a manager's wallet's, and the amount."""
+        """By their holder and their amount."""
         found: dict[tuple[int, int], list[Line]] = defaultdict(list)
         named = [(report, payees[0]) for report, payees in self.cases if len(payees) == 1]
         if not named:
@@ -171,7 +180,7 @@ class Matcher:
         amounts = {report.amount for report, _payee in named}
         earliest = min(report.period[0] for report, _payee in named) - NEARBY
         for line in _typed_since(tenant, subscribers, managers, amounts, earliest):
-            found[line.subscriber_id or -(line.destination_id or 0), line.amount].append(line)
+            found[_holder_of(line), line.amount].append(line)
         return found
 
 
@@ -197,6 +206,11 @@ def _typed_since(
     whose = Q(subscriber_id__in=subscriber_ids) | Q(destination_id__in=wallet_ids)
     theirs = Line.unscoped.filter(whose, amount__in=amounts, created_at__gte=earliest)
     return typed_lines(tenant).filter(id__in=theirs)
+
+
+def _holder_of(line: Line) -> int:
+    """A subscriber's id, or minus the id of a manager's wallet."""
+    return line.subscriber_id or -(line.destination_id or 0)
 
 
 def _is_same_payment(known: Payment, report: Report, payee: Payee | None) -> bool:

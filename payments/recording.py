@@ -1,25 +1,15 @@
 """Records payments. Each is recorded once and never turned away, by whichever road it comes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
-from django.utils.translation import gettext as _
-
 from core.db import run_in_transaction
-from core.errors import Conflict, DomainError
-from core.once import (
-    Intent,
-    Outcome,
-    at_most_once,
-    commit_together,
-    key_conflict,
-    outcomes_or_alone,
-    records_of,
-)
+from core.errors import DomainError
+from core.once import Intent, NextRound, Outcome, Round, key_conflict
 from core.rows import insert_new, new_row
-from core.shared_commits import Alone
+from core.text import match_key
 from payments import signals
 from payments.crediting import add_future_payees, confirm_if_deposited, credit_wallet, put_online
 from payments.events import announce_recorded
@@ -32,17 +22,9 @@ from tenants.roles import Action
 from wallets.booking import reference_columns
 from wallets.events import announce_moves
 from wallets.ledger import LockedWallet, LockedWallets, draft_line, lock_wallets, post_lines
-from wallets.methods import list_methods, method_names
+from wallets.methods import method_names, register_methods
 from wallets.models import Account, Kind, Line, Subscriber
 from wallets.references import lock_references
-
-
-class _AlreadyRecorded(Conflict):
-    """Leaves the transaction as any refusal does, so that a bound key is still looked at first."""
-
-    def __init__(self, payment: Payment) -> None:
-        super().__init__(_("This payment is already recorded."))
-        self.payment = payment
 
 
 def record_payment(
@@ -58,43 +40,78 @@ def record_payment(
     It is known by its reference and amount, so it replays under any key, and needs none.
     With `hold` it is not credited, since the caller is about to assign it.
     """
-    return make_payment(actor, payment_intent(actor, report, request_id, note), report, hold=hold)
+    call = ReportedBy.of(actor, report, request_id, note, hold=hold)
+    return PaymentRound.run(call, subject=call.payer)
 
 
-def payment_intent(
-    actor: Actor, report: Report, request_id: str | None = None, note: str = ""
-) -> Intent:
-    actor.require(Action.RECORD_PAYMENTS)
-    report.check()
-    key = request_id or f"sys-payment-{uuid4().hex}"
-    return actor.make_intent("payment", key, note, **report.meaning())
+class ReportedBy(NamedTuple):
+    """A payment, and who reports it under which key."""
+
+    actor: Actor
+    intent: Intent
+    report: Report
+    hold: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        actor: Actor,
+        report: Report,
+        request_id: str | None = None,
+        note: str = "",
+        *,
+        hold: bool = False,
+    ) -> "ReportedBy":
+        actor.require(Action.RECORD_PAYMENTS)
+        report.check()
+        key = request_id or f"sys-payment-{uuid4().hex}"
+        return cls(actor, actor.make_intent("payment", key, note, **report.meaning()), report, hold)
+
+    @property
+    def payer(self) -> Hashable:
+        """Whom it is for, as far as that can be told without a query."""
+        report = self.report
+        return report.subscriber_id or match_key(report.account) or report.phone or report.match_key
+
+    @property
+    def subjects(self) -> list[Hashable]:
+        return [("reference", self.report.match_key), ("payer", self.payer)]
 
 
-def make_payment(
-    actor: Actor, intent: Intent, report: Report, *, hold: bool = False
-) -> Outcome[Payment]:
-    def effect() -> Payment:
-        locked, [verdict] = _lock_and_judge(actor, [report])
+Case = tuple[ReportedBy, Verdict]
+
+
+class PaymentRound(Round[ReportedBy, Case, Payment]):
+    table = Payment
+
+    def __init__(self, calls: Sequence[ReportedBy]) -> None:
+        self.locked, self.matcher = _lock_and_read(calls[0].actor, [call.report for call in calls])
+        self.holders: set[int] = set()  # of the wallets that the drafts concern
+
+    def draft(self, call: ReportedBy) -> Case | Outcome[Payment]:
+        verdict = self.matcher.judge(call.report)
+        if not self.holders.isdisjoint(verdict.holders):  # one wallet has several names
+            raise NextRound
         if verdict.payment:
-            raise _AlreadyRecorded(verdict.payment)
-        if report.subscriber_id and not verdict.payee:
+            return Outcome(verdict.payment, replay=True)
+        if call.report.subscriber_id and not verdict.payee:
             raise Subscriber.not_found()
-        if hold and verdict.status == Status.CREDITED:
+        if call.hold and verdict.status == Status.CREDITED:
             verdict.status, verdict.reason = Status.UNASSIGNED, Reason.AMBIGUOUS
-        return _book(locked, [(intent, verdict)])[0]
+        self.holders |= verdict.holders
+        return call, verdict
 
-    def conflict(first: Payment) -> DomainError:
+    def store(self, drafts: Sequence[Case]) -> list[Payment]:
+        return _book(self.locked, drafts)
+
+    @staticmethod
+    def conflict(call: ReportedBy, first: Payment) -> DomainError | None:
         """The same payment again under its own key may come with other details."""
-        is_own = first.actor_id == actor.manager_id and first.account == report.account
+        report = call.report
+        is_own = first.actor_id == call.actor.manager_id and first.account == report.account
         known_by = (report.method_key, report.match_key, report.amount)
-        if is_own and (first.method_key, first.match_key, first.amount) == known_by:
-            return _AlreadyRecorded(first)
-        return key_conflict()
-
-    try:
-        return at_most_once(Payment, intent, effect, conflict)
-    except _AlreadyRecorded as known:
-        return Outcome(known.payment, replay=True)
+        is_same = (first.method_key, first.match_key, first.amount) == known_by
+        return None if is_own and is_same else key_conflict()
 
 
 def record_payments(
@@ -109,41 +126,18 @@ def record_payments(
         report.check()
 
     def effect() -> list[Verdict]:
-        locked, verdicts = _lock_and_judge(actor, reports, listed)
+        locked, matcher = _lock_and_read(actor, reports, listed)
+        verdicts = matcher.verdicts()
         certain = [v for v in verdicts if not v.replay and v.status != Status.UNASSIGNED]
-        _book(locked, [(payment_intent(actor, v.report, None, note), v) for v in certain])
+        _book(locked, [(ReportedBy.of(actor, v.report, None, note), v) for v in certain])
         return verdicts
 
     return run_in_transaction(effect)
 
 
-def record_together(
-    calls: Sequence[tuple[Actor, Intent, Report]],
-) -> list[Outcome[Payment] | Alone]:
-    """One caller's payments in one transaction, for `core.shared_commits`.
-
-    It takes those that have a new key, and are the first for their subscriber and plainly theirs.
-    """
-    actor, intents = calls[0][0], [intent for _actor, intent, _report in calls]
-
-    def effects() -> list[Outcome[Payment] | Alone]:
-        locked, verdicts = _lock_and_judge(actor, [report for _actor, _intent, report in calls])
-        keys, unpaid = set(records_of(Payment, intents)), set(locked.subscribers)
-        cases = {}
-        for place, (intent, verdict) in enumerate(zip(intents, verdicts, strict=True)):
-            is_new = intent.key not in keys and not verdict.replay
-            if is_new and verdict.status == Status.CREDITED and verdict.subscriber_id in unpaid:
-                cases[place] = intent, verdict
-                keys.add(intent.key)
-                unpaid.remove(verdict.subscriber_id)
-        return outcomes_or_alone(len(calls), cases, _book(locked, list(cases.values())))
-
-    return commit_together(Payment, intents, effects)
-
-
-def _lock_and_judge(
+def _lock_and_read(
     actor: Actor, reports: Sequence[Report], listed: Collection[str] = ()
-) -> tuple[LockedWallets, list[Verdict]]:
+) -> tuple[LockedWallets, Matcher]:
     found = find_payees(actor.tenant, reports)
     named = [payees[0] for payees in found if len(payees) == 1]
     locked = lock_wallets(
@@ -156,7 +150,7 @@ def _lock_and_judge(
         if len(payees) == 1 and not payees[0].future:  # as they stand now that they are locked
             wallet = _wallet_of(locked, payees[0])
             payees[0] = replace(payees[0], balance=wallet.balance, enabled=wallet.enabled)
-    return locked, Matcher(actor.tenant, reports, found, listed).verdicts()
+    return locked, Matcher(actor.tenant, reports, found, listed)
 
 
 def _wallet_of(locked: LockedWallets, payee: Payee) -> LockedWallet:
@@ -165,19 +159,19 @@ def _wallet_of(locked: LockedWallets, payee: Payee) -> LockedWallet:
     return locked.managers[payee.manager_id or 0]
 
 
-def _book(locked: LockedWallets, cases: Sequence[tuple[Intent, Verdict]]) -> list[Payment]:
+def _book(locked: LockedWallets, cases: Sequence[Case]) -> list[Payment]:
     """Post the lines that these verdicts call for, store the payments, and tell everyone."""
     if not cases:
         return []
     actor, tenant = locked.actor, locked.actor.tenant
-    names = _listed_method_names(actor, [verdict.report for _intent, verdict in cases])
+    names = _listed_method_names(actor, [verdict.report for _call, verdict in cases])
     add_future_payees(locked, [verdict for _call, verdict in cases])
     received = _post_lines(locked, cases, names)
     payments = []
-    for (intent, verdict), line in zip(cases, received, strict=True):
+    for (call, verdict), line in zip(cases, received, strict=True):
         payment = verdict.payment = new_row(
             Payment,
-            **intent.columns(),
+            **call.intent.columns(),
             **verdict.report.columns(),
             method=names[verdict.report.method_key],
             named_wallet_id=verdict.payee.wallet_id if verdict.payee else None,
@@ -188,12 +182,12 @@ def _book(locked: LockedWallets, cases: Sequence[tuple[Intent, Verdict]]) -> lis
         holder = None if verdict.status == Status.UNASSIGNED else verdict.line
         payment.hold_in(holder, verdict.reason or "")
         if verdict.status == Status.MATCHED and verdict.payee:  # only a payee's wallet is locked
-            confirm_if_deposited(actor, payment, verdict.payee.purchase_id)
+            confirm_if_deposited(call.actor, payment, verdict.payee.purchase_id)
         payments.append(payment)
     insert_new(payments)
     deposits = [
         (line, _wallet_of(locked, verdict.payee))
-        for (_intent, verdict), line in zip(cases, received, strict=True)
+        for (_call, verdict), line in zip(cases, received, strict=True)
         if verdict.payee and line and line.kind == Kind.DEPOSIT
     ]
     ids = {payment.line_id: payment.id for payment in payments if payment.line_id}
@@ -205,12 +199,12 @@ def _book(locked: LockedWallets, cases: Sequence[tuple[Intent, Verdict]]) -> lis
 
 
 def _post_lines(
-    locked: LockedWallets, cases: Sequence[tuple[Intent, Verdict]], names: dict[str, str]
+    locked: LockedWallets, cases: Sequence[Case], names: dict[str, str]
 ) -> list[Line | None]:
     """For each payment, the line that brings it in from cash. A matched one has its own already."""
     received: list[Line | None] = []
     drafts: list[Line] = []
-    for intent, verdict in cases:
+    for (actor, intent, _report, _hold), verdict in cases:
         report, payee, line = verdict.report, verdict.payee, None
         leg, amount = intent.leg("wallet"), report.amount
         columns: dict[str, Any] = {"method": names[report.method_key], "paid_at": report.paid_at}
@@ -228,7 +222,7 @@ def _post_lines(
                 drafts.append(line)
             else:
                 line = credit_wallet(
-                    locked.actor, intent, Account.CASH, wallet, amount, columns, payee.purchase_id
+                    actor, intent, Account.CASH, wallet, amount, columns, payee.purchase_id
                 )
         received.append(line)
     post_lines(drafts)
@@ -239,5 +233,5 @@ def _listed_method_names(actor: Actor, reports: Sequence[Report]) -> dict[str, s
     """Each method's name as it was first typed. A new one joins the tenant's list."""
     names = method_names(actor.tenant, {report.method_key for report in reports})
     new = {r.method_key: r.method for r in reversed(reports) if r.method_key not in names}
-    list_methods(actor.tenant, new)
+    register_methods(actor.tenant, new)
     return names | new

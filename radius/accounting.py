@@ -12,6 +12,7 @@ from activations.models import Subscription
 from cards.logins import find_login_card
 from core.db import run_in_transaction
 from core.rows import save_rows
+from core.shared_commits import share
 from core.sql import compiled, rows_where_in
 from core.text import fold
 from radius.access import Grant, judge, load_subscribers, subscription_loaded_with
@@ -40,7 +41,7 @@ MAX_SESSION_BYTES = 10**15  # a petabyte in one session is a broken counter
 
 def account(actor: Actor, report: Report) -> None:
     """Take in an accounting packet, however often and however late it comes."""
-    account_together([(actor, report)])
+    share(account_together, (actor, report), group=actor.tenant.id)
 
 
 def account_together(calls: Sequence[tuple[Actor, Report]]) -> list[None]:

@@ -17,6 +17,7 @@ from cards.logins import redeem_login_card
 from core import clock
 from core.db import write_transaction
 from core.errors import Conflict, NotAllowedNow, NotFound
+from core.shared_commits import share
 from core.sql import compiled
 from core.text import fold
 from radius import vouchers
@@ -71,16 +72,16 @@ class _Login:
 
 
 def begin_login(actor: Actor, request: LoginRequest) -> PasswordCheck | Rejection:
-    return _begin(_read_one(actor, request))
+    return share(begin_logins, (actor, request), group=actor.tenant.id)
 
 
 def begin_logins(
     calls: Sequence[tuple[Actor, LoginRequest]],
-) -> list[PasswordCheck | Rejection | NotFound]:
+) -> list[PasswordCheck | Rejection | Exception]:
     """What `begin_login` gives or raises for each of one tenant's calls, in one set of queries."""
     for actor, _request in calls:
         actor.require(Action.SERVE_RADIUS)
-    answers: list[PasswordCheck | Rejection | NotFound] = []
+    answers: list[PasswordCheck | Rejection | Exception] = []
     for login in _read(calls[0][0].tenant, [request for _actor, request in calls]):
         try:
             _hear(login)

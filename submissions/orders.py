@@ -3,6 +3,7 @@
 from django.utils.translation import gettext as _
 
 from core.errors import Conflict, Forbidden
+from core.once import KeyConflict
 from submissions.models import Purchase, Submission
 from tenants.actors import Actor
 from tenants.models import Manager
@@ -30,7 +31,7 @@ def require_may_cancel(actor: Actor, row: Submission | Purchase) -> None:
 def key_conflict(actor: Actor, first: Submission | Purchase) -> Conflict:
     """Names the first request, but only to its own maker."""
     name = "submissionId" if isinstance(first, Submission) else "intentId"
-    return Conflict(
+    return KeyConflict(
         _("This idempotencyKey already names another request. Nothing was changed."),
         "idempotency_key_conflict",
         **({name: str(first.id)} if first.actor_id == actor.manager_id else {}),

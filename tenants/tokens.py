@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from core import clock
 from core.db import write_transaction
+from core.shared_commits import share
 from core.sql import run
 from core.validation import assign
 from tenants import audit
@@ -28,12 +29,11 @@ _LOOK_UP = f"""
 
 
 def authenticate(secret: str) -> Actor | None:
-    return authenticate_many([(secret,)])[0]
+    return share(_authenticate_each, secret)
 
 
-def authenticate_many(calls: Sequence[tuple[str]]) -> list[Actor | None]:
-    """`authenticate` for each of several requests, in one query."""
-    digests = [_digest(secret) for (secret,) in calls]
+def _authenticate_each(secrets_given: Sequence[str]) -> list[Actor | None]:
+    digests = [_digest(secret) for secret in secrets_given]
     actors = {}
     for *row, digest in run(_LOOK_UP, set(digests)):
         tenant = Tenant.from_db("default", _TENANT, row[: len(_TENANT)])

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from core.errors import Conflict, Invalid
-from core.once import Intent
+from core.once import Intent, NextRound
 from core.sql import compiled
 from core.text import match_key
 from tenants.actors import Actor
@@ -16,7 +16,7 @@ from tenants.models import Tenant
 from tenants.roles import Action
 from wallets import signals
 from wallets.ledger import LockedWallet, LockedWallets, Side, account_of, draft_line, post_lines
-from wallets.methods import list_methods, method_names
+from wallets.methods import method_names, register_methods
 from wallets.models import GOODWILL, PAID_KINDS, Account, Kind, Line
 from wallets.references import line_key, lock_references
 from wallets.signals import ReportedPayment
@@ -40,11 +40,7 @@ def post_paid(
 ) -> Line | None:
     """A step: the line by which `tender` pays `amount` to `destination`. Zero writes none."""
     booking = Booking(locked, [tender])
-    if not amount:
-        tender.check(locked.actor)
-        booking.check_unbooked(tender)
-        return None
-    line = booking.draft(intent, kind, tender, destination, amount, **columns)
+    line = booking.draft_unless_free(intent, kind, tender, destination, amount, **columns)
     booking.post()
     booking.assign_payments()
     return line
@@ -72,15 +68,24 @@ def duplicate_reference(actor: Actor, line_id: int | None, message: str = "") ->
     )
 
 
+class _Taken(NamedTuple):
+    """A payment that a drafted line takes out of suspense."""
+
+    actor: Actor
+    intent: Intent
+    payment: ReportedPayment
+    line: Line
+
+
 class Booking:
     """Drafts the lines of one or many tenders, and then posts them together.
 
-    It locks and reads all their references once, so each tender sees those drafted before it.
-    Plain cash has no reference, and costs no query.
+    It locks and reads all their references once, so no two that it drafts may share one of their
+    `subjects`. Plain cash has no reference, and costs no query.
     """
 
     def __init__(self, locked: LockedWallets, tenders: Collection[Tender]) -> None:
-        self.locked, self.actor = locked, locked.actor
+        self.locked = locked
         tenant = locked.actor.tenant
         keys = {key for tender in tenders if (key := tender.match_key)}
         corrected = {tender.corrects for tender in tenders if tender.corrects}
@@ -96,7 +101,11 @@ class Booking:
         self.method_names = method_names(tenant, {tender.method_key for tender in tenders})
         self.new_methods: dict[str, str] = {}
         self.drafts: list[Line] = []
-        self.taken: list[tuple[Intent, ReportedPayment, Line]] = []
+        self.taken: list[_Taken] = []
+
+    @property
+    def actor(self) -> Actor:
+        return self.locked.actor
 
     def draft(
         self,
@@ -108,6 +117,7 @@ class Booking:
         **columns: Any,
     ) -> Line:
         """A line that brings money in. If a provider has reported it, it comes from suspense."""
+        self._wait_for_taken_payments(tender, destination)
         columns["paid_at"] = tender.check(self.actor)
         payer = Account.GOODWILL if tender.is_goodwill else self.locked.source()
         if tender.corrects:
@@ -123,9 +133,25 @@ class Booking:
             self.check_unbooked(tender, payer, amount)
         line = self._draft(intent, kind, tender, payer, destination, amount, columns)
         if payment:
-            payment.in_suspense = 0
-            self.taken.append((intent, payment, line))
+            self.taken.append(_Taken(self.actor, intent, payment, line))
         return line
+
+    def draft_unless_free(
+        self,
+        intent: Intent,
+        kind: Kind,
+        tender: Tender,
+        destination: Side,
+        amount: int,
+        **columns: Any,
+    ) -> Line | None:
+        """`draft`, for a price. A price of zero has no line, but its tender is still checked."""
+        if amount:
+            return self.draft(intent, kind, tender, destination, amount, **columns)
+        self._wait_for_taken_payments(tender, destination)
+        tender.check(self.actor)
+        self.check_unbooked(tender)
+        return None
 
     def draft_payout(
         self, intent: Intent, tender: Tender, wallet: LockedWallet, amount: int
@@ -143,24 +169,20 @@ class Booking:
 
     def post(self) -> None:
         post_lines(self.drafts)
-        list_methods(self.actor.tenant, self.new_methods)
+        register_methods(self.actor.tenant, self.new_methods)
         self.drafts, self.new_methods = [], {}
 
     @property
     def payment_ids(self) -> dict[int, int]:
         """The payments that the posted lines took out of suspense, by line."""
-        return {line.id: payment.id for _intent, payment, line in self.taken}
+        return {taken.line.id: taken.payment.id for taken in self.taken}
 
     def assign_payments(self) -> None:
         """Mark the payments that the posted lines took. This may spend the money, so it is last."""
-        for intent, payment, line in self.taken:
+        for actor, intent, payment, line in self.taken:
             signals.payment_taken.send(
-                Line, actor=self.actor, intent=intent, payment_id=payment.id, line=line
+                Line, actor=actor, intent=intent, payment_id=payment.id, line=line
             )
-
-    def is_reported(self, tender: Tender) -> bool:
-        """Whether a provider has reported a payment with this receipt."""
-        return bool(self._payments_of(tender))
 
     def check_unbooked(self, tender: Tender, payer: Side = Account.CASH, amount: int = 0) -> None:
         """Refuse a receipt that a line or a reported payment has already brought into the books."""
@@ -180,8 +202,14 @@ class Booking:
             if not payment.is_void or payment.amount == amount:
                 raise duplicate_reference(self.actor, payment.line_id)
 
+    def _wait_for_taken_payments(self, tender: Tender, destination: Side) -> None:
+        """A payment that leaves suspense may renew a plan, which the next line must see."""
+        wallet_id = destination.id if isinstance(destination, LockedWallet) else 0
+        for taken in self.taken:
+            if taken.line.destination_id == wallet_id or taken.payment in self._payments_of(tender):
+                raise NextRound
+
     def _duplicate_of(self, line: Line) -> Conflict:
-        self.post()  # it may be one of the drafts, which gets its id this way
         return duplicate_reference(self.actor, line.id)
 
     def _payments_of(self, tender: Tender) -> list[ReportedPayment]:
@@ -215,9 +243,8 @@ class Booking:
         if reversal is None:
             message = _("That line still stands. Reverse it before you correct it. No money moved.")
             raise duplicate_reference(self.actor, original.id, message)
-        for line in (*original.corrections.all(), *self.drafts):
-            if line.corrects_id == original.id:
-                raise self._duplicate_of(line)
+        if correction := original.corrections.first():
+            raise self._duplicate_of(correction)
         paid_at = columns["paid_at"] or original.paid_at or original.created_at
         columns.update(corrects_id=original.id, paid_at=paid_at)
         if reversal.mistake:
@@ -250,8 +277,6 @@ class Booking:
         line = draft_line(intent, kind, source, destination, amount, **columns)
         if is_new_method:
             self.method_names[method_key] = self.new_methods[method_key] = tender.method
-        if key:
-            self.lines[key].append(line)
         self.drafts.append(line)
         return line
 

@@ -47,7 +47,7 @@ Side = LockedWallet | Account
 class LockedWallets:
     """The wallets that an operation has locked."""
 
-    actor: Actor
+    actor: Actor  # whose rights apply. A round sets it to each call's actor in turn
     subscribers: dict[int, LockedWallet]
     managers: dict[int, LockedWallet]
 

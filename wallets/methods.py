@@ -33,7 +33,7 @@ def _names_of(tenant: Tenant, keys: Collection[str]) -> QuerySet[Any, tuple[str,
     return PaymentMethod.of(tenant).filter(key__in=keys).values_list("key", "name")
 
 
-def list_methods(tenant: Tenant, names: Mapping[str, str]) -> None:
+def register_methods(tenant: Tenant, names: Mapping[str, str]) -> None:
     """A step: add methods that money has just come by. A full list never turns money away."""
     if names and (room := MAX_METHODS - PaymentMethod.of(tenant).count()) > 0:
         methods = [PaymentMethod(tenant=tenant, key=key, name=names[key]) for key in sorted(names)]

@@ -5,13 +5,14 @@ wallets, post the line and announce it. Amounts are in minor units. A tender say
 handed over: its method, its receipt and its time.
 """
 
+from collections.abc import Hashable, Sequence
 from datetime import date
 from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
 from core.errors import Invalid, NotAllowedNow
-from core.once import Intent, Outcome, at_most_once
+from core.once import Intent, Outcome, Round, at_most_once
 from tenants.actors import Actor
 from tenants.models import Manager
 from tenants.roles import Action
@@ -39,12 +40,14 @@ def deposit(
 ) -> Outcome[Line]:
     """Put `amount` in a subscriber's wallet. Cash pays, or a reseller's own wallet."""
     tender = Tender.given(actor, method, reference, corrects, paid_at)
-    return make_deposit(actor, Deposit.of(actor, request_id, subscriber_id, amount, tender, note))
+    call = Deposit.of(actor, request_id, subscriber_id, amount, tender, note)
+    return DepositRound.run(call, subject=subscriber_id)
 
 
 class Deposit(NamedTuple):
-    """A deposit as it was asked for, alone or as one of many."""
+    """A deposit as it was asked for."""
 
+    actor: Actor
     intent: Intent
     subscriber_id: int
     amount: int
@@ -57,31 +60,59 @@ class Deposit(NamedTuple):
         actor.require(Action.DEPOSIT)
         meaning = {"user": subscriber_id, "amount": amount, **tender.meaning()}
         intent = actor.make_intent("deposit", key, note, **meaning)
-        return cls(intent, subscriber_id, amount, tender)
+        return cls(actor, intent, subscriber_id, amount, tender)
+
+    @property
+    def subjects(self) -> list[Hashable]:
+        """The wallet is not one, since its balance moves as each line is drafted."""
+        return self.tender.subjects
 
 
-def make_deposit(actor: Actor, asked: Deposit) -> Outcome[Line]:
-    """The deposit's line holds its key, so a second attempt finds that line and moves nothing."""
-    intent, subscriber_id, amount, tender = asked
+class DraftedDeposit(NamedTuple):
+    intent: Intent
+    wallet: LockedWallet
+    line: Line
 
-    def effect() -> Line:
-        locked = lock_wallets(actor, subscribers=[subscriber_id], payers=payers_of(actor, [tender]))
-        return post_deposit(locked, intent, tender, locked.subscriber(subscriber_id), amount)
 
-    return at_most_once(Line, intent, effect)
+class DepositRound(Round[Deposit, DraftedDeposit, Line]):
+    """A deposit's line holds its key, so a second attempt finds that line and moves nothing."""
+
+    table = Line
+
+    def __init__(self, calls: Sequence[Deposit]) -> None:
+        subscribers = {call.subscriber_id for call in calls}
+        payers = {payer for call in calls for payer in payers_of(call.actor, [call.tender])}
+        self.locked = lock_wallets(calls[0].actor, subscribers=subscribers, payers=payers)
+        self.booking = Booking(self.locked, [call.tender for call in calls])
+
+    def draft(self, call: Deposit) -> DraftedDeposit:
+        self.locked.actor = call.actor
+        wallet = self.locked.subscriber(call.subscriber_id)
+        line = self.booking.draft(call.intent, Kind.DEPOSIT, call.tender, wallet, call.amount)
+        return DraftedDeposit(call.intent, wallet, line)
+
+    def store(self, drafts: Sequence[DraftedDeposit]) -> list[Line]:
+        return _store_deposits(self.booking, drafts)
+
+
+def _store_deposits(booking: Booking, drafts: Sequence[DraftedDeposit]) -> list[Line]:
+    booking.post()
+    for intent, wallet, line in drafts:
+        if wallet.commission_basis_points:  # only a reseller's wallet earns any
+            pay_commission(intent, wallet, line)
+    moves = [(line, wallet) for _intent, wallet, line in drafts]
+    announce_moves(booking.actor.tenant, *moves, payment_ids=booking.payment_ids)
+    booking.assign_payments()  # if a receipt was that of a payment in suspense
+    return [draft.line for draft in drafts]
 
 
 def post_deposit(
     locked: LockedWallets, intent: Intent, tender: Tender, wallet: LockedWallet, amount: int
 ) -> Line:
-    """A step: book the deposit, pay any commission on it, and announce it."""
+    """A step, for an operation that has locked the wallets itself: one deposit."""
     booking = Booking(locked, [tender])
-    line = booking.draft(intent, Kind.DEPOSIT, tender, wallet, amount)  # refuses a used receipt
-    booking.post()
-    pay_commission(intent, wallet, line)  # only a reseller's wallet earns any
-    announce_moves(locked.actor.tenant, (line, wallet), payment_ids=booking.payment_ids)
-    booking.assign_payments()  # if the receipt was that of a payment in suspense
-    return line
+    line = booking.draft(intent, Kind.DEPOSIT, tender, wallet, amount)
+    return _store_deposits(booking, [DraftedDeposit(intent, wallet, line)])[0]
 
 
 def deposit_to_manager(

@@ -1,5 +1,6 @@
 """How money was handed over, as its caller describes it: the method, the receipt and the time."""
 
+from collections.abc import Hashable
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -60,6 +61,12 @@ class Tender(NamedTuple):
     @property
     def match_key(self) -> str:
         return self.reference and match_key(self.reference)
+
+    @property
+    def subjects(self) -> list[Hashable]:
+        """What can be booked only once: its receipt, and the line that it corrects."""
+        named = {"reference": self.match_key, "corrects": self.corrects}
+        return [pair for pair in named.items() if pair[1]]
 
     @property
     def is_goodwill(self) -> bool:

@@ -7,7 +7,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_GET, require_POST
 
 from payments.providers.backends import backend_of
-from payments.providers.callbacks import receive
+from payments.providers.callbacks import provider_with_secret, receive
 from payments.providers.models import CODE_LENGTH, Provider
 from xradius.api.errors import error_response
 from xradius.api.wire import json_response
@@ -23,7 +23,7 @@ VALIDATION = "validation"
 @require_POST
 def callback(request: HttpRequest, secret: str, suffix: str = "") -> HttpResponse:
     try:
-        provider = Provider.unscoped.select_related("tenant").filter(callback_secret=secret).first()
+        provider = provider_with_secret(secret)
         if provider is None or tenant_slug_of(request) not in (None, provider.tenant.slug):
             raise Provider.not_found()
         if suffix != VALIDATION:

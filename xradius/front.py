@@ -1,48 +1,43 @@
-"""Stands between the sockets and Django, so that no caller's slow link holds a thread.
+"""The ASGI application's work: read a request, run Django for it in its lane, and send the answer.
 
-A body is read whole on the event loop, and only then does one of the few threads run Django for
-it. A download leaves from the event loop too. Granian calls this through its RSGI interface.
+A body is read whole on the event loop, and a download leaves from there too, so a slow link holds
+no thread. The server owns every socket: this module only calls `receive` and `send`.
 """
 
 import asyncio
-import errno
 import io
-import os
-import re
-import sys
-from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import SpooledTemporaryFile, TemporaryDirectory
+from tempfile import SpooledTemporaryFile
 from time import monotonic
 from typing import IO, Any
 
-from django.conf import settings
-from django.http import StreamingHttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
+from django.utils import translation
+from django.utils.translation import gettext as _
 
-from core.shared_commits import SharingThread
+from core.errors import Unavailable
+from core.failures import no_answer_in_time
+from xradius.api.errors import TooSlow
 from xradius.api.wire import MAX_BODY_BYTES
-from xradius.threads import RequestThreads
-from xradius.wsgi import BODY_NOT_READ, FAILURE, OUT_OF_TIME, QUEUED_AT, WELCOME
+from xradius.callers import address_in, network_of
+from xradius.error_pages import answer_error
+from xradius.lanes import Lane, LaneFull, Lanes
+from xradius.paths import is_for_api
+from xradius.wsgi import BODY_NOT_READ, QUEUED_AT, WELCOME, DjangoHandler, read_request
 
-THREADS = 8  # each keeps a database connection
 # A body gets this long, and a second more for each 4 KiB that arrives, but never this long a pause.
 PAUSE_SECONDS = 20
 SLOWEST_BYTES_PER_SECOND = 4096
-IN_MEMORY_BYTES = 256 * 1024  # of a body; a larger one waits in a temporary file
+DOWNLOAD_PAUSE_SECONDS = 60
+IN_MEMORY_BYTES = 256 * 1024  # of a body or a download. A larger body waits in a temporary file
 LINGER_SECONDS = 5
 
-# These calls share commits when several of one kind overlap. A lone one takes a thread. Each named
-# group is a kind, with a `SharingThread` of its own, so that no login waits for money to commit.
-SHARING_PATHS = re.compile(
-    r"/api/v1/(?:(?P<money>users/[0-9]+/(?:deposit|activation)|cards/redeem|payments)"
-    r"|(?P<logins>radius/login)|(?P<accounting>radius/accounting))"
-)
-CROWDED_SECONDS = 0.05
-
 Environ = dict[str, Any]
+Receive = Callable[[], Awaitable[dict[str, Any]]]
+Send = Callable[[dict[str, Any]], Awaitable[None]]
 
 
 @dataclass(slots=True)
@@ -53,183 +48,187 @@ class Answer:
 
 
 class Front:
-    def __init__(self, application: Callable[..., Any]) -> None:
-        self._application = application
-        self._threads = RequestThreads(THREADS)
-        self._sharing: dict[str, SharingThread] = defaultdict(SharingThread)
-        self._running: Counter[str | None] = Counter()
-        self._crowded_until: dict[str, float] = defaultdict(float)
+    def __init__(self) -> None:
+        self.lanes = Lanes()
+        self._django = DjangoHandler()
 
-    async def __rsgi__(self, scope: Any, protocol: Any) -> None:
+    async def __call__(self, scope: dict[str, Any], receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            raise ValueError(f"X-Radius serves only HTTP, and not {scope['type']}.")
         environ = _environ_of(scope)
-        length = int(environ.get("CONTENT_LENGTH") or 0)
-        if length > MAX_BODY_BYTES:
-            answer = await self._answer({**environ, BODY_NOT_READ: True}, protocol)
-            if answer.status != WELCOME:
-                await _send_any_download(answer, protocol)
-                await _discard_body(protocol)
-                return
-        is_small = length <= IN_MEMORY_BYTES and "HTTP_TRANSFER_ENCODING" not in environ
-        with io.BytesIO() if is_small else SpooledTemporaryFile(IN_MEMORY_BYTES) as body:
-            is_whole = True
-            if length or "HTTP_TRANSFER_ENCODING" in environ:
-                is_whole = await _read_body(protocol, body, length, environ)
-            answer = await self._answer(environ, protocol)
-        await _send_any_download(answer, protocol)
-        if not is_whole:
-            await _discard_body(protocol)
-
-    async def _answer(self, environ: Environ, protocol: Any) -> Answer:
-        """Run Django on a thread, which sends the answer too unless it is a download."""
-        loop, environ[QUEUED_AT] = asyncio.get_running_loop(), monotonic()
-        answered: asyncio.Future[Answer] = loop.create_future()
-
-        def handle(environ: Environ = environ) -> None:
-            if answered.done():  # while it was queued, its caller hung up or its time ran out
-                return
-            try:
-                answer = self._run_django(environ)
-                if isinstance(answer.content, bytes) and answer.status != WELCOME:
-                    # Granian takes this from any thread, and sends only a request's first answer.
-                    protocol.response_bytes(answer.status, answer.headers, answer.content)
-                loop.call_soon_threadsafe(_settle, answered, answer)
-            except Exception as error:
-                loop.call_soon_threadsafe(_settle, answered, error)
-
-        def give_up() -> None:
-            loop.run_in_executor(None, handle, {**environ, OUT_OF_TIME: True})
-
-        found = SHARING_PATHS.fullmatch(environ["PATH_INFO"])
-        kind = found.lastgroup if found and environ["REQUEST_METHOD"] == "POST" else None
-        if kind and self._running[kind]:
-            self._crowded_until[kind] = loop.time() + CROWDED_SECONDS
-        if kind and loop.time() < self._crowded_until[kind]:
-            self._sharing[kind].start(handle)
+        answer, is_body_read = await self._read_and_answer(environ, receive)
+        headers = [(name.encode(), value.encode("latin-1")) for name, value in answer.headers]
+        await send({"type": "http.response.start", "status": answer.status, "headers": headers})
+        if isinstance(answer.content, bytes):
+            await send({"type": "http.response.body", "body": answer.content})
         else:
-            self._threads.start(handle)
-        # Such a call may wait its turn in several queues. Its work can still commit after the 503.
-        timer = kind and loop.call_later(settings.DATABASE_WAIT_SECONDS + 1, give_up)
-        self._running[kind] += 1
+            await _send_download(answer.content, receive, send)
+        if not is_body_read:
+            await _discard_body(receive)
+
+    async def _read_and_answer(self, environ: Environ, receive: Receive) -> tuple[Answer, bool]:
+        """Also returns whether the body was read to its end."""
+        lane, length = self.lanes.of(environ), int(environ.get("CONTENT_LENGTH") or 0)
+        if length > MAX_BODY_BYTES:
+            answer = await self._answer(lane, {**environ, BODY_NOT_READ: True})
+            if answer.status != WELCOME:
+                return answer, False
+        is_body_read = True
+        if length or "HTTP_TRANSFER_ENCODING" in environ:
+            try:
+                is_body_read = await _read_body(receive, length, environ)
+            except OSError as error:  # a time-out, or a full disk
+                environ["wsgi.input"].close()
+                return _refusal(environ, error), False
+        return await self._answer(lane, environ), is_body_read
+
+    async def _answer(self, lane: Lane, environ: Environ) -> Answer:
+        network, environ[QUEUED_AT] = network_of(address_in(environ)), monotonic()
         try:
-            return await answered
-        finally:
-            if timer:
-                timer.cancel()
-            self._running[kind] -= 1
+            lane.take_place(network)
+        except LaneFull as error:
+            environ["wsgi.input"].close()
+            return _refusal(environ, error)
+        work = lane.executor.submit(self._run_django, environ)
+        answered = asyncio.wrap_future(work)
+
+        def tidy_up(_answered: object) -> None:
+            lane.free_place(network)
+            environ["wsgi.input"].close()
+
+        answered.add_done_callback(tidy_up)
+        try:
+            return await _wait_within_limits(lane, work, answered)
+        except (LaneFull, Unavailable) as error:
+            return _refusal(environ, error)
 
     def _run_django(self, environ: Environ) -> Answer:
         answer = Answer(500, [], b"")
 
         def start_response(status: str, headers: list[tuple[str, str]]) -> None:
-            answer.status, answer.headers = int(status[:3]), headers
+            answer.status = int(status[:3])
+            answer.headers = [(name, value.strip()) for name, value in headers]
 
-        response = self._application(environ, start_response)
-        if response.streaming and int(response.get("Content-Length", sys.maxsize)) > MAX_BODY_BYTES:
+        response: Any = self._django(environ, start_response)  # type: ignore[arg-type]
+        if environ["REQUEST_METHOD"] != "HEAD" and _is_download(response):
             answer.content = response
-        else:
-            try:
-                answer.content = b"".join(response)
-            finally:
-                response.close()
+            return answer
+        try:
+            answer.content = b"" if environ["REQUEST_METHOD"] == "HEAD" else b"".join(response)
+        finally:
+            response.close()
+        if not response.has_header("Content-Length") and answer.content:
+            answer.headers.append(("Content-Length", str(len(answer.content))))
         return answer
 
 
-def _settle(answered: asyncio.Future[Answer], result: Answer | Exception) -> None:
-    if answered.done():  # its caller has hung up, or has been told to try again
-        return
-    if isinstance(result, Exception):
-        answered.set_exception(result)
-    else:
-        answered.set_result(result)
+async def _wait_within_limits(
+    lane: Lane, work: Future[Answer], answered: asyncio.Future[Answer]
+) -> Answer:
+    if lane.wait_seconds is not None:
+        await asyncio.wait([answered], timeout=lane.wait_seconds)
+        if not answered.done() and work.cancel():  # which it can be only until it starts
+            raise LaneFull
+    if not answered.done():
+        seconds_left = lane.answer_seconds and lane.answer_seconds - (lane.wait_seconds or 0)
+        await asyncio.wait([answered], timeout=seconds_left)
+    if not answered.done():
+        raise no_answer_in_time()
+    return answered.result()
 
 
-def _environ_of(scope: Any) -> Environ:
-    name, _colon, port = scope.server.rpartition(":")
+def _is_download(response: HttpResponse | StreamingHttpResponse) -> bool:
+    """Whether it is sent piece by piece. A small file, or a 304, is sent whole."""
+    if not response.streaming or response.status_code == 304:
+        return False
+    return "Content-Length" not in response or int(response["Content-Length"]) > IN_MEMORY_BYTES
+
+
+def _refusal(environ: Environ, error: Exception) -> Answer:
+    """An answer that is made on the event loop, so that turning a request away needs no lane."""
+    request = read_request({**environ, "wsgi.input": io.BytesIO()})
+    is_page = not is_for_api(request.path_info)
+    with translation.override(translation.get_language_from_request(request) if is_page else "en"):
+        if isinstance(error, TimeoutError):
+            message = _("The request did not arrive whole, so nothing was done. Send it again.")
+            error = TooSlow(message)
+        elif isinstance(error, LaneFull):
+            message = _("The server is too busy, so nothing was done. Try again in a moment.")
+            error = Unavailable(message, "busy")
+        response = answer_error(request, error)
+    response["Content-Length"], response["Cache-Control"] = len(response.content), "no-store"
+    return Answer(response.status_code, list(response.items()), response.content)
+
+
+def _environ_of(scope: dict[str, Any]) -> Environ:
+    name, port = scope.get("server") or ("localhost", 0)
     environ = {
-        "REQUEST_METHOD": scope.method,
+        "REQUEST_METHOD": scope["method"],
         # WSGI gives a URL's bytes as Latin-1 text.
-        "PATH_INFO": scope.path.encode().decode("latin-1"),
-        "QUERY_STRING": scope.query_string.encode().decode("latin-1"),
+        "PATH_INFO": scope["path"].encode().decode("latin-1"),
+        "QUERY_STRING": scope["query_string"].decode("latin-1"),
         "SERVER_NAME": name,
-        "SERVER_PORT": port,
-        "REMOTE_ADDR": scope.client.rpartition(":")[0].strip("[]"),
-        "wsgi.url_scheme": scope.scheme,
+        "SERVER_PORT": str(port),
+        "REMOTE_ADDR": (scope.get("client") or [""])[0],
+        "wsgi.url_scheme": scope.get("scheme", "http"),
         "wsgi.input": io.RawIOBase(),  # reading it raises, until there is a body to put here
     }
-    for header, value in scope.headers.items():
-        if "_" not in header:  # or X_Forwarded_For could pass for the proxy's X-Forwarded-For
-            key = header.upper().replace("-", "_")
-            environ[key if key in ("CONTENT_TYPE", "CONTENT_LENGTH") else f"HTTP_{key}"] = value
+    for header, value in scope["headers"]:
+        if b"_" not in header:  # or X_Forwarded_For could pass for the proxy's X-Forwarded-For
+            key = header.decode("latin-1").upper().replace("-", "_")
+            key = key if key in ("CONTENT_TYPE", "CONTENT_LENGTH") else f"HTTP_{key}"
+            environ[key] = value.decode("latin-1")
     return environ
 
 
-async def _read_body(protocol: Any, body: IO[bytes], length: int, environ: Environ) -> bool:
-    """Put the body in `environ`, or else the reason why not. Returns whether all of it came."""
-    loop, received = asyncio.get_running_loop(), 0
+async def _read_body(receive: Receive, length: int, environ: Environ) -> bool:
+    """Put the body in `environ`. Returns False if it stopped early, at a body that is too large."""
+    body: IO[bytes] = SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115 - `_answer` closes it
+    environ["wsgi.input"] = body
+    loop, received, has_more = asyncio.get_running_loop(), 0, True
     started_at = loop.time()
-    try:
-        async with asyncio.timeout(PAUSE_SECONDS) as timeout:
-            async for piece in protocol:
-                received += body.write(piece)
-                if received == length or received > max(length, MAX_BODY_BYTES):
-                    break
+    async with asyncio.timeout(PAUSE_SECONDS) as timeout:
+        while has_more and received <= max(length, MAX_BODY_BYTES):
+            message = await receive()
+            if message["type"] == "http.disconnect":
+                raise TimeoutError
+            received += body.write(message.get("body", b""))
+            has_more = message.get("more_body", False) and not (length and received == length)
+            if has_more:
                 earned_at = started_at + received / SLOWEST_BYTES_PER_SECOND
                 timeout.reschedule(min(loop.time(), earned_at) + PAUSE_SECONDS)
-        if received < length:  # Granian ends the body without a word when the caller hangs up
-            raise TimeoutError
-        body.seek(0)
-    except OSError as error:  # a time-out, or a full disk
-        environ[FAILURE] = error
-        return False
-    environ["wsgi.input"], environ["CONTENT_LENGTH"] = body, str(received)
-    return received <= max(length, MAX_BODY_BYTES)
+    if received < length:
+        raise TimeoutError
+    body.seek(0)
+    environ["CONTENT_LENGTH"] = str(received)
+    return not has_more
 
 
-async def _discard_body(protocol: Any) -> None:
+async def _discard_body(receive: Receive) -> None:
     """Closing on a caller who is still sending would reset the connection, and lose the answer."""
-    with suppress(TimeoutError, RuntimeError):
+    with suppress(TimeoutError):
         async with asyncio.timeout(LINGER_SECONDS):
-            async for _piece in protocol:
+            while (await receive()).get("more_body"):
                 pass
 
 
-async def _send_any_download(answer: Answer, protocol: Any) -> None:
-    if isinstance(answer.content, bytes):
-        return
-    # Granian queues a stream's pieces without limit, but reads a file only as fast as the caller
-    # takes it. So the pieces go through a named pipe.
+async def _send_download(response: StreamingHttpResponse, receive: Receive, send: Send) -> None:
+    """`send` waits for a slow reader. The download ends early if they hang up or stop reading."""
+    pieces, hung_up = iter(response), asyncio.create_task(_hang_up(receive))
     try:
-        with TemporaryDirectory(dir=os.environ.get("RUNTIME_DIRECTORY")) as folder:
-            path = Path(folder, "download")
-            os.mkfifo(path)
-            protocol.response_file(answer.status, answer.headers, str(path))
-            with suppress(TimeoutError, ConnectionError):
-                await _feed(await _open_when_read(path), answer.content)
+        with suppress(TimeoutError):
+            while not hung_up.done():
+                piece = await asyncio.to_thread(next, pieces, None)
+                message = {"body": piece or b"", "more_body": piece is not None}
+                async with asyncio.timeout(DOWNLOAD_PAUSE_SECONDS):
+                    await send({"type": "http.response.body", **message})
+                if piece is None:
+                    break
     finally:
-        await asyncio.to_thread(answer.content.close)
+        hung_up.cancel()
+        await asyncio.to_thread(response.close)
 
 
-async def _open_when_read(pipe: Path) -> IO[bytes]:
-    async with asyncio.timeout(PAUSE_SECONDS):
-        while True:
-            try:
-                return io.FileIO(os.open(pipe, os.O_WRONLY | os.O_NONBLOCK), "w")
-            except OSError as error:
-                if error.errno != errno.ENXIO:  # which means that it has no reader yet
-                    raise
-            await asyncio.sleep(0.005)
-
-
-async def _feed(pipe: IO[bytes], response: StreamingHttpResponse) -> None:
-    loop, pieces = asyncio.get_running_loop(), iter(response)
-    flow = asyncio.StreamReaderProtocol(asyncio.StreamReader())
-    transport, _flow = await loop.connect_write_pipe(lambda: flow, pipe)
-    transport.set_write_buffer_limits(0)
-    writer = asyncio.StreamWriter(transport, flow, None, loop)
-    try:
-        while (piece := await asyncio.to_thread(next, pieces, None)) is not None:
-            writer.write(piece)
-            await asyncio.wait_for(writer.drain(), 3 * PAUSE_SECONDS)
-    finally:
-        if not transport.is_closing():
-            transport.abort()
+async def _hang_up(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass

@@ -14,11 +14,11 @@ from django.utils.translation import gettext as _
 from core.errors import Forbidden, Invalid, NotFound
 from core.text import in_units
 from xradius.api.endpoint import actor_of
-from xradius.api.errors import LengthRequired, TooSlow
+from xradius.api.errors import LengthRequired
 from xradius.api.wire import MAX_BODY_BYTES, TooLarge
 from xradius.error_pages import answer_error, host_not_allowed
 from xradius.paths import is_for_api
-from xradius.wsgi import BODY_NOT_READ, FAILURE, WELCOME
+from xradius.wsgi import BODY_NOT_READ, UNREADABLE, WELCOME
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -53,12 +53,8 @@ class RequestChecks:
 
 
 def _problem_with(request: HttpRequest) -> Exception | None:
-    failure = request.META.get(FAILURE)
-    if isinstance(failure, TimeoutError):
-        return TooSlow(_("The request did not arrive whole, so nothing was done. Send it again."))
-    if isinstance(failure, OSError):
-        return failure
-    if failure or not _is_text_encoding((request.content_params or {}).get("charset")):
+    charset = (request.content_params or {}).get("charset")
+    if UNREADABLE in request.META or not _is_text_encoding(charset):
         return Invalid(_("The request cannot be read in its charset. Send UTF-8."))
     # PostgreSQL cannot be asked about a NUL.
     if "\0" in request.path_info or any("\0" in value for value in request.COOKIES.values()):

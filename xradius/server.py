@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 from functools import cache, partial
-from threading import Event, Lock, Thread
+from threading import Event, Lock
 from typing import Any
 
 from django.db import connections
@@ -20,9 +20,9 @@ from granian.log import LogLevels
 
 from core import observe
 from core.errors import NotAllowedNow
+from core.supervision import start_supervised
 from xradius import memory
-from xradius.front import Front
-from xradius.wsgi import Application, make_application, trim_request_signals
+from xradius.wsgi import trim_request_signals
 
 logger = logging.getLogger(__name__)
 
@@ -55,10 +55,10 @@ def serve(host: str, port: int, processes: int) -> None:
         "xradius",
         address=host if ":" in host else socket.gethostbyname(host),
         port=port,
-        interface=Interfaces.RSGI,
+        interface=Interfaces.ASGINL,
         http=HTTPModes.http1,
         websockets=False,
-        loop=Loops.asyncio,  # uvloop closes the descriptor of a pipe twice
+        loop=Loops.uvloop,
         workers=processes,
         backpressure=CONNECTIONS_PER_PROCESS,
         respawn_failed_workers=True,
@@ -67,8 +67,7 @@ def serve(host: str, port: int, processes: int) -> None:
     )
     connections.close_all()  # a forked process must not inherit one
     stop = Event()
-    keeper = Thread(target=_keep_a_worker, args=(stop,))
-    keeper.start()
+    keeper = start_supervised(partial(_keep_a_worker, stop), "worker-keeper")
     try:
         server.serve(target_loader=partial(_start_web_process, os.getpid()), wrap_loader=False)
     finally:
@@ -79,12 +78,13 @@ def serve(host: str, port: int, processes: int) -> None:
 def _start_web_process(node: int) -> Any:
     """Where processes are spawned rather than forked, this is the first thing that one runs."""
     exit_with(node)
-    return Front(_application())
+    return _application()
 
 
 @cache
-def _application() -> Application:
-    application = make_application()
+def _application() -> Any:
+    from xradius.asgi import application  # which sets Django up, in a process that was spawned
+
     trim_request_signals()
     observe.log_intents()
     reverse("admin:index")  # imports every view
@@ -127,4 +127,4 @@ def exit_with(parent: int) -> None:
             time.sleep(0.2)
         os.kill(os.getpid(), signal.SIGKILL)
 
-    Thread(target=watch, daemon=True).start()
+    start_supervised(watch, "parent-watcher")

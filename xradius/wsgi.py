@@ -1,8 +1,7 @@
-"""Django's WSGI application, as `xradius.front` calls it."""
+"""Django's synchronous handler, as `xradius.front` calls it on a lane's thread."""
 
 from typing import Any
 
-import django
 from django.core.cache import close_caches
 from django.core.exceptions import SuspiciousOperation
 from django.core.handlers.wsgi import WSGIHandler, WSGIRequest
@@ -13,22 +12,21 @@ from core.shared_commits import is_sharing
 
 # Keys of the WSGI environment, by which the front tells the middleware.
 QUEUED_AT = "xradius.queued_at"  # when the front began to wait for a thread, by `monotonic`
-OUT_OF_TIME = "xradius.out_of_time"  # present when the front wants only a 503 for the request
-FAILURE = "xradius.failure"  # the exception that kept the request from being read
+UNREADABLE = "xradius.unreadable"  # present when the request cannot be read in its charset
 BODY_NOT_READ = "xradius.body_not_read"  # present while the front asks if a large body is welcome
 WELCOME = 100  # the status by which the middleware says that it is
 
 
-def _read_request(environ: dict[str, Any]) -> WSGIRequest:
+def read_request(environ: dict[str, Any]) -> WSGIRequest:
     """Django decodes the query by the Content-Type's charset, before any middleware can refuse."""
     try:
         return WSGIRequest(environ)
-    except (LookupError, ValueError, SuspiciousOperation) as error:
-        return WSGIRequest({**environ, "CONTENT_TYPE": "", FAILURE: error})
+    except (LookupError, ValueError, SuspiciousOperation):
+        return WSGIRequest({**environ, "CONTENT_TYPE": "", UNREADABLE: True})
 
 
-class Application(WSGIHandler):
-    request_class: Any = staticmethod(_read_request)
+class DjangoHandler(WSGIHandler):
+    request_class: Any = staticmethod(read_request)
 
 
 def trim_request_signals() -> None:
@@ -44,8 +42,3 @@ def trim_request_signals() -> None:
 def _close_old_connections(**_signal: Any) -> None:
     if not is_sharing():  # a `SharingThread` does it before each piece of shared work
         close_old_connections()
-
-
-def make_application() -> Application:
-    django.setup(set_prefix=False)
-    return Application()

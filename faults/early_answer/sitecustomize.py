@@ -1,10 +1,8 @@
 """Sabotage: answer the deposits of a shared transaction a moment before it commits."""
 
-import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
 from typing import Any
 
 from django.db import connection, transaction
@@ -17,14 +15,13 @@ Function = Callable[..., Any]
 _threads = ThreadPoolExecutor(4)
 
 
-@cache  # calls are grouped by their function
-def answering_early(together: Function) -> Function:
-    """`together` on a thread of its own, which hands over the results and commits later."""
+def answering_early(run_each: Function) -> Function:
+    """`run_each` on a thread of its own, which hands over the results and commits later."""
 
     def work(calls: Any, results: Future[Any]) -> None:
         try:
             with transaction.atomic():
-                results.set_result(together(calls))
+                results.set_result(list(run_each(calls)))
                 time.sleep(EARLY_SECONDS)
         except Exception as error:
             connection.close()
@@ -40,17 +37,10 @@ def answering_early(together: Function) -> Function:
 
 
 def sabotage(**_: object) -> None:
-    from core.shared_commits import share
-
-    def share_early(alone: Function, together: Function, *arguments: Any, **options: Any) -> Any:
-        if "deposit" in together.__name__:
-            together = answering_early(together)
-        return share(alone, together, *arguments, **options)
+    from wallets.services import DepositRound
 
     connection_created.disconnect(sabotage)
-    for module in list(sys.modules.values()):
-        if getattr(module, "__dict__", {}).get("share") is share:
-            vars(module)["share"] = share_early
+    DepositRound.run_each = answering_early(DepositRound.run_each)  # type: ignore[method-assign]
 
 
 connection_created.connect(sabotage)

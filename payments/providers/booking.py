@@ -1,21 +1,26 @@
 """Books what a stored callback says. Every step is keyed, so booking it again is harmless."""
 
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
+from typing import NamedTuple
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from core import clock
 from core.db import run_in_transaction, write_transaction
 from core.errors import Conflict, DomainError, NotAllowedNow, TryLater
+from core.rows import update_rows
+from core.sql import compiled
 from core.text import match_key
 from payments.models import Payment, PaymentEntry, Reason, Source, Status
 from payments.providers import settling
 from payments.providers.backends import backend_of
 from payments.providers.backends.base import NotPaid, NotUnderstood, Paid, Returned
 from payments.providers.models import Callback, CallbackStatus, CancelledReturn, Checkout
-from payments.recording import record_payment
+from payments.recording import PaymentRound, ReportedBy
 from payments.reports import Report
 from payments.returns import return_payment, undo_return
 from payments.services import assign_payment
@@ -35,71 +40,118 @@ class TooEarly(Exception):
 
 def book(callback: Callback) -> Exception | None:
     """Book a callback, and those that waited for it. Returns what stopped it, if anything did."""
-    problem = _book_one(callback)
-    if isinstance(problem, TooEarly):
-        # What it needs may have been booked just now, by a request that did not yet see it wait.
-        problem = _book_one(callback)
-    if problem is None and callback.reference:
-        waiting = callback.provider.callbacks.filter(
-            tenant_id=callback.tenant_id,
-            status=CallbackStatus.WAITING,
-            reference=callback.reference,
-        )
-        for other in waiting.order_by("id"):
-            _book_one(other)
-    return problem
+    [booked] = book_each([callback])
+    return booked.problem
 
 
-def _book_one(callback: Callback) -> Exception | None:
+class Booked(NamedTuple):
+    callback: Callback
+    problem: Exception | None = None  # what stopped it
+
+
+def book_each(callbacks: Sequence[Callback]) -> list[Booked]:
+    """`book` for several of one provider's callbacks. Payments among them share commits."""
+    results = _book_in_order(callbacks)
+    # What one needs may have been booked just now, by a request that did not yet see it wait.
+    results = [
+        _book_in_order([booked.callback])[0] if isinstance(booked.problem, TooEarly) else booked
+        for booked in results
+    ]
+    references = {callback.reference for callback, problem in results if problem is None} - {""}
+    if waiting := _waiting_for(callbacks[0].tenant_id, callbacks[0].provider_id, references):
+        for other in waiting:
+            other.provider = callbacks[0].provider
+        _book_in_order(waiting)
+    return results
+
+
+@compiled
+def _waiting_for(
+    tenant_id: int, provider_id: int, references: Collection[str]
+) -> QuerySet[Callback]:
+    theirs = Callback.unscoped.filter(tenant_id=tenant_id, provider_id=provider_id)
+    return theirs.filter(status=CallbackStatus.WAITING, reference__in=references).order_by("id")
+
+
+def _book_in_order(callbacks: Sequence[Callback]) -> list[Booked]:
+    """Neighbours that are payments are recorded together. Anything else waits for those before."""
+    results: list[Booked] = []
+    payments: list[_Payment] = []
+    for callback in callbacks:
+        problem = None
+        try:
+            report = _read(callback)
+            if isinstance(report, Paid):
+                payments.append(_payment_of(callback, report, payments))
+                continue
+        except (NotUnderstood, DomainError) as error:
+            report, problem = None, error
+        results += _record(payments)
+        results.append(Booked(callback, problem or _apply(callback, report)))
+        payments = []
+    results += _record(payments)
+    _mark(results)
+    return results
+
+
+def _read(callback: Callback) -> Paid | Returned | NotPaid | None:
+    if not callback.provider.enabled:
+        raise NotUnderstood(_("It came while the provider was switched off."))
+    report = backend_of(callback.provider).read(callback)
+    if isinstance(report, Paid | Returned):
+        callback.reference = report.reference
+    return report
+
+
+def _apply(callback: Callback, report: Returned | NotPaid | None) -> Exception | None:
+    """Book a report that is not a payment. Returns what stopped it, if anything did."""
+    provider = callback.provider
     try:
-        _apply(callback)
-    except TryLater:
-        raise  # it stays due, and the worker books it
-    except TooEarly as problem:
-        is_overdue = callback.created_at < clock.now() - LONGEST_WAIT
-        _mark(callback, CallbackStatus.REVIEW if is_overdue else CallbackStatus.WAITING, problem)
+        if isinstance(report, Returned):
+            _return(Actor.of_provider(provider.tenant), f"sys-{provider.kind}-{report.id}", report)
+        elif report and (checkout := _checkout_named(callback, report.checkout_id)):
+            settling.fail(checkout, report.reason)
+    except (TooEarly, NotUnderstood, DomainError) as problem:
         return problem
-    except (NotUnderstood, DomainError) as problem:
-        _mark(callback, CallbackStatus.REVIEW, problem)
-        return problem
-    _mark(callback, CallbackStatus.DONE)
     return None
 
 
-def _mark(callback: Callback, status: CallbackStatus, problem: Exception | None = None) -> None:
-    unfinished = Callback.unscoped.filter(id=callback.id).exclude(status=CallbackStatus.DONE)
+def _mark(results: Sequence[Booked]) -> None:
+    """Store how each callback ended. One that is done stays done."""
+    for _callback, problem in results:
+        if isinstance(problem, TryLater):
+            raise problem  # they all stay due, and the worker books them
+    now, done = clock.now(), {callback.id: callback for callback, problem in results if not problem}
+    for callback in done.values():
+        callback.status, callback.problem, callback.due_at = CallbackStatus.DONE, "", None
     with write_transaction():
-        unfinished.update(
-            status=status,
-            reference=callback.reference,
-            problem=str(problem or ""),
-            due_at=clock.now() + RETRY_EVERY if status == CallbackStatus.WAITING else None,
-        )
+        update_rows(list(done.values()), "status", "reference", "problem", "due_at")
+        for callback, problem in results:
+            if problem:
+                waits = isinstance(problem, TooEarly) and callback.created_at >= now - LONGEST_WAIT
+                Callback.unscoped.filter(id=callback.id).exclude(status=CallbackStatus.DONE).update(
+                    status=CallbackStatus.WAITING if waits else CallbackStatus.REVIEW,
+                    reference=callback.reference,
+                    problem=str(problem),
+                    due_at=now + RETRY_EVERY if waits else None,
+                )
 
 
-def _apply(callback: Callback) -> None:
-    provider = callback.provider
-    if not provider.enabled:
-        raise NotUnderstood(_("It came while the provider was switched off."))
-    actor = Actor.of_provider(provider.tenant)
-    match backend_of(provider).read(callback):
-        case Paid() as paid:
-            callback.reference = paid.reference
-            _record(actor, callback, paid)
-        case Returned() as returned:
-            callback.reference = returned.reference
-            _return(actor, f"sys-{provider.kind}-{returned.id}", returned)
-        case NotPaid() as unpaid:
-            if checkout := _checkout_named(callback, unpaid.checkout_id):
-                settling.fail(checkout, unpaid.reason)
+class _Payment(NamedTuple):
+    callback: Callback
+    call: ReportedBy
+    checkout: Checkout | None
 
 
-def _record(actor: Actor, callback: Callback, paid: Paid) -> None:
-    amount, account = _in_minor_units(actor.tenant, paid), paid.account
+def _payment_of(callback: Callback, paid: Paid, earlier: Sequence[_Payment]) -> _Payment:
+    """`earlier` are the payments that will be recorded with it, and have their checkouts."""
+    tenant = callback.provider.tenant
+    amount, account = _in_minor_units(tenant, paid), paid.account
     checkout = None
     if paid.checkout_id:
         checkout = _checkout_named(callback, paid.checkout_id)
-        checkout = checkout or _unanswered_prompt(callback, paid.phone, amount)
+        taken = [payment.checkout.id for payment in earlier if payment.checkout]
+        checkout = checkout or _unanswered_prompt(callback, paid.phone, amount, taken)
         # An empty account would hand the money to whoever has the payer's phone number.
         account = checkout.code if checkout else paid.checkout_id
     report = Report(
@@ -112,9 +164,21 @@ def _record(actor: Actor, callback: Callback, paid: Paid) -> None:
         paid_at=min(paid.paid_at or callback.created_at, callback.created_at),
         source=Source.PROVIDER,
     )
-    outcome = record_payment(actor, report)
-    if checkout and outcome.replay and checkout.payment_id is None:
-        run_in_transaction(partial(_settle_late, checkout, outcome.record))
+    return _Payment(callback, ReportedBy.of(Actor.of_provider(tenant), report), checkout)
+
+
+def _record(payments: Sequence[_Payment]) -> list[Booked]:
+    results, outcomes = [], PaymentRound.run_each([payment.call for payment in payments])
+    for (callback, _call, checkout), outcome in zip(payments, outcomes, strict=True):
+        try:
+            if isinstance(outcome, DomainError):
+                raise outcome
+            if checkout and outcome.replay and checkout.payment_id is None:
+                run_in_transaction(partial(_settle_late, checkout, outcome.record))
+            results.append(Booked(callback))
+        except DomainError as problem:
+            results.append(Booked(callback, problem))
+    return results
 
 
 def _settle_late(checkout: Checkout, payment: Payment) -> None:
@@ -151,7 +215,9 @@ def _checkout_named(callback: Callback, external_id: str) -> Checkout | None:
     return checkouts.filter(external_id=external_id).first()
 
 
-def _unanswered_prompt(callback: Callback, phone: str, amount: int) -> Checkout | None:
+def _unanswered_prompt(
+    callback: Callback, phone: str, amount: int, taken: list[int]
+) -> Checkout | None:
     """The one checkout that this result fits, among those whose prompt has no reply yet."""
     fitting = Checkout.unscoped.filter(
         provider=callback.provider,
@@ -160,7 +226,7 @@ def _unanswered_prompt(callback: Callback, phone: str, amount: int) -> Checkout 
         external_id="",
         phone=phone,
         amount=amount,
-    )[:2]
+    ).exclude(id__in=taken)[:2]
     return fitting[0] if len(fitting) == 1 else None
 
 

@@ -28,7 +28,7 @@ from tenants import audit
 from tenants.actors import Actor
 from tenants.roles import Action
 from tenants.services import require_for_edit
-from wallets.methods import list_methods
+from wallets.methods import register_methods
 from webhooks.addresses import parse_url
 
 MAX_PROVIDERS = 50
@@ -173,7 +173,7 @@ def _require_keys_for_new_address(before: Provider, after: Provider, given: dict
 
 def _list_method(provider: Provider) -> None:
     """So that cashiers can choose it before its first payment comes."""
-    list_methods(provider.tenant, {match_key(provider.method): provider.method})
+    register_methods(provider.tenant, {match_key(provider.method): provider.method})
 
 
 def _first_pull(provider: Provider) -> datetime | None:

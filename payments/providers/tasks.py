@@ -11,10 +11,11 @@ from django.db.models import QuerySet
 from core import clock
 from core.db import write_transaction
 from core.failures import log_failure
-from core.jobs import ClaimLost, any_due, claim
+from core.halving import in_halves
+from core.jobs import ClaimLost, any_due, claim, claim_many
 from core.tasks import periodic_task
 from payments.providers import callbacks, sending, unpaid_orders
-from payments.providers.booking import book
+from payments.providers.booking import book_each
 from payments.providers.models import Callback, CallbackStatus, Checkout, Provider
 from tenants.models import Tenant
 
@@ -23,6 +24,8 @@ logger = logging.getLogger(__name__)
 SENDERS = 12
 SENDERS_FOR_ONE_PROVIDER = 4  # so that one which hangs leaves room for the others
 BOOKED_CALLBACKS_KEPT_FOR = timedelta(days=30)
+BOOKING_LEASE = timedelta(seconds=20)
+CALLBACKS_AT_ONCE = 100
 ROWS_AT_ONCE = 500
 
 _senders = ThreadPoolExecutor(SENDERS, "checkouts")
@@ -63,9 +66,14 @@ def pull_payments() -> bool:
 
 @periodic_task(idle_seconds=1, may_have_work=any_due(Callback))
 def book_callbacks() -> bool:
-    if callback := claim(Callback.unscoped.all(), timedelta(minutes=1)):
-        book(callback)
-    return callback is not None
+    claimed = claim_many(Callback.unscoped.all(), BOOKING_LEASE, CALLBACKS_AT_ONCE)
+    providers = Provider.unscoped.select_related("tenant")
+    for provider in providers.filter(id__in={callback.provider_id for callback in claimed}):
+        theirs = [callback for callback in claimed if callback.provider_id == provider.id]
+        for callback in theirs:
+            callback.provider = provider
+        in_halves(lambda some: len(book_each(some)), theirs, "Callback %s could not be booked")
+    return bool(claimed)
 
 
 @periodic_task(idle_seconds=3600)

@@ -1,5 +1,3 @@
-from concurrent.futures import Future
-from functools import partial
 from threading import Event
 
 import pytest
@@ -8,17 +6,21 @@ from core.shared_commits import SharingThread
 
 
 @pytest.fixture
-def together(transactional_db):
+def sharing(transactional_db):
+    thread = SharingThread("test", waiting_threads=2)
+    yield thread
+    thread.shutdown()
+
+
+@pytest.fixture
+def together(sharing):
     """Starts the requests so that all are waiting at once. Returns their futures."""
-    thread = SharingThread()
 
     def start(*requests):
-        all_queued, futures = Event(), [Future() for _ in requests]
-        thread.start(all_queued.wait)
-        for request, future in zip(requests, futures, strict=True):
-            thread.start(partial(lambda ask, answer: answer.set_result(ask()), request, future))
+        all_queued = Event()
+        sharing.submit(all_queued.wait)
+        futures = [sharing.submit(request) for request in requests]
         all_queued.set()
         return futures
 
-    yield start
-    thread.stop()
+    return start

@@ -1,17 +1,19 @@
 """Requests that share a transaction get the answers that they would have got alone."""
 
+from contextlib import closing, contextmanager
 from functools import partial
 
 import pytest
-from django.db import OperationalError, transaction
-from psycopg.errors import LockNotAvailable
+from django.db import OperationalError, connection, transaction
 
 from books.reconciliation import reconcile
-from core import once, shared_commits
+from core import once
+from core.deadlines import database_deadline
+from core.shared_commits import share
 from tests.support.api import Api, ok, refusal
 from tests.support.node import eventually
 from tests.support.world import World
-from wallets import bulk, sql
+from wallets import sql
 from wallets.models import Line, Wallet
 
 
@@ -54,7 +56,7 @@ def books(world):
     return list(world.lines.values_list("amount", "source_account", "actor__role", "reference"))
 
 
-def test_one_transaction_gives_each_the_answer_that_it_would_get_alone(together, monkeypatch):
+def test_a_batch_gives_each_the_answer_that_it_would_get_alone(together, monkeypatch):
     lone_world, world = World(), World()
     alone = [essence(request()) for request in mixed_requests(lone_world)]
     requests, transactions, begin = mixed_requests(world), [], once.run_in_transaction
@@ -64,7 +66,8 @@ def test_one_transaction_gives_each_the_answer_that_it_would_get_alone(together,
 
     assert (shared, books(world)) == (alone, books(lone_world))
     assert len({str(answer) for answer in shared}) >= 11
-    assert (len(transactions), reconcile(world.tenant)) == (1, [])
+    # A new round begins at each of the two repeats of a key, and at the repeat of a receipt.
+    assert (len(transactions), reconcile(world.tenant)) == (4, [])
 
 
 def test_tenants_do_not_share_keys_or_wallets(together):
@@ -117,7 +120,7 @@ def test_when_the_commit_fails_nobody_is_told_that_it_worked(together, world, mo
 
 
 @pytest.mark.only_on("postgresql")
-def test_a_locked_wallet_holds_up_only_its_own_requests(together, world, settings):
+def test_a_locked_wallet_holds_up_only_its_own_requests(together, sharing, world, settings):
     settings.LOCK_WAIT_SECONDS = settings.DATABASE_WAIT_SECONDS = 120
     world.deposit(world.reseller, 14_00)  # whose own wallet pays for both
     locked, free = (world.subscriber(of=world.reseller) for _ in range(2))
@@ -132,7 +135,7 @@ def test_a_locked_wallet_holds_up_only_its_own_requests(together, world, setting
             deposit(api, free, "beside"),
         )
         assert ok(beside.result(60))["replay"] is False
-        eventually(lambda: len(shared_commits._stuck) == 13)
+        eventually(lambda: sharing._stuck)
         assert ok(together(deposit(api, free, "later"))[0].result(60))["new_balance"] == "2.00"
         assert not any(future.done() for future in waiting)
 
@@ -140,38 +143,82 @@ def test_a_locked_wallet_holds_up_only_its_own_requests(together, world, setting
     assert world.balance(locked) == 12_00
 
 
+@contextmanager
+def wallets_locked(*subscribers):
+    """By a connection of its own, so that two sets of locks can end apart."""
+    with closing(connection.copy()) as other:
+        other.set_autocommit(False)
+        ids = [subscriber.id for subscriber in subscribers]
+        other.cursor().execute(
+            "SELECT 1 FROM wallets WHERE subscriber_id = ANY(%s) FOR UPDATE", [ids]
+        )
+        yield
+        other.rollback()
+
+
 @pytest.mark.only_on("postgresql")
-def test_a_wallet_that_is_locked_briefly_does_not_queue_behind_one_that_stays_locked(
-    together, world, settings, monkeypatch
+@pytest.mark.parametrize("wallets", [1, 5], ids=["one_stays_locked", "more_than_waiting_threads"])
+def test_a_wallet_that_is_locked_briefly_does_not_wait_for_those_that_stay_locked(
+    together, sharing, world, settings, wallets
 ):
     settings.LOCK_WAIT_SECONDS = settings.DATABASE_WAIT_SECONDS = 120
-    stuck, busy, api = world.subscriber(), world.subscriber(), world.api()
-    post_all = bulk._post_all
+    stuck, brief, api = (
+        [world.subscriber() for _ in range(wallets)],
+        world.subscriber(),
+        world.api(),
+    )
 
-    def finds_it_locked(calls):
-        """As when another process holds it at the instant of the shared attempt."""
-        if any(order.subscriber_id == busy.id for _actor, order in calls):
-            raise OperationalError from LockNotAvailable()
-        return post_all(calls)
-
-    monkeypatch.setattr(bulk, "_post_all", finds_it_locked)
-    with transaction.atomic():
-        Wallet.unscoped.select_for_update().get(subscriber=stuck)
-        *waiting, behind = together(
-            *(deposit(api, stuck, f"stuck {number}") for number in range(12)),
-            deposit(api, busy, "behind"),
-        )
-        assert ok(behind.result(60))["replay"] is False
+    with wallets_locked(*stuck):
+        waiting = together(*(deposit(api, s, f"{s.id}-{n}") for s in stuck for n in range(4)))
+        eventually(lambda: len(sharing._stuck) == wallets)
+        with wallets_locked(brief):
+            [behind] = together(deposit(api, brief, "behind"))
+            eventually(lambda: len(sharing._blocked) == wallets + 1)
+        assert ok(behind.result(60))["new_balance"] == "1.00"
         assert not any(future.done() for future in waiting)
 
-    assert all(ok(future.result(60)) for future in waiting)
+    assert [ok(future.result(60))["replay"] for future in waiting] == [False] * 4 * wallets
+    assert [world.balance(subscriber) for subscriber in stuck] == [4_00] * wallets
 
 
-def test_a_request_that_raises_leaves_the_thread_working(together, world, caplog):
-    _never, answered = together(lambda: 1 / 0, deposit(world.api(), world.subscriber(), "k"))
+@pytest.mark.only_on("postgresql")
+def test_a_young_call_is_tried_although_the_oldest_in_its_batch_is_out_of_time(together):
+    def stall_and_answer(names):
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_sleep(1)")
+        return names
+
+    def call(name, seconds_left):
+        with database_deadline(seconds=seconds_left):
+            return share(stall_and_answer, name)
+
+    expired, _old, young = together(
+        partial(call, "expired", 0), partial(call, "old", 0.5), partial(call, "young", 60)
+    )
+
+    assert young.result(60) == "young"
+    assert str(expired.exception(60)) == "no answer in time"
+
+
+def test_a_request_that_raises_leaves_the_thread_working(together, world):
+    failed, answered = together(lambda: 1 / 0, deposit(world.api(), world.subscriber(), "k"))
 
     assert ok(answered.result(60))["replay"] is False
-    assert "ended without an answer" in caplog.text
+    assert isinstance(failed.exception(), ZeroDivisionError)
+
+
+def test_a_batch_that_fails_halfway_keeps_the_results_that_it_gave(together):
+    batches = []
+
+    def answer_until_poison(names):
+        batches.append("".join(names))
+        for name in names:
+            yield {"a": "A", "c": "C"}[name]
+
+    a, b, c = together(*(partial(share, answer_until_poison, name) for name in "abc"))
+
+    assert (a.result(60), type(b.exception(60)), c.result(60)) == ("A", KeyError, "C")
+    assert batches == ["abc", "b", "c"]
 
 
 def test_sales_cards_and_payments_each_take_one_transaction(together, world, monkeypatch):

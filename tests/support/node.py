@@ -4,14 +4,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 import httpx
 
 from faults.programs import free_port
+from faults.proxy import Proxy
 from tests.support.database import database_url
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -114,3 +116,14 @@ class Node(Process):
     def client(self, token):
         headers = {"Authorization": f"Bearer {token}"}
         return httpx.Client(base_url=self.url, headers=headers, timeout=60, trust_env=False)
+
+
+@contextmanager
+def node_behind_proxy(**options):
+    """A node whose connections to PostgreSQL pass through a proxy that can fail them."""
+    url = urlsplit(database_url())
+    with Proxy(url.port or 5432, **options) as proxy:
+        user = url.netloc.rpartition("@")[0]
+        address = url._replace(netloc=f"{user}@127.0.0.1:{proxy.port}", query="sslmode=disable")
+        with Node.on_test_database(DATABASE_URL=address.geturl()) as node:
+            yield node, proxy

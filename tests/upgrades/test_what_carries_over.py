@@ -1,25 +1,25 @@
 """Edges of an upgrade and a restore, and defaults that keep a caller's work from being lost."""
 
+import asyncio
 import json
 import re
 
 import pytest
 from django.db import connection
-from django.test import RequestFactory
 
 from backups.contents import ID_GAP, backed_up, highest
 from backups.older_releases import _renumber_new_rows
 from core import clock
 from tests.payments.statements.support import lists, run
 from tests.support.api import ok
+from tests.support.asgi import ask
 from tests.support.console import Operator
 from tests.support.submissions import pending
 from tests.upgrades.released import Database, Release
 from wallets.models import PaymentMethod
 from webhooks.models import Endpoint
-from xradius.middleware import RequestChecks
+from xradius.front import Front
 from xradius.startup import migrated
-from xradius.wsgi import FAILURE
 from xradius_client import TemporaryError
 from xradius_client.errors import error_for
 
@@ -62,9 +62,9 @@ def test_an_older_backup_leaves_room_for_a_later_one_of_the_same_installation(wo
 
 @pytest.mark.parametrize("path", ["/api/v1/users/1/deposit", "/v1/submissions"])
 def test_the_client_tries_again_when_its_body_stalled(path):
-    answer = RequestChecks(None)(RequestFactory().post(path, **{FAILURE: TimeoutError()}))
+    answer = asyncio.run(ask(Front(), "POST", path, body=b"{", content_length="9"))
 
-    assert answer.status_code == 408
+    assert answer.status == 408
     assert isinstance(error_for(408, json.loads(answer.content)), TemporaryError)
 
 

@@ -19,10 +19,9 @@ from rest_framework.views import APIView
 
 from core.errors import Unauthenticated
 from core.money import Currency
-from core.shared_commits import share
 from tenants.actors import Actor
 from tenants.roles import Action
-from tenants.tokens import authenticate, authenticate_many
+from tenants.tokens import authenticate
 from xradius.api.errors import WrongMethod, error_response
 from xradius.api.paging import page_of
 from xradius.api.schema import EndpointSchema, described
@@ -43,7 +42,7 @@ def actor_of(request: HttpRequest) -> Actor:
     host_tenant = tenant_slug_of(request)
     scheme, _space, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
     is_bearer = scheme.lower() == "bearer"
-    actor = share(authenticate, authenticate_many, secret.strip()) if is_bearer else None
+    actor = authenticate(secret.strip()) if is_bearer else None
     if actor is None or host_tenant not in (None, actor.tenant.slug):
         raise Unauthenticated("Send a valid token, as `Authorization: Bearer TOKEN`.")
     return actor

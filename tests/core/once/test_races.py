@@ -180,6 +180,10 @@ def without_replay_after_a_refusal(monkeypatch):
     monkeypatch.setattr("core.once.DomainError", type("NeverRaised", (Exception,), {}))
 
 
+def without_reading_keys(monkeypatch):
+    monkeypatch.setattr("core.once._records_of", lambda _table, _intents: {})
+
+
 def without_lock_order(monkeypatch):
     lock = sql.select_for_update
 
@@ -195,7 +199,7 @@ def without_lock_order(monkeypatch):
 
 GUARDS = {
     twins_for_the_last_funds: without_replay_after_a_refusal,
-    twins_for_one_card: without_replay_after_a_refusal,
+    twins_for_one_card: without_reading_keys,
     subscribers_for_one_card: without_row_locks,
     keys_draining_one_reseller: without_row_locks,
     transfers_in_opposite_directions: without_lock_order,

@@ -122,27 +122,28 @@ def test_odd_text_around_good_money_does_not_stop_it(world, daraja, ann):
     assert world.balance(ann) == 40_00
 
 
-def test_a_callback_that_could_not_be_booked_is_not_acknowledged_and_not_lost(
+def test_a_callback_that_was_stored_but_not_booked_is_acknowledged_and_booked_later(
     world, daraja, ann, monkeypatch
 ):
     def fail(*_arguments):
         raise OperationalError("lock timeout")
 
     with monkeypatch.context() as patch:
-        patch.setattr(booking, "record_payment", fail)
-        assert (daraja.confirm(daraja.take(250, "ann")), world.balance(ann)) == (503, 0)
+        patch.setattr(booking.PaymentRound, "store", fail)
+        assert (daraja.confirm(daraja.take(250, "ann")), world.balance(ann)) == (200, 0)
     with later(seconds=11):
         assert tasks.book_callbacks()
     assert world.balance(ann) == 250_00
 
 
-def test_a_callback_that_keeps_failing_is_shown(world, daraja, ann, monkeypatch):
-    monkeypatch.setattr(booking, "record_payment", lambda *_arguments: 1 / 0)
+def test_a_callback_that_keeps_failing_is_shown(world, daraja, ann, monkeypatch, caplog):
+    monkeypatch.setattr(booking.PaymentRound, "store", lambda *_arguments: 1 / 0)
     daraja.pay(250, "ann")
     for minutes in (2, 4, 6, 8):
         assert not callbacks_to_review(world.actor()).exists()
-        with later(minutes=minutes), pytest.raises(ZeroDivisionError):
-            tasks.book_callbacks()
+        with later(minutes=minutes):
+            assert tasks.book_callbacks()
+    assert caplog.text.count("ZeroDivisionError") == 4
     assert callbacks_to_review(world.actor()).count() == 1
 
 

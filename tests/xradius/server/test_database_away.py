@@ -1,29 +1,16 @@
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
-from urllib.parse import urlsplit
+from contextlib import closing
 
 import pytest
 from django.db import OperationalError, connection, transaction
 
 from core.deadlines import allow_long_work, database_deadline
-from faults.proxy import Fate, Proxy
+from faults.proxy import Fate
 from tenants.models import Tenant
-from tests.support.database import database_url
-from tests.support.node import Node, eventually
+from tests.support.node import eventually, node_behind_proxy
 from wallets.models import Wallet
-from xradius.front import THREADS
 
 on_postgresql = pytest.mark.only_on("postgresql")
-
-
-@contextmanager
-def node_behind_proxy(**options):
-    url = urlsplit(database_url())
-    with Proxy(url.port or 5432, **options) as proxy:
-        user = url.netloc.rpartition("@")[0]
-        address = url._replace(netloc=f"{user}@127.0.0.1:{proxy.port}", query="sslmode=disable")
-        with Node.on_test_database(DATABASE_URL=address.geturl()) as node:
-            yield node, proxy
 
 
 def deposit(client, subscriber, key):
@@ -31,11 +18,17 @@ def deposit(client, subscriber, key):
     return client.post(f"/api/v1/users/{subscriber.id}/deposit", json=body)
 
 
+def withdraw(client, subscriber, key):
+    """More than they have, so that it moves nothing if it runs after its 503."""
+    body = {"request_id": key, "amount": "1000.00"}
+    return client.post(f"/api/v1/users/{subscriber.id}/withdraw", json=body)
+
+
 def assert_crowd_is_told_in_time(client, subscriber):
-    """Three callers for each thread, so that most of them are queued behind stuck ones."""
-    keys = [f"k{number}" for number in range(3 * THREADS)]
-    with ThreadPoolExecutor(len(keys)) as pool:
-        answers = list(pool.map(lambda key: deposit(client, subscriber, key), keys))
+    """Some share commits. The others are three for each thread, so most wait behind stuck ones."""
+    calls = [(kind, f"k{n}") for n, kind in enumerate([deposit] * 24 + [withdraw] * 18)]
+    with ThreadPoolExecutor(len(calls)) as pool:
+        answers = list(pool.map(lambda call: call[0](client, subscriber, call[1]), calls))
     told = {(a.status_code, a.json()["code"], a.headers["Retry-After"]) for a in answers}
     assert told == {(503, "ERR_TIMEOUT", "1")}
     assert max(answer.elapsed.total_seconds() for answer in answers) < 10

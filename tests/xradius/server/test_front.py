@@ -1,21 +1,15 @@
 """One real node, and callers whose links are slow or whose requests are odd."""
 
-import asyncio
 import os
 import re
 import socket
 from contextlib import ExitStack
 from pathlib import Path
-from threading import Event
-from types import SimpleNamespace
 
 import pytest
 
 from faults.programs import HOST, family, free_port
 from tests.support.node import MANAGE, Node, eventually
-from xradius import front
-from xradius.front import Front
-from xradius.wsgi import make_application
 
 pytestmark = pytest.mark.only_on("sqlite")
 
@@ -116,7 +110,7 @@ def test_a_download_arrives_whole_and_slow_ones_take_no_thread_and_little_memory
 
     before = memory_mib(served)
     with ExitStack() as stack:
-        for _ in range(front.THREADS + 1):
+        for _ in range(9):
             slow = stack.enter_context(send(served, "GET /api/download?mib=200 HTTP/1.1"))
             assert slow.recv(12) == b"HTTP/1.1 200"
         assert deposit(served, "beside downloads").status_code == 200
@@ -132,52 +126,6 @@ def test_an_unknown_charset_is_a_400(served, path):
         for method, query in (("GET", "?search=%e9"), ("POST", "")):
             answer = served.api.request(method, path + query, content=b"a=%e9", headers=headers)
             assert (answer.status_code, "charset" in answer.text) == (400, True), charset
-
-
-class Trickle:
-    """Stands in for Granian's protocol object: a body that comes a byte at a time, for ever."""
-
-    def __init__(self, seconds_between):
-        self.seconds_between = seconds_between
-
-    async def __aiter__(self):
-        while not hasattr(self, "status"):
-            await asyncio.sleep(self.seconds_between)
-            yield b" "
-
-    def response_bytes(self, status, _headers, content):
-        self.status, self.content = status, content
-
-
-@pytest.mark.parametrize("seconds_between", [3600, 0.01], ids=["silent", "trickling"])
-def test_a_stalled_body_is_ended_with_a_408(db, monkeypatch, seconds_between):
-    monkeypatch.setattr(front, "PAUSE_SECONDS", 0.1)
-    scope = SimpleNamespace(
-        **dict.fromkeys(["server", "client"], "127.0.0.1:1"),
-        **{"method": "POST", "path": "/api/v1/users", "query_string": "", "scheme": "http"},
-        headers={"content-length": "999999", "host": "localhost"},
-    )
-    protocol = Trickle(seconds_between)
-
-    asyncio.run(Front(make_application()).__rsgi__(scope, protocol))
-
-    assert (protocol.status, b"ERR_TIMEOUT" in protocol.content) == (408, True)
-
-
-def test_a_deposit_that_is_held_up_anywhere_is_told_to_try_again(db, monkeypatch, settings):
-    settings.DATABASE_WAIT_SECONDS = 0
-    monkeypatch.setattr("xradius.api.endpoint.actor_of", lambda _request: Event().wait())
-    scope = SimpleNamespace(
-        **dict.fromkeys(["server", "client"], "127.0.0.1:1"),
-        **{"method": "POST", "path": "/api/v1/users/1/deposit", "query_string": ""},
-        scheme="http",
-        headers={"host": "localhost"},
-    )
-    protocol = Trickle(0)
-
-    asyncio.run(asyncio.wait_for(Front(make_application()).__rsgi__(scope, protocol), 60))
-
-    assert (protocol.status, b"ERR_TIMEOUT" in protocol.content) == (503, True)
 
 
 def test_deposits_that_overlap_share_commits_and_each_takes_effect_once(served):

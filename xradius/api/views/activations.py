@@ -8,13 +8,11 @@ from django.urls import path
 from rest_framework import serializers
 
 from activations import models, services
-from activations.bulk import activate_together
 from activations.models import PayWith
 from activations.offers import Order
 from activations.results import CommitResult, activation_result
 from cards.services import activate_by_card
 from core.errors import Invalid
-from core.shared_commits import apart, share
 from core.text import fold
 from invoices.results import RefundResult, refund_result
 from tenants.roles import Action
@@ -102,13 +100,9 @@ class UserActivation(Endpoint):
         if bool(code) != (call.data["pay_with"] == PayWith.CARD):
             raise Invalid.field("card_code", "Give it when `pay_with` is `card`, and only then.")
         if code:
-            outcome = apart(lambda: activate_by_card(call.actor, order=order, code=code, **keyed))
+            outcome = activate_by_card(call.actor, order=order, code=code, **keyed)
         else:
-            actor = call.actor
-            asked = services.Purchase.of(actor, order=order, tender=tender, **keyed)
-            outcome = share(
-                services.make_activation, activate_together, actor, asked, group=actor.tenant.id
-            )
+            outcome = services.activate(call.actor, order=order, tender=tender, **keyed)
         result = activation_result(call.currency, outcome, credit_asked=order.credit_unused)
         return json_response(result, replay=outcome.replay)
 

@@ -7,12 +7,10 @@ from django.urls import path
 from rest_framework import serializers
 
 from cards import batches, models, queries, results, sales, voids
-from cards.bulk import redeem_together
 from cards.models import MAX_BATCH_COUNT, BatchStatus, Mode, State
-from cards.services import Redeeming, make_redemption
+from cards.services import redeem
 from core.errors import Invalid
 from core.once import Outcome
-from core.shared_commits import share
 from tenants.roles import Action
 from wallets.tenders import Tender
 from xradius.api.endpoint import Call, Endpoint, operation
@@ -165,8 +163,7 @@ class CardRedeem(Endpoint):
     @operation(Action.REDEEM, body=RedeemingSerializer, responses={200: results.RedemptionResult})
     def post(self, call: Call) -> HttpResponse:
         """Spend a card for a subscriber. A replay has no `new_balance`."""
-        actor, asked = call.actor, Redeeming(**call.data)
-        outcome = share(make_redemption, redeem_together, actor, asked, group=actor.tenant.id)
+        outcome = redeem(call.actor, **call.data)
         result = results.redemption_result(
             call.currency, outcome, credit_asked=call.data.get("credit_unused", False)
         )

@@ -8,10 +8,8 @@ from rest_framework import serializers
 
 from core.errors import DomainError
 from core.once import Outcome
-from core.shared_commits import share
 from tenants.roles import Action
 from wallets import services
-from wallets.bulk import deposit_many, deposit_together
 from wallets.corrections import correct
 from wallets.debts import write_off
 from wallets.models import MAX_METHOD_LENGTH, MAX_REFERENCE_LENGTH, Line
@@ -111,12 +109,7 @@ class UserDeposit(Endpoint):
     @operation(Action.DEPOSIT, body=DepositSerializer, responses=MOVED)
     def post(self, call: Call, user_id: int) -> HttpResponse:
         """Move money from the caller's source to a subscriber."""
-        actor, order = call.actor, _deposit_of(call, user_id=user_id, **call.data)
-        # Alone, this is `make_deposit(actor, order)`. See SHARING_PATHS in xradius/front.py.
-        outcome = share(
-            services.make_deposit, deposit_together, actor, order, group=actor.tenant.id
-        )
-        return moved(call, outcome)
+        return moved(call, services.deposit(call.actor, subscriber_id=user_id, **call.data))
 
 
 class UserWithdraw(Endpoint):
@@ -175,7 +168,7 @@ class BulkDeposits(Endpoint):
     def post(self, call: Call) -> HttpResponse:
         """Make up to 1000 deposits. Each gets the answer that it would have got alone."""
         items = [_order(call, item) for item in call.data["deposits"]]
-        made = iter(deposit_many(call.actor, [i for i in items if not isinstance(i, DomainError)]))
+        made = services.DepositRound.run_each([i for i in items if not isinstance(i, DomainError)])
         results = [item if isinstance(item, DomainError) else next(made) for item in items]
         return json_response({"results": [_bulk_result(call, result) for result in results]})
 

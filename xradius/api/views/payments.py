@@ -8,7 +8,6 @@ from rest_framework import serializers
 
 from core import clock
 from core.once import Outcome
-from core.shared_commits import share
 from payments import queries
 from payments.models import (
     MAX_PAYER_NAME_LENGTH,
@@ -19,7 +18,7 @@ from payments.models import (
     Source,
     Status,
 )
-from payments.recording import make_payment, payment_intent, record_together
+from payments.recording import record_payment
 from payments.reports import Report
 from payments.results import PaymentEntryResult, PaymentResult, entry_result, payment_result
 from payments.returns import return_payment, undo_return
@@ -152,11 +151,7 @@ class Payments(Endpoint):
                 paid_at=clock.start_of(day, zone).astimezone(zone),
                 paid_until=clock.end_of(day, zone),
             )
-        actor, report = call.actor, Report(**facts)
-        intent = payment_intent(actor, report, **keyed)
-        outcome = share(
-            make_payment, record_together, actor, intent, report, group=actor.manager_id
-        )
+        outcome = record_payment(call.actor, Report(**facts), **keyed)
         return json_response(payment_result(outcome), replay=outcome.replay)
 
 

@@ -6,10 +6,9 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 
 from core import clock
-from core.shared_commits import share
 from radius import replies
-from radius.accounting import account, account_together
-from radius.logins import Rejection, begin_login, begin_logins, finish_login
+from radius.accounting import account
+from radius.logins import Rejection, begin_login, finish_login
 from radius.packets import PASSWORD_CHECK, LoginRequest, Origin, Packet, Report
 from radius.routers import look_up_router
 from tenants.roles import Action
@@ -24,8 +23,7 @@ class RadiusLogin(Endpoint):
     @operation(Action.SERVE_RADIUS, responses={200: ATTRIBUTES, 401: ATTRIBUTES})
     def post(self, call: Call) -> HttpResponse:
         """Give FreeRADIUS a password to check and, for an ordinary login, what it grants."""
-        actor, request = call.actor, LoginRequest.read(_packet(call))
-        check = share(begin_login, begin_logins, actor, request, group=actor.tenant.id)
+        check = begin_login(call.actor, LoginRequest.read(_packet(call)))
         if isinstance(check, Rejection):
             return _refuse(check)
         return json_response(replies.password_check(check))
@@ -49,8 +47,7 @@ class RadiusAccounting(Endpoint):
     @operation(Action.SERVE_RADIUS, responses={204: None})
     def post(self, call: Call) -> HttpResponse:
         """Count a session's bytes. A repeat or an unknown user is acknowledged like any other."""
-        actor, report = call.actor, Report.read(_packet(call), received_at=clock.now())
-        share(account, account_together, actor, report, group=actor.tenant.id)
+        account(call.actor, Report.read(_packet(call), received_at=clock.now()))
         return HttpResponse(status=204)
 
 

@@ -1,0 +1,94 @@
+"""Callbacks against a real node: each is stored, whatever else is going on."""
+
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from urllib.parse import urlsplit
+
+import pytest
+from django.db import transaction
+
+from activations.models import Subscription
+from books.reconciliation import reconcile
+from core import clock
+from faults.proxy import Fate
+from notices.models import Message
+from payments.models import Payment
+from payments.providers.models import Callback, CallbackStatus
+from payments.providers.services import add_provider
+from tests.notices.support import Gateway
+from tests.support.node import Node, eventually, node_behind_proxy
+from wallets.models import Wallet
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+def confirm(world):
+    """Sends a node M-Pesa's confirmation of 100 shillings, and returns the status."""
+    provider = add_provider(world.actor(), kind="mpesa", method="M-Pesa", shortcode="600000")
+    path = urlsplit(provider.callback_url("http://any")).path
+
+    def send(client, subscriber):
+        paid = {"TransID": f"TL{subscriber.id:08}", "TransAmount": "100.00"}
+        whose = {"BusinessShortCode": "600000", "BillRefNumber": subscriber.username}
+        return client.post(path, json=paid | whose).status_code
+
+    return send
+
+
+def test_64_connections_with_sms_on_are_all_stored_renewed_and_told_once(world, confirm):
+    plan, gateway = world.plan(price=100_00), Gateway()
+    with clock.fixed_at(clock.now() - timedelta(days=90)):
+        people = [world.subscriber(phone=f"+254722{n:06}") for n in range(192)]
+        for person in people:
+            world.activate(person, plan)
+    gateway.serve(world)
+
+    node = Node.on_test_database(workers=2, XRADIUS_WEBHOOK_ALLOWED_HOSTS="127.0.0.1")
+    with node, node.client("none") as client, ThreadPoolExecutor(64) as pool:
+        statuses = set(pool.map(lambda person: confirm(client, person), people))
+        assert (statuses, Callback.unscoped.count()) == ({200}, 192)
+        eventually(lambda: len(gateway.texts) >= 192)
+        assert '","sys-payment-' in node.output  # the log lists a shared commit's keys on one line
+    gateway.stop()
+
+    assert Subscription.unscoped.filter(expires_at__gt=clock.now()).count() == 192
+    assert sorted(call["to"] for call in gateway.calls) == [person.phone for person in people]
+    assert set(Message.unscoped.values_list("template", flat=True)) <= {
+        "paid_and_renewed",
+        "expired",
+    }
+    assert reconcile(world.tenant) == []
+
+
+@pytest.mark.only_on("postgresql")
+def test_a_callback_for_a_locked_wallet_is_acknowledged_and_the_worker_books_it(
+    world, confirm, node
+):
+    locked, free = world.subscriber(), world.subscriber()
+    with node.client("none") as client, transaction.atomic():
+        Wallet.unscoped.select_for_update(no_key=True).get(subscriber=locked)
+        assert (confirm(client, locked), confirm(client, free)) == (200, 200)
+        assert [payment.subscriber_id for payment in Payment.unscoped.all()] == [free.id]
+
+    eventually(lambda: not Callback.unscoped.exclude(status=CallbackStatus.DONE).exists())
+    assert (world.balance(locked), world.balance(free)) == (100_00, 100_00)
+
+
+@pytest.mark.only_on("postgresql")
+def test_a_callback_that_comes_while_the_database_is_away_is_stored_once_it_is_back(world, confirm):
+    payer = world.subscriber()
+    with node_behind_proxy() as (node, proxy), node.client("none") as client:
+        proxy.odds = {Fate.DROP_REQUEST: 1}
+        assert confirm(client, payer) == 503
+        proxy.odds = {}
+        eventually(lambda: world.balance(payer) == 100_00)
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_callback_outlasts_a_long_write_to_sqlite(world, confirm, node):
+    payer = world.subscriber()
+    with node.client("none") as client, transaction.atomic():  # as an import holds the write lock
+        assert confirm(client, payer) == 503
+
+    eventually(lambda: world.balance(payer) == 100_00)

@@ -1,0 +1,98 @@
+"""Each kind of caller has threads of its own in a web process, so that none can starve another.
+
+A request's lane is chosen from its path and headers, before any credential has been checked. The
+lane decides only where the request waits, and gives it no right.
+"""
+
+import re
+from collections import Counter
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.conf import settings
+
+from core.shared_commits import SharingThread
+
+RADIUS_WAIT_SECONDS = 4  # after this, FreeRADIUS has stopped listening
+PUBLIC_WAIT_SECONDS = 5
+
+# The API's calls that share commits. Their views wait for a lock only inside `share`.
+MONEY_PATHS = re.compile(r"/api/v1/(users/[0-9]+/(deposit|activation)|cards/redeem|payments)")
+SIGN_IN_PATH = "/admin/login/"
+MONITORING_PATHS = ("/healthz", "/metrics")
+
+
+class LaneFull(Exception):
+    """The request must be turned away at once."""
+
+
+@dataclass(eq=False)
+class Lane:
+    """Only the event loop's thread may use it."""
+
+    executor: Executor
+    # A request that has not started by then is turned away. With None, it is always run.
+    wait_seconds: float | None
+    # Its caller is told to try again after this long, although the work may still commit.
+    answer_seconds: float | None = None
+    most_requests: int = 4096
+    most_from_one_network: int = 4096
+    _taken: int = 0
+    _taken_by_network: Counter[str] = field(default_factory=Counter)
+
+    def take_place(self, network: str) -> None:
+        is_full = self._taken >= self.most_requests
+        if is_full or self._taken_by_network[network] >= self.most_from_one_network:
+            raise LaneFull
+        self._taken += 1
+        self._taken_by_network[network] += 1
+
+    def free_place(self, network: str) -> None:
+        self._taken -= 1
+        self._taken_by_network[network] -= 1
+        if not self._taken_by_network[network]:
+            del self._taken_by_network[network]
+
+
+class Lanes:
+    """One web process's lanes. Each thread starts when it is first needed, and has a connection."""
+
+    def __init__(self) -> None:
+        patience = settings.DATABASE_WAIT_SECONDS
+        latest = patience + 1
+        self.logins = Lane(SharingThread("logins"), RADIUS_WAIT_SECONDS, latest)
+        self.accounting = Lane(SharingThread("accounting"), RADIUS_WAIT_SECONDS, latest)
+        self.other_radius = Lane(ThreadPoolExecutor(2, "radius"), RADIUS_WAIT_SECONDS)
+        # M-Pesa never sends a callback again, so one is run however long it has waited.
+        self.callbacks = Lane(SharingThread("callbacks"), None, latest)
+        self.money = Lane(SharingThread("money", waiting_threads=2), patience, latest)
+        self.signed_in = Lane(ThreadPoolExecutor(6, "signed-in"), patience)
+        self.public = Lane(
+            ThreadPoolExecutor(2, "public"),
+            PUBLIC_WAIT_SECONDS,
+            most_requests=512,
+            most_from_one_network=128,
+        )
+
+    def of(self, environ: dict[str, Any]) -> Lane:
+        path, is_post = environ["PATH_INFO"], environ["REQUEST_METHOD"] == "POST"
+        if path.startswith(("/api/v1/", "/v1/")) and "HTTP_AUTHORIZATION" in environ:
+            if is_post and path == "/api/v1/radius/login":
+                return self.logins
+            if is_post and path == "/api/v1/radius/accounting":
+                return self.accounting
+            if path.startswith("/api/v1/radius/"):
+                return self.other_radius
+            return self.money if is_post and MONEY_PATHS.fullmatch(path) else self.signed_in
+        if is_post and path.startswith("/callbacks/"):
+            return self.callbacks
+        if path in MONITORING_PATHS or _is_a_managers_page(path, environ.get("HTTP_COOKIE", "")):
+            return self.signed_in
+        return self.public
+
+
+def _is_a_managers_page(path: str, cookies: str) -> bool:
+    """A made-up session costs one query here. Signing in hashes a password, so that is public."""
+    is_admin = path.startswith(("/admin/", settings.STATIC_URL)) and path != SIGN_IN_PATH
+    return is_admin and f"{settings.SESSION_COOKIE_NAME}=" in cookies
