@@ -1,7 +1,6 @@
 """Lets a restored tenant trade again."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from django.utils.translation import gettext as _
 
@@ -15,9 +14,7 @@ from core.signals import series_opened
 from invoices.models import CreditNote, Invoice
 from tenants import audit
 from tenants.actors import Actor
-from tenants.models import AuditEntry, Tenant, Token
-
-SERIES_EPOCH = datetime(2026, 1, 1, tzinfo=UTC)
+from tenants.models import SERIES_EPOCH, AuditEntry, Tenant, Token
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +49,11 @@ class Resumed:
             _(
                 "Keys first used since then are free: such a request takes effect when it is sent "
                 "again, which is how to book it anew. Renewals and webhooks may repeat."
+            ),
+            _(
+                "Payments made since then are booked again as a pull or a statement finds them, "
+                "with no second message. Hotspot codes and subscribers made since then are gone: "
+                "Home shows owners whom to make whole."
             ),
             _("Ids given out since then name nothing. New ids start %s past the backup's.")
             % f"{ID_GAP:,}",

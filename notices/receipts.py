@@ -15,6 +15,7 @@ from cards.models import Card
 from core import clock
 from core.rows import insert_new, update_rows
 from core.sql import compiled
+from notices import restores
 from notices.models import Event, Message, Status
 from notices.outbox import Outbox
 from wallets.models import Account, Line, Subscriber
@@ -31,6 +32,7 @@ def tell_of_deposits(outbox: Outbox, line_ids: Collection[int]) -> None:
             outbox.draft("payment_received", f"line:{line.id}", line.subscriber, line_id=line.id)
             for line in _deposits(line_ids)
             if line.created_at - (line.paid_at or line.created_at) <= PAYMENT_IS_NEWS_FOR
+            if not restores.deposit_may_be_told(outbox.tenant, line)
             if line.subscriber and outbox.can_reach(line.subscriber)
         ]
     )
@@ -39,6 +41,8 @@ def tell_of_deposits(outbox: Outbox, line_ids: Collection[int]) -> None:
 def tell_of_activations(outbox: Outbox, activation_ids: Collection[int]) -> None:
     """A plan joins the waiting receipt of the payment that bought it, or has its own message."""
     sales = [sale for sale in _sales(activation_ids) if outbox.can_reach(sale.subscriber)]
+    told = restores.sales_that_may_be_told(outbox.tenant, sales)
+    sales = [sale for sale in sales if sale.id not in told]
     joined = _join_to_receipts([s for s in sales if s.pay_with == PayWith.WALLET and s.amount])
     insert_new(
         [
@@ -50,6 +54,8 @@ def tell_of_activations(outbox: Outbox, activation_ids: Collection[int]) -> None
 
 
 def tell_of_voucher(outbox: Outbox, card: Card, subscriber_id: int) -> None:
+    if restores.code_may_be_told(outbox.tenant, subscriber_id):
+        return
     for buyer in Subscriber.of(outbox.tenant).filter(outbox.reachable(), id=subscriber_id):
         insert_new([outbox.draft("voucher", f"card:{card.id}", buyer, card_id=card.id)])
 

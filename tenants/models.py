@@ -1,3 +1,4 @@
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Self
@@ -54,6 +55,9 @@ class Language(models.TextChoices):
     SWAHILI = "sw", "Kiswahili"
 
 
+SERIES_EPOCH = datetime(2026, 1, 1, tzinfo=UTC)
+
+
 class Tenant(QuickToLoad):
     """One ISP. Its row is also the lock under which invoices are numbered and owners counted."""
 
@@ -103,6 +107,15 @@ class Tenant(QuickToLoad):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
+
+    @property
+    def resumed_at(self) -> datetime | None:
+        """When it last resumed from a backup that may have lacked some of its trade.
+
+        That resume's series is the seconds from `SERIES_EPOCH`, unless the clock was wrong.
+        """
+        instant = SERIES_EPOCH + timedelta(seconds=self.series)
+        return instant if self.series > 1 and instant <= clock.now() else None
 
     @property
     def has_listeners(self) -> bool:

@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
+from core import clock
 from core.db import run_in_transaction
 from core.errors import Invalid, NotAllowedNow
 from core.once import Outcome
@@ -19,7 +20,7 @@ from tenants.phones import normalise_phone
 from tenants.roles import Action
 from wallets.ledger import lock_wallets
 
-ORDERED_WITHIN = timedelta(hours=1)  # of a payment from the same phone
+ORDERED_WITHIN = timedelta(hours=1)
 
 
 def assign_to_order(
@@ -76,7 +77,7 @@ def order_with_code(actor: Actor, typed: str) -> Checkout:
 
 
 def likely_orders(actor: Actor, payment: Payment) -> list[Checkout]:
-    """Open orders whose account is nearly the payment's, or that its phone made about then."""
+    """Open orders whose account is nearly the payment's, or that its phone made then or now."""
     key, fits = match_key(payment.account), Q(payment=payment)
     if abs(len(key) - CODE_LENGTH) <= 1:
         near = {key, *one_slip_away(key)}
@@ -85,6 +86,6 @@ def likely_orders(actor: Actor, payment: Payment) -> list[Checkout]:
     found = list(orders.filter(fits)[:MOST_SUGGESTIONS])
     if not found and (phone := normalise_phone(payment.phone, "KE")):
         period = (payment.paid_at - ORDERED_WITHIN, payment.paid_at + ORDERED_WITHIN)
-        theirs = orders.filter(phone=phone, created_at__range=period).order_by("-created_at")
-        found = list(theirs[:MOST_SUGGESTIONS])
+        is_near = Q(created_at__range=period) | Q(created_at__gte=clock.now() - ORDERED_WITHIN)
+        found = list(orders.filter(is_near, phone=phone).order_by("-created_at")[:MOST_SUGGESTIONS])
     return found

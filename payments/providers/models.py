@@ -12,7 +12,7 @@ from cards.models import Card
 from core import clock
 from core.jobs import Job
 from core.sealing import SealedField
-from core.text import one_line
+from core.text import match_key, one_line
 from payments.models import Payment
 from tenants.actors import Actor
 from tenants.models import Record, TenantOwned
@@ -36,6 +36,11 @@ def new_callback_secret() -> str:
 
 def new_checkout_code() -> str:
     return "".join(secrets.choice(CODE_ALPHABET) for _position in range(CODE_LENGTH))
+
+
+def looks_like_checkout_code(account: str) -> bool:
+    typed = match_key(account).upper()
+    return len(typed) == CODE_LENGTH and set(typed) <= set(CODE_ALPHABET) and not typed.isdigit()
 
 
 def _credential(label: Any) -> SealedField:

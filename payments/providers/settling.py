@@ -48,7 +48,7 @@ def with_checkouts(
         )
         if was_assigned:
             checkout = (
-                _open_order_of(payment.subscriber_id)
+                _open_order_of(payment)
                 or checkout
                 # A prompt's result may have named it in suspense.
                 or Checkout.unscoped.filter(payment=payment).first()
@@ -57,10 +57,12 @@ def with_checkouts(
             yield payment, checkout
 
 
-def _open_order_of(subscriber_id: int | None) -> Checkout | None:
-    """The hotspot order that made this walk-in, unless it has bought its voucher."""
-    orders = Checkout.unscoped.filter(subscriber_id=subscriber_id, voucher=None)
-    return orders.exclude(browser="").first() if subscriber_id else None
+def _open_order_of(payment: Payment) -> Checkout | None:
+    """The order of the walk-in who holds this payment, unless it has bought its voucher."""
+    if payment.subscriber_id is None:
+        return None
+    orders = Checkout.unscoped.filter(subscriber_id=payment.subscriber_id, voucher=None)
+    return orders.exclude(browser="").first()
 
 
 def get_or_add_subscriber(checkout: Checkout) -> int:

@@ -1,9 +1,9 @@
 """A walk-in, who has no account, buys a voucher with their phone."""
 
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from activations.models import Plan, Service, Subscription
@@ -13,6 +13,7 @@ from core import clock
 from core.errors import NotFound, Throttled
 from core.once import Outcome, at_most_once
 from core.text import match_key
+from payments.models import Payment
 from payments.providers.backends import backend_of
 from payments.providers.checkouts import BY_PHONE, agreed_price, draft_checkout
 from payments.providers.models import Checkout, CheckoutStatus, Provider
@@ -113,6 +114,13 @@ def open_orders(tenant: Tenant, browser: str) -> QuerySet[Checkout]:
     is_running = Subscription.running_at(clock.now(), "subscriber__subscription__")
     is_open = Q(status=CheckoutStatus.PENDING) | Q(voucher__state=State.UNUSED) | is_running
     return orders_of(tenant, browser).filter(is_open)[:ORDERS_SHOWN]
+
+
+def orders_from_before(tenant: Tenant, instant: datetime) -> QuerySet[Checkout]:
+    """The orders that were made before `instant`, and for which nothing was paid after it."""
+    later = Payment.of(tenant).filter(subscriber=OuterRef("subscriber"), paid_at__gte=instant)
+    orders = Checkout.of(tenant).filter(created_at__lt=instant).exclude(browser="")
+    return orders.filter(~Exists(later))
 
 
 def order_paid_by(tenant: Tenant, *, receipt: str, phone: str, network: str) -> Checkout:

@@ -66,7 +66,7 @@ def reference_cell(payment: Payment) -> str:
 
 def payer_cell(payment: Payment) -> str:
     account = ui.code(payment.account) if payment.account else _("no account")
-    return ui.two_lines(account, ui.isolated(payment.payer_name, _phone(payment)))
+    return ui.two_lines(account, ui.isolated(payment.payer_name, readable_phone(payment.phone)))
 
 
 def amount_cell(payment: Payment) -> str:
@@ -93,7 +93,7 @@ def payment_facts(actor: Actor, payment: Payment, *more: tuple[ui.Text, ui.Text]
         (_("Method"), payment.method),
         (_("Reference"), payment.reference),
         (_("Account typed"), payment.account and ui.code(payment.account)),
-        (_("Payer"), ui.isolated(payment.payer_name, _phone(payment))),
+        (_("Payer"), ui.isolated(payment.payer_name, readable_phone(payment.phone))),
         (_("Paid at"), formats.when(payment.paid_at)),
         *more,
     )
@@ -170,6 +170,6 @@ def _keyed_url(name: str, payment: Payment) -> str:
     return url(name, payment.id, key=f"ui-{uuid.uuid4()}")
 
 
-def _phone(payment: Payment) -> str:
+def readable_phone(phone: str) -> str:
     """Some providers give only a long hash of the phone, which tells a person nothing."""
-    return payment.phone if len(payment.phone) <= 24 else ""
+    return phone if len(phone) <= 24 else ""

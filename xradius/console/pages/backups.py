@@ -37,6 +37,10 @@ class Backups(FileList):
         )
         return text % ordered_files.KEPT_FOR.days
 
+    def actions(self) -> Sequence[ui.Text]:
+        was_restored = self.actor.tenant.resumed_at is not None
+        return [*super().actions(), was_restored and self.button("after_restore")]
+
     def what(self, record: Backup) -> ui.Text:
         return _("Backup, with a passphrase") if record.encrypted else _("Backup")
 
