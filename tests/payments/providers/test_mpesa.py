@@ -143,7 +143,7 @@ def test_a_callback_that_keeps_failing_is_shown(world, daraja, ann, monkeypatch,
         assert not callbacks_to_review(world.actor()).exists()
         with later(minutes=minutes):
             assert tasks.book_callbacks()
-    assert caplog.text.count("ZeroDivisionError") == 4
+    assert sum("could not be booked" in message for message in caplog.messages) == 4
     assert callbacks_to_review(world.actor()).count() == 1
 
 

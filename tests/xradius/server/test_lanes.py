@@ -118,7 +118,7 @@ def test_a_flood_from_one_address_is_turned_away_and_leaves_room_for_others(fron
 
     extra, others = run(check())
 
-    assert (extra.status, extra.headers["Retry-After"], others) == (503, "1", {200: 129})
+    assert (extra.status, extra.headers["retry-after"], others) == (503, "1", {200: 129})
     assert "El servidor" in extra.content.decode()
 
 
@@ -187,6 +187,7 @@ def test_a_stalled_body_is_ended_with_a_408(front, monkeypatch, seconds_between)
     answer = run(ask(front, "POST", "/api/v1/users", receive=trickle, content_length="999999"))
 
     assert (answer.status, answer.reason, served) == (408, "body_incomplete", [])
+    assert answer.headers["connection"] == "close"
 
 
 def test_a_download_that_nobody_reads_is_given_up_and_its_file_is_closed(front, monkeypatch):
