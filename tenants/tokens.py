@@ -18,7 +18,7 @@ from tenants.roles import Action, CallerKind
 # takes to answer it. Each list is in its model's field order; other fields load on first use.
 _TENANT = (
     *("id", "slug", "currency_code", "currency_exponent", "timezone", "country"),
-    *("paused", "has_webhooks", "has_message_channels"),
+    *("series", "paused", "has_webhooks", "has_message_channels"),
 )
 _MANAGER = ("id", "tenant_id", "username", "role", "credit_limit", "enabled")
 _LOOK_UP = f"""
