@@ -12,8 +12,8 @@ from django.utils import translation
 
 from core.db import write_transaction
 from core.errors import Invalid
+from radius import call_bodies, stamps
 from radius.obstacles import Obstacle
-from radius.stamps import VOUCHER_PATTERN
 from tenants.actors import Actor
 from tenants.languages import language_of
 from tenants.models import Manager
@@ -35,6 +35,7 @@ _NOT_PLAIN = re.compile(r'[$%"\\`]')
 class RestCall:
     section: str
     path: str
+    body: str
     timeout_seconds: int
 
 
@@ -52,11 +53,18 @@ REST_MODULES = [
         THREADS + 1,  # the spool's reader is one more
         [
             # Once the password has been checked, this path becomes `login-checked`.
-            RestCall("authorize", "login%{control:Tmp-String-2}", timeout_seconds=4),
-            RestCall("accounting", "accounting", timeout_seconds=2),
+            RestCall(
+                "authorize",
+                "login%{control:Tmp-String-2}",
+                call_bodies.login_body(),
+                timeout_seconds=4,
+            ),
+            RestCall("accounting", "accounting", call_bodies.accounting_body(), timeout_seconds=2),
         ],
     ),
-    RestModule("router", 1, [RestCall("authorize", "router", timeout_seconds=2)]),
+    RestModule(
+        "router", 1, [RestCall("authorize", "router", call_bodies.router_body(), timeout_seconds=2)]
+    ),
 ]
 
 
@@ -88,7 +96,10 @@ def freeradius_configuration(
         "accounting_port": port + 1,
         "spool": spool,
         "wrong_password": wrong_password,
-        "voucher_stamp": VOUCHER_PATTERN,
+        "stamp_pattern": stamps.HEX_PATTERN,
+        "voucher_stamp_pattern": stamps.VOUCHER_HEX_PATTERN,
+        "spooled_values": call_bodies.ACCOUNTING_VALUES,
+        "spooled_texts": call_bodies.ACCOUNTING_TEXTS,
         "rest_modules": REST_MODULES,
         "threads": THREADS,
         "secret_lifetime_seconds": SECRET_LIFETIME_SECONDS,

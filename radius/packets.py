@@ -1,9 +1,13 @@
-"""Reads RADIUS requests, in the JSON that FreeRADIUS's rlm_rest makes of them."""
+"""Reads RADIUS requests, in the JSON that FreeRADIUS's rlm_rest makes of them.
+
+FreeRADIUS sends only the attributes that `radius.call_bodies` names.
+"""
 
 import hashlib
 import hmac
 import json
 import re
+from base64 import b64decode
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -23,7 +27,7 @@ SOURCE, PASSWORD_CHECK = "Tmp-String-0", "Tmp-String-1"
 
 
 class Packet:
-    """A request's attributes. One that is absent reads as empty, or as zero."""
+    """A request's attributes. One that is absent or empty reads as empty, or as zero."""
 
     def __init__(self, body: bytes) -> None:
         # rlm_rest passes a router's bytes on as they came or, where C's `char` is signed (x86-64),
@@ -37,7 +41,7 @@ class Packet:
         self._attributes = attributes
 
     def __contains__(self, name: str) -> bool:
-        return name in self._attributes
+        return any(value != "" for value in self._values(name))
 
     def _values(self, name: str) -> list[Any]:
         attribute = self._attributes.get(name)
@@ -45,6 +49,9 @@ class Packet:
             return []
         if isinstance(attribute, dict) and isinstance(values := attribute.get("value"), list):
             return values
+        if isinstance(attribute, dict) and isinstance(encoded := attribute.get("base64"), str):
+            with suppress(ValueError):
+                return [b64decode(encoded).decode("latin-1")]
         raise Invalid.field(name, 'Give it as rlm_rest does: {"value": [...]}.')
 
     def raw(self, name: str) -> bytes:

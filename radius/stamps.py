@@ -17,7 +17,9 @@ _STAMP = re.compile(
 )
 _EXPIRED_POOL, _VOUCHER = "expired", "voucher"
 
-VOUCHER_PATTERN = f"^xradius:.*:{_VOUCHER}$"  # for FreeRADIUS
+# For FreeRADIUS, which shows a Class in hexadecimal.
+HEX_PATTERN = f"^0x{b'xradius:'.hex()}"
+VOUCHER_HEX_PATTERN = f"{f':{_VOUCHER}'.encode().hex()}$"
 
 
 @dataclass(frozen=True, slots=True)

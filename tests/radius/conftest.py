@@ -1,5 +1,6 @@
 import pytest
 
+from tests.radius.freeradius import SECRET
 from tests.radius.played_router import PlayedRouter
 from tests.radius.router import Customer, at
 
@@ -25,4 +26,11 @@ def anywhere(request, world, noon):
 def played():
     """A router at 127.0.0.2, which X-Radius has not been told of yet."""
     with PlayedRouter() as router:
+        yield router
+
+
+@pytest.fixture
+def listed():
+    """The router that clients.conf lists."""
+    with PlayedRouter("127.0.0.1", SECRET) as router:
         yield router

@@ -1,7 +1,9 @@
 """A real FreeRADIUS on loopback."""
 
+import re
 import socket
 import subprocess
+from base64 import b64decode
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from io import StringIO
@@ -21,6 +23,7 @@ CLIENTS = f"client listed {{\nipaddr = 127.0.0.1\nsecret = {SECRET}\n}}\n"
 class FreeRadius:
     port: int
     folder: Path
+    process: subprocess.Popen | None = None
 
     @property
     def log(self):
@@ -30,8 +33,15 @@ class FreeRadius:
     def spooled(self):
         while True:
             with suppress(FileNotFoundError):  # its reader has just renamed a file
-                files = list((self.folder / "spool").glob("*"))
+                files = list((self.folder / "spool").glob("detail*"))
                 return "".join(file.read_text(errors="replace") for file in files)
+
+
+def reveals(spooled, text):
+    """Whether the spool's records hold this text, plainly or in base64, in any letter case."""
+    encoded = re.findall(r'Tmp-String-[6-9] = "(.*)"', spooled)
+    decoded = "".join(b64decode(value).decode("latin-1") for value in encoded)
+    return text.upper() in (spooled + decoded).upper()
 
 
 def free_port_pair():
@@ -47,24 +57,27 @@ def free_port_pair():
             return port
 
 
-@contextmanager
-def serving(tenant, url, folder, clients=CLIENTS):
-    """FreeRADIUS, on exactly what `radius_config` prints."""
+def configure(tenant, url, folder, clients=CLIENTS, listen="127.0.0.1"):
+    """Install exactly what `radius_config` prints. FreeRADIUS is not started."""
     port, printed = free_port_pair(), StringIO()
-    options = {"url": url, "listen": "127.0.0.1", "port": port, "spool": str(folder / "spool")}
+    options = {"url": url, "listen": listen, "port": port, "spool": str(folder / "spool")}
     call_command("radius_config", tenant=tenant.slug, stdout=printed, **options)
-    with running(printed.getvalue(), port, folder, clients) as server:
-        yield server
+    folder.mkdir(exist_ok=True)
+    (folder / "xradius.conf").write_text(printed.getvalue())
+    (folder / "clients.conf").write_text(clients)
+    return FreeRadius(port, folder)
+
+
+def serving(tenant, url, folder, clients=CLIENTS):
+    return running(configure(tenant, url, folder, clients))
 
 
 @contextmanager
-def running(configuration, port, folder, clients):
-    folder.mkdir(exist_ok=True)
-    (folder / "xradius.conf").write_text(configuration)
-    (folder / "clients.conf").write_text(clients)
-    server = FreeRadius(port, folder)
+def running(server):
+    """It is killed at the end, and may be run again."""
+    folder = server.folder
     with (folder / "log").open("w") as output:
-        process = subprocess.Popen(
+        server.process = process = subprocess.Popen(
             [find_program("freeradius"), "-f", "-d", folder, "-n", "xradius"],
             stdout=output,
             stderr=output,

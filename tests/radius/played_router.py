@@ -148,7 +148,7 @@ class PlayedRouter:
 
     def _exchange(self, request, port, attributes, tries=10, wait_seconds=3):
         for name, value in {**self.identity, **attributes}.items():
-            request[name] = value
+            request[name] = value  # a number as the name takes a list of raw values
         datagram = request.RequestPacket()
         with socket.socket(type=socket.SOCK_DGRAM) as line:
             line.bind((self.address, 0))

@@ -12,20 +12,13 @@ import pytest
 
 from activations.models import Subscription
 from radius.models import Session
-from tests.radius.freeradius import SECRET, serving
-from tests.radius.played_router import PlayedRouter
+from tests.radius.freeradius import serving
 from tests.radius.router import GIB, report
 from tests.support.node import Node, eventually
 
 pytestmark = [pytest.mark.needs("freeradius"), pytest.mark.only_on("sqlite")]
 
 ONCE = {"tries": 1, "wait_seconds": 1.5}
-
-
-@pytest.fixture
-def listed():
-    with PlayedRouter("127.0.0.1", SECRET) as router:
-        yield router
 
 
 def test_logins_go_unanswered_and_accounting_waits_while_x_radius_is_down(
@@ -61,7 +54,7 @@ def test_every_packet_reaches_the_spool_while_x_radius_hangs(world, listed, tmp_
             sent = [(pool.submit(send, number), time.sleep(0.002))[0] for number in range(600)]
             unacknowledged = sum(not one.result() for one in sent)
 
-            assert (unacknowledged, listed.server.spooled.count("Acct-Session-Id")) == (0, 400)
+            assert (unacknowledged, listed.server.spooled.count("Acct-Status-Type")) == (0, 400)
 
 
 @pytest.mark.needs("openssl")
@@ -82,7 +75,8 @@ def test_token_is_not_sent_to_a_server_with_an_untrusted_certificate(world, list
         url = f"https://127.0.0.1:{server.server_port}"
         with serving(world.tenant, url, tmp_path) as listed.server:
             assert listed.account(report("amina", "Start"))
-            assert "certificate" in listed.server.spooled
+            assert "Start" in listed.server.spooled
+            assert "certificate" in listed.server.log
         server.shutdown()
 
     assert heard == []

@@ -13,7 +13,7 @@ from radius import configuration
 from radius.models import RefusedLogin, Router, UnknownAddress
 from radius.obstacles import Obstacle
 from tenants.models import Tenant
-from tests.radius.freeradius import CLIENTS, SECRET, serving
+from tests.radius.freeradius import CLIENTS, SECRET, reveals, serving
 from tests.radius.played_router import METHODS, PlayedRouter
 from tests.radius.router import GIB, LAPTOP, report
 from tests.support.node import eventually
@@ -184,6 +184,6 @@ def test_voucher_typed_on_many_devices_is_redeemed_once_and_leaves_no_trace(
     database = Path(settings.DATABASES["default"]["NAME"])
     # Read by another process: closing the file in this one would drop SQLite's locks on it.
     stored = subprocess.check_output(["cat", *database.parent.glob(f"{database.name}*")])
-    assert connection.id in router.server.spooled and connection.id.encode() in stored
+    assert reveals(router.server.spooled, connection.id) and connection.id.encode() in stored
     traces = [router.server.log, router.server.spooled, caplog.text, stored.decode("latin-1")]
-    assert [code in trace.upper() for trace in traces] == [False] * 4
+    assert [reveals(trace, code) for trace in traces] == [False] * 4
