@@ -14,7 +14,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from statistics import median_low
@@ -25,7 +25,7 @@ import psycopg
 from pyrad import packet
 from pyrad.dictionary import Dictionary
 
-from benchmarks.installation import MANAGE, Installation
+from benchmarks.installation import MANAGE, Installation, Server
 from faults.postgres import Cluster
 from faults.programs import HOST, find_program, free_port, wait_until
 
@@ -45,8 +45,8 @@ def common(number: int, request: packet.Packet) -> packet.Packet:
     return request
 
 
-def login(number: int) -> bytes:
-    request = common(number, packet.AuthPacket(id=number % 256, secret=SECRET, dict=NO_NAMES))
+def login(number: int, secret: bytes = SECRET) -> bytes:
+    request = common(number, packet.AuthPacket(id=number % 256, secret=secret, dict=NO_NAMES))
     request.add_message_authenticator()
     request[USER_PASSWORD] = [request.PwCrypt("secret")]
     return bytes(request.RequestPacket())
@@ -98,6 +98,20 @@ def freeradius(folder: Path, configuration: str) -> Iterator[None]:
             raise
         finally:
             server.kill()
+
+
+def wait_for_first_answer(port: int, router: str = HOST, secret: bytes = SECRET) -> None:
+    """A FreeRADIUS that has never run fetches the routers only once a packet has come."""
+
+    def is_answered() -> bool:
+        with socket.socket(type=socket.SOCK_DGRAM) as line, suppress(TimeoutError):
+            line.bind((router, 0))
+            line.settimeout(1)
+            line.sendto(login(0, secret), (HOST, port))
+            return bool(line.recv(4096))
+        return False
+
+    wait_until(is_answered, "FreeRADIUS's first answer")
 
 
 def storm(name: str, port: int, stored: Callable[[], int], numbers: range, in_flight: int) -> float:
@@ -154,6 +168,13 @@ def reference(cluster: Cluster, folder: Path, count: int) -> Iterator[Storm]:
         yield partial(storm, "SQL module", port, stored)
 
 
+def print_configuration(installation: Installation, server: Server, port: int) -> str:
+    where = ["--url", f"http://{HOST}:{server.port}", "--listen", HOST, "--port", str(port)]
+    spool = ["--spool", str(installation.folder / "spool")]
+    command = [*MANAGE, "radius_config", "--tenant", "isp", *where, *spool]
+    return subprocess.check_output(command, env=installation.env, text=True)
+
+
 @contextmanager
 def ours(cluster: Cluster, folder: Path, count: int, workers: int) -> Iterator[Storm]:
     installation, port = Installation(folder, cluster.create_database("isp")), free_port()
@@ -170,11 +191,8 @@ def ours(cluster: Cluster, folder: Path, count: int, workers: int) -> Iterator[S
     with installation.serving(workers) as server:
         for _request in range(4 * workers):  # it listens before its processes have loaded
             httpx.get(f"http://{HOST}:{server.port}/healthz", timeout=120, trust_env=False)
-        options = ["--url", f"http://{HOST}:{server.port}", "--listen", HOST, "--port", str(port)]
-        command = [*MANAGE, "radius_config", "--tenant", "isp", "--spool", str(folder / "spool")]
-        with freeradius(
-            folder / "xradius", subprocess.check_output([*command, *options], text=True)
-        ):
+        with freeradius(folder / "xradius", print_configuration(installation, server, port)):
+            wait_for_first_answer(port)
             yield partial(storm, "X-Radius", port, Session.unscoped.count)
 
 

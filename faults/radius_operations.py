@@ -104,6 +104,6 @@ def _device(number: int) -> str:
 def _request(
     isp: ConnectedProvider, operation: str, kind: Kind, call: str, attributes: Json
 ) -> Intent:
-    origin = {"Tmp-String-0": HOST, "NAS-Identifier": "tower"}
+    origin = {"Tmp-String-0": HOST, "NAS-Identifier": "tower", "Configuration-Version": 1}
     body = {name: {"value": [value]} for name, value in (attributes | origin).items()}
     return isp.intent(operation, kind, isp.radius, f"/api/v1/radius/{call}", **body)

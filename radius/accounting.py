@@ -18,6 +18,7 @@ from core.text import fold
 from radius.access import Grant, judge, load_subscribers, subscription_loaded_with
 from radius.charging import charge, chargeable, find_first_charge
 from radius.models import DailyUse, Router, RouterKind, Session
+from radius.outdated_configuration import note_if_outdated
 from radius.packets import GIGAWORD, UNSAID_DELAY, Counter, Report
 from radius.routers import note_heard, routers_of
 from radius.sessions import (
@@ -49,7 +50,9 @@ def account_together(calls: Sequence[tuple[Actor, Report]]) -> list[None]:
     for actor, _report in calls:
         actor.require(Action.SERVE_RADIUS)
     actor, reports = calls[0][0], [report for _actor, report in calls]
-    routers = routers_of(actor.tenant, [report.origin for report in reports])
+    origins = [report.origin for report in reports]
+    note_if_outdated(actor.tenant, origins)
+    routers = routers_of(actor.tenant, origins)
     for router in filter(None, routers):
         note_heard(router)
     packets = list(zip(_whose(actor.tenant, reports), routers, reports, strict=True))

@@ -8,7 +8,15 @@ An attribute that the packet lacks expands to nothing.
 import json
 from collections.abc import Iterable, Mapping
 
-from radius.packets import PASSWORD_CHECK, SOURCE
+from radius.packets import (
+    CONFIGURATION_VERSION,
+    KNOWN_SENDERS,
+    PASSWORD_CHECK,
+    REFRESH_COUNT,
+    SOURCE,
+    UNKNOWN_SENDERS,
+    VERSION,
+)
 
 Fields = dict[str, dict[str, object]]
 
@@ -52,8 +60,9 @@ def accounting_body() -> str:
     return _body(_values(ACCOUNTING_VALUES), texts, _renamed({"Class": "control:Class"}))
 
 
-def router_body() -> str:
-    return _body(_values([SOURCE]))
+def routers_body() -> str:
+    lists = {KNOWN_SENDERS: "control:Tmp-String-4", UNKNOWN_SENDERS: "control:Tmp-String-5"}
+    return _body(_renamed(lists), _values([REFRESH_COUNT]))
 
 
 def _values(names: Iterable[str]) -> Fields:
@@ -75,4 +84,5 @@ def _expansion(text: str) -> str:
 
 def _body(*parts: Fields) -> str:
     fields = {name: field for part in parts for name, field in part.items()}
+    fields[VERSION] = {"value": [CONFIGURATION_VERSION]}
     return json.dumps(fields, separators=(",", ":"))

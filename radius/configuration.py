@@ -14,6 +14,7 @@ from core.db import write_transaction
 from core.errors import Invalid
 from radius import call_bodies, stamps
 from radius.obstacles import Obstacle
+from radius.packets import CONFIGURATION_VERSION, REFRESH_INTERVAL
 from tenants.actors import Actor
 from tenants.languages import language_of
 from tenants.models import Manager
@@ -23,7 +24,7 @@ from wallets.onboarding import add_manager
 
 MANAGER = "freeradius"
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
-SECRET_LIFETIME_SECONDS = 15  # how long FreeRADIUS goes on with a router's secret
+SECRET_LIFETIME_SECONDS = 10  # how long FreeRADIUS goes on with a router's secret
 
 # FreeRADIUS expands `$` and `%` even between quotes, so only plain characters go into its file.
 _URL = re.compile(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?(/[\w./~-]*)?", re.ASCII | re.I)
@@ -63,7 +64,9 @@ REST_MODULES = [
         ],
     ),
     RestModule(
-        "router", 1, [RestCall("authorize", "router", call_bodies.router_body(), timeout_seconds=2)]
+        "list_routers",
+        1,
+        [RestCall("preacct", "routers", call_bodies.routers_body(), timeout_seconds=4)],
     ),
 ]
 
@@ -89,6 +92,8 @@ def freeradius_configuration(
     with translation.override(language_of(actor.tenant)):
         wrong_password = _NOT_PLAIN.sub("", str(Obstacle.WRONG_PASSWORD.label))
     details = {
+        "version": CONFIGURATION_VERSION,
+        "refresh_seconds": REFRESH_INTERVAL.seconds,
         "tenant": actor.tenant.slug,
         "url": url.rstrip("/"),
         "listen": address,

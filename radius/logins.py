@@ -24,6 +24,7 @@ from radius import vouchers
 from radius.access import Grant, judge, load_subscribers, place_obstacle
 from radius.models import RefusedLogin, Router, Session
 from radius.obstacles import Obstacle
+from radius.outdated_configuration import note_if_outdated
 from radius.packets import LoginRequest
 from radius.routers import hear_login, routers_of
 from tenants.actors import Actor
@@ -119,8 +120,10 @@ def _read_one(actor: Actor, request: LoginRequest) -> _Login:
 
 
 def _read(tenant: Tenant, requests: Sequence[LoginRequest]) -> list[_Login]:
-    """Five queries, however many requests there are."""
-    routers = routers_of(tenant, [request.origin for request in requests])
+    """Five queries, however many requests a current configuration sends."""
+    origins = [request.origin for request in requests]
+    note_if_outdated(tenant, origins)
+    routers = routers_of(tenant, origins)
     keys = [fold(request.username) for request in requests]
     named = {s.username_key: s for s in load_subscribers(tenant, "username_key", keys)}
     online = _online(tenant, [subscriber.id for subscriber in named.values()])

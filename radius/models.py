@@ -18,12 +18,17 @@ from wallets.models import Subscriber, subscriber_history_filter
 INTERIM_INTERVAL = timedelta(minutes=5)
 SILENT_AFTER = 2 * INTERIM_INTERVAL + timedelta(minutes=1)  # two reports missed
 DEFAULT_DISCONNECT_PORT = 3799  # RFC 5176, 2.3
+NOTE_EVERY = timedelta(seconds=30)  # so that a busy router's row is not written for each packet
 
 # FreeRADIUS alters a backslash or a single quote in a secret that it learns while it runs.
 shared_secret = RegexValidator(
     r"\A[ -&(-\[\]-~]{1,128}\Z",
     _("Use at most 128 ASCII characters, with no backslash and no single quote."),
 )
+
+
+def is_due_for_noting(noted_at: datetime | None) -> bool:
+    return noted_at is None or abs(clock.now() - noted_at) >= NOTE_EVERY
 
 
 class RouterKind(models.TextChoices):
@@ -55,7 +60,7 @@ class Router(TenantOwned):
     require_message_authenticator = models.BooleanField(_("require signed logins"), default=False)
     enabled = models.BooleanField(_("enabled"), default=True)
     last_heard_at = models.DateTimeField(null=True, blank=True)
-    # When a packet from its address last made FreeRADIUS ask for its secret, readable or not.
+    # When a packet from its address last made FreeRADIUS look up its secret, readable or not.
     last_looked_up_at = models.DateTimeField(null=True, blank=True)
     # What came of the latest Disconnect-Request, unless it succeeded.
     disconnect_problem = models.CharField(max_length=16, choices=DisconnectProblem, blank=True)
@@ -87,6 +92,18 @@ class UnknownAddress(TenantOwned):
         constraints = [
             models.UniqueConstraint(fields=["tenant", "address"], name="unknown_address")
         ]
+
+
+class OutdatedConfiguration(TenantOwned):
+    """That a FreeRADIUS has called with a configuration that must be printed again."""
+
+    last_heard_at = models.DateTimeField()
+
+    left_out_of_backups = "It is about this installation's FreeRADIUS, and fills again by itself."
+
+    class Meta:
+        db_table = "radius_outdated_configurations"
+        constraints = [models.UniqueConstraint(fields=["tenant"], name="outdated_configuration")]
 
 
 class DisconnectReason(models.TextChoices):

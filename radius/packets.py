@@ -20,10 +20,18 @@ from radius.stamps import Stamp
 
 GIGAWORD = 2**32  # RADIUS integers have 32 bits; a second attribute carries the rest.
 MAX_TEXT = 253  # The most that one attribute holds.
+MAX_SENDERS = 1000  # more than FreeRADIUS lists in one call
 UNSAID_DELAY = timedelta(minutes=1)  # how long a packet may travel without saying so
 
 # Our FreeRADIUS configuration adds these. A router cannot send them.
 SOURCE, PASSWORD_CHECK = "Tmp-String-0", "Tmp-String-1"
+KNOWN_SENDERS, UNKNOWN_SENDERS = "Known-Senders", "Unknown-Senders"
+VERSION, REFRESH_COUNT = "Configuration-Version", "Packet-Transmit-Counter"
+
+# Raise this when an installed configuration must be printed again, and say why in the notice of
+# `xradius.console.pages.routers`. Up to 0.2.0, no version was sent.
+CONFIGURATION_VERSION = 1
+REFRESH_INTERVAL = timedelta(seconds=4)  # of FreeRADIUS's copy of the routers; it allows no less
 
 
 class Packet:
@@ -78,6 +86,15 @@ class Packet:
                 values.append(bytes.fromhex(str(value).removeprefix("0x")))
         return values
 
+    def addresses(self, name: str) -> list[str]:
+        """The distinct IP addresses in a list that is separated by spaces."""
+        words = str(next(iter(self._values(name)), "")).split()[:MAX_SENDERS]
+        return list(dict.fromkeys(filter(None, map(spell_address, words))))
+
+    @property
+    def is_from_outdated_configuration(self) -> bool:
+        return self.number(VERSION) < CONFIGURATION_VERSION
+
     def number(self, name: str) -> int:
         if not (value := self.text(name)):
             return 0
@@ -93,11 +110,32 @@ class Origin:
     source: str = ""
     name: str = ""
     address: str = ""
+    has_outdated_configuration: bool = False  # of the FreeRADIUS that passed it on
 
     @classmethod
     def read(cls, packet: Packet) -> "Origin":
         address = packet.text("NAS-IP-Address") or packet.text("NAS-IPv6-Address")
-        return cls(spell_address(packet.text(SOURCE)), packet.text("NAS-Identifier"), address)
+        source, name = spell_address(packet.text(SOURCE)), packet.text("NAS-Identifier")
+        return cls(source, name, address, packet.is_from_outdated_configuration)
+
+
+@dataclass(frozen=True, slots=True)
+class RefreshRequest:
+    """What FreeRADIUS says when it asks for the routers."""
+
+    known_senders: list[str]  # the addresses that it has looked up since it last asked, and found
+    unknown_senders: list[str]
+    running_for: timedelta  # at least
+    has_outdated_configuration: bool
+
+    @classmethod
+    def read(cls, packet: Packet) -> "RefreshRequest":
+        return cls(
+            known_senders=packet.addresses(KNOWN_SENDERS),
+            unknown_senders=packet.addresses(UNKNOWN_SENDERS),
+            running_for=REFRESH_INTERVAL * max(packet.number(REFRESH_COUNT) - 1, 0),
+            has_outdated_configuration=packet.is_from_outdated_configuration,
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,9 @@
 """Says our answers in RADIUS attributes, as FreeRADIUS's rlm_rest reads them."""
 
+import json
 from math import ceil
 from typing import Any
+from urllib.parse import quote
 
 from django.utils import translation
 
@@ -15,6 +17,7 @@ Attributes = dict[str, Any]
 
 # FreeRADIUS has no name for ChilliSpot-Max-Total-Gigawords, so its configuration copies this one.
 COOVACHILLI_GIGAWORDS = "Tmp-Octets-0"
+ROUTER_LIST = "Tmp-String-3"
 
 
 def password_check(check: PasswordCheck) -> Attributes:
@@ -30,6 +33,12 @@ def rejection(rejected: Rejection) -> Attributes:
     with translation.override(rejected.language):
         message = str(rejected.obstacle.label).encode()[:MAX_TEXT].decode(errors="ignore")
     return _in_list("reply", {"Reply-Message": message})
+
+
+def router_list(routers: list[Router]) -> Attributes:
+    """One JSON object, since rlm_rest reads at most 256 values. It needs no escaping in SQL."""
+    secrets = {router.address: quote(router.secret, safe="") for router in routers}
+    return _in_list("control", {ROUTER_LIST: json.dumps(secrets, separators=(",", ":"))})
 
 
 def router_secret(router: Router) -> Attributes:

@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Sequence
 from copy import copy
-from datetime import datetime, timedelta
 from ipaddress import ip_address
 from typing import Any, TypedDict, Unpack
 
@@ -16,15 +15,15 @@ from core.errors import Invalid, NotFound
 from core.sql import rows_where_in
 from core.validation import assign
 from radius.addresses import spell_address
-from radius.models import Router, Session, UnknownAddress
-from radius.packets import LoginRequest, Origin
+from radius.models import Router, Session, UnknownAddress, is_due_for_noting
+from radius.outdated_configuration import forget_if_replaced, note_if_outdated
+from radius.packets import LoginRequest, Origin, RefreshRequest
 from tenants import audit
 from tenants.actors import Actor
 from tenants.models import Tenant
 from tenants.roles import Action
 from tenants.services import require_for_edit
 
-NOTE_EVERY = timedelta(seconds=30)  # so that a busy router's row is not written for each packet
 UNKNOWN_ADDRESSES_KEPT = 20
 
 
@@ -99,16 +98,29 @@ def _checked_address(typed: str) -> str:
     raise Invalid.field("address", message)
 
 
-def look_up_router(actor: Actor, address: str) -> Router:
-    """FreeRADIUS has a packet from `address`, and needs the secret to read it."""
+def refresh_routers(actor: Actor, request: RefreshRequest) -> list[Router]:
+    """The routers that FreeRADIUS is to answer. Notes which addresses have sent it packets."""
     actor.require(Action.SERVE_RADIUS)
-    router = Router.of(actor.tenant).filter(address=address).first()
-    if router is None and address:
+    note_if_outdated(actor.tenant, [request])
+    forget_if_replaced(actor.tenant, request)
+    routers = {router.address: router for router in Router.of(actor.tenant).order_by("id")}
+    _note_looked_up([routers[address] for address in request.known_senders if address in routers])
+    strangers = [address for address in request.unknown_senders if address not in routers]
+    for address in strangers[:UNKNOWN_ADDRESSES_KEPT]:
         _note_unknown_address(actor.tenant, address)
+    return [router for router in routers.values() if router.enabled]
+
+
+def look_up_router(actor: Actor, origin: Origin) -> Router:
+    """The configuration that 0.2.0 printed asks for one router at a time."""
+    actor.require(Action.SERVE_RADIUS)
+    note_if_outdated(actor.tenant, [origin])
+    [router] = routers_of(actor.tenant, [origin])
+    if router is None and origin.source:
+        _note_unknown_address(actor.tenant, origin.source)
     if router is None or not router.enabled:
         raise Router.not_found()
-    if _is_stale(router.last_looked_up_at):
-        _note(router, last_looked_up_at=clock.now())
+    _note_looked_up([router])
     return router
 
 
@@ -134,12 +146,14 @@ def hear_login(router: Router, request: LoginRequest, password: str) -> None:
 
 
 def note_heard(router: Router) -> None:
-    if _is_stale(router.last_heard_at):
+    if is_due_for_noting(router.last_heard_at):
         _note(router, last_heard_at=clock.now())
 
 
-def _is_stale(noted_at: datetime | None) -> bool:
-    return noted_at is None or abs(clock.now() - noted_at) >= NOTE_EVERY
+def _note_looked_up(routers: list[Router]) -> None:
+    if due := [router.id for router in routers if is_due_for_noting(router.last_looked_up_at)]:
+        with write_transaction():
+            Router.unscoped.filter(id__in=due).update(last_looked_up_at=clock.now())
 
 
 def _note(router: Router, **columns: Any) -> None:
@@ -151,8 +165,10 @@ def _note(router: Router, **columns: Any) -> None:
 def _note_unknown_address(tenant: Tenant, address: str) -> None:
     noted = UnknownAddress.of(tenant)
     latest = dict(noted.order_by("-last_seen_at").values_list("address", "last_seen_at"))
-    is_flooded = len(latest) >= UNKNOWN_ADDRESSES_KEPT and not _is_stale(min(latest.values()))
-    if is_flooded or not _is_stale(latest.get(address)):
+    is_flooded = len(latest) >= UNKNOWN_ADDRESSES_KEPT and not is_due_for_noting(
+        min(latest.values())
+    )
+    if is_flooded or not is_due_for_noting(latest.get(address)):
         return
     row = UnknownAddress(tenant=tenant, address=address, last_seen_at=clock.now())
     with write_transaction():

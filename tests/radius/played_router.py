@@ -6,6 +6,7 @@ import socket
 import subprocess
 from contextlib import suppress
 from dataclasses import dataclass, field
+from ipaddress import ip_address
 from itertools import count
 from pathlib import Path
 from threading import Thread
@@ -56,7 +57,8 @@ class Connection:
 
 class PlayedRouter:
     def __init__(self, address="127.0.0.2", secret="a-routers-secret", *, claims=None):
-        assert address.startswith("127.")
+        assert ip_address(address).is_loopback
+        self._family = socket.AF_INET6 if ":" in address else socket.AF_INET
         self.address, self.secret = address, secret
         self.identity = {"NAS-IP-Address": claims or address, "NAS-Identifier": "MikroTik"}
         self.server = None  # the FreeRADIUS that it asks
@@ -64,7 +66,7 @@ class PlayedRouter:
         self.requests = []  # every genuine Disconnect-Request
         self.loses, self.refuses = 0, 0  # how many more of them
         self._ids = count(0x81000001)
-        self._socket = socket.socket(type=socket.SOCK_DGRAM)
+        self._socket = socket.socket(self._family, socket.SOCK_DGRAM)
         self._socket.bind((address, 0))
         self.port = self._socket.getsockname()[1]
 
@@ -150,11 +152,11 @@ class PlayedRouter:
         for name, value in {**self.identity, **attributes}.items():
             request[name] = value  # a number as the name takes a list of raw values
         datagram = request.RequestPacket()
-        with socket.socket(type=socket.SOCK_DGRAM) as line:
+        with socket.socket(self._family, socket.SOCK_DGRAM) as line:
             line.bind((self.address, 0))
             line.settimeout(wait_seconds)
             for _try in range(tries):
-                line.sendto(datagram, ("127.0.0.1", port))
+                line.sendto(datagram, ("::1" if ":" in self.address else "127.0.0.1", port))
                 with suppress(TimeoutError):
                     reply = request.CreateReply(packet=line.recv(4096))
                     if request.VerifyReply(reply):

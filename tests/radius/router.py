@@ -1,14 +1,17 @@
 """A router's packets, handed to the API in this process as FreeRADIUS would hand them."""
 
 import atexit
+import json
 import socket
 from datetime import UTC, datetime, timedelta
 from functools import cache
+from urllib.parse import unquote
 
 from activations.models import Subscription
 from core import clock
 from radius import routers
 from radius.models import Router, Session
+from radius.packets import CONFIGURATION_VERSION, VERSION
 from wallets.subscribers import edit_subscriber
 
 GIB = 2**30
@@ -23,7 +26,9 @@ def at(seconds):
     return clock.fixed_at(NOON + timedelta(seconds=seconds))
 
 
-def body(attributes):
+def body(attributes, version=CONFIGURATION_VERSION):
+    """With no version, it is as 0.2.0's configuration sends it."""
+    attributes = {**attributes, VERSION: version} if version else attributes
     return {
         name: {"type": "integer" if isinstance(value, int) else "string", "value": [value]}
         for name, value in attributes.items()
@@ -73,6 +78,16 @@ def log_in(api, username, password, device=PHONE, source=SOURCE, **more):
     reply = attributes_of(response)
     assert response.status_code == (401 if "Reply-Message" in reply else 200)
     return reply
+
+
+def refresh(world, known=(), unknown=(), count=1, **how):
+    """What FreeRADIUS's timer is told, as secrets by address, when it reports these senders."""
+    lists = {"Known-Senders": " ".join(known), "Unknown-Senders": " ".join(unknown)}
+    asked = body({**lists, "Packet-Transmit-Counter": count}, **how)
+    response = world.api(world.radius).call("POST", "radius/routers", asked)
+    assert response.status_code == 200
+    listed = json.loads(attributes_of(response)["Tmp-String-3"])
+    return {address: unquote(secret) for address, secret in listed.items()}
 
 
 def add_router(world, address=SOURCE, **details):

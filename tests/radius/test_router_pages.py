@@ -7,7 +7,7 @@ from tests.radius.router import (
     add_router,
     add_unanswering_router,
     at,
-    body,
+    refresh,
 )
 from tests.support.console import Operator, text_of
 
@@ -38,9 +38,9 @@ def test_edit_keeps_the_secret_unless_one_is_typed(world):
 
 def test_page_says_what_is_wrong(world, customer):
     router, owner = add_router(world), Operator(world.owner)
-    for source in ("198.51.100.7", SOURCE):
-        assert "cannot read them" not in text_of(owner.open("router", router.id))
-        customer.api.call("POST", "radius/router", body({"Tmp-String-0": source}))
+    refresh(world, unknown=["198.51.100.7"])
+    assert "cannot read them" not in text_of(owner.open("router", router.id))
+    refresh(world, known=[SOURCE])
     assert "Most likely the router has another secret" in text_of(owner.open("router", router.id))
     customer.connect()
     with at(1800):

@@ -11,17 +11,13 @@ from radius import attributes, queries
 from radius.models import Router, UnknownAddress
 from radius.routers import UNKNOWN_ADDRESSES_KEPT
 from tenants.models import Tenant
-from tests.radius.router import LAPTOP, NOON, SOURCE, Customer, add_router, at, attributes_of, body
+from tests.radius.router import LAPTOP, NOON, SOURCE, Customer, add_router, at, refresh
 from tests.support.api import ok, refusal
 from tests.support.world import World
 
 TOWER = {"name": "Tower", "address": SOURCE, "secret": "s3cret words", "disconnect_port": None}
 SIGNED = {"Message_Authenticator": "0x00"}
 HOUR = 3600
-
-
-def look_up(world, address):
-    return world.api(world.radius).call("POST", "radius/router", body({"Tmp-String-0": address}))
 
 
 def test_secret_goes_in_and_comes_out_only_for_freeradius(world):
@@ -31,8 +27,8 @@ def test_secret_goes_in_and_comes_out_only_for_freeradius(world):
     shown = [added, changed, api.get("routers"), api.get("audit-log")]
 
     assert not any("s3cret" in response.text for response in shown)
-    assert attributes_of(look_up(world, SOURCE)) == {"FreeRADIUS-Client-Secret": "s3cret again"}
-    assert look_up(World(), SOURCE).status_code == 404
+    assert refresh(world) == {SOURCE: "s3cret again"}
+    assert refresh(World()) == {}
 
 
 @pytest.mark.parametrize(
@@ -61,7 +57,7 @@ def test_disabled_router_gets_no_answer_even_while_the_tenant_is_paused(world, c
     ok(world.api().patch(path, enabled=False))
     Tenant.objects.update(paused=False)
 
-    assert (customer.login(), look_up(world, SOURCE).status_code) == (None, 404)
+    assert (customer.login(), refresh(world)) == (None, {})
 
 
 def test_router_that_has_signed_a_login_must_always_sign(world, customer):
@@ -78,8 +74,9 @@ def test_health_follows_what_is_heard(world, customer):
         [state] = queries.health_of(world.tenant, list(Router.unscoped.all())).values()
         return state
 
-    assert health() == "never_heard"
-    look_up(world, SOURCE)
+    refresh(world, unknown=[SOURCE])  # FreeRADIUS had not been told of it yet
+    assert (health(), UnknownAddress.unscoped.count()) == ("never_heard", 0)
+    refresh(world, known=[SOURCE])
     customer.login(password="garbled by a wrong secret")
     assert health() == "unreadable"
     customer.connect()
@@ -89,14 +86,14 @@ def test_health_follows_what_is_heard(world, customer):
         customer.send("Stop", HOUR)
     with at(2 * HOUR):
         assert health() == "idle"
-        look_up(world, SOURCE)
+        refresh(world, known=[SOURCE])
         assert health() == "unreadable"
 
 
 def test_only_the_latest_unknown_addresses_are_kept(world):
     for n in range(2 * UNKNOWN_ADDRESSES_KEPT):
         with at(60 * n):
-            assert look_up(world, f"198.51.100.{n}").status_code == 404
+            refresh(world, unknown=[f"198.51.100.{n}", "no address"])
 
     assert UnknownAddress.unscoped.count() == UNKNOWN_ADDRESSES_KEPT
     assert UnknownAddress.unscoped.filter(address=f"198.51.100.{n}").exists()

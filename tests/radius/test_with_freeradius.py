@@ -40,8 +40,9 @@ def server(live_server, world, tmp_path):
 
 @pytest.fixture
 def router(world, played, server):
-    played.server = server
-    return played.add_to(world)
+    played.add_to(world).server = server
+    assert played.account(report("nobody", "Start"), tries=100, wait_seconds=0.3)
+    return played
 
 
 def customer(world, username, password="secret", ip_address=None, **terms):
@@ -130,8 +131,12 @@ def test_freeradius_learns_routers_while_it_runs(live_server, world, tmp_path, m
         assert behind_nat.login("amina", "secret", **ONCE) is None
         assert eventually(UnknownAddress.unscoped.first).address == "127.0.0.2"
         behind_nat.add_to(world, kind="coovachilli", secret="mistyped")
-        assert behind_nat.login("amina", "secret", tries=2, wait_seconds=1) is None
-        eventually(lambda: Router.unscoped.get().last_looked_up_at)
+
+        def is_seen_and_unanswered():
+            assert behind_nat.login("amina", "secret", **ONCE) is None
+            return Router.unscoped.get().last_looked_up_at
+
+        eventually(is_seen_and_unanswered)
         assert Router.unscoped.get().last_heard_at is None
 
         world.api().patch(f"routers/{behind_nat.id}", secret=awkward)
@@ -147,7 +152,10 @@ def test_freeradius_learns_routers_while_it_runs(live_server, world, tmp_path, m
         assert "127.0.0.2" in server.spooled
 
 
-def test_catch_all_in_clients_conf_serves_those_who_are_not_added(live_server, world, tmp_path):
+def test_catch_all_in_clients_conf_serves_those_who_are_not_added(
+    live_server, world, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(configuration, "SECRET_LIFETIME_SECONDS", 1)
     customer(world, "amina")
     everyone = CLIENTS.replace("127.0.0.1", "0.0.0.0/0")
     with (

@@ -9,8 +9,8 @@ from core import clock
 from radius import replies
 from radius.accounting import account
 from radius.logins import Rejection, begin_login, finish_login
-from radius.packets import PASSWORD_CHECK, LoginRequest, Origin, Packet, Report
-from radius.routers import look_up_router
+from radius.packets import PASSWORD_CHECK, LoginRequest, Origin, Packet, RefreshRequest, Report
+from radius.routers import look_up_router, refresh_routers
 from tenants.roles import Action
 from xradius.api.endpoint import Call, Endpoint, operation
 from xradius.api.wire import MAX_BODY_BYTES, TooLarge, json_response
@@ -51,12 +51,21 @@ class RadiusAccounting(Endpoint):
         return HttpResponse(status=204)
 
 
+class RadiusRouters(Endpoint):
+    @extend_schema(request=ATTRIBUTES)
+    @operation(Action.SERVE_RADIUS, responses={200: ATTRIBUTES})
+    def post(self, call: Call) -> HttpResponse:
+        """Give FreeRADIUS every enabled router's address and secret."""
+        routers = refresh_routers(call.actor, RefreshRequest.read(_packet(call)))
+        return json_response(replies.router_list(routers))
+
+
 class RadiusRouter(Endpoint):
     @extend_schema(request=ATTRIBUTES)
     @operation(Action.SERVE_RADIUS, responses={200: ATTRIBUTES})
     def post(self, call: Call) -> HttpResponse:
-        """Give FreeRADIUS the secret of the router at a packet's source."""
-        router = look_up_router(call.actor, Origin.read(_packet(call)).source)
+        """One router's secret, so that 0.2.0's configuration works until it is replaced."""
+        router = look_up_router(call.actor, Origin.read(_packet(call)))
         return json_response(replies.router_secret(router))
 
 
@@ -75,5 +84,6 @@ urlpatterns = [
     path("radius/login", RadiusLogin.as_view()),
     path("radius/login-checked", RadiusLoginChecked.as_view()),
     path("radius/accounting", RadiusAccounting.as_view()),
+    path("radius/routers", RadiusRouters.as_view()),
     path("radius/router", RadiusRouter.as_view()),
 ]

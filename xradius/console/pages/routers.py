@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from radius import queries
 from radius.models import DEFAULT_DISCONNECT_PORT, DisconnectProblem, Router, RouterKind
+from radius.outdated_configuration import outdated_configuration_heard_at
 from radius.queries import Health
 from radius.router_setup import Server, setup_lines
 from radius.routers import add_router, edit_router, reveal_secret
@@ -64,6 +65,17 @@ NO_DISCONNECTS = _(
     "It has no disconnect port, so a change reaches a running session only at its next login, "
     "within a day."
 )
+OUTDATED_CONFIGURATION = _(
+    "Until it is replaced, logins can fail for no visible reason, and routers' secrets are not "
+    "kept apart."
+)
+REPLACE_CONFIGURATION = _(
+    "Run these as root on the server. Give radius_config any options that you gave it before."
+)
+AFTER_REPLACING = _(
+    "This notice goes within seconds of the next packet from a router. Then give each router a new "
+    "secret, and revoke the old token of the manager that FreeRADIUS uses."
+)
 WHERE_TO_PASTE: dict[str, ui.Text] = {
     RouterKind.MIKROTIK: _("Paste these into a RouterOS terminal, once."),
     RouterKind.COOVACHILLI: _("Put these into chilli.conf, and leave swapoctets off."),
@@ -94,6 +106,26 @@ def _unknown_addresses(page: Page) -> str:
     )
 
 
+@panel(Place.HOME, order=11, action=Action.MANAGE)
+def outdated_configuration(page: Page) -> str:
+    tenant = page.actor.tenant
+    if not (heard_at := outdated_configuration_heard_at(tenant)):
+        return ""
+    commands = (
+        f"xradius radius_config --tenant {tenant.slug} \\\n"
+        "    | install -m 640 -g freerad /dev/stdin /etc/freeradius/3.0/xradius.conf\n"
+        "systemctl restart freeradius"
+    )
+    return ui.card(
+        _("FreeRADIUS runs an old configuration"),
+        ui.notice(OUTDATED_CONFIGURATION, tone="bad"),
+        ui.facts((_("Last heard"), ui.time(heard_at))),
+        ui.paragraph(REPLACE_CONFIGURATION),
+        ui.pre(commands),
+        ui.paragraph(AFTER_REPLACING),
+    )
+
+
 @panel(Place.HOME, order=12, action=Action.MANAGE)
 def silent_routers(page: Page) -> str:
     silent = queries.silent_routers(page.actor.tenant).order_by("name")
@@ -113,7 +145,7 @@ class Routers(ListPage):
         return [self.button("router_add", primary=True)]
 
     def parts(self) -> Sequence[ui.Text]:
-        return [*super().parts(), _unknown_addresses(self)]
+        return [outdated_configuration(self), *super().parts(), _unknown_addresses(self)]
 
     def rows(self, filters: dict[str, Any]) -> QuerySet[Router]:
         return Router.visible_to(self.actor)

@@ -32,6 +32,12 @@ def login_checked(world):
     return Scene("radius/login-checked", {"radius"}, body(request), names_a_row=False)
 
 
+@scene("POST", "radius/routers")
+def router_list(world):
+    senders = {"Known-Senders": _router(world).address}
+    return Scene("radius/routers", {"radius"}, body(senders), names_a_row=False)
+
+
 @scene("POST", "radius/router")
 def router_secret(world):
     return Scene("radius/router", {"radius"}, body({"Tmp-String-0": _router(world).address}))

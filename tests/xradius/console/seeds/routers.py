@@ -1,5 +1,5 @@
 from radius.models import Session
-from tests.radius.router import add_unanswering_router, body, log_in, report
+from tests.radius.router import add_unanswering_router, body, log_in, refresh, report
 from tests.support.scenes import OWNER, SELLERS
 
 
@@ -10,7 +10,7 @@ def seed(stage):
     start = report(username, "Start", Acct_Session_Id="online", Tmp_String_0=router.address)
     assert server.call("POST", "radius/accounting", body(start)).status_code == 204
     log_in(server, username, "guess", stage.text("device"), NAS_Identifier=stage.text("nas"))
-    server.call("POST", "radius/router", body({"Tmp-String-0": "198.51.100.7"}))
+    refresh(world, unknown=["198.51.100.7"])
     session = Session.unscoped.get(subscriber=stage.subscriber, router=router)
 
     stage.ids |= {"router_id": router.id, "session_id": session.id}
