@@ -11,7 +11,7 @@ from pathlib import Path
 
 from django.core.management import call_command
 
-from faults.programs import find_program
+from faults.programs import find_program, free_port
 from tests.support.node import eventually
 
 # clients.conf gives this secret to 127.0.0.1. Routers that X-Radius knows are at 127.0.0.2 and up.
@@ -45,14 +45,14 @@ def reveals(spooled, text):
 
 
 def free_port_pair():
-    """Return a UDP port that is free, as is the next one."""
+    """Return a UDP port that is free, as is the next one. The kernel gives neither to a sender."""
     while True:
+        port = free_port()
         with socket.socket(type=socket.SOCK_DGRAM) as one, socket.socket(type=one.type) as two:
-            one.bind(("127.0.0.1", 0))
-            port = one.getsockname()[1]
             try:
+                one.bind(("127.0.0.1", port))
                 two.bind(("127.0.0.1", port + 1))
-            except (OSError, OverflowError):
+            except OSError:
                 continue
             return port
 

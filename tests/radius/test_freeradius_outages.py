@@ -64,6 +64,8 @@ def test_token_is_not_sent_to_a_server_with_an_untrusted_certificate(world, list
     subprocess.run([*self_sign, "-keyout", pem, "-out", pem], check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(pem)
+    handshakes = []
+    tls.sni_callback = lambda *_details: handshakes.append(True)
 
     class Listener(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -76,7 +78,6 @@ def test_token_is_not_sent_to_a_server_with_an_untrusted_certificate(world, list
         with serving(world.tenant, url, tmp_path) as listed.server:
             assert listed.account(report("amina", "Start"))
             assert "Start" in listed.server.spooled
-            assert "certificate" in listed.server.log
         server.shutdown()
 
-    assert heard == []
+    assert (bool(handshakes), heard) == (True, [])
