@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from threading import Event, Thread
+from threading import Event
 
 from django.db import Error, connection
 
 from core import clock
 from core.jobs import ClaimLost, Job, holding_claim
+from core.supervision import start_supervised
 
 LEASE = timedelta(seconds=20)
 RENEW_SECONDS = 5.0
@@ -27,8 +28,7 @@ def renewing_lease(job: Job) -> Iterator[None]:
                 connection.close()
         connection.close()
 
-    renewer = Thread(target=renew, daemon=True)
-    renewer.start()
+    renewer = start_supervised(renew, "lease-renewer")
     try:
         yield
     finally:
