@@ -12,6 +12,7 @@ import pytest
 
 from activations.models import Subscription
 from radius.models import Session
+from tenants.models import Tenant
 from tests.radius.freeradius import serving
 from tests.radius.router import GIB, report
 from tests.support.node import Node, eventually
@@ -38,6 +39,22 @@ def test_logins_go_unanswered_and_accounting_waits_while_x_radius_is_down(
 
     assert Subscription.unscoped.get().used_bytes == 5 * GIB + 5
     assert Session.unscoped.get().ended_at.timestamp() > time.time() - 3600
+
+
+def test_login_that_got_no_answer_is_answered_when_it_is_sent_again(
+    live_server, world, listed, tmp_path
+):
+    world.activate(world.subscriber(username="amina", password="secret"), world.plan())
+    with (
+        serving(world.tenant, live_server.url, tmp_path) as listed.server,
+        ThreadPoolExecutor() as pool,
+    ):
+        Tenant.objects.update(paused=True)
+        reply = pool.submit(listed.login, "amina", "secret", tries=5, wait_seconds=3)
+        eventually(lambda: "xradius: ERROR" in listed.server.log)
+        Tenant.objects.update(paused=False)
+
+        assert reply.result().accepted
 
 
 def test_every_packet_reaches_the_spool_while_x_radius_hangs(world, listed, tmp_path):
