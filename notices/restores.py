@@ -14,6 +14,7 @@ from tenants.models import Tenant
 from wallets.models import Account, Line
 
 CATCH_UP_LASTS = timedelta(days=31)  # for the month's statement to be applied
+RENEWED_WITHIN = timedelta(hours=1)  # of the resume, if the worker had only to catch up
 BOUGHT_BY_A_PAYMENT_WITHIN = timedelta(minutes=2)
 
 
@@ -31,7 +32,7 @@ def code_may_be_told(tenant: Tenant, walk_in_id: int) -> bool:
 def sales_that_may_be_told(tenant: Tenant, sales: Sequence[Activation]) -> set[int]:
     """The ids of those that the system made with money from before the resume, to catch up.
 
-    Either a payment that was found again bought the plan, or the renewal was due by the resume.
+    Either a payment that was found again bought the plan, or the renewal was waiting at the resume.
     """
     resumed_at, now = tenant.resumed_at, clock.now()
     if not sales or resumed_at is None or now - resumed_at > CATCH_UP_LASTS:
@@ -55,6 +56,7 @@ def sales_that_may_be_told(tenant: Tenant, sales: Sequence[Activation]) -> set[i
         if credit and not deposit_may_be_told(tenant, credit):
             continue
         is_just_paid = credit and now - credit.created_at <= BOUGHT_BY_A_PAYMENT_WITHIN
-        if is_just_paid or (due_at and due_at <= resumed_at + LEAD):
+        was_due = due_at and due_at <= resumed_at + LEAD and now - resumed_at <= RENEWED_WITHIN
+        if is_just_paid or was_due:
             ids.add(sale_id)
     return ids

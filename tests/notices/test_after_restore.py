@@ -112,6 +112,24 @@ def test_a_renewal_that_fell_due_after_the_backup_is_told_once_and_the_next_as_u
     assert (world.balance(subscriber), len(isp.sent_since)) == (0, 1)
 
 
+def test_a_lapsed_plan_whose_renewal_is_switched_on_days_after_the_resume_is_told(isp):
+    with isp.lost() as world:
+        [ann] = lapsed(world, world.plan(price=100_00))
+        set_renewal(world.actor(), subscriber_id=ann.id, auto_renew=False)
+        world.deposit(ann, 500_00)
+        with isp.traded_after_backup():
+            pass
+    isp.catch_up()
+
+    with clock.fixed_at(RESUMED_AT + timedelta(days=10)):
+        isp.run_worker()
+        sent_before = len(isp.sent_since)
+        set_renewal(world.actor(), subscriber_id=ann.id, auto_renew=True)
+        isp.run_worker()
+
+    assert (world.balance(ann), len(isp.sent_since)) == (400_00, sent_before + 1)
+
+
 def test_what_is_paid_or_sold_after_the_resume_is_told_as_usual(isp):
     with isp.lost() as world:
         payer, buyer = lapsed(world, world.plan(price=100_00), count=2)
