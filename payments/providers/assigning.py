@@ -40,7 +40,10 @@ def assign_to_order(
         walk_in_id = settling.get_or_add_subscriber(order)
         lock_wallets(actor, subscribers=[walk_in_id])
         order.refresh_from_db()
-        outcome = assign_payment(
+        # A key that is bound replays or conflicts, whatever has become of the order since.
+        if not PaymentEntry.of(actor.tenant).filter(request_id=request_id).exists():
+            _check_is_open(order, payment_id)
+        return assign_payment(
             actor,
             request_id=request_id,
             payment_id=payment_id,
@@ -48,15 +51,11 @@ def assign_to_order(
             expected_amount=expected_amount,
             note=note,
         )
-        # A replay outranks these refusals, so they come last. They undo the assignment.
-        if not outcome.replay:
-            _check_was_open(order, payment_id)
-        return outcome
 
     return run_in_transaction(work)
 
 
-def _check_was_open(order: Checkout, payment_id: int) -> None:
+def _check_is_open(order: Checkout, payment_id: int) -> None:
     if not order.browser or order.voucher_id:
         message = _("That is not a hotspot order that waits for money. No money moved.")
         raise NotAllowedNow(message, "not_an_open_order")
