@@ -186,7 +186,8 @@ class Round(ABC, Generic[C, D, R]):
     @classmethod
     def run(cls, call: C, *, subject: Hashable = None) -> Outcome[R]:
         """Make one call, which may share its commit. `subject` names the wallet that it locks."""
-        return share(cls.run_each, call, group=call.intent.tenant_id, subject=subject)
+        tenant_id, actor_id = call.intent.tenant_id, call.intent.actor_id
+        return share(cls.run_each, call, group=tenant_id, caller=actor_id, subject=subject)
 
     @classmethod
     def run_each(cls, calls: Sequence[C]) -> Iterator[Result[R]]:

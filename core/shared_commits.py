@@ -6,7 +6,7 @@ arrived are there, the thread does their work as one batch, and each goes on wit
 No request goes on before its commit.
 
 A batch that fails is tried in halves. A call that is still blocked by a lock waits for it on
-another thread, so that it holds up only the calls that have the same subject.
+another thread, so that it holds up only the calls that need the same lock.
 """
 
 from collections import defaultdict
@@ -25,6 +25,7 @@ from django.db import OperationalError, close_old_connections, connection
 from greenlet import getcurrent, greenlet
 
 from core import deadlines
+from core.blocked_calls import BlockedCalls
 from core.deadlines import database_deadline, lock_wait
 from core.failures import is_lock_failure, would_fail_any_work
 from core.supervision import start_supervised
@@ -34,7 +35,7 @@ GAP_SECONDS = 0.001  # requests that come closer than this belong to one burst
 BATCH_LOCK_WAIT_MS = 200  # long enough for another process's batch to commit
 SHORT_LOCK_WAIT_MS = 10  # for the halves of a batch, and while something is known to stay locked
 TURN_LOCK_WAIT_MS = 250  # one turn of a blocked call on a waiting thread
-DATABASE_AWAY_PAUSE_SECONDS = 0.1
+OUT_OF_TIME = "no answer in time"
 
 C = TypeVar("C")
 R = TypeVar("R")
@@ -46,13 +47,15 @@ def share(
     call: C,
     *,
     group: Hashable = None,
+    caller: Hashable = None,
     subject: Hashable = None,
 ) -> R:
     """The result of `call`, perhaps worked out in one batch with others of its `group`.
 
     `run_batch` gives each call's result, in order, once it is committed. A result that is an
     exception is raised here. If `run_batch` raises, it must be safe to run again for the calls that
-    it had not answered. `subject` names what the call locks, such as a subscriber's id.
+    it had not answered. `caller` and `subject`, such as a manager's id and a subscriber's, say
+    where the call waits if it is blocked by a lock.
     """
     request, limit = getcurrent(), deadlines.current.get()
     result: object
@@ -62,7 +65,7 @@ def share(
         started_at = monotonic()
         seconds = limit.seconds_left if limit else settings.DATABASE_WAIT_SECONDS
         subject = object() if subject is None else subject
-        shared = _SharedCall(request, run_batch, call, group, subject, started_at + seconds)
+        shared = _SharedCall(request, run_batch, call, group, caller, subject, started_at + seconds)
         request.thread.add_to_batch(shared)
         result = request.parent.switch()
         if limit:  # a second is left for what the view still has to read
@@ -110,12 +113,9 @@ class _SharedCall:
     run_batch: RunBatch
     argument: Any
     group: Hashable
+    caller: Hashable
     subject: Hashable
     give_up_at: float
-
-    @property
-    def queue_key(self) -> Hashable:
-        return self.group, self.subject
 
 
 class SharingThread(Executor):
@@ -125,11 +125,12 @@ class SharingThread(Executor):
         self.idle: list[_Request] = []
         self._name, self._thread = name, cast(Thread | None, None)
         self._steps: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
+        self._waiting_threads = waiting_threads
         self._waiting_pool = ThreadPoolExecutor(waiting_threads, f"{name}-waiting")
         # Only the sharing thread itself touches these.
         self._batches: dict[tuple[RunBatch, Hashable], list[_SharedCall]] = defaultdict(list)
-        self._blocked: dict[Hashable, list[_SharedCall]] = {}  # the first of each is taking a turn
-        self._stuck: set[Hashable] = set()  # the queues that have waited a whole turn in vain
+        self._halves: list[list[_SharedCall]] = []  # of batches that failed. The last goes first
+        self._blocked: BlockedCalls[_SharedCall] = BlockedCalls()
 
     def submit(self, fn: Callable[..., R], /, *args: Any, **kwargs: Any) -> Future[R]:
         self._thread = self._thread or start_supervised(self._run, self._name)
@@ -148,12 +149,21 @@ class SharingThread(Executor):
 
     def _run(self) -> None:
         was_crowded = False
-        while step := self._steps.get():
-            step()
-            was_crowded = self._take_rest_of_burst(wait_for_gap=was_crowded) > 0
+        while True:
+            # New requests go ahead of the halves of a failed batch, which may be many.
+            if self._halves and self._steps.empty():
+                self._run_or_split(self._halves.pop(), SHORT_LOCK_WAIT_MS)
+            elif step := self._steps.get():
+                step()
+                was_crowded = self._take_rest_of_burst(wait_for_gap=was_crowded) > 0
+                if self._halves:
+                    self._run_or_split(self._halves.pop(), SHORT_LOCK_WAIT_MS)
+            else:
+                break
             while self._batches:  # a request may share several times: for its token, then its work
+                is_wary = self._halves or self._blocked.stuck_count
                 calls = self._batches.pop(next(iter(self._batches)))
-                self._run_or_split(calls, SHORT_LOCK_WAIT_MS if self._stuck else BATCH_LOCK_WAIT_MS)
+                self._run_or_split(calls, SHORT_LOCK_WAIT_MS if is_wary else BATCH_LOCK_WAIT_MS)
         connection.close()
 
     def _take_rest_of_burst(self, *, wait_for_gap: bool) -> int:
@@ -189,25 +199,29 @@ class SharingThread(Executor):
         if would_fail_any_work(error):  # each would only meet it again
             for call in rest:
                 call.request.switch(error)
-            sleep(DATABASE_AWAY_PAUSE_SECONDS)
         elif half := len(rest) // 2:
-            self._run_or_split(rest[:half], SHORT_LOCK_WAIT_MS)
-            self._run_or_split(rest[half:], SHORT_LOCK_WAIT_MS)
+            self._halves += [rest[half:], rest[:half]]
         elif is_lock_failure(error):
-            self._blocked[rest[0].queue_key] = rest
-            self._waiting_pool.submit(self._take_turn, rest[0])
+            self._blocked.add(rest[0])
+            self._start_turns()
         else:
             rest[0].request.switch(error)
 
     def _is_diverted(self, call: _SharedCall) -> bool:
         """End a call whose time has run out, and queue one whose subject is known to be locked."""
         if monotonic() >= call.give_up_at:
-            call.request.switch(OperationalError("no answer in time"))
-        elif call.queue_key in self._blocked:
-            self._blocked[call.queue_key].append(call)
+            call.request.switch(OperationalError(OUT_OF_TIME))
+        elif self._blocked.has_queue_for(call):
+            self._blocked.add(call)
         else:
             return False
         return True
+
+    def _start_turns(self) -> None:
+        while self._blocked.turns_under_way < self._waiting_threads:
+            if (call := self._blocked.start_turn()) is None:
+                return
+            self._waiting_pool.submit(self._take_turn, call)
 
     def _take_turn(self, call: _SharedCall) -> None:
         """On a waiting thread. Turns are short, so any number of locked subjects get theirs."""
@@ -215,22 +229,15 @@ class SharingThread(Executor):
         self._steps.put(partial(self._end_turn, call, results[0] if results else error))
 
     def _end_turn(self, call: _SharedCall, result: object) -> None:
-        key = call.queue_key
         if isinstance(result, Exception) and is_lock_failure(result):
-            self._stuck.add(key)
-            queue, now = self._blocked[key], monotonic()
-            self._blocked[key] = [other for other in queue if other.give_up_at > now]
-            for other in queue:
-                if other.give_up_at <= now:
-                    other.request.switch(result)
-            if self._blocked[key]:
-                self._waiting_pool.submit(self._take_turn, self._blocked[key][0])
-                return
+            self._blocked.end_turn_in_vain(call)
         else:
+            for behind in self._blocked.end_turn(call):
+                self.add_to_batch(behind)
             call.request.switch(result)
-        self._stuck.discard(key)
-        for other in self._blocked.pop(key)[1:]:
-            self.add_to_batch(other)
+        for expired in self._blocked.take_expired(monotonic()):
+            expired.request.switch(OperationalError(OUT_OF_TIME))
+        self._start_turns()
 
 
 def _attempt(calls: list[_SharedCall], lock_wait_ms: int) -> tuple[list[Any], Exception | None]:
@@ -242,7 +249,7 @@ def _attempt(calls: list[_SharedCall], lock_wait_ms: int) -> tuple[list[Any], Ex
     seconds = max(call.give_up_at for call in calls) - monotonic()
     try:
         if seconds <= 0:
-            raise OperationalError("no answer in time")
+            raise OperationalError(OUT_OF_TIME)
         close_old_connections()
         with database_deadline(seconds=seconds), lock_wait(ms=lock_wait_ms):
             for result in calls[0].run_batch([call.argument for call in calls]):

@@ -135,7 +135,7 @@ def test_a_locked_wallet_holds_up_only_its_own_requests(together, sharing, world
             deposit(api, free, "beside"),
         )
         assert ok(beside.result(60))["replay"] is False
-        eventually(lambda: sharing._stuck)
+        eventually(lambda: sharing._blocked.stuck_count)
         assert ok(together(deposit(api, free, "later"))[0].result(60))["new_balance"] == "2.00"
         assert not any(future.done() for future in waiting)
 
@@ -170,7 +170,7 @@ def test_a_wallet_that_is_locked_briefly_does_not_wait_for_those_that_stay_locke
 
     with wallets_locked(*stuck):
         waiting = together(*(deposit(api, s, f"{s.id}-{n}") for s in stuck for n in range(4)))
-        eventually(lambda: len(sharing._stuck) == wallets)
+        eventually(lambda: sharing._blocked.stuck_count == wallets)
         with wallets_locked(brief):
             [behind] = together(deposit(api, brief, "behind"))
             eventually(lambda: len(sharing._blocked) == wallets + 1)
@@ -198,6 +198,25 @@ def test_a_young_call_is_tried_although_the_oldest_in_its_batch_is_out_of_time(t
 
     assert young.result(60) == "young"
     assert str(expired.exception(60)) == "no answer in time"
+
+
+def test_a_new_request_goes_ahead_of_the_halves_of_a_batch_that_failed(together, sharing):
+    batches, newcomers = [], []
+
+    def fail_unless_alone(names):
+        batches.append("".join(names))
+        if not newcomers:
+            newcomers.append(sharing.submit(share, fail_unless_alone, "N"))
+        [name] = names
+        return [name]
+
+    answers = [
+        future.result(60)
+        for future in together(*(partial(share, fail_unless_alone, name) for name in "abcdefgh"))
+    ]
+
+    assert (answers, newcomers[0].result(60)) == (list("abcdefgh"), "N")
+    assert batches[:3] == ["abcdefgh", "abcd", "N"]
 
 
 def test_a_request_that_raises_leaves_the_thread_working(together, world):
