@@ -7,8 +7,9 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_GET, require_POST
 
 from payments.providers.backends import backend_of
-from payments.providers.callbacks import provider_with_secret, receive
-from payments.providers.models import CODE_LENGTH, Provider
+from payments.providers.callbacks import provider_at, take_request
+from payments.providers.held import CallbackRequest
+from payments.providers.models import CODE_LENGTH
 from xradius.api.errors import error_response
 from xradius.api.wire import json_response
 from xradius.callers import caller_address
@@ -23,12 +24,14 @@ VALIDATION = "validation"
 @require_POST
 def callback(request: HttpRequest, secret: str, suffix: str = "") -> HttpResponse:
     try:
-        provider = provider_with_secret(secret)
-        if provider is None or tenant_slug_of(request) not in (None, provider.tenant.slug):
-            raise Provider.not_found()
-        if suffix != VALIDATION:
-            body = request.body.decode(errors="backslashreplace")
-            receive(provider, body, request.headers, caller_address(request), checkout_code=suffix)
+        tenant_slug = tenant_slug_of(request)
+        if suffix == VALIDATION:
+            provider = provider_at(secret, tenant_slug)
+        else:
+            body, headers = request.body.decode(errors="backslashreplace"), dict(request.headers)
+            provider = take_request(
+                CallbackRequest(secret, tenant_slug, body, headers, caller_address(request), suffix)
+            )
     except Exception as error:
         return error_response(request, error)
     return json_response(backend_of(provider).acknowledgement)

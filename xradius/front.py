@@ -57,7 +57,9 @@ class Front:
             raise ValueError(f"X-Radius serves only HTTP, and not {scope['type']}.")
         environ = _environ_of(scope)
         answer, is_body_read = await self._read_and_answer(environ, receive)
-        headers = [(name.lower().encode(), value.encode("latin-1")) for name, value in answer.headers]
+        headers = [
+            (name.lower().encode(), value.encode("latin-1")) for name, value in answer.headers
+        ]
         if not is_body_read:
             headers.append((b"connection", b"close"))
         await send({"type": "http.response.start", "status": answer.status, "headers": headers})

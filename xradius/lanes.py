@@ -67,13 +67,11 @@ class Lanes:
         # M-Pesa never sends a callback again, so one is run however long it has waited.
         self.callbacks = Lane(SharingThread("callbacks"), None, latest)
         self.money = Lane(SharingThread("money", waiting_threads=2), patience, latest)
-        self.signed_in = Lane(ThreadPoolExecutor(6, "signed-in"), patience)
-        self.public = Lane(
-            ThreadPoolExecutor(2, "public"),
-            PUBLIC_WAIT_SECONDS,
-            most_requests=512,
-            most_from_one_network=128,
-        )
+        self.signed_in = Lane(ThreadPoolExecutor(5, "signed-in"), patience)
+        # These only read, so they never wait behind a request that waits for a lock.
+        self.checks = Lane(ThreadPoolExecutor(1, "checks"), patience)
+        self.public_pages = _public_lane("pages")
+        self.public_forms = _public_lane("forms")
 
     def of(self, environ: dict[str, Any]) -> Lane:
         path, is_post = environ["PATH_INFO"], environ["REQUEST_METHOD"] == "POST"
@@ -86,10 +84,17 @@ class Lanes:
                 return self.other_radius
             return self.money if is_post and MONEY_PATHS.fullmatch(path) else self.signed_in
         if is_post and path.startswith("/callbacks/"):
-            return self.callbacks
-        if path in MONITORING_PATHS or _is_a_managers_page(path, environ.get("HTTP_COOKIE", "")):
+            return self.checks if path.endswith("/validation") else self.callbacks
+        if path in MONITORING_PATHS:
+            return self.checks
+        if _is_a_managers_page(path, environ.get("HTTP_COOKIE", "")):
             return self.signed_in
-        return self.public
+        return self.public_forms if is_post else self.public_pages
+
+
+def _public_lane(name: str) -> Lane:
+    threads = ThreadPoolExecutor(2, name)
+    return Lane(threads, PUBLIC_WAIT_SECONDS, most_requests=512, most_from_one_network=128)
 
 
 def _is_a_managers_page(path: str, cookies: str) -> bool:

@@ -4,15 +4,14 @@ Either way it is stored before it is read, so whatever goes wrong next loses not
 """
 
 import logging
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from hashlib import sha256
 from ipaddress import ip_address, ip_network
-from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
-from django.conf import settings
 from django.db import InterfaceError, OperationalError
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -20,23 +19,22 @@ from django.utils.translation import gettext as _
 from core import clock
 from core.db import write_transaction
 from core.deadlines import database_deadline
-from core.errors import Forbidden, Invalid
+from core.errors import Forbidden, Invalid, NotFound
 from core.failures import log_failure
 from core.jobs import holding_claim
 from core.rows import insert_new, new_row, update_rows
-from core.shared_commits import is_sharing, run_unshared, share
+from core.shared_commits import run_unshared, share
 from core.sql import compiled
+from payments.providers import held
 from payments.providers.backends import backend_of
 from payments.providers.backends.base import ForAnotherAccount, NotGenuine, ProviderError
 from payments.providers.booking import book_each
+from payments.providers.held import CallbackRequest
 from payments.providers.models import Callback, CallbackStatus, Provider
 
 logger = logging.getLogger(__name__)
 
-C = TypeVar("C")
-R = TypeVar("R")
-
-STORING_SECONDS = 600
+STORING_SECONDS = 4  # less than a node that is told to stop gives its requests
 BOOKING_SECONDS = 3
 FIRST_RETRY = timedelta(seconds=10)  # if the request that stored a callback does not book it
 PULL_EVERY = timedelta(minutes=5)
@@ -44,9 +42,37 @@ PULL_OVERLAP = timedelta(hours=3)  # a payment may be listed some time after it 
 PULL_REACH = timedelta(hours=48)
 
 
-def provider_with_secret(secret: str) -> Provider | None:
-    """The provider whose callback URL holds `secret`."""
-    return _share_patiently(_providers_with_secrets, secret)
+def take_request(request: CallbackRequest) -> Provider:
+    """`receive`, for a request to a callback URL. If the database is away, it is held in a file."""
+    try:
+        with database_deadline(seconds=STORING_SECONDS):
+            provider = provider_at(request.secret, request.tenant_slug)
+            receive(provider, request.body, request.headers, request.address, request.checkout_code)
+    except (OperationalError, InterfaceError):
+        held.hold(request)
+        raise
+    return provider
+
+
+def store_held_request(request: CallbackRequest) -> None:
+    """Store it for the worker to book, if it is genuine.
+
+    One whose signature has grown old is dropped, since a provider that signs also sends again.
+    """
+    with suppress(NotFound, NotGenuine):
+        provider = provider_at(request.secret, request.tenant_slug)
+        _check_genuine(provider, request.body, request.headers, request.address)
+        callback = _new(provider, request.body, checkout_code=request.checkout_code)
+        callback.due_at = clock.now()
+        _store_each([callback])
+
+
+def provider_at(secret: str, tenant_slug: str | None) -> Provider:
+    """The provider whose callback URL holds `secret`, on any host but another tenant's."""
+    provider = share(_providers_with_secrets, secret)
+    if provider is None or tenant_slug not in (None, provider.tenant.slug):
+        raise Provider.not_found()
+    return provider
 
 
 def _providers_with_secrets(secrets: Sequence[str]) -> list[Provider | None]:
@@ -68,13 +94,12 @@ def receive(
     If the database keeps its booking waiting, it is left for the worker to book.
     """
     try:
-        _check_address(provider, address)
-        backend_of(provider).verify(body, headers)
+        _check_genuine(provider, body, headers, address)
     except NotGenuine as error:
         run_unshared(partial(_note_refusal, provider, str(error)))
         raise Invalid(str(error), "not_genuine") from None
     new = _new(provider, body, checkout_code=checkout_code)
-    callback = _share_patiently(_store_each, new, group=provider.id)
+    callback = share(_store_each, new, group=provider.id, subject="storing")
     if callback.status in (CallbackStatus.DONE, CallbackStatus.DISMISSED):
         return
     try:
@@ -85,21 +110,6 @@ def receive(
         return
     if isinstance(problem, ForAnotherAccount):
         raise Forbidden(str(problem), "wrong_account")
-
-
-def _share_patiently(run_batch: Callable[[Sequence[C]], list[R]], call: C, group: int = 0) -> R:
-    """`share`, tried again while the database is away, even after the caller has had its 503.
-
-    M-Pesa would never send the callback again. Only a sharing thread can afford the wait.
-    """
-    give_up_at = monotonic() + STORING_SECONDS
-    while True:
-        try:
-            with database_deadline(seconds=settings.DATABASE_WAIT_SECONDS):
-                return share(run_batch, call, group=group, subject="storing")
-        except (OperationalError, InterfaceError):
-            if not is_sharing() or monotonic() > give_up_at:
-                raise
 
 
 def _store_each(callbacks: Sequence[Callback]) -> list[Callback]:
@@ -160,7 +170,7 @@ def _new(
     )
 
 
-def _check_address(provider: Provider, address: str) -> None:
+def _check_genuine(provider: Provider, body: str, headers: Mapping[str, str], address: str) -> None:
     networks = [ip_network(allowed, strict=False) for allowed in provider.allowed_addresses]
     try:
         is_allowed = not networks or any(ip_address(address) in network for network in networks)
@@ -169,6 +179,7 @@ def _check_address(provider: Provider, address: str) -> None:
     if not is_allowed:
         message = _("A callback was refused: %(address)s is not among the allowed addresses.")
         raise NotGenuine(message % {"address": address})
+    backend_of(provider).verify(body, headers)
 
 
 def _row(provider: Provider) -> QuerySet[Provider]:

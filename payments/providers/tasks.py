@@ -14,7 +14,7 @@ from core.failures import log_failure
 from core.halving import in_halves
 from core.jobs import ClaimLost, any_due, claim, claim_many
 from core.tasks import periodic_task
-from payments.providers import callbacks, sending, unpaid_orders
+from payments.providers import callbacks, held, sending, unpaid_orders
 from payments.providers.booking import book_each
 from payments.providers.models import Callback, CallbackStatus, Checkout, Provider
 from tenants.models import Tenant
@@ -74,6 +74,15 @@ def book_callbacks() -> bool:
             callback.provider = provider
         in_halves(lambda some: len(book_each(some)), theirs, "Callback %s could not be booked")
     return bool(claimed)
+
+
+@periodic_task(idle_seconds=5)
+def store_held_callbacks() -> bool:
+    found_any = False
+    for request in held.release(CALLBACKS_AT_ONCE):
+        callbacks.store_held_request(request)
+        found_any = True
+    return found_any
 
 
 @periodic_task(idle_seconds=3600)

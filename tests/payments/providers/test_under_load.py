@@ -2,9 +2,12 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.db import transaction
 
 from activations.models import Subscription
@@ -13,10 +16,11 @@ from core import clock
 from faults.proxy import Fate
 from notices.models import Message
 from payments.models import Payment
+from payments.providers import held, tasks
 from payments.providers.models import Callback, CallbackStatus
 from payments.providers.services import add_provider
 from tests.notices.support import Gateway
-from tests.support.node import Node, eventually, node_behind_proxy
+from tests.support.node import Node, Process, eventually, node_behind_proxy
 from wallets.models import Wallet
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -82,13 +86,33 @@ def test_a_callback_that_comes_while_the_database_is_away_is_stored_once_it_is_b
         proxy.odds = {Fate.DROP_REQUEST: 1}
         assert confirm(client, payer) == 503
         proxy.odds = {}
-        eventually(lambda: world.balance(payer) == 100_00)
+        eventually(lambda: world.balance(payer) == 100_00 and not held.held_names())
 
 
 @pytest.mark.only_on("sqlite")
-def test_a_callback_outlasts_a_long_write_to_sqlite(world, confirm, node):
+def test_a_callback_outlasts_a_long_write_to_sqlite_and_the_death_of_its_node(world, confirm, node):
     payer = world.subscriber()
     with node.client("none") as client, transaction.atomic():  # as an import holds the write lock
         assert confirm(client, payer) == 503
+        node.kill()
 
-    eventually(lambda: world.balance(payer) == 100_00)
+    with Process.worker():
+        eventually(lambda: world.balance(payer) == 100_00)
+        eventually(lambda: not held.held_names())
+
+
+def test_what_is_held_is_encrypted_limited_and_stored_only_if_genuine(world, mpesa, monkeypatch):
+    def request(secret=mpesa.callback_secret, body="a payment"):
+        return held.CallbackRequest(secret, None, body, {}, "127.0.0.1", "")
+
+    monkeypatch.setattr(held, "MOST_HELD", 3)
+    monkeypatch.setattr(held, "WRITTEN_WITHIN", timedelta(days=-1))
+    default_storage.save(f"{held.FOLDER}/0-cut-short", ContentFile(b"{"))
+    Path(default_storage.path(f"{held.FOLDER}/0-cut-short")).write_bytes(b"")
+    for each in (request(body="x" * 2**15), request("0" * 40), request(), request(body="too many")):
+        held.hold(each)
+    files = list(Path(default_storage.path(held.FOLDER)).iterdir())
+    assert (len(files), any(b"a payment" in file.read_bytes() for file in files)) == (3, False)
+
+    assert (tasks.store_held_callbacks(), tasks.store_held_callbacks()) == (True, False)
+    assert ([row.body for row in Callback.unscoped.all()], held.held_names()) == (["a payment"], [])

@@ -25,7 +25,9 @@ CALLERS = {
     "callbacks": ("POST", "/callbacks/secret", {}),
     "money": ("POST", "/api/v1/users/1/deposit", TOKEN),
     "signed_in": ("GET", "/admin/subscribers/", SESSION),
-    "public": ("GET", "/portal/main/", {}),
+    "checks": ("GET", "/healthz", {}),
+    "public_pages": ("GET", "/portal/main/", {}),
+    "public_forms": ("POST", "/portal/main/", {}),
 }
 released, served, files = Event(), [], []
 
@@ -87,15 +89,16 @@ def test_every_other_kind_of_caller_is_served_while_one_kind_is_stuck(front, stu
 @pytest.mark.parametrize(
     ("method", "path", "headers", "lane"),
     [
-        ("POST", "/api/v1/radius/login", {}, "public"),
-        ("POST", "/api/v1/payments", {}, "public"),
+        ("POST", "/api/v1/radius/login", {}, "public_forms"),
+        ("POST", "/api/v1/payments", {}, "public_forms"),
         ("GET", "/api/v1/payments", {"HTTP_AUTHORIZATION": "Bearer any"}, "signed_in"),
-        ("GET", "/api/schema", {"HTTP_AUTHORIZATION": "Bearer any"}, "public"),
-        ("GET", "/portal/main/", {"HTTP_COOKIE": "sessionid=any"}, "public"),
-        ("POST", "/admin/login/", {"HTTP_COOKIE": "sessionid=any"}, "public"),
-        ("GET", "/admin/", {}, "public"),
+        ("GET", "/api/schema", {"HTTP_AUTHORIZATION": "Bearer any"}, "public_pages"),
+        ("GET", "/portal/main/", {"HTTP_COOKIE": "sessionid=any"}, "public_pages"),
+        ("POST", "/admin/login/", {"HTTP_COOKIE": "sessionid=any"}, "public_forms"),
+        ("GET", "/admin/", {}, "public_pages"),
         ("GET", "/static/console/console.css", {"HTTP_COOKIE": "sessionid=any"}, "signed_in"),
-        ("GET", "/healthz", {}, "signed_in"),
+        ("GET", "/metrics", {}, "checks"),
+        ("POST", "/callbacks/secret/validation", {}, "checks"),
     ],
 )
 def test_a_credential_gives_a_better_lane_only_where_it_will_be_checked(
@@ -106,12 +109,12 @@ def test_a_credential_gives_a_better_lane_only_where_it_will_be_checked(
 
 
 def test_a_flood_from_one_address_is_turned_away_and_leaves_room_for_others(front):
-    front.lanes.public.wait_seconds = None
+    front.lanes.public_pages.wait_seconds = None
 
     async def check():
-        flood = start(front, "public", 128, x_block="yes")
-        [extra] = await asyncio.gather(*start(front, "public", accept_language="es"))
-        neighbour = start(front, "public", address="127.0.0.2")
+        flood = start(front, "public_pages", 128, x_block="yes")
+        [extra] = await asyncio.gather(*start(front, "public_pages", accept_language="es"))
+        neighbour = start(front, "public_pages", address="127.0.0.2")
         await asyncio.sleep(0)
         released.set()
         return extra, await statuses(flood + neighbour)
@@ -123,21 +126,23 @@ def test_a_flood_from_one_address_is_turned_away_and_leaves_room_for_others(fron
 
 
 def test_the_public_lane_is_bounded_and_its_places_come_free_again(front):
-    front.lanes.public.wait_seconds = None
+    front.lanes.public_pages.wait_seconds = None
 
     async def check():
         addresses = [f"127.0.0.{number}" for number in range(1, 7)]
-        flood = [t for a in addresses for t in start(front, "public", 100, x_block="1", address=a)]
+        flood = [
+            t for a in addresses for t in start(front, "public_pages", 100, x_block="1", address=a)
+        ]
         await flood[-1]
         released.set()
-        return await statuses(flood), await statuses(start(front, "public", 128))
+        return await statuses(flood), await statuses(start(front, "public_pages", 128))
 
     assert run(check()) == ({200: 512, 503: 88}, {200: 128})
 
 
 def test_a_request_that_waited_too_long_is_told_so_and_is_never_run(front):
     async def check():
-        blocked = start(front, "signed_in", 6, x_block="yes")
+        blocked = start(front, "signed_in", 5, x_block="yes")
         await asyncio.sleep(0)
         front.lanes.signed_in.wait_seconds = 0.05
         late = await ask(front, "POST", "/api/v1/users", body=b"late", **TOKEN)
