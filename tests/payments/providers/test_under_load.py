@@ -1,8 +1,12 @@
 """Callbacks against a real node: each is stored, whatever else is going on."""
 
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
+from threading import Event
 from urllib.parse import urlsplit
 
 import pytest
@@ -20,6 +24,7 @@ from payments.providers import held, tasks
 from payments.providers.models import Callback, CallbackStatus
 from payments.providers.services import add_provider
 from tests.notices.support import Gateway
+from tests.payments.statements.support import run
 from tests.support.node import Node, Process, eventually, node_behind_proxy
 from wallets.models import Wallet
 
@@ -40,29 +45,56 @@ def confirm(world):
     return send
 
 
-def test_64_connections_with_sms_on_are_all_stored_renewed_and_told_once(world, confirm):
+@contextmanager
+def node_with_sms(world, lapsed):
+    """A node and so many lapsed people. Each must end up renewed, and be told of it once."""
     plan, gateway = world.plan(price=100_00), Gateway()
     with clock.fixed_at(clock.now() - timedelta(days=90)):
-        people = [world.subscriber(phone=f"+254722{n:06}") for n in range(192)]
+        people = [world.subscriber(phone=f"+254722{n:06}") for n in range(lapsed)]
         for person in people:
             world.activate(person, plan)
     gateway.serve(world)
 
-    node = Node.on_test_database(workers=2, XRADIUS_WEBHOOK_ALLOWED_HOSTS="127.0.0.1")
-    with node, node.client("none") as client, ThreadPoolExecutor(64) as pool:
-        statuses = set(pool.map(lambda person: confirm(client, person), people))
-        assert (statuses, Callback.unscoped.count()) == ({200}, 192)
-        eventually(lambda: len(gateway.texts) >= 192)
-        assert '","sys-payment-' in node.output  # the log lists a shared commit's keys on one line
+    with Node.on_test_database(workers=2, XRADIUS_WEBHOOK_ALLOWED_HOSTS="127.0.0.1") as node:
+        yield node, people
+        eventually(lambda: len(gateway.texts) >= lapsed)
     gateway.stop()
 
-    assert Subscription.unscoped.filter(expires_at__gt=clock.now()).count() == 192
+    assert Subscription.unscoped.filter(expires_at__gt=clock.now()).count() == lapsed
     assert sorted(call["to"] for call in gateway.calls) == [person.phone for person in people]
-    assert set(Message.unscoped.values_list("template", flat=True)) <= {
-        "paid_and_renewed",
-        "expired",
-    }
+    assert Message.unscoped.exclude(event="expired").count() == lapsed
     assert reconcile(world.tenant) == []
+
+
+def test_64_connections_with_sms_on_are_all_stored_renewed_and_told_once(world, confirm):
+    with node_with_sms(world, 192) as (node, people), node.client("none") as client:
+        with ThreadPoolExecutor(64) as pool:
+            statuses = set(pool.map(partial(confirm, client), people))
+
+        assert (statuses, Callback.unscoped.count()) == ({200}, 192)
+        assert '","sys-payment-' in node.output  # the log lists a shared commit's keys on one line
+
+
+def test_callbacks_are_acknowledged_while_a_statement_of_500_renewals_is_applied(world, confirm):
+    with node_with_sms(world, 600) as (node, people), node.client("none") as client:
+        now, callers = clock.now().astimezone(world.tenant.zone), iter(people[500:])
+        rows = [f"R{p.id:06},{now:%Y-%m-%d %H:%M},100,{p.username}," for p in people[:500]]
+        applied = Event()
+
+        def keep_calling():
+            """Slowly while the statement is applied, so that the calls outlast it."""
+            statuses = []
+            for person in callers:
+                statuses.append(confirm(client, person))
+                applied.wait(0.2)
+            return statuses
+
+        with ThreadPoolExecutor(4) as pool:
+            calling = [pool.submit(keep_calling) for _ in range(4)]
+            run(world, *rows, apply=True)
+            applied.set()
+
+        assert Counter(status for calls in calling for status in calls.result()) == {200: 100}
 
 
 @pytest.mark.only_on("postgresql")
