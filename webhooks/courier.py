@@ -16,6 +16,7 @@ from datetime import datetime, timedelta
 from functools import cache
 from typing import Any, Generic, TypeVar
 
+import uvloop
 from django.db.models import OuterRef, QuerySet, Subquery
 
 from core import clock
@@ -80,7 +81,7 @@ class Courier(ABC, Generic[D, J]):
     def __init__(self) -> None:
         self.in_flight: dict[Future[Attempt], tuple[D, J]] = {}
         self._lock_due = cache(self._compile_lock_due)
-        self._loop = asyncio.new_event_loop()
+        self._loop = uvloop.new_event_loop()
         self._thread = start_supervised(self._loop.run_forever, "courier")
 
     @abstractmethod

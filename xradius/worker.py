@@ -52,7 +52,8 @@ _LAST_WRITE = {"sqlite": "PRAGMA data_version", "postgresql": "SELECT pg_current
 
 def work_until_signalled() -> None:
     autodiscover_modules("tasks")
-    sys.setswitchinterval(SWITCH_SECONDS)
+    if connection.vendor == "sqlite":
+        sys.setswitchinterval(SWITCH_SECONDS)
     worker = Worker(PERIODIC_TASKS)
     worker.add_heartbeat()
     for number in (signal.SIGINT, signal.SIGTERM):
