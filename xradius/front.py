@@ -7,7 +7,6 @@ no thread. The server owns every socket: this module only calls `receive` and `s
 import asyncio
 import io
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
@@ -93,18 +92,24 @@ class Front:
         except LaneFull as error:
             environ["wsgi.input"].close()
             return _refusal(environ, error)
-        work = lane.executor.submit(self._run_django, environ)
-        answered = asyncio.wrap_future(work)
+        loop, stop_waiting = asyncio.get_running_loop(), asyncio.Event()
 
-        def tidy_up(_answered: object) -> None:
+        def tidy_up() -> None:
             lane.free_place(network)
             environ["wsgi.input"].close()
+            stop_waiting.set()
 
-        answered.add_done_callback(tidy_up)
-        try:
-            return await _wait_within_limits(lane, work, answered)
-        except (LaneFull, Unavailable) as error:
-            return _refusal(environ, error)
+        work = lane.executor.submit(self._run_django, environ)
+        work.add_done_callback(lambda _work: loop.call_soon_threadsafe(tidy_up))
+        # Work can be cancelled only until it starts. After that it runs to its end.
+        limits = ((lane.wait_seconds, work.cancel), (lane.answer_seconds, stop_waiting.set))
+        timers = [loop.call_later(seconds, act) for seconds, act in limits if seconds is not None]
+        await stop_waiting.wait()
+        for timer in timers:
+            timer.cancel()
+        if work.cancelled():
+            return _refusal(environ, LaneFull())
+        return work.result() if work.done() else _refusal(environ, no_answer_in_time())
 
     def _run_django(self, environ: Environ) -> Answer:
         answer = Answer(500, [], b"")
@@ -124,21 +129,6 @@ class Front:
         if not response.has_header("Content-Length") and answer.content:
             answer.headers.append(("Content-Length", str(len(answer.content))))
         return answer
-
-
-async def _wait_within_limits(
-    lane: Lane, work: Future[Answer], answered: asyncio.Future[Answer]
-) -> Answer:
-    if lane.wait_seconds is not None:
-        await asyncio.wait([answered], timeout=lane.wait_seconds)
-        if not answered.done() and work.cancel():  # which it can be only until it starts
-            raise LaneFull
-    if not answered.done():
-        seconds_left = lane.answer_seconds and lane.answer_seconds - (lane.wait_seconds or 0)
-        await asyncio.wait([answered], timeout=seconds_left)
-    if not answered.done():
-        raise no_answer_in_time()
-    return answered.result()
 
 
 def _is_download(response: HttpResponse | StreamingHttpResponse) -> bool:
@@ -187,8 +177,9 @@ def _environ_of(scope: dict[str, Any]) -> Environ:
 
 async def _read_body(receive: Receive, length: int, environ: Environ) -> bool:
     """Put the body in `environ`. Returns False if it stopped early, at a body that is too large."""
-    body: IO[bytes] = SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115 - `_answer` closes it
-    environ["wsgi.input"] = body
+    is_small = length <= IN_MEMORY_BYTES and "HTTP_TRANSFER_ENCODING" not in environ
+    body: IO[bytes] = io.BytesIO() if is_small else SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
+    environ["wsgi.input"] = body  # `_answer` closes it
     loop, received, has_more = asyncio.get_running_loop(), 0, True
     started_at = loop.time()
     async with asyncio.timeout(PAUSE_SECONDS) as timeout:
