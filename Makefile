@@ -40,6 +40,7 @@ bench: .venv/developing .venv/hordak/installed
 	$(BIN)/python -m benchmarks.throughput $(ARGS)
 	$(BIN)/python -m benchmarks.lone
 	$(BIN)/python -m benchmarks.storm
+	$(BIN)/python -m benchmarks.lanes
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
