@@ -40,7 +40,7 @@ def unpack_release(folder: Path) -> None:
 def upgrade(
     system: System, workload: Workload, python_path: Sequence[Path], say: Callable[[str], object]
 ) -> InHand:
-    """Follow docs/upgrading.md while the clients go on sending, and then replay every old key."""
+    """Follow docs/deploy/upgrading.md while the clients go on sending, then replay all old keys."""
     system.worker.kill()
     for node in system.nodes:
         node.hold_up_worker()

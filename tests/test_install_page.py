@@ -1,4 +1,4 @@
-"""What docs/install.md says to paste, as far as it can be run without root and systemd."""
+"""What docs/deploy/install.md says to paste, as far as it can be run without root and systemd."""
 
 import json
 import os
@@ -16,7 +16,7 @@ from tests.support.node import MANAGE, ROOT, Node
 
 pytestmark = pytest.mark.only_on("sqlite")
 
-PAGE = (ROOT / "docs/install.md").read_text()
+PAGE = (ROOT / "docs/deploy/install.md").read_text()
 
 
 def block_with(words):

@@ -4,7 +4,9 @@ import pytest
 
 from tests.support.node import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+INDEX = ROOT / "docs/README.md"
+MANUAL = sorted((ROOT / "docs").rglob("*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *MANUAL]
 
 
 def links(page):
@@ -17,12 +19,12 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_link_leads_somewhere(page):
     for target, anchor in links(page):
         assert target.exists()
         assert not anchor or anchor in anchors(target)
 
 
-def test_the_readme_lists_every_page():
-    assert set(PAGES[1:]) <= {target for target, _anchor in links(PAGES[0])}
+def test_the_index_lists_every_page():
+    assert set(MANUAL) - {INDEX} <= {target for target, _anchor in links(INDEX)}

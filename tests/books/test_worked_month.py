@@ -1,4 +1,4 @@
-"""The month that docs/books.md works through by hand. The figures are read from that page."""
+"""The month that docs/guide/books.md works through by hand. The figures are read from that page."""
 
 import csv
 from collections import Counter
@@ -21,7 +21,7 @@ JUNE = "2031-06-01", "2031-06-30"
 
 def documented(first_heading):
     """The rows of the manual's table that starts with a heading."""
-    text = (Path(__file__).parents[2] / "docs" / "books.md").read_text()
+    text = (Path(__file__).parents[2] / "docs/guide/books.md").read_text()
     _before, table = text.split(f"\n| {first_heading} |")
     lines = table.partition("\n\n")[0].splitlines()[2:]
     return [[cell.strip(" `*") for cell in line.strip("|").split("|")] for line in lines]

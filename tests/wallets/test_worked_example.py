@@ -1,4 +1,4 @@
-"""The worked example in docs/commission.md is what the ledger really does."""
+"""The worked example in docs/guide/commission.md is what the ledger really does."""
 
 from tests.support.api import ok
 from tests.support.node import ROOT
@@ -14,7 +14,8 @@ def test_the_manuals_table_is_the_journal(world):
     ok(world.api(rita).do(f"users/{amina.id}/activation", **by_card))
     ok(world.api().do(f"card-batches/{card.batch_id}/void"))
 
-    page, names = (ROOT / "docs/commission.md").read_text(), {"manager": "Rita", "user": "Amina"}
+    page = (ROOT / "docs/guide/commission.md").read_text()
+    names = {"manager": "Rita", "user": "Amina"}
     balances = {"manager": 0, "user": 0}
     for line in world.lines:
         sides = [line.source_account, line.destination_account]

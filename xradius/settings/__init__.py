@@ -1,4 +1,4 @@
-"""Settings, a module for each concern. docs/settings.md lists what the environment may set."""
+"""Settings, a module for each concern. docs/deploy/settings.md lists their variables."""
 
 from xradius.settings.base import *  # noqa: F403
 from xradius.settings.console import *  # noqa: F403

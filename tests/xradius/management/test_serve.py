@@ -96,7 +96,7 @@ def test_the_curl_lines_of_the_readme_and_the_first_steps_work(env):
     with serving(env) as node:
         _user, first, again = run("README.md")
         *_set_up, conflict, _plan, batch, same_batch, _ready, spent, replayed, sold, made = run(
-            "docs/getting-started.md"
+            "docs/guide/getting-started.md"
         )
 
     assert (first["new_balance"], again) == ("250.00", {**first, "replay": True})

@@ -44,7 +44,7 @@ def test_nodes_that_start_together_on_one_file_migrate_once(tmp_path):
 
 @pytest.mark.only_on("sqlite")
 def test_documented_settings_pass_the_deployment_check():
-    manual = (ROOT / "docs/install.md").read_text().replace("$HOST", "billing.example.net")
+    manual = (ROOT / "docs/deploy/install.md").read_text().replace("$HOST", "billing.example.net")
     settings = dict(re.findall(r"^(XRADIUS_\w+)=(.*)$", manual, re.MULTILINE))
     settings["XRADIUS_DATA_DIR"] = os.environ["XRADIUS_DATA_DIR"]
     settings["SECRET_KEY"] = ""  # so that it makes its own
@@ -65,5 +65,5 @@ def test_a_web_process_starts_without_the_libraries_for_files():
 def test_the_scraper_and_the_proxy_name_the_address_that_the_service_listens_on():
     unit = (ROOT / "deploy/xradius.service").read_text()
     [(host, port)] = re.findall(r"^ExecStart=.* --host (\S+) --port (\d+)", unit, re.MULTILINE)
-    assert f'targets: ["{host}:{port}"]' in (ROOT / "docs/production.md").read_text()
+    assert f'targets: ["{host}:{port}"]' in (ROOT / "docs/deploy/production.md").read_text()
     assert f"server {host}:{port};" in (ROOT / "deploy/nginx.conf").read_text()
