@@ -13,8 +13,11 @@ demo: .venv/running
 test: .venv/developing
 	$(BIN)/python -m tests.both_databases $(ARGS)
 
+# An app's own tests, and those that go through every route and page.
+WALKS := tests/web/api/test_access.py tests/web/api/test_keys.py tests/web/pages/test_crawl.py
+
 quick: .venv/developing
-	$(BIN)/python -m pytest -q -m "not slow" tests/$(APP) $(ARGS)
+	$(BIN)/python -m pytest -q -m "not slow" $(if $(APP),--app $(APP) tests/$(APP) $(WALKS)) $(ARGS)
 
 lint: .venv/developing
 	$(BIN)/ruff check .
@@ -24,9 +27,10 @@ lint: .venv/developing
 
 # Brings every catalogue in line with the source, and compiles it.
 EXTRACT := $(BIN)/python manage.py makemessages --no-location --no-obsolete --verbosity 0 \
-	$(addprefix --ignore ,benchmarks build client data demo demo-data faults tests)
-FOR_MANAGERS_ONLY := backups books files/reading imports payments/statements submissions webhooks \
-	xradius/api xradius/console xradius/management xradius/signin
+	$(addprefix --ignore ,benchmarks build client data demo demo.py demo-data faults tests)
+FOR_MANAGERS_ONLY := backups books files/reading imports payments/statements search submissions web \
+	webhooks xradius/signin activations/templates payments/templates wallets/templates \
+	api api.py pages pages.py management
 
 messages: .venv/running
 	$(EXTRACT) -l ar -l es

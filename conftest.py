@@ -1,6 +1,7 @@
 """Decides which tests run in this pass, and tidies up after it."""
 
 import os
+from functools import cache
 
 import pytest
 from django.db import connection
@@ -31,6 +32,10 @@ def django_db_setup(django_db_setup, django_db_blocker):
             )
 
 
+def pytest_addoption(parser):
+    parser.addoption("--app", default="", help="of the tests of every route, run only this app's")
+
+
 def pytest_report_header():
     return f"database: {connection.vendor}"
 
@@ -38,12 +43,26 @@ def pytest_report_header():
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]):
     def belongs(item):
-        return all(mark.args[0] == connection.vendor for mark in item.iter_markers("only_on"))
+        vendors = {mark.args[0] for mark in item.iter_markers("only_on")}
+        return vendors <= {connection.vendor} and not is_for_another_apps_route(item)
 
     config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
     items[:] = filter(belongs, items)
     for item in filter(is_slow, items):
         item.add_marker("slow")
+
+
+def is_for_another_apps_route(item):
+    app = item.config.getoption("--app").replace("/", ".")
+    route = item.callspec.params.get("route") if hasattr(item, "callspec") else None
+    return bool(app and route) and not cached_handlers()[route].__module__.startswith(f"{app}.")
+
+
+@cache
+def cached_handlers():
+    from tests.support.scenes import handlers  # once Django is set up
+
+    return handlers()
 
 
 def is_slow(item):

@@ -16,8 +16,8 @@ from core import clock
 from tenants.actors import Actor
 from tenants.models import Manager
 from wallets.models import Kind, Line, Subscriber
-from xradius.console.registry import PAGES
-from xradius.console.views import url
+from web.pages.base import url
+from web.pages.registry import PAGES
 
 BUDGET_MS = 300
 BUDGETS_MS = {"duplicates": 1000}  # it compares every reference in the journal

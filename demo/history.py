@@ -1,17 +1,15 @@
 """Lives through the demo's last 90 days, with the clock set to each event's time.
 
-A module of `demo.features` may define any of these, and they are called in the order of its name:
+An app's `demo.py` may define any of these. They are called from the lowest app up:
 
     set_up(trade)            before the first day
     daily(trade, age, day)   the events of the day that is `age` days after the first
     finish(trade)            at the present time, when the days are over
 """
 
-import pkgutil
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from functools import partial
-from importlib import import_module
 from itertools import product
 from random import Random
 from typing import Any
@@ -19,7 +17,7 @@ from typing import Any
 from books.reconciliation import keep_result, reconcile
 from core import clock
 from core.db import write_transaction
-from demo import features
+from core.discovery import app_modules
 from demo.cast import FAMILY_NAMES, FROM_AFAR, GIVEN_NAMES, open_isp
 from demo.trade import DAYS, RESELLER_TOP_UP, Event, Trade
 
@@ -82,8 +80,7 @@ def _events(trade: Trade, age: int, day: date) -> list[Event]:
 
 
 def _hooks(name: str) -> list[Callable[..., Any]]:
-    found = pkgutil.iter_modules(features.__path__)
-    modules = [import_module(f"{features.__name__}.{module.name}") for module in found]
+    modules = app_modules("demo")
     hooks = [(getattr(module, name), module) for module in modules if hasattr(module, name)]
     return [hook for hook, module in hooks if hook.__module__ == module.__name__]  # not imported
 

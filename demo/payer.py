@@ -12,13 +12,13 @@ from django.db import connection
 from django.utils.html import format_html, format_html_join
 
 from cards.logins import find_login_card, redeem_login_card
-from demo.features.providers import PORTAL_USER
 from demo.standins.daraja import Daraja
 from demo.standins.hotspot import Hotspot
 from demo.standins.receiver import receiving_webhooks
 from demo.standins.routers import reporting_sessions
 from demo.standins.server import Reply, Request
 from demo.standins.stripe import Stripe
+from payments.providers.demo import PORTAL_USER
 from payments.providers.models import Provider, ProviderKind
 from payments.providers.services import add_provider, edit_provider
 from tenants.actors import Actor

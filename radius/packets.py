@@ -29,7 +29,7 @@ KNOWN_SENDERS, UNKNOWN_SENDERS = "Known-Senders", "Unknown-Senders"
 VERSION, REFRESH_COUNT = "Configuration-Version", "Packet-Transmit-Counter"
 
 # Raise this when an installed configuration must be printed again, and say why in the notice of
-# `xradius.console.pages.routers`. Up to 0.2.0, no version was sent.
+# `radius.pages.routers`. Up to 0.2.0, no version was sent.
 CONFIGURATION_VERSION = 1
 REFRESH_INTERVAL = timedelta(seconds=4)  # of FreeRADIUS's copy of the routers; it allows no less
 

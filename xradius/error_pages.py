@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from core.errors import DomainError, TryLater, Unavailable
 from core.failures import as_unavailable
-from xradius.api.errors import as_domain_error, describe, error_response
+from web.api.errors import as_domain_error, describe, error_response
 from xradius.paths import is_for_api
 
 

@@ -19,9 +19,9 @@ from django.utils.translation import gettext as _
 
 from core.errors import Unavailable
 from core.failures import no_answer_in_time
-from xradius.api.errors import TooSlow
-from xradius.api.wire import MAX_BODY_BYTES
-from xradius.callers import address_in, network_of
+from web.api.errors import TooSlow
+from web.api.wire import MAX_BODY_BYTES
+from web.callers import address_in, network_of
 from xradius.error_pages import answer_error
 from xradius.lanes import Lane, LaneFull, Lanes
 from xradius.paths import is_for_api

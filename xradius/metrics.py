@@ -14,7 +14,7 @@ from core import clock
 from core.errors import NotFound, Unauthenticated
 from core.jobs import job_models
 from core.observe import COUNTS_FOLDER
-from xradius.api.errors import error_response
+from web.api.errors import error_response
 from xradius.heartbeats import WorkerState, worker_health
 
 

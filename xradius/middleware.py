@@ -13,9 +13,9 @@ from django.utils.translation import gettext as _
 
 from core.errors import Forbidden, Invalid, NotFound
 from core.text import in_units
-from xradius.api.endpoint import actor_of
-from xradius.api.errors import LengthRequired
-from xradius.api.wire import MAX_BODY_BYTES, TooLarge
+from web.api.endpoint import actor_of
+from web.api.errors import LengthRequired
+from web.api.wire import MAX_BODY_BYTES, TooLarge
 from xradius.error_pages import answer_error, host_not_allowed
 from xradius.paths import is_for_api
 from xradius.wsgi import BODY_NOT_READ, UNREADABLE, WELCOME

@@ -19,7 +19,7 @@ def test_list_is_oldest_first_by_status_and_cursor(world):
 
 
 def test_page_of_large_payloads_ends_early_and_loses_none(world, monkeypatch):
-    monkeypatch.setattr("xradius.api.submissions.submissions.MAX_PAGE_CHARS", 1000)
+    monkeypatch.setattr("submissions.api.submissions.MAX_PAGE_CHARS", 1000)
     a, b, c, d = (queued(world, payload={"x": "y" * n}).id for n in (400, 400, 2000, 400))
     assert list(pages(world.api(), "/v1/submissions")) == [[a, b], [c], [d]]
 

@@ -1,15 +1,15 @@
 """Every API route has a scene: a request that works, and who may make it.
 
-The tests in tests/xradius/api put each scene through the same checks, and fail for a route that
-has none. A scene is a function of a `World`, in a module of `scenes/`. What it sets up belongs to
+The tests in tests/web/api put each scene through the same checks, and fail for a route that has
+none. A scene is a function of a `World`, in `tests/APP/scenes.py`. What it sets up belongs to
 `world.reseller` where it can, so that `world.rival` is the one who must not see it.
 """
 
 from dataclasses import dataclass, field
-from importlib import import_module
-from pathlib import Path
 
 from django.urls import URLResolver, get_resolver
+
+from tests.support.finding import import_test_modules
 
 OWNER = {"owner"}
 STAFF = {"owner", "cashier"}
@@ -48,8 +48,7 @@ def scene(method, route):
 
 
 def load_scenes():
-    for module in sorted((Path(__file__).parents[1] / "xradius/api/scenes").glob("*.py")):
-        import_module(f"tests.xradius.api.scenes.{module.stem}")
+    import_test_modules("scenes*.py")
     return SCENES
 
 

@@ -1,18 +1,17 @@
-"""Rows for every page of the admin UI, for the walks in tests/xradius/console to look at.
+"""Rows for every page of the admin UI, for the walks in tests/web/pages to look at.
 
-A module of its `seeds/` has a function `seed(stage)`. It runs for a reseller, for their
+Each `tests/APP/seed_*.py` has a function `seed(stage)`. It runs for a reseller, for their
 rival, and for a reseller of another tenant, so each one's text must stay off the others' pages.
 """
 
 from dataclasses import dataclass
-from importlib import import_module
-from pathlib import Path
 
 from django.urls import get_resolver
 from django.urls.resolvers import RoutePattern
 
 from tests.support.console import url
-from xradius.console.registry import PAGES
+from tests.support.finding import import_test_modules
+from web.pages.registry import PAGES
 
 HOSTILE = "'\"><xss>"
 
@@ -34,8 +33,8 @@ class Stage:
             of=self.reseller, username=self.text("u"), full_name=self.text("n")
         )
         self.ids |= {"subscriber_id": self.subscriber.id, "manager_id": self.reseller.id}
-        for module in sorted((Path(__file__).parents[1] / "xradius/console/seeds").glob("*.py")):
-            import_module(f"tests.xradius.console.seeds.{module.stem}").seed(self)
+        for module in import_test_modules("seed_*.py"):
+            module.seed(self)
 
     def text(self, label=""):
         """Text for a row of this reseller's, which no other reseller may see."""

@@ -48,7 +48,7 @@ def test_no_model_shows_a_row_and_no_action_is_allowed(world, newcomer):
 
 def test_every_route_is_forbidden(world, newcomer, monkeypatch):
     actor = newcomer()
-    monkeypatch.setattr("xradius.api.endpoint.authenticate", lambda secret: actor)
+    monkeypatch.setattr("web.api.endpoint.authenticate", lambda secret: actor)
     before = stored_rows(world.tenant)
 
     for (method, route), handler in HANDLERS.items():
@@ -61,7 +61,7 @@ def test_every_route_is_forbidden(world, newcomer, monkeypatch):
 def test_every_page_is_forbidden_even_after_signing_in(world, newcomer, monkeypatch):
     stage, operator = Stage(world, "zmine", "zhome"), Operator(world.cashier)
     actor = newcomer()
-    monkeypatch.setattr("xradius.console.views.actor_of", lambda request: actor)
+    monkeypatch.setattr("web.pages.base.actor_of", lambda request: actor)
     before = stored_rows(world.tenant)
 
     for name in pages():

@@ -15,7 +15,9 @@ from tests.support.node import ROOT
 pytestmark = pytest.mark.only_on("sqlite")
 
 CATALOGUES = sorted(
-    path.relative_to(ROOT) for app in ("notices", "xradius") for path in (ROOT / app).rglob("*.po")
+    path.relative_to(ROOT)
+    for app in ("notices", "portal", "xradius")
+    for path in (ROOT / app).rglob("*.po")
 )
 PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[0-9.]*[sdf]|\{\w+\}|</?[a-z]+")
 each_catalogue = pytest.mark.parametrize("path", CATALOGUES, ids=str)

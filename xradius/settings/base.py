@@ -2,15 +2,14 @@
 
 from pathlib import Path
 
-from xradius.settings.console import CONSOLE_APPS
 from xradius.settings.environment import DATA_DIR, env
-from xradius.settings.signin import SIGNIN_APPS
 
-INSTALLED_APPS = [
+# From the highest layer down. Their `api`, `pages` and `demo` modules are found by those names.
+OWN_APPS = [
     "xradius",
-    *CONSOLE_APPS,
-    *SIGNIN_APPS,
-    "xradius.portal",
+    "xradius.signin",
+    "portal",
+    "search",
     "backups",
     "books",
     "imports",
@@ -27,6 +26,14 @@ INSTALLED_APPS = [
     "webhooks",
     "tenants",
     "files",
+]
+
+INSTALLED_APPS = [
+    *OWN_APPS,
+    "web",  # before Unfold, some of whose templates it replaces
+    "unfold.apps.BasicAppConfig",
+    "django.contrib.admin.apps.SimpleAdminConfig",
+    "axes",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",

@@ -2,12 +2,6 @@
 
 from django.templatetags.static import static
 
-CONSOLE_APPS = [
-    "xradius.console",
-    "unfold.apps.BasicAppConfig",
-    "django.contrib.admin.apps.SimpleAdminConfig",
-]
-
 # The admin UI has the first three. Its amounts follow the browser's locale regardless.
 LANGUAGES = [
     ("en", "English"),

@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-SIGNIN_APPS = ["xradius.signin", "axes"]
 SIGNIN_MIDDLEWARE = ["xradius.signin.backend.host_tenant_only"]
 
 AUTHENTICATION_BACKENDS = [

@@ -14,7 +14,7 @@ from django.views.decorators.debug import sensitive_variables
 from core.errors import Invalid
 from tenants.models import Manager
 from tenants.services import PEOPLE
-from xradius.hosts import tenant_slug_of
+from web.hosts import tenant_slug_of
 from xradius.signin import totp
 
 Handler = Callable[[HttpRequest], HttpResponse]

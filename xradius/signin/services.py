@@ -16,8 +16,8 @@ from tenants.actors import Actor
 from tenants.models import Channel, Manager, Tenant
 from tenants.roles import Action
 from tenants.services import save_manager, with_hashed_password
-from xradius.callers import caller_address, caller_network
-from xradius.hosts import tenant_slug_of
+from web.callers import caller_address, caller_network
+from web.hosts import tenant_slug_of
 from xradius.signin import lockout, totp
 from xradius.signin.backend import admitted
 

@@ -7,7 +7,7 @@ from payments.models import Payment
 from tests.payments.support import account, taken
 from tests.support.console import browser_page, chromium
 from tests.support.node import Node, eventually
-from tests.xradius.console.test_days import Desk
+from tests.web.pages.test_days import Desk
 
 pytestmark = [pytest.mark.needs("chromium"), pytest.mark.only_on("sqlite")]
 

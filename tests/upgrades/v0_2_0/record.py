@@ -30,9 +30,11 @@ os.environ.update(
 )
 django.setup()
 
+from demo.features.messages import PretendCourier
 from django.conf import settings
 from django.db import connection
 from django_otp.oath import TOTP
+from xradius.portal.models import PortalSettings
 
 from activations.tasks import extend_for_outages, renew_subscriptions
 from backups.contents import rows_of
@@ -47,7 +49,6 @@ from cards.printing.making import make_printout
 from cards.tasks import make_cards
 from core import clock
 from core.jobs import claim
-from demo.features.messages import PretendCourier
 from demo.standins import stripe
 from demo.standins.daraja import NAIROBI, SHORTCODE, Transaction, confirmation
 from imports.services import import_subscribers
@@ -65,7 +66,6 @@ from tests.support.portal import Visitor
 from wallets.onboarding import create_tenant
 from webhooks.courier import Attempt
 from webhooks.deliveries import WebhookCourier
-from xradius.portal.models import PortalSettings
 from xradius.signin import totp
 from xradius.startup import migrated
 from xradius_client import Client, IntentStore, Retry, XRadiusError

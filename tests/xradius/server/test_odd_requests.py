@@ -14,9 +14,9 @@ from core.errors import Invalid
 from core.money import Currency
 from tenants.roles import Action
 from tests.support.api import ok, refusal
-from xradius.api.endpoint import Endpoint, operation
-from xradius.api.serializers import InputSerializer, prepared, read
-from xradius.api.wire import json_response
+from web.api.endpoint import Endpoint, operation
+from web.api.serializers import InputSerializer, prepared, read
+from web.api.wire import json_response
 from xradius.urls import handler500, urlpatterns  # noqa: F401
 
 MIB = 2**20

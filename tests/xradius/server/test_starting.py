@@ -57,7 +57,7 @@ def test_a_web_process_starts_without_the_libraries_for_files():
     """They would take a quarter of its memory."""
     code = "import sys, django.urls; django.urls.reverse('admin:index'); print(*sys.modules)"
     loaded = set(manage("shell", "-v0", "-c", code).stdout.split())
-    assert "xradius.console.pages.invoices" in loaded
+    assert "invoices.pages.invoices" in loaded
     assert not loaded & {"fpdf", "openpyxl"}
 
 

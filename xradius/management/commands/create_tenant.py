@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from tenants.management.base import ReportCommand
 from wallets.onboarding import create_tenant
-from xradius.management.base import ReportCommand
 from xradius.startup import migrated
 
 

@@ -14,13 +14,13 @@ from demo.cast import SLUG
 from demo.payer import playing
 from demo.standins.kannel import receiving_sms
 from demo.trade import DAYS
+from portal.routers import mikrotik_login_page
 from tenants.actors import Actor
+from tenants.management.base import ReportCommand
 from tenants.models import Channel, Manager, Tenant
 from tenants.roles import Role
 from tenants.services import PEOPLE, tenant_named
 from tenants.tokens import issue_token
-from xradius.management.base import ReportCommand
-from xradius.portal.routers import mikrotik_login_page
 from xradius.server import check_port_is_free, serve
 from xradius.settings.environment import DATA_DIR, env
 from xradius.signin.totp import enrol

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.commands import migrate
 
-from xradius.management import base
+from tenants.management import base
 from xradius.startup import run_migrations
 
 

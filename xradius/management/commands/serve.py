@@ -6,9 +6,9 @@ from django.conf import settings
 
 from core.errors import Invalid
 from core.observe import counting_intents
+from tenants.management import base
 from tenants.models import Tenant
 from wallets.onboarding import NewTenant, create_tenant
-from xradius.management import base
 from xradius.server import check_port_is_free, serve
 from xradius.settings.environment import DATA_DIR
 from xradius.startup import migrated, upgrade_in_a_child

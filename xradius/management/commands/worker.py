@@ -6,7 +6,7 @@ from django.db import connection
 from core.observe import log_intents
 from core.schema import require_current_schema
 from tenants.key_check import verify_encryption_key
-from xradius.management import base
+from tenants.management import base
 from xradius.server import exit_with
 from xradius.worker import work_until_signalled
 

@@ -1,0 +1,138 @@
+"""Sells plans, and refunds and lists those sales."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.urls import path
+from rest_framework import serializers
+
+from activations import models, services
+from activations.models import PayWith
+from activations.offers import Order
+from activations.results import CommitResult, activation_result
+from cards.api.cards import MAX_TYPED_CODE_LENGTH
+from cards.services import activate_by_card
+from core.errors import Invalid
+from core.text import fold
+from invoices.results import RefundResult, refund_result
+from tenants.roles import Action
+from wallets.api.money import DrawerSerializer, PaidSerializer
+from wallets.models import CASH
+from wallets.tenders import Tender
+from web.api.endpoint import Call, Endpoint, operation
+from web.api.fields import AmountField, InstantField, TextField, WholeNumberField
+from web.api.paging import DateRangeSerializer, PagedSerializer, between
+from web.api.schema import Page
+from web.api.serializers import OutputSerializer
+from web.api.wire import json_response
+
+WAYS_TO_PAY = [PayWith.WALLET.value, PayWith.MANAGER.value, PayWith.CARD.value]
+ORDER_FIELDS = (
+    "plan_id",
+    "replace_plan",
+    "credit_unused",
+    "expected_price",
+    "expected_expires_at",
+    "expected_credit",
+)
+
+
+class PurchaseSerializer(PaidSerializer):
+    plan_id = WholeNumberField()
+    pay_with = serializers.ChoiceField(WAYS_TO_PAY, default=PayWith.WALLET.value)
+    card_code = TextField(MAX_TYPED_CODE_LENGTH)
+    corrects = WholeNumberField(required=False, allow_null=True)
+    replace_plan = serializers.BooleanField(required=False)
+    credit_unused = serializers.BooleanField(
+        required=False, help_text="With `replace_plan`: credit what is given up to the wallet."
+    )
+    expected_price = AmountField(allow_zero=True, required=False, allow_null=True)
+    expected_expires_at = InstantField(required=False, allow_null=True)
+    expected_credit = AmountField(allow_zero=True, required=False, allow_null=True)
+
+
+class ActivationSerializer(OutputSerializer):
+    id = serializers.IntegerField()
+    user_id = serializers.IntegerField(source="subscriber_id")
+    plan_id = serializers.IntegerField()
+    pay_with = serializers.ChoiceField(PayWith.values)
+    amount = AmountField()
+    credited = AmountField()
+    expires_at = InstantField()
+    quota_bytes = serializers.IntegerField(allow_null=True)
+    invoice_number = serializers.IntegerField(source="invoice.number", allow_null=True)
+    invoice_series = serializers.IntegerField(source="invoice.series", allow_null=True)
+    refund_id = serializers.IntegerField(source="refund.id", allow_null=True)
+    request_id = serializers.CharField()
+    note = serializers.CharField()
+    created_at = InstantField()
+
+
+class HistoryFiltersSerializer(PagedSerializer, DateRangeSerializer):
+    user_id = WholeNumberField(required=False)
+
+
+def history(call: Call, rows: QuerySet[Any], dated_by: str = "created_at") -> QuerySet[Any]:
+    """The rows that a `HistoryFiltersSerializer` query asks for."""
+    if user_id := call.data.get("user_id"):
+        rows = rows.filter(subscriber_id=user_id)
+    return rows.filter(between(call.data, call.actor.tenant.zone, dated_by))
+
+
+def tender_of(call: Call) -> Tender | None:
+    """How the caller took the money, if `pay_with` is `manager`."""
+    given = call.given("method", "reference", "corrects", "paid_at")
+    if call.data["pay_with"] == PayWith.MANAGER:
+        return Tender.given(call.actor, **given)
+    if fold(given.pop("method", "")) not in ("", CASH) or any(given.values()):
+        message = "`method`, `reference`, `corrects` and `paid_at` go only with `manager`."
+        raise Invalid.field("pay_with", message)
+    return None
+
+
+class UserActivation(Endpoint):
+    @operation(Action.ACTIVATE, body=PurchaseSerializer, responses={200: CommitResult})
+    def post(self, call: Call, user_id: int) -> HttpResponse:
+        """Sell a plan to a subscriber, paid from their wallet, by the caller, or with a card."""
+        order, keyed = Order(user_id, **call.given(*ORDER_FIELDS)), call.given("request_id", "note")
+        tender, code = tender_of(call), call.data.get("card_code", "")
+        if bool(code) != (call.data["pay_with"] == PayWith.CARD):
+            raise Invalid.field("card_code", "Give it when `pay_with` is `card`, and only then.")
+        if code:
+            outcome = activate_by_card(call.actor, order=order, code=code, **keyed)
+        else:
+            outcome = services.activate(call.actor, order=order, tender=tender, **keyed)
+        result = activation_result(call.currency, outcome, credit_asked=order.credit_unused)
+        return json_response(result, replay=outcome.replay)
+
+
+class ActivationRefund(Endpoint):
+    @operation(Action.CORRECT, body=DrawerSerializer, responses={200: RefundResult})
+    def post(self, call: Call, activation_id: int) -> HttpResponse:
+        """Undo a subscriber's latest standing activation, once. It switches renewal off."""
+        outcome = services.refund(call.actor, activation_id=activation_id, **call.data)
+        return json_response(refund_result(call.currency, outcome), replay=outcome.replay)
+
+
+class Activations(Endpoint):
+    @operation(
+        Action.READ, query=HistoryFiltersSerializer, responses={200: Page(ActivationSerializer)}
+    )
+    def get(self, call: Call) -> HttpResponse:
+        rows = models.Activation.visible_to(call.actor).select_related("invoice", "refund")
+        return call.page(ActivationSerializer, history(call, rows))
+
+
+class OneActivation(Endpoint):
+    @operation(Action.READ, responses={200: ActivationSerializer})
+    def get(self, call: Call, activation_id: int) -> HttpResponse:
+        return call.one(ActivationSerializer, models.Activation.find(call.actor, activation_id))
+
+
+urlpatterns = [
+    path("users/<id:user_id>/activation", UserActivation.as_view()),
+    path("activations", Activations.as_view()),
+    path("activations/<id:activation_id>", OneActivation.as_view()),
+    path("activations/<id:activation_id>/refund", ActivationRefund.as_view()),
+]

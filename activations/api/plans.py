@@ -1,0 +1,83 @@
+"""Plans."""
+
+from django.http import HttpResponse
+from django.urls import path
+from rest_framework import serializers
+
+from activations import models
+from activations.models import plans as limits
+from activations.plans import add_plan, edit_plan
+from tenants.roles import Action
+from web.api.endpoint import Call, Endpoint, operation
+from web.api.fields import AmountField, TextField, WholeNumberField
+from web.api.paging import PagedSerializer
+from web.api.schema import Page
+from web.api.serializers import InputSerializer, OutputSerializer
+
+
+class PlanDetailsSerializer(InputSerializer):
+    name = serializers.CharField(max_length=100)
+    price = AmountField(allow_zero=True)
+    duration = WholeNumberField()
+    duration_unit = serializers.ChoiceField(models.Unit.values)
+    quota_bytes = WholeNumberField(
+        max_value=limits.MAX_PLAN_QUOTA_BYTES, required=False, allow_null=True
+    )
+    download_kbps = WholeNumberField(
+        max_value=limits.MAX_SPEED_KBPS, required=False, allow_null=True
+    )
+    upload_kbps = WholeNumberField(max_value=limits.MAX_SPEED_KBPS, required=False, allow_null=True)
+    devices = WholeNumberField(max_value=limits.MAX_DEVICES, required=False)
+    online_seconds = WholeNumberField(
+        max_value=limits.MAX_ONLINE_SECONDS,
+        required=False,
+        allow_null=True,
+        help_text="An allowance that runs only while connected.",
+    )
+    sold_by = serializers.ListField(
+        child=serializers.ChoiceField(models.Seller.values),
+        required=False,
+        allow_null=True,
+        help_text="The default is all four, but `owner` alone for a free plan.",
+    )
+    service = serializers.ChoiceField(models.Service.values, required=False)
+    router_ids = serializers.ListField(
+        child=WholeNumberField(), required=False, help_text="Empty is every router."
+    )
+    address_pool = TextField(64)
+    reply_attributes = serializers.DictField(required=False)
+    retired = serializers.BooleanField(required=False)
+
+
+class PlanSerializer(OutputSerializer, PlanDetailsSerializer):
+    id = serializers.IntegerField()
+    sold_by = serializers.ListField(
+        child=serializers.ChoiceField(models.Seller.values), source="sellers"
+    )
+
+
+class Plans(Endpoint):
+    @operation(Action.READ, query=PagedSerializer, responses={200: Page(PlanSerializer)})
+    def get(self, call: Call) -> HttpResponse:
+        return call.page(PlanSerializer, models.Plan.visible_to(call.actor))
+
+    @operation(Action.MANAGE, body=PlanDetailsSerializer, responses={201: PlanSerializer})
+    def post(self, call: Call) -> HttpResponse:
+        return call.one(PlanSerializer, add_plan(call.actor, **call.data), 201)
+
+
+class OnePlan(Endpoint):
+    @operation(Action.READ, responses={200: PlanSerializer})
+    def get(self, call: Call, plan_id: int) -> HttpResponse:
+        return call.one(PlanSerializer, models.Plan.find(call.actor, plan_id))
+
+    @operation(Action.MANAGE, body=PlanDetailsSerializer, responses={200: PlanSerializer})
+    def patch(self, call: Call, plan_id: int) -> HttpResponse:
+        """Once a plan is sold or put on cards, its length, quota and online time are fixed."""
+        return call.one(PlanSerializer, edit_plan(call.actor, plan_id, **call.data))
+
+
+urlpatterns = [
+    path("plans", Plans.as_view()),
+    path("plans/<id:plan_id>", OnePlan.as_view()),
+]

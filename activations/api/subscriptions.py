@@ -1,0 +1,119 @@
+"""What a subscriber has, what a plan would give them, and who is expiring."""
+
+from django.http import HttpResponse
+from django.urls import path
+from rest_framework import serializers
+
+from activations import queries
+from activations.models import Status, Subscription
+from activations.renewals import set_renewal
+from core import clock
+from core.errors import Invalid
+from tenants.roles import Action
+from wallets.models import Subscriber
+from web.api.endpoint import Call, Endpoint, operation
+from web.api.fields import AmountField, InstantField, WholeNumberField
+from web.api.paging import PagedSerializer
+from web.api.schema import Page
+from web.api.serializers import InputSerializer, OutputSerializer
+
+MOST_DAYS = 366
+
+
+class SubscriptionSerializer(OutputSerializer):
+    plan_id = serializers.IntegerField(allow_null=True)
+    expires_at = InstantField(allow_null=True)
+    quota_bytes = serializers.IntegerField(allow_null=True)
+    used_bytes = serializers.IntegerField()
+    online_seconds = serializers.IntegerField(allow_null=True)
+    used_seconds = serializers.IntegerField()
+    active = serializers.SerializerMethodField()
+    status = serializers.SerializerMethodField(help_text=", ".join(Status.values))
+    auto_renew = serializers.BooleanField()
+    renewal_plan_id = serializers.IntegerField(allow_null=True)
+
+    def get_active(self, subscription: Subscription) -> bool:
+        return subscription.is_running(clock.now())
+
+    def get_status(self, subscription: Subscription) -> str:
+        return subscription.status(clock.now()).value
+
+
+class SubscriptionDetailsSerializer(InputSerializer):
+    auto_renew = serializers.BooleanField()
+    renewal_plan_id = WholeNumberField(required=False, allow_null=True)
+
+
+class ExpiringSerializer(SubscriptionSerializer):
+    user_id = serializers.IntegerField(source="subscriber_id")
+    username = serializers.CharField(source="subscriber.username")
+    full_name = serializers.CharField(source="subscriber.full_name")
+    phone = serializers.CharField(source="subscriber.phone")
+    balance = AmountField(source="subscriber.wallet.balance")
+    will_renew = serializers.SerializerMethodField()
+
+    def get_will_renew(self, subscription: Subscription) -> bool:
+        return queries.renewal_outlook(subscription).is_covered
+
+
+class ExpiringFiltersSerializer(PagedSerializer):
+    days = WholeNumberField(
+        min_value=-MOST_DAYS,
+        max_value=MOST_DAYS,
+        default=queries.USUAL_EXPIRING_DAYS,
+        help_text="How far to look ahead or, if negative, back.",
+    )
+
+
+class QuoteFiltersSerializer(InputSerializer):
+    plan_id = WholeNumberField()
+
+
+class QuoteSerializer(OutputSerializer):
+    plan_id = serializers.IntegerField(source="plan.id")
+    price = AmountField()
+    expires_at = InstantField()
+    quota_bytes = serializers.IntegerField(allow_null=True)
+    needs_replace_plan = serializers.BooleanField(source="replaces")
+    credit = AmountField(help_text="What `credit_unused` would put in the wallet now.")
+
+
+class UserSubscription(Endpoint):
+    @operation(Action.READ, responses={200: SubscriptionSerializer})
+    def get(self, call: Call, user_id: int) -> HttpResponse:
+        subscriber = Subscriber.find(call.actor, user_id)
+        return call.one(SubscriptionSerializer, queries.subscription_of(call.actor, subscriber.id))
+
+    @operation(
+        Action.ACTIVATE, body=SubscriptionDetailsSerializer, responses={200: SubscriptionSerializer}
+    )
+    def patch(self, call: Call, user_id: int) -> HttpResponse:
+        """Switch automatic renewal on or off, or choose the plan that it buys."""
+        if not call.data:
+            raise Invalid.field("auto_renew", "Give `auto_renew`, `renewal_plan_id` or both.")
+        changed = set_renewal(call.actor, subscriber_id=user_id, **call.data)
+        return call.one(SubscriptionSerializer, changed)
+
+
+class UserQuote(Endpoint):
+    @operation(Action.ACTIVATE, query=QuoteFiltersSerializer, responses={200: QuoteSerializer})
+    def get(self, call: Call, user_id: int) -> HttpResponse:
+        """What buying a plan now would cost and give. Nothing is changed."""
+        offer = queries.quote(call.actor, subscriber_id=user_id, **call.data)
+        return call.one(QuoteSerializer, offer)
+
+
+class ExpiringSubscriptions(Endpoint):
+    @operation(
+        Action.READ, query=ExpiringFiltersSerializer, responses={200: Page(ExpiringSerializer)}
+    )
+    def get(self, call: Call) -> HttpResponse:
+        """The enabled subscribers whose plan ends within `days`."""
+        return call.page(ExpiringSerializer, queries.expiring(call.actor, call.data["days"]))
+
+
+urlpatterns = [
+    path("users/<id:user_id>/subscription", UserSubscription.as_view()),
+    path("users/<id:user_id>/quote", UserQuote.as_view()),
+    path("subscriptions/expiring", ExpiringSubscriptions.as_view()),
+]

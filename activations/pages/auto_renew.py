@@ -1,0 +1,151 @@
+"""The switch for automatic renewal, and the choice of the plan that it buys next."""
+
+from collections.abc import Sequence
+from copy import copy
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+
+from activations.models import Plan, Subscription
+from activations.pages.plan_choices import plan_option
+from activations.plans import plans_on_sale
+from activations.renewals import RenewalChoice, set_renewal
+from activations.wording import renewal_text
+from tenants.roles import Action
+from wallets.models import Subscriber
+from wallets.pages.selected import AboutSelectedSubscribers
+from wallets.pages.subjects import AboutSubscriber
+from web.pages import ui
+from web.pages.base import url
+from web.pages.fields import IdChoiceField
+from web.pages.form_page import FormPage
+from web.pages.formats import money
+from web.pages.list_page import ListPage
+from web.pages.registry import Place, page, panel
+
+TURN = {True: _("Turn renewal on"), False: _("Turn renewal off")}
+
+
+class RenewalPage(FormPage):
+    """A form that shows a price, and is held to it."""
+
+    icon = "autorenew"
+    action = Action.ACTIVATE
+
+    def prepare(self, form: forms.Form) -> None:
+        for name in self.shown_figures():
+            form.fields[name] = forms.IntegerField(required=False, widget=forms.HiddenInput)
+
+
+class SwitchForm(forms.Form):
+    # The position that was asked for, rather than a toggle, so that a second click changes nothing.
+    auto_renew = forms.BooleanField(required=False, widget=forms.HiddenInput)
+
+
+@page("subscribers/<int:subscriber_id>/auto-renew/", "auto_renew")
+class AutoRenew(AboutSubscriber, RenewalPage):
+    title = _("Automatic renewal")
+    form_class = SwitchForm
+
+    @cached_property
+    def switched_on(self) -> Subscription:
+        preview = copy(self.subscription)
+        preview.auto_renew, preview.renewal_plan = True, preview.renewal_plan or preview.plan
+        return preview
+
+    def shown_figures(self) -> dict[str, Any]:
+        plan = self.switched_on.renewal_plan
+        return {"expected_price": plan.price if plan else None}
+
+    def initial(self) -> dict[str, Any]:
+        return {"auto_renew": not self.subscription.auto_renew}
+
+    def render_form(self, *above: ui.Text, status: int = 200) -> HttpResponse:
+        self.submit = TURN[not self.subscription.auto_renew]
+        return super().render_form(*above, status=status)
+
+    def parts(self) -> Sequence[ui.Text]:
+        heading = _("While it stays on") if self.subscription.auto_renew else _("Once it is on")
+        coming = renewal_text(self.actor.tenant, self.switched_on, money)
+        return [self.whose_wallet(), ui.card(heading, ui.paragraph(coming))]
+
+    def perform(self, data: dict[str, Any]) -> HttpResponse:
+        is_on = data["auto_renew"]
+        set_renewal(
+            self.actor,
+            subscriber_id=self.subscriber.id,
+            auto_renew=is_on,
+            expected_price=data["expected_price"] if is_on else None,
+        )
+        message = _("Automatic renewal is on.") if is_on else _("Automatic renewal is off.")
+        return self.done(message, url("subscriber", self.subscriber.id))
+
+
+class NextPlanForm(forms.Form):
+    renewal_plan_id = IdChoiceField(label=_("Plan"), widget=forms.RadioSelect)
+    switch_on = forms.BooleanField(
+        label=_("Turn automatic renewal on, if it is off"), required=False, initial=True
+    )
+
+
+class NextPlanPage(RenewalPage):
+    title = _("Set the next plan")
+    form_class = NextPlanForm
+
+    @cached_property
+    def plans(self) -> list[Plan]:
+        return [plan for plan in plans_on_sale(self.actor) if plan.is_renewable]
+
+    def intro(self) -> ui.Text:
+        return _("The wallet pays for it when the running plan ends, or at once if none runs.")
+
+    def shown_figures(self) -> dict[str, Any]:
+        return {f"expected_price_{plan.id}": plan.price for plan in self.plans}
+
+    def prepare(self, form: forms.Form) -> None:
+        super().prepare(form)
+        choice = form.fields["renewal_plan_id"]
+        assert isinstance(choice, IdChoiceField)
+        choice.choices = [(plan.id, plan_option(plan)) for plan in self.plans]
+
+    def book(self, subscriber: Subscriber, data: dict[str, Any]) -> Subscription:
+        choice = RenewalChoice(renewal_plan_id=data["renewal_plan_id"])
+        if data["switch_on"]:
+            choice["auto_renew"] = True
+        price = data[f"expected_price_{data['renewal_plan_id']}"]
+        return set_renewal(self.actor, subscriber_id=subscriber.id, expected_price=price, **choice)
+
+
+@page("subscribers/<int:subscriber_id>/next-plan/", "next_plan")
+class NextPlan(AboutSubscriber, NextPlanPage):
+    def initial(self) -> dict[str, Any]:
+        return {"renewal_plan_id": self.subscription.renewal_plan_id}
+
+    def parts(self) -> Sequence[ui.Text]:
+        return [self.whose_wallet()]
+
+    def perform(self, data: dict[str, Any]) -> HttpResponse:
+        booked = self.book(self.subscriber, data)
+        message = _("The next plan is %(plan)s.") % {"plan": booked.renewal_plan}
+        return self.done(message, url("subscriber", self.subscriber.id))
+
+
+@page("subscribers/next-plan/", "next_plan_many")
+class NextPlanForMany(AboutSelectedSubscribers, NextPlanPage):
+    def perform(self, data: dict[str, Any]) -> HttpResponse:
+        count = self.for_each(lambda subscriber: self.book(subscriber, data))
+        message = ngettext(
+            "Set the next plan of %(count)d subscriber.",
+            "Set the next plan of %(count)d subscribers.",
+            count,
+        )
+        return self.done(message % {"count": count}, url("subscribers"))
+
+
+@panel(Place.SELECTED_SUBSCRIBERS, order=20)
+def set_next_plan_of_selected(page: ListPage) -> str:
+    return page.selection_button("next_plan_many")

@@ -1,0 +1,83 @@
+"""Who needs renewing."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from activations.models import Subscription
+from activations.queries import USUAL_EXPIRING_DAYS, expiring, renewal_outlook
+from wallets.pages import naming
+from web.pages import ui
+from web.pages.base import Page
+from web.pages.formats import money
+from web.pages.list_page import ListPage
+from web.pages.registry import Menu, Place, Section, page, panel
+
+ON_HOME = 6
+SOONEST_FIRST = ("expires_at", "id")
+
+
+def _columns(page: Page) -> list[ui.Column]:
+    def plan(row: Subscription) -> str:
+        outlook = renewal_outlook(row)
+        if outlook.is_covered:
+            return ui.join([row.plan, ui.badge(_("Renews itself"), "info")])
+        return ui.join([row.plan, outlook.short and ui.badge(_("Waits for money"), "warn")])
+
+    def renew(row: Subscription) -> str:
+        return ui.buttons(page.button("renew", row.subscriber_id, label=_("Renew")))
+
+    return [
+        ui.Column(_("Subscriber"), lambda row: naming.subscriber_cell(page.actor, row.subscriber)),
+        ui.Column(_("Phone"), lambda row: ui.left_to_right(row.subscriber.phone)),
+        ui.Column(_("Plan"), plan),
+        ui.Column(_("Expiry"), lambda row: ui.expiry(row.expires_at)),
+        ui.Column(_("Balance"), lambda row: money(row.subscriber.wallet.balance), number=True),
+        ui.Column("", renew),
+    ]
+
+
+class ExpiryFilters(forms.Form):
+    days = forms.TypedChoiceField(
+        label=_("Expiry"),
+        required=False,
+        coerce=int,
+        choices=[
+            ("", _("In the next 7 days")),
+            (1, _("In the next 24 hours")),
+            (30, _("In the next 30 days")),
+            (-7, _("In the last 7 days")),
+        ],
+    )
+
+
+@page("expiring/", "expiring")
+class Expiring(ListPage):
+    title = _("Expiring soon")
+    icon = "schedule"
+    menu = Menu(Section.DESK, 20)
+    filter_form = ExpiryFilters
+    order = SOONEST_FIRST
+    empty = _("Nobody expires in the next 7 days.")
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Subscription]:
+        return expiring(self.actor, filters["days"] or USUAL_EXPIRING_DAYS)
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        return _columns(self)
+
+    def selection_buttons(self) -> Sequence[ui.Text]:
+        return self.panels(Place.SELECTED_SUBSCRIBERS)
+
+    def selected_id(self, row: Subscription) -> int:
+        return row.subscriber_id
+
+
+@panel(Place.HOME, order=70)
+def expiring_soon(page: Page) -> str:
+    rows = expiring(page.actor).order_by(*SOONEST_FIRST)[:ON_HOME]
+    table = ui.table(_columns(page), rows, empty=Expiring.empty)
+    return ui.card(Expiring.title, table, actions=[page.button("expiring", label=_("See all"))])

@@ -1,0 +1,138 @@
+"""An owner gives time or data, to one subscriber or to those who were ticked on a list."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.http import HttpResponseBase
+from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext_lazy as _
+
+from activations.gifts import extend
+from activations.models import Extension, Unit
+from activations.models.plans import MAX_PLAN_QUOTA_BYTES, seconds_text
+from activations.pages.plan_forms import GIB, LimitField
+from activations.wording import status_text
+from core import clock
+from core.errors import Invalid
+from core.once import Outcome
+from tenants.roles import Action
+from wallets.models import Subscriber
+from wallets.pages import naming
+from wallets.pages.selected import AboutSelectedSubscribers
+from wallets.pages.subjects import AboutSubscriber
+from web.pages import formats, ui
+from web.pages.base import url
+from web.pages.fields import ReasonForm
+from web.pages.keyed import KeyedPage
+from web.pages.list_page import ListPage
+from web.pages.registry import Place, page, panel
+
+RECENT_GIFTS = 5
+
+
+class GiftForm(ReasonForm):
+    duration = forms.IntegerField(label=_("Time"), min_value=1, required=False)
+    duration_unit = forms.ChoiceField(label=_("Unit"), choices=Unit, initial=Unit.DAYS)
+    quota_bytes = LimitField(_("Data (GiB)"), GIB, empty_is_unlimited=False)
+    field_order = ["duration", "duration_unit", "quota_bytes"]
+
+    def clean_quota_bytes(self) -> int | None:
+        given: int | None = self.cleaned_data["quota_bytes"]
+        if given and given > MAX_PLAN_QUOTA_BYTES:
+            raise forms.ValidationError(_("That is more data than a plan can hold."))
+        return given
+
+
+class GiftPage(KeyedPage[Extension]):
+    title = submit = _("Give time or data")
+    icon = "redeem"
+    action = Action.FUND
+    form_class = GiftForm
+    table = Extension
+
+    def intro(self) -> ui.Text:
+        return _(
+            "It is free, and is added to the latest plan. Time runs from now if that has ended."
+        )
+
+    def give(self, subscriber: Subscriber, key: str, data: dict[str, Any]) -> Outcome[Extension]:
+        gift = {**data, "duration_unit": data["duration"] and data["duration_unit"]}
+        return extend(self.actor, request_id=key, subscriber_id=subscriber.id, **gift)
+
+    def describe(self, record: Extension) -> str:
+        return _("Gave %(subscriber)s %(gift)s. Their plan runs until %(expiry)s.") % {
+            "subscriber": record.subscriber.username,
+            "gift": gift_text(record),
+            "expiry": formats.expiry(record.expires_at),
+        }
+
+    def result_url(self, record: Extension) -> str:
+        return url("subscriber", record.subscriber_id)
+
+
+@page("subscribers/<int:subscriber_id>/extend/", "extend")
+class Extend(AboutSubscriber, GiftPage):
+    def parts(self) -> Sequence[ui.Text]:
+        now = status_text(self.actor.tenant, self.subscription, formats.expiry)
+        return [self.whose_wallet(), ui.notice(now)]
+
+    def prepare(self, form: forms.Form) -> None:
+        if self.subscription.quota_bytes is None:
+            del form.fields["quota_bytes"]
+
+    def operate(self, data: dict[str, Any]) -> Outcome[Extension]:
+        if not data["duration"] and not self.subscription.has_time_left(clock.now()):
+            raise Invalid.field("duration", gettext("The plan has ended, so give some time too."))
+        return self.give(self.subscriber, self.key, data)
+
+
+@page("subscribers/extend/", "extend_many")
+class ExtendMany(AboutSelectedSubscribers, GiftPage):
+    """Each gift has a key of its own, so sending the form again gives only the rest."""
+
+    def key_for(self, subscriber: Subscriber) -> str:
+        return f"{self.key}-{subscriber.id}"
+
+    def record(self) -> Extension | None:
+        keys = map(self.key_for, self.subscribers)
+        return Extension.of(self.actor.tenant).filter(request_id__in=keys).first()
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        outcomes = []
+        count = self.for_each(lambda one: outcomes.append(self.give(one, self.key_for(one), data)))
+        if outcomes and all(outcome.replay for outcome in outcomes):
+            return self.done(_("Already done, and not repeated."), url("subscribers"))
+        message = ngettext(
+            "%(count)d subscriber has the gift.", "%(count)d subscribers have the gift.", count
+        )
+        return self.done(message % {"count": count}, url("subscribers"))
+
+
+@panel(Place.SELECTED_SUBSCRIBERS, order=10)
+def extend_selected(page: ListPage) -> str:
+    return page.selection_button("extend_many")
+
+
+def gift_text(gift: Extension) -> str:
+    time = seconds_text(gift.given_seconds) if gift.given_seconds or not gift.given_bytes else ""
+    data = formats.size(gift.given_bytes) if gift.given_bytes else ""
+    return " + ".join(filter(None, [time, data]))
+
+
+@panel(Place.SUBSCRIBER, order=46)
+def latest_gifts(page: AboutSubscriber) -> str:
+    def why(gift: Extension) -> ui.Text:
+        if gift.outage:
+            return _("Outage of %(day)s") % {"day": formats.day(gift.outage.started_at)}
+        return _("Kept after a refund") if gift.refund_id else gift.note
+
+    columns = [
+        ui.Column(_("Gift"), lambda gift: ui.two_lines(gift_text(gift), ui.time(gift.created_at))),
+        ui.Column(_("Reason"), why),
+        ui.Column(_("Runs until"), lambda gift: ui.expiry(gift.expires_at)),
+        ui.Column(_("By"), lambda gift: naming.manager_name(page.actor, gift.actor)),
+    ]
+    theirs = Extension.visible_to(page.actor).filter(subscriber=page.subscriber)
+    rows = theirs.select_related("outage", "actor").order_by("-id")[:RECENT_GIFTS]
+    return ui.results(_("Latest gifts"), columns, rows)

@@ -1,0 +1,130 @@
+"""Lists outages, and records one so that its time is given back."""
+
+from collections.abc import Sequence
+from datetime import UTC
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext
+
+from activations.models import Outage, Plan
+from activations.models.plans import seconds_text
+from activations.outages import check_span, record_outage
+from activations.periods import Span
+from activations.plans import routers_of
+from core.once import Outcome
+from tenants.roles import Action
+from wallets.pages import naming
+from web.pages import formats, ui
+from web.pages.base import url
+from web.pages.fields import IdChoiceField, ReasonForm, offer
+from web.pages.keyed import KeyedPage
+from web.pages.list_page import ListPage
+from web.pages.registry import Menu, Section, page
+
+REFRESH_SECONDS = 3
+
+
+def _length(span: Span) -> str:
+    return seconds_text(int(span.length.total_seconds()))
+
+
+@page("outages/", "outages")
+class Outages(ListPage):
+    title = _("Outages")
+    icon = "power_off"
+    menu = Menu(Section.DESK, 75)
+    action = Action.AUDIT
+    empty = _("After an outage, record it here. Everyone whose plan ran in it gets the time back.")
+
+    def actions(self) -> Sequence[ui.Text]:
+        return [self.button("outage_add", primary=True)]
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Outage]:
+        return Outage.visible_to(self.actor).select_related("plan", "actor")
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        routers = routers_of(self.actor.tenant)
+        if any(outage.due_at for outage in rows):
+            self.refresh_seconds = REFRESH_SECONDS
+
+        def who(outage: Outage) -> ui.Text:
+            return ui.isolated(outage.plan, routers.get(outage.router_id or 0)) or _("Everyone")
+
+        def state(outage: Outage) -> str:
+            return (
+                ui.badge(pgettext("in progress", "Working"), "info")
+                if outage.due_at
+                else ui.badge(_("Done"), "good")
+            )
+
+        return [
+            ui.Column(_("From"), lambda row: ui.two_lines(ui.time(row.started_at), row.note)),
+            ui.Column(_("Lasted"), lambda row: _length(row.span)),
+            ui.Column(_("For"), who),
+            ui.Column(_("By"), lambda row: naming.manager_name(self.actor, row.actor)),
+            ui.Column(_("Status"), state),
+            ui.Column(_("Extended"), lambda row: formats.number(row.extended), number=True),
+        ]
+
+
+class MomentField(forms.DateTimeField):
+    widget = forms.DateTimeInput(attrs={"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")
+
+
+class OutageForm(ReasonForm):
+    started_at = MomentField(label=_("From"))
+    ended_at = MomentField(label=_("To"))
+    plan_id = IdChoiceField(label=_("Only on the plan"), required=False)
+    router_id = IdChoiceField(label=_("Only on the router"), required=False)
+    field_order = ["started_at", "ended_at", "plan_id", "router_id"]
+
+
+@page("outages/add/", "outage_add")
+class AddOutage(KeyedPage[Outage]):
+    title = _("Record an outage")
+    submit = _("Continue")
+    icon = "add"
+    action = Action.FUND
+    form_class = OutageForm
+    table = Outage
+
+    def back(self) -> ui.Link:
+        return ui.Link(Outages.title, url("outages"))
+
+    def intro(self) -> ui.Text:
+        return _("Each subscriber gets back the time that their plan ran inside it.")
+
+    def prepare(self, form: forms.Form) -> None:
+        sold = Plan.visible_to(self.actor).filter(in_use=True).order_by("name")
+        offer(form, "plan_id", sold, _("Any"))
+        router = form.fields["router_id"]
+        assert isinstance(router, IdChoiceField)
+        router.choices = [("", _("Any")), *routers_of(self.actor.tenant).items()]
+
+    def review(self, data: dict[str, Any]) -> ui.Text:
+        span = Span(data["started_at"].astimezone(UTC), data["ended_at"].astimezone(UTC))
+        check_span(span)
+        plan = data["plan_id"] and Plan.find(self.actor, data["plan_id"])
+        facts = ui.facts(
+            (_("From"), formats.when(span.start)),
+            (_("To"), formats.when(span.end)),
+            (_("Each gets up to"), _length(span)),
+            (_("Plan"), plan or _("Any")),
+            (_("Router"), routers_of(self.actor.tenant).get(data["router_id"], _("Any"))),
+        )
+        return ui.join(
+            [facts, ui.notice(_("Time that is given cannot be taken back."), tone="warn")]
+        )
+
+    def operate(self, data: dict[str, Any]) -> Outcome[Outage]:
+        return record_outage(self.actor, request_id=self.key, **data)
+
+    def describe(self, record: Outage) -> str:
+        words = {"length": _length(record.span), "start": formats.when(record.started_at)}
+        return _("Recorded an outage of %(length)s from %(start)s.") % words
+
+    def result_url(self, record: Outage) -> str:
+        return url("outages")

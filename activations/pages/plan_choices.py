@@ -1,0 +1,49 @@
+"""The parts of a form in which a plan is chosen, or the running one is given up."""
+
+from datetime import datetime
+
+from django import forms
+from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
+
+from activations.models import Plan, Subscription
+from core import clock
+from web.pages import formats, ui
+from web.pages.formats import money
+
+NOT_SHOWN = -1  # the expected price of a plan that was not on the form, which no price equals
+
+
+class ChangeOfPlanForm(forms.Form):
+    replace_plan = forms.BooleanField(required=False)
+    credit_unused = forms.BooleanField(required=False, initial=True)
+    expected_credit = forms.IntegerField(required=False, widget=forms.HiddenInput)
+
+
+def ask_to_replace(
+    form: forms.Form, subscription: Subscription, label: ui.Text, credit: int
+) -> None:
+    """Show a `ChangeOfPlanForm`'s boxes only if there is paid time to lose, and to credit."""
+    current, fields = subscription.after_takeover(), form.fields
+    if current.plan and current.expires_at and current.has_time_left(clock.now()):
+        words = {"plan": current.plan.name, "expiry": formats.expiry(current.expires_at)}
+        fields["replace_plan"].label = label % words
+    else:
+        fields["replace_plan"].widget = forms.HiddenInput()
+    if credit:
+        text = _("Credit the unused part to the wallet: %(amount)s at this moment")
+        fields["credit_unused"].label = text % {"amount": money(credit)}
+    else:
+        fields["credit_unused"].widget = forms.HiddenInput()
+
+
+def plan_option(plan: Plan, expires_at: datetime | None = None) -> str:
+    """A radio button's label."""
+    unlimited = _("unlimited") if plan.quota_bytes is None and not plan.online_seconds else ""
+    context = {
+        "plan": plan,
+        "price": money(plan.price),
+        "terms": [term for term in (*plan.terms, unlimited, plan.speeds) if term],
+        "expiry": expires_at and formats.expiry(expires_at),
+    }
+    return render_to_string("activations/plan_option.html", context)

@@ -1,0 +1,198 @@
+"""Puts a subscriber on a plan, for a payment or from their wallet."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from activations.models import Activation, Plan
+from activations.offers import Offer, Order
+from activations.pages.plan_choices import NOT_SHOWN, ChangeOfPlanForm, ask_to_replace, plan_option
+from activations.plans import plans_on_sale
+from activations.queries import quotes, recent_renewal
+from activations.services import activate
+from cards.models import Redemption
+from core.errors import DomainError, NotAllowedNow
+from core.once import Outcome
+from tenants.actors import Actor
+from tenants.roles import Action
+from wallets.pages import naming
+from wallets.pages.subjects import AboutSubscriber
+from wallets.pages.tender_fields import PaymentForm, TakesPayment, own_wallet_pays
+from wallets.tenders import Tender
+from web.pages import formats, ui
+from web.pages.base import url
+from web.pages.fields import IdChoiceField, NoteField
+from web.pages.formats import money
+from web.pages.keyed import KeyedPage
+from web.pages.registry import page
+
+
+def describe_activation(actor: Actor, activation: Activation) -> str:
+    sold = _("Activated %(plan)s for %(subscriber)s at %(price)s, until %(expiry)s.") % {
+        "plan": activation.plan.name,
+        "subscriber": naming.subscriber_name(actor, activation.subscriber),
+        "price": money(activation.amount),
+        "expiry": formats.expiry(activation.expires_at),
+    }
+    if not activation.credited:
+        return sold
+    credited = _("Credited %(amount)s to their wallet for the plan before.")
+    return f"{sold} {credited % {'amount': money(activation.credited)}}"
+
+
+class ActivationForm(ChangeOfPlanForm):
+    plan_id = IdChoiceField(label=_("Plan"))
+    expected_expires_at = forms.DateTimeField(required=False, widget=forms.HiddenInput)
+    note = NoteField()
+    field_order = ["plan_id"]
+
+
+class RenewalForm(ActivationForm, PaymentForm):
+    field_order = ["plan_id", "replace_plan", "credit_unused", "method", "reference", "paid_at"]
+
+
+@page("subscribers/<int:subscriber_id>/activate/", "activate")
+class Activate(AboutSubscriber, KeyedPage[Activation]):
+    """Each plan is shown with its terms, its price and the new expiry, and is sold only so."""
+
+    title = _("Activate from wallet")
+    icon = "bolt"
+    action = Action.ACTIVATE
+    form_class: type[forms.Form] = ActivationForm
+    submit = _("Charge the wallet and activate")
+    table = Activation
+
+    @cached_property
+    def offers(self) -> dict[int, Offer]:
+        offers = quotes(self.actor, self.subscription, plans_on_sale(self.actor))
+        return {offer.plan.id: offer for offer in offers}
+
+    @property
+    def credit(self) -> int:
+        return max((offer.credit for offer in self.offers.values()), default=0)
+
+    def guards(self) -> dict[str, str]:
+        """The hidden fields that say what the form shows."""
+        expiry = self.subscription.expires_at
+        shown = {"expected_expires_at": expiry.isoformat() if expiry else ""}
+        for plan_id, offer in self.offers.items():
+            shown[f"expected_price_{plan_id}"] = str(offer.price)
+            shown[f"expected_terms_{plan_id}"] = _terms(offer.plan)
+        return {**shown, "expected_credit": str(self.credit)}
+
+    def parts(self) -> Sequence[ui.Text]:
+        none = ui.notice(_("No plan is on sale. An owner adds them under Plans."), tone="warn")
+        return [self.whose_wallet(), "" if self.offers else none]
+
+    def initial(self) -> dict[str, Any]:
+        usual = self.subscription.renewal_plan_id
+        if usual not in self.offers or self.offers[usual].replaces:
+            usual = self.subscription.plan_id
+        return {"plan_id": usual, **self.guards()}
+
+    def prepare(self, form: forms.Form) -> None:
+        super().prepare(form)
+        choices = [
+            (plan_id, plan_option(offer.plan, offer.expires_at))
+            for plan_id, offer in self.offers.items()
+        ]
+        form.fields["plan_id"] = IdChoiceField(
+            label=_("Plan"), choices=choices, widget=forms.RadioSelect
+        )
+        hidden: dict[str, Any] = {"required": False, "widget": forms.HiddenInput}
+        for plan_id in self.offers:
+            form.fields[f"expected_price_{plan_id}"] = forms.IntegerField(**hidden)
+            form.fields[f"expected_terms_{plan_id}"] = forms.CharField(**hidden)
+        others = ",".join(str(plan_id) for plan_id, offer in self.offers.items() if offer.replaces)
+        for name in ("replace_plan", "credit_unused"):
+            form.fields[name].widget.attrs["data-when"] = f"plan_id={others or 'none'}"
+        label = _("Give up the rest of %(plan)s, which runs until %(expiry)s")
+        ask_to_replace(form, self.subscription, label, self.credit)
+
+    def review(self, data: dict[str, Any]) -> ui.Text:
+        renewal, offer = recent_renewal(self.subscription), self.offers[data["plan_id"]]
+        if renewal is None:
+            return ""
+        warning = _(
+            "%(plan)s was renewed from the wallet at %(time)s, and is paid until %(expiry)s. "
+            "Sell another period only if the subscriber wants one more."
+        ) % {
+            "plan": renewal.plan.name,
+            "time": formats.hour(renewal.created_at),
+            "expiry": formats.expiry(renewal.expires_at),
+        }
+        # The figures are those that the form carries, since the sale is held to those.
+        price = data[f"expected_price_{offer.plan.id}"]
+        facts = ui.facts((_("Plan"), offer.plan.name), (_("Price"), money(price or 0)))
+        return ui.join([ui.notice(warning, tone="warn"), facts])
+
+    def tender_for(self, data: dict[str, Any]) -> Tender | None:
+        return None
+
+    def operate(self, data: dict[str, Any]) -> Outcome[Activation]:
+        plan = self.offers[data["plan_id"]].plan
+        if data[f"expected_terms_{plan.id}"] not in ("", _terms(plan)) and not self.record():
+            message = gettext("This plan has changed since you looked. No money moved.")
+            raise NotAllowedNow(message, "offer_changed")
+        price = data[f"expected_price_{plan.id}"]
+        order = Order(
+            subscriber_id=self.subscriber.id,
+            plan_id=plan.id,
+            replace_plan=data["replace_plan"],
+            credit_unused=data["replace_plan"] and data["credit_unused"],
+            expected_price=NOT_SHOWN if price is None else price,
+            expected_expires_at=data["expected_expires_at"],
+            expected_credit=data["expected_credit"],
+        )
+        tender = self.tender_for(data)
+        return activate(
+            self.actor, request_id=self.key, order=order, tender=tender, note=data["note"]
+        )
+
+    def explain(self, refusal: DomainError) -> None:
+        super().explain(refusal)
+        if refusal.reason == "offer_changed":
+            # The form is about to show the new terms, so sending it again agrees to those.
+            self.form.data = {**self.request.POST.dict(), **self.guards()}
+
+    def describe(self, record: Activation) -> str:
+        return describe_activation(self.actor, record)
+
+    def result_url(self, record: Activation) -> str:
+        return url("activation", record.id)
+
+
+def _terms(plan: Plan) -> str:
+    """What the form shows of a plan besides its price, in no language."""
+    limits = (plan.quota_bytes, plan.online_seconds, plan.download_kbps, plan.upload_kbps)
+    return " ".join(map(str, (plan.duration, plan.duration_unit, *limits)))
+
+
+@page("subscribers/<int:subscriber_id>/renew/", "renew")
+class Renew(TakesPayment, Activate):
+    title = submit = _("Take payment and renew")
+    icon = "point_of_sale"
+    form_class = RenewalForm
+
+    def intro(self) -> ui.Text:
+        untouched = _("The payment buys the plan. Nothing is taken from the subscriber's wallet.")
+        return own_wallet_pays(self.actor) or untouched
+
+    def review(self, data: dict[str, Any]) -> ui.Text:
+        price = self.offers[data["plan_id"]].price
+        return ui.join(
+            [self.already_reported(self.subscriber.id, data, price), super().review(data)]
+        )
+
+    def tender_for(self, data: dict[str, Any]) -> Tender:
+        return self.tender(data)
+
+
+def redemption_url(redemption: Redemption) -> str:
+    if redemption.activation_id:
+        return url("activation", redemption.activation_id)
+    return url("line", redemption.line_id)

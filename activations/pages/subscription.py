@@ -1,0 +1,74 @@
+"""The subscription on a subscriber's page: what runs, until when, and what comes next."""
+
+from django.utils.timesince import timesince, timeuntil
+from django.utils.translation import gettext_lazy as _
+
+from activations.models.plans import seconds_text
+from activations.pages.auto_renew import TURN
+from activations.queries import Wait, renewal_outlook
+from activations.wording import renewal_text, status_text
+from core import clock
+from tenants.wording import last_day
+from wallets.pages import naming
+from wallets.pages.subjects import AboutSubscriber
+from web.pages import formats, ui
+from web.pages.registry import Place, panel
+
+NEEDS_SOMEONE = (Wait.NO_PLAN, Wait.DISABLED, Wait.RETIRED, Wait.MONEY)
+
+
+@panel(Place.SUBSCRIBER_FIGURES, order=10)
+def plan_figures(page: AboutSubscriber) -> str:
+    current, now = page.subscription, clock.now()
+    if not current.plan or not current.expires_at:
+        return ui.stat(_("Plan"), _("None yet"))
+    end = current.expires_at
+    if end > now:
+        label, distance = _("Expires"), _("in %s") % timeuntil(end, now, depth=1)
+    else:
+        label, distance = _("Expired"), _("%s ago") % timesince(end, now, depth=1)
+    ending_day = last_day(end, page.actor.tenant.zone)
+    hour = _("end of the day") if ending_day else formats.hour(end)
+    figures = [
+        ui.stat(_("Plan"), current.plan.name, current.plan.length),
+        ui.stat(label, formats.day(ending_day or end), f"{hour} · {distance}"),
+        ui.stat(
+            _("Quota left"),
+            naming.quota(current.bytes_left),
+            _("%s used") % formats.size(current.used_bytes),
+        ),
+    ]
+    if current.seconds_left is not None:
+        used = _("%s used") % seconds_text(current.used_seconds)
+        figures.append(ui.stat(_("Online time left"), seconds_text(current.seconds_left), used))
+    return ui.join(figures)
+
+
+@panel(Place.SUBSCRIBER_BUTTONS, order=10)
+def selling_buttons(page: AboutSubscriber) -> str:
+    if not page.subscriber.enabled:
+        return ""
+    subscriber_id = page.subscriber.id
+    renew = page.button("renew", subscriber_id, primary=True)
+    return ui.join([renew, *(page.button(name, subscriber_id) for name in ("activate", "charge"))])
+
+
+@panel(Place.SUBSCRIBER, order=21)
+def story(page: AboutSubscriber) -> str:
+    tenant, current, subscriber_id = page.actor.tenant, page.subscription, page.subscriber.id
+    coming = renewal_text(tenant, current, formats.money)
+    is_stuck = renewal_outlook(current).wait in NEEDS_SOMEONE
+    state = ui.badge(_("On"), "good") if current.auto_renew else ui.badge(_("Off"))
+    may_extend = current.plan_id and page.subscriber.enabled
+    return ui.card(
+        _("Subscription"),
+        ui.paragraph(status_text(tenant, current, formats.expiry)),
+        ui.notice(coming, tone="warn") if is_stuck else ui.paragraph(coming),
+        ui.facts((_("Automatic renewal"), state), (_("Next plan"), current.renewal_plan)),
+        ui.buttons(
+            page.button("auto_renew", subscriber_id, label=TURN[not current.auto_renew]),
+            page.button("next_plan", subscriber_id),
+            may_extend and page.button("extend", subscriber_id),
+        ),
+        half=True,
+    )

@@ -1,0 +1,193 @@
+"""The accountant's reports, a wallet's balance at an instant, and the accounts' codes."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.urls import path
+from rest_framework import serializers
+
+from books import account_codes, balances
+from books.reports import queries
+from books.reports.periods import Period
+from tenants.roles import Action
+from web.api.endpoint import Call, Endpoint, operation
+from web.api.fields import AmountField, DateOrInstantField, PercentField
+from web.api.paging import DateRangeSerializer
+from web.api.serializers import InputSerializer, OutputSerializer
+from web.api.wire import json_response
+
+
+class ReportSerializer(OutputSerializer):
+    first_day = serializers.DateField(allow_null=True)
+    last_day = serializers.DateField()
+    currency = serializers.CharField()
+    seal = serializers.CharField(
+        allow_null=True, help_text="It covers every line up to the period's end."
+    )
+
+
+class AccountRowSerializer(OutputSerializer):
+    account = serializers.CharField()
+    opening = AmountField()
+    debit = AmountField()
+    credit = AmountField()
+    closing = AmountField()
+
+
+class TrialBalanceSerializer(ReportSerializer):
+    accounts = AccountRowSerializer(many=True)
+
+
+class TaxFiguresSerializer(OutputSerializer):
+    net = AmountField()
+    tax = AmountField()
+    gross = AmountField()
+
+
+class TaxRateSerializer(TaxFiguresSerializer):
+    tax_percent = PercentField(places=3)
+
+
+class TaxReportSerializer(ReportSerializer, TaxFiguresSerializer):
+    by_rate = TaxRateSerializer(many=True)
+
+
+class RevenueFiguresSerializer(OutputSerializer):
+    sold = AmountField()
+    earned = AmountField()
+    deferred_opening = AmountField()
+    deferred_closing = AmountField()
+
+
+class PlanRevenueSerializer(RevenueFiguresSerializer):
+    plan_id = serializers.IntegerField(allow_null=True, help_text="Null for charges and jobs.")
+
+
+class RevenueReportSerializer(ReportSerializer, RevenueFiguresSerializer):
+    by_plan = PlanRevenueSerializer(many=True)
+
+
+class TakingsFiguresSerializer(OutputSerializer):
+    taken = AmountField()
+    paid_out = AmountField()
+    net = AmountField()
+    over_short = AmountField(help_text="The differences that were posted for shifts.")
+
+
+class TakingsRowSerializer(TakingsFiguresSerializer):
+    day = serializers.DateField()
+    manager_id = serializers.IntegerField(allow_null=True)
+    method = serializers.CharField()
+    payments = serializers.IntegerField()
+
+
+class TakingsReportSerializer(ReportSerializer, TakingsFiguresSerializer):
+    results = TakingsRowSerializer(many=True)
+
+
+class BalanceQuerySerializer(InputSerializer):
+    at = DateOrInstantField(required=False, help_text="A bare date is the end of that day.")
+
+
+class BalanceAtSerializer(OutputSerializer):
+    balance = AmountField()
+
+
+class AccountCodesSerializer(InputSerializer):
+    codes = serializers.DictField(
+        child=serializers.CharField(max_length=64, allow_blank=True),
+        help_text="Each account's code. An empty one goes back to its default.",
+    )
+
+
+def _about(period: Period, seal: str | None) -> dict[str, Any]:
+    days = {"first_day": period.first_day, "last_day": period.last_day}
+    return {**days, "currency": period.tenant.currency_code, "seal": seal}
+
+
+def _figures(row: object, kind: type[OutputSerializer]) -> dict[str, int]:
+    return {name: getattr(row, name) for name in kind().get_fields()}
+
+
+def _days(call: Call) -> tuple[Any, Any]:
+    return call.data.get("from"), call.data.get("to")
+
+
+class TrialBalanceReport(Endpoint):
+    @operation(Action.AUDIT, query=DateRangeSerializer, responses={200: TrialBalanceSerializer})
+    def get(self, call: Call) -> HttpResponse:
+        """Every account of the general ledger. Balances are debit positive."""
+        with queries.reading_reports(call.actor, *_days(call)) as reports:
+            body = {**_about(reports.period, reports.seal), "accounts": reports.trial_balance}
+        return call.one(TrialBalanceSerializer, body)
+
+
+class TaxReport(Endpoint):
+    @operation(Action.AUDIT, query=DateRangeSerializer, responses={200: TaxReportSerializer})
+    def get(self, call: Call) -> HttpResponse:
+        """Invoices less credit notes."""
+        with queries.reading_reports(call.actor, *_days(call)) as reports:
+            body = {**_about(reports.period, reports.seal), "by_rate": reports.tax_by_rate}
+            return call.one(TaxReportSerializer, body | _figures(reports.tax, TaxFiguresSerializer))
+
+
+class RevenueReport(Endpoint):
+    @operation(Action.AUDIT, query=DateRangeSerializer, responses={200: RevenueReportSerializer})
+    def get(self, call: Call) -> HttpResponse:
+        """What was sold and what was earned, without tax."""
+        with queries.reading_reports(call.actor, *_days(call)) as reports:
+            body = {**_about(reports.period, reports.seal), "by_plan": reports.revenue_by_plan}
+            totals = _figures(reports.revenue, RevenueFiguresSerializer)
+        return call.one(RevenueReportSerializer, body | totals)
+
+
+class TakingsReport(Endpoint):
+    @operation(Action.READ, query=DateRangeSerializer, responses={200: TakingsReportSerializer})
+    def get(self, call: Call) -> HttpResponse:
+        """Money by day, manager and method. A cashier gets their own."""
+        report = queries.takings(call.actor, *_days(call))
+        totals = {
+            name: sum(getattr(row, name) for row in report.rows)
+            for name in TakingsFiguresSerializer().get_fields()
+        }
+        body = {**_about(report.period, report.seal), **totals, "results": report.rows}
+        return call.one(TakingsReportSerializer, body)
+
+
+class UserBalance(Endpoint):
+    @operation(Action.READ, query=BalanceQuerySerializer, responses={200: BalanceAtSerializer})
+    def get(self, call: Call, user_id: int) -> HttpResponse:
+        """The balance at an instant, which is now unless given."""
+        balance = balances.subscriber_balance(call.actor, user_id, **call.data)
+        return call.one(BalanceAtSerializer, {"balance": balance})
+
+
+class ManagerBalance(Endpoint):
+    @operation(Action.READ, query=BalanceQuerySerializer, responses={200: BalanceAtSerializer})
+    def get(self, call: Call, manager_id: int) -> HttpResponse:
+        """The balance at an instant, which is now unless given."""
+        balance = balances.manager_balance(call.actor, manager_id, **call.data)
+        return call.one(BalanceAtSerializer, {"balance": balance})
+
+
+class AccountCodes(Endpoint):
+    @operation(Action.AUDIT, responses={200: AccountCodesSerializer})
+    def get(self, call: Call) -> HttpResponse:
+        """The codes under which the general ledger is exported."""
+        return json_response({"codes": account_codes.account_codes(call.actor.tenant)})
+
+    @operation(Action.MANAGE, body=AccountCodesSerializer, responses={200: AccountCodesSerializer})
+    def patch(self, call: Call) -> HttpResponse:
+        account_codes.set_account_codes(call.actor, call.data.get("codes", {}))
+        return json_response({"codes": account_codes.account_codes(call.actor.tenant)})
+
+
+urlpatterns = [
+    path("reports/trial-balance", TrialBalanceReport.as_view()),
+    path("reports/tax", TaxReport.as_view()),
+    path("reports/revenue", RevenueReport.as_view()),
+    path("reports/takings", TakingsReport.as_view()),
+    path("users/<id:user_id>/balance", UserBalance.as_view()),
+    path("managers/<id:manager_id>/balance", ManagerBalance.as_view()),
+    path("account-codes", AccountCodes.as_view()),
+]

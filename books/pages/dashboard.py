@@ -1,0 +1,74 @@
+"""The home page of those who see the whole tenant: what came in, and what is owed."""
+
+from datetime import date, timedelta
+
+from django import forms
+from django.utils.translation import gettext as _
+
+from books.calendar import Calendar
+from books.figures import Day, by_day, owed
+from books.pages.report_parts import INDIGO, TEAL, bar_chart, short_day
+from tenants.roles import Action
+from web.pages import formats, ui
+from web.pages.base import Page, url
+from web.pages.fields import DayField
+from web.pages.formats import money
+from web.pages.registry import Place, panel
+
+DAYS = 30
+
+
+class Until(forms.Form):
+    until = DayField()
+
+
+@panel(Place.HOME, order=30, action=Action.AUDIT)
+def cash_and_sales(page: Page) -> str:
+    today, asked = Calendar.of(page.actor.tenant).today(), Until(page.request.GET)
+    last = min(asked.cleaned_data["until"], today) if asked.is_valid() else today
+    days = by_day(page.actor, last, DAYS)
+    last_day = _("Today") if last == today else formats.day(last)
+    period = f"{short_day(days[0].day)} – {formats.day(last)}"
+    figures = ui.stats(
+        ui.stat(_("Money taken"), money(days[-1].cash), last_day),
+        ui.stat(_("Sales"), money(days[-1].sales), last_day),
+        ui.stat(_("Money taken, %d days") % DAYS, money(sum(day.cash for day in days)), period),
+        ui.stat(_("Sales, %d days") % DAYS, money(sum(day.sales for day in days)), period),
+    )
+    cash = bar_chart(
+        page, _("Money taken by day"), TEAL, [(short_day(d.day), d.cash) for d in days]
+    )
+    sales = bar_chart(page, _("Sales by day"), INDIGO, [(short_day(d.day), d.sales) for d in days])
+    return ui.join([figures, cash, sales, _each_day(page, days, today)])
+
+
+def _each_day(page: Page, days: list[Day], today: date) -> str:
+    columns = [
+        ui.Column(_("Day"), lambda row: ui.link(formats.day(row.day), url("takings", day=row.day))),
+        ui.Column(_("Money taken"), lambda row: money(row.cash), number=True),
+        ui.Column(_("Sales"), lambda row: money(row.sales), number=True),
+    ]
+    first, last = days[0].day, days[-1].day
+    earlier = ui.button(_("Earlier"), url("index", until=first - timedelta(days=1)))
+    later = last < today and ui.button(_("Later"), url("index", until=last + timedelta(days=DAYS)))
+    table = ui.table(columns, reversed(days))
+    return page.include("books/each_day.html", table=table, paging=ui.buttons(earlier, later))
+
+
+@panel(Place.HOME, order=40, action=Action.AUDIT)
+def what_is_owed(page: Page) -> str:
+    now = owed(page.actor)
+    cards = _("You owe this")
+    if now.on_expired_cards:
+        cards = _("You owe this. Another %s has expired.") % money(now.on_expired_cards)
+    balances = _("You owe this")
+    if now.by_subscribers:
+        balances = _("You owe this. Others owe you %(amount)s.") % {
+            "amount": money(now.by_subscribers)
+        }
+    return ui.stats(
+        ui.stat(_("Subscribers' balances"), money(now.to_subscribers), balances),
+        ui.stat(_("Unused cards"), money(now.on_cards), cards),
+        ui.stat(_("Resellers' credit"), money(now.to_managers), _("You owe this")),
+        ui.stat(_("Resellers' debt"), money(now.by_managers), _("You are owed this")),
+    )

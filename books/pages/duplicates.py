@@ -1,0 +1,141 @@
+"""Payments and sales that look as if they were booked twice, for an owner to undo or dismiss."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.http import HttpResponseBase
+from django.utils.translation import gettext_lazy as _
+
+from books.duplicates import (
+    MAX_WINDOW_SECONDS,
+    WINDOW_SECONDS,
+    dismiss,
+    find_duplicates,
+    reason_for,
+)
+from core import clock
+from core.deadlines import database_deadline
+from tenants.roles import Action
+from wallets.models import Kind, Line
+from wallets.pages.lines import line_columns, visible_lines
+from wallets.pages.naming import manager_name, side_name, subscriber_link
+from web.pages import formats, ui
+from web.pages.base import Page, url
+from web.pages.fields import DayField
+from web.pages.form_page import FormPage
+from web.pages.registry import Menu, Section, page
+
+RECENT = timedelta(days=30)
+SUSPECTS_SHOWN = 50
+
+
+class SearchForm(forms.Form):
+    since = DayField(label=_("From"), required=False)
+    window = forms.IntegerField(label=_("Seconds apart"), min_value=0, max_value=MAX_WINDOW_SECONDS)
+
+
+@page("duplicates/", "duplicates")
+class Duplicates(Page):
+    title = _("Duplicates")
+    icon = "content_copy"
+    action = Action.AUDIT
+    menu = Menu(Section.CHECKS, 30)
+
+    def intro(self) -> ui.Text:
+        return _("Payments and sales of one amount, for one person, close in time.")
+
+    def parts(self) -> Sequence[ui.Text]:
+        usual = {"since": (formats.today() - RECENT).isoformat(), "window": WINDOW_SECONDS}
+        form = SearchForm({**usual, **self.request.GET.dict()})
+        filters = self.include("console/parts/filters.html", form=form)
+        if not form.is_valid():
+            return [filters]
+        day, window = form.cleaned_data["since"], form.cleaned_data["window"]
+        with database_deadline(seconds=None):
+            since = day and clock.start_of(day, self.actor.tenant.zone)
+            groups = find_duplicates(self.actor, window_seconds=window, since=since)
+        if not groups:
+            return [
+                filters,
+                ui.notice(
+                    _("No deposit looks like a duplicate, and nor does a sale."), tone="good"
+                ),
+            ]
+        counts = {"shown": SUSPECTS_SHOWN, "all": formats.number(len(groups))}
+        more = _("These are the newest %(shown)s of %(all)s.") % counts
+        cards = map(self._suspect, groups[::-1][:SUSPECTS_SHOWN])
+        return [filters, ui.notice(more) if len(groups) > SUSPECTS_SHOWN else "", *cards]
+
+    def _suspect(self, lines: list[Line]) -> str:
+        # The one to keep is the one that a statement can vouch for, or else the first.
+        kept = next((line for line in lines if line.reference), lines[0])
+
+        def remedy(line: Line) -> str:
+            if line is kept:
+                return ""
+            if line.kind == Kind.ACTIVATION:
+                return self.button("refund", line.activations.get().id)
+            return self.button("reverse", line.id)
+
+        def whom(line: Line) -> str:
+            if line.subscriber:
+                return subscriber_link(self.actor, line.subscriber)
+            return side_name(self.actor, line.destination_account, line.destination)
+
+        def later(line: Line) -> str:
+            seconds = round((line.created_at - lines[0].created_at).total_seconds())
+            return "" if line is lines[0] else _("%d s later") % seconds
+
+        columns = [
+            ui.Column(
+                _("When"), lambda line: ui.link(ui.time(line.created_at), url("line", line.id))
+            ),
+            ui.Column(_("Gap"), later),
+            ui.Column(_("By"), lambda line: manager_name(self.actor, line.actor)),
+            ui.Column(_("What"), lambda line: line.get_kind_display()),
+            ui.Column(_("Amount"), lambda line: formats.money(line.amount), number=True),
+            ui.Column(_("For"), whom),
+            ui.Column(_("Method"), lambda line: ui.two_lines(line.method, line.reference)),
+            ui.Column(_("Key"), lambda line: ui.two_lines(ui.code(line.request_id), line.note)),
+            ui.Column("", remedy),
+        ]
+        title = ui.isolated(reason_for(lines).label, f"{len(lines)} × {formats.money(kept.amount)}")
+        settle = self.button("duplicates_dismiss", lines=",".join(str(line.id) for line in lines))
+        return ui.card(title, ui.table(columns, lines), actions=[settle])
+
+
+class DismissForm(forms.Form):
+    lines = forms.RegexField(r"\A[0-9]{1,18}(,[0-9]{1,18})*\Z", widget=forms.HiddenInput)
+
+    def clean_lines(self) -> list[int]:
+        return [int(line_id) for line_id in self.cleaned_data["lines"].split(",")]
+
+
+@page("duplicates/dismiss/", "duplicates_dismiss")
+class Dismiss(FormPage):
+    title = submit = _("Dismiss")
+    icon = "done"
+    action = Action.CORRECT
+    form_class = DismissForm
+    narrow = False
+
+    def intro(self) -> ui.Text:
+        return _("These are separate payments. They stay in the books, and leave this list.")
+
+    def back(self) -> ui.Link:
+        return ui.Link(_("Duplicates"), url("duplicates"))
+
+    def parts(self) -> Sequence[ui.Text]:
+        asked = DismissForm(self.initial())
+        ids = asked.cleaned_data["lines"][:SUSPECTS_SHOWN] if asked.is_valid() else []
+        lines = visible_lines(self.actor).filter(id__in=ids).order_by("id")
+        return [ui.card("", ui.table(line_columns(self.actor), lines))] if lines else []
+
+    def initial(self) -> dict[str, Any]:
+        return {"lines": self.request.GET.get("lines", "")}
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        dismiss(self.actor, line_ids=data["lines"])
+        return self.done(_("Dismissed. No money moved."), url("duplicates"))

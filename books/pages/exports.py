@@ -1,0 +1,135 @@
+"""Exports: a form that orders one, and a list to download it from."""
+
+from datetime import date
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponseBase
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from books import ordered_files
+from books.exports.services import bounds_of, order_export
+from books.exports.sheets import SHEETS, rows_of
+from books.models import Export
+from books.models.files import ExportFormat, ExportKind
+from books.pages.file_lists import FileList
+from core.once import Outcome
+from tenants.roles import Action
+from web.downloads import attachment
+from web.pages import formats, ui
+from web.pages.base import Page, url
+from web.pages.fields import PeriodForm
+from web.pages.keyed import KeyedPage
+from web.pages.registry import Menu, Section, page
+
+MOST_ROWS_COUNTED = 100_000
+
+
+@page("exports/", "exports")
+class Exports(FileList):
+    title = _("Exports")
+    icon = "table_view"
+    menu = Menu(Section.CHECKS, 40)
+    action = Action.EXPORT
+    table, order_page, download_page = Export, "export_order", "export_download"
+    empty = _("No exports yet.")
+
+    def intro(self) -> ui.Text:
+        text = _("Files of what you may see. Your newest %(most)d are each kept for %(days)d days.")
+        return text % {"most": Export.most_kept, "days": ordered_files.KEPT_FOR.days}
+
+    def what(self, record: Export) -> ui.Text:
+        return ui.isolated(record.get_kind_display(), record.format.upper(), _period(self, record))
+
+
+def _period(page: Page, export: Export) -> str:
+    zone, start, end = page.actor.tenant.zone, export.starts_at, export.ends_at
+    first = start and start.astimezone(zone).date()
+    last = end and (end - end.resolution).astimezone(zone).date()
+    return _days(first, last)
+
+
+def _days(first: date | None, last: date | None) -> str:
+    if not (first or last):
+        return gettext("All time")
+    return " – ".join(formats.day(day) if day else "…" for day in (first, last))
+
+
+class ExportForm(PeriodForm):
+    kind = forms.ChoiceField(label=_("What"), choices=ExportKind.choices)
+    format = forms.ChoiceField(label=_("Format"), choices=ExportFormat.choices)
+
+    field_order = ["kind", "format"]
+
+
+@page("exports/new/", "export_order")
+class OrderExport(KeyedPage[Export]):
+    title = _("New export")
+    submit = _("Continue")
+    icon = "add"
+    action = Action.EXPORT
+    table = Export
+    form_class = ExportForm
+    aliases = {"to": "last_day"}
+
+    def back(self) -> ui.Link:
+        return ui.Link(Exports.title, url("exports"))
+
+    def intro(self) -> ui.Text:
+        return _("Leave the dates empty for everything. Subscribers go by the day they were added.")
+
+    def initial(self) -> dict[str, Any]:
+        # A spreadsheet that opens a CSV drops the leading zeros of phones and references.
+        return {"format": ExportFormat.XLSX, **self.request.GET.dict()}
+
+    def prepare(self, form: forms.Form) -> None:
+        if not self.actor.may(Action.AUDIT):
+            for name, hidden in (("kind", ExportKind.LEDGER), ("format", ExportFormat.JOURNAL)):
+                field = form.fields[name]
+                assert isinstance(field, forms.ChoiceField)
+                field.choices = [(v, label) for v, label in type(hidden).choices if v != hidden]
+
+    def review(self, data: dict[str, Any]) -> ui.Text:
+        kind, days = data["kind"], {"start": data["first_day"], "end": data["last_day"]}
+        bounds = bounds_of(self.actor, kind=kind, format=data["format"], **days)
+        contents = []
+        if kind in SHEETS:
+            count = rows_of(self.actor, kind, *bounds)[: MOST_ROWS_COUNTED + 1].count()
+            over = _("over %(count)s") % {"count": formats.number(MOST_ROWS_COUNTED)}
+            contents = [
+                (_("Rows"), over if count > MOST_ROWS_COUNTED else formats.number(count)),
+                (_("Columns"), ", ".join(SHEETS[kind][1](self.actor))),
+            ]
+        return ui.facts(
+            (_("What"), ExportKind(data["kind"]).label),
+            (_("Format"), ExportFormat(data["format"]).label),
+            (_("Period"), _days(data["first_day"], data["last_day"])),
+            *contents,
+        )
+
+    def operate(self, data: dict[str, Any]) -> Outcome[Export]:
+        return order_export(
+            self.actor,
+            request_id=self.key,
+            kind=data["kind"],
+            format=data["format"],
+            start=data["first_day"],
+            end=data["last_day"],
+        )
+
+    def describe(self, record: Export) -> str:
+        return gettext("An export was ordered: %s.") % record.get_kind_display()
+
+    def result_url(self, record: Export) -> str:
+        return url("exports")
+
+
+@page("exports/<int:export_id>/download/", "export_download")
+class DownloadExport(Page):
+    title = _("Download")
+    icon = "download"
+    action = Action.EXPORT
+
+    def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
+        return attachment(*ordered_files.download(self.actor, Export, ids["export_id"]))

@@ -1,0 +1,173 @@
+"""What each figure of a report opens to, and the accounts' codes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from django.utils.translation import gettext_lazy as _
+
+from activations.models import Plan
+from books.account_codes import account_codes, set_account_codes
+from books.pages.report_parts import period_of
+from books.reports.deferred import unearned_invoices
+from books.reports.lines import account_lines, net_and_tax, sales_documents
+from books.reports.tables import account_labels
+from core.text import one_line
+from invoices.models import CreditNote, Document, Invoice
+from tenants.roles import Action
+from wallets.models import Line
+from wallets.pages.journal import BY_TIME
+from wallets.pages.lines import line_columns, visible_lines
+from web.pages import formats, ui
+from web.pages.base import Page, url
+from web.pages.editing import EditPage
+from web.pages.fields import DayField, IdChoiceField, PeriodForm, offer
+from web.pages.formats import money
+from web.pages.list_page import ListPage
+from web.pages.registry import page
+
+
+class BehindMonthEnd(Page):
+    action = Action.AUDIT
+
+    def back(self) -> ui.Link:
+        return ui.Link(_("Month end"), url("month_end"))
+
+
+class AccountFilters(PeriodForm):
+    account = forms.ChoiceField(label=_("Account"), required=False)
+    field_order = ["account"]
+
+
+@page("month-end/lines/", "account_lines")
+class AccountLines(BehindMonthEnd, ListPage):
+    title = _("An account's lines")
+    filter_form = AccountFilters
+    order = BY_TIME
+
+    def prepare(self, form: forms.Form) -> None:
+        field = form.fields["account"]
+        assert isinstance(field, forms.ChoiceField)
+        field.choices = [("", ""), *account_labels(self.actor.tenant).items()]
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Line]:
+        lines = visible_lines(self.actor)
+        return lines.filter(account_lines(period_of(self, filters), filters["account"]))
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        return line_columns(self.actor)
+
+
+def _document_columns() -> list[ui.Column]:
+    def number(document: Document) -> str:
+        pdf = "invoice_pdf" if isinstance(document, Invoice) else "credit_note_pdf"
+        link = ui.link(document.label, url(pdf, document.pk))
+        return ui.two_lines(link, ui.time(document.issued_at))
+
+    return [
+        ui.Column(_("Number"), number),
+        ui.Column(_("For"), lambda row: ui.two_lines(row.buyer_username, row.description)),
+        ui.Column(_("Net"), lambda row: money(row.total - row.tax), number=True),
+    ]
+
+
+class SalesFilters(PeriodForm):
+    kind = forms.ChoiceField(
+        label=_("What"), required=False, choices=[("", _("Invoices")), ("notes", _("Credit notes"))]
+    )
+    plan = IdChoiceField(label=_("Plan"), required=False)
+    tax_percent = forms.DecimalField(
+        label=_("Tax rate"), required=False, min_value=0, max_value=100, decimal_places=3
+    )
+
+
+@page("month-end/sales/", "sales")
+class Sales(BehindMonthEnd, ListPage):
+    title = _("Invoices less credit notes")
+    filter_form = SalesFilters
+
+    def prepare(self, form: forms.Form) -> None:
+        field = form.fields["plan"]
+        assert isinstance(field, IdChoiceField)
+        plans = Plan.visible_to(self.actor).order_by("name").values_list("id", "name")
+        field.choices = [("", _("Any")), (0, _("Charges and jobs")), *plans]
+
+    def documents(self, table: type[Document], filters: dict[str, Any]) -> QuerySet[Any]:
+        period = period_of(self, filters)
+        return sales_documents(self.actor, table, period, filters["plan"], filters["tax_percent"])
+
+    def summary(self, filters: dict[str, Any]) -> Sequence[ui.Text]:
+        def figure(label: ui.Text, table: type[Document], kind: str) -> str:
+            net, tax = net_and_tax(self.documents(table, filters))
+            given = {name: value for name, value in filters.items() if value is not None}
+            address = url("sales", **{**given, "kind": kind})
+            below = _("and %(amount)s of tax") % {"amount": money(tax)}
+            return ui.stat(ui.link(label, address), money(net), below)
+
+        notes = figure(_("Credit notes"), CreditNote, "notes")
+        return [ui.stats(figure(_("Invoices"), Invoice, ""), notes)]
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Any]:
+        return self.documents(CreditNote if filters["kind"] else Invoice, filters)
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        return [*_document_columns(), ui.Column(_("Tax"), lambda row: money(row.tax), number=True)]
+
+
+class UnearnedFilters(forms.Form):
+    day = DayField(label=_("At the end of"), required=False)
+    plan = IdChoiceField(label=_("Plan"), required=False)
+
+
+@page("month-end/deferred/", "unearned")
+class Unearned(BehindMonthEnd, ListPage):
+    title = _("Deferred revenue")
+    filter_form = UnearnedFilters
+
+    def intro(self) -> ui.Text:
+        return _("Plans that are invoiced, and whose dates as sold have not run out.")
+
+    def prepare(self, form: forms.Form) -> None:
+        offer(form, "plan", Plan.visible_to(self.actor).order_by("name"), _("Any"))
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Invoice]:
+        at = period_of(self, {"last_day": filters["day"]}).end
+        invoices = unearned_invoices(self.actor.tenant, at)
+        return invoices.filter(plan_id=filters["plan"]) if filters["plan"] else invoices
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        def dates(invoice: Any) -> str:
+            return f"{formats.day(invoice.earned_from)} – {formats.expiry(invoice.earned_until)}"
+
+        return [
+            *_document_columns(),
+            ui.Column(_("Dates as sold"), dates),
+            ui.Column(_("Deferred"), lambda row: money(row.unearned), number=True),
+        ]
+
+
+@page("month-end/account-codes/", "account_codes")
+class AccountCodes(BehindMonthEnd, EditPage):
+    title = _("Account codes")
+    icon = "tag"
+    action = Action.MANAGE
+
+    def intro(self) -> ui.Text:
+        return _(
+            "What your accounting package calls each account. The ledger is exported by these."
+        )
+
+    def initial(self) -> dict[str, Any]:
+        return account_codes(self.actor.tenant)
+
+    def prepare(self, form: forms.Form) -> None:
+        for account, label in account_labels(self.actor.tenant).items():
+            form.fields[account] = forms.CharField(
+                label=label, max_length=64, required=False, validators=[one_line]
+            )
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        set_account_codes(self.actor, self.changes())
+        return self.done(_("The codes were saved."), url("month_end"))

@@ -1,0 +1,118 @@
+"""The last check of the books, and a button for the next."""
+
+from operator import itemgetter
+from typing import Any
+
+from django.http import HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext_lazy as _
+
+from books.models import Reconciliation
+from books.reconciliation import ask_for_check, last_check
+from books.seals import latest_seal
+from core.checks import MOST_PER_CHECK
+from tenants.roles import Action
+from web.pages import formats, ui
+from web.pages.base import Page, url
+from web.pages.form_page import FormPage
+from web.pages.registry import Menu, Place, Section, page, panel
+
+
+def verdict(last: Reconciliation) -> str:
+    if last.checked_at is None:
+        return ui.notice(_("The books have not been checked yet. They are checked every night."))
+    values = {"when": formats.when(last.checked_at), "count": len(last.findings)}
+    if last.findings:
+        text = ngettext(
+            "The check of %(when)s has %(count)d finding. Nothing was repaired.",
+            "The check of %(when)s has %(count)d findings. Nothing was repaired.",
+            len(last.findings),
+        )
+        return ui.notice(text % values, tone="bad")
+    if last.status == "stale":
+        text = gettext(
+            "The nightly check is late. The last one is dated %(when)s, and says nothing of the "
+            "books as they are now. Is the worker running, and is the clock right?"
+        )
+        return ui.notice(text % values, tone="warn")
+    return ui.notice(gettext("The books were in order at %(when)s.") % values, tone="good")
+
+
+def seal_text(seal: str) -> str:
+    advice = _(
+        "Keep this where nobody who runs the database can change it. With it, the command "
+        "reconcile --seal proves that no line up to here has been changed."
+    )
+    return ui.join([ui.paragraph(ui.code(seal)), ui.paragraph(advice)])
+
+
+def _findings(findings: list[dict[str, Any]]) -> str:
+    def row(finding: dict[str, Any]) -> str:
+        name = ui.code(f"{finding['table']} {finding['id'] or ''}".strip())
+        return ui.two_lines(name, finding["check"])
+
+    columns = [
+        ui.Column(_("Row"), row),
+        ui.Column(_("What"), itemgetter("what")),
+        ui.Column(_("Expected"), itemgetter("expected")),
+        ui.Column(_("Found"), itemgetter("found")),
+    ]
+    advice = _(
+        "Nothing done here or through the API should cause a finding. Take a backup, and show "
+        "this list to whoever runs the database. Each check stops after %d findings."
+    )
+    return ui.card(
+        _("Findings"), ui.paragraph(advice % MOST_PER_CHECK), ui.table(columns, findings)
+    )
+
+
+@page("reconcile/", "reconcile")
+class Reconcile(FormPage):
+    title = _("Check the books")
+    submit = _("Check now")
+    icon = "fact_check"
+    menu = Menu(Section.CHECKS, 10)
+    action = Action.AUDIT
+    narrow = False
+
+    def intro(self) -> ui.Text:
+        return _(
+            "Proves that balances, cards, plans and invoices all agree with the journal. "
+            "It changes nothing, and nobody has to stop work."
+        )
+
+    def render_form(self, *above: ui.Text, status: int = 200) -> HttpResponse:
+        last = last_check(self.actor)
+        if last.asked_at:
+            self.refresh_seconds = 2
+            control: str = ui.notice(_("Checking now. This page updates itself."))
+        else:
+            control = self.include("console/parts/form.html", form=self.form, submit=self.submit)
+        findings = _findings(last.findings) if last.findings else ""
+        return self.render(
+            ui.card("", verdict(last), control), findings, self._seal(), status=status
+        )
+
+    def _seal(self) -> str:
+        seal = latest_seal(self.actor.tenant)
+        return ui.card(_("The latest seal"), seal_text(seal)) if seal else ""
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        ask_for_check(self.actor)
+        return HttpResponseRedirect(url("reconcile"), status=303)
+
+
+def _panel(page: Page, last: Reconciliation) -> str:
+    return ui.card(_("The books"), verdict(last), actions=[page.button("reconcile")])
+
+
+@panel(Place.HOME, order=4, action=Action.AUDIT)
+def books_with_findings(page: Page) -> str:
+    last = last_check(page.actor)
+    return _panel(page, last) if last.findings else ""
+
+
+@panel(Place.HOME, order=65, action=Action.AUDIT)
+def books_without_findings(page: Page) -> str:
+    last = last_check(page.actor)
+    return "" if last.findings else _panel(page, last)

@@ -1,0 +1,149 @@
+"""What was taken on some of the tenant's days, by payment method, to count the drawer against."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from books.calendar import Calendar
+from books.pages.report_parts import days_text, period_of, report_table
+from books.reports import tables
+from books.reports.lines import resellers_takings, takings_lines, undone_since, with_method
+from books.reports.periods import Period
+from books.reports.queries import TakingsRow, takings
+from tenants.actors import Actor
+from tenants.models import Manager
+from tenants.roles import Action
+from wallets.models import CASH, MAX_METHOD_LENGTH, Line
+from wallets.pages.journal import BY_TIME
+from wallets.pages.lines import line_columns, visible_lines
+from web.pages import ui
+from web.pages.base import Page, url
+from web.pages.fields import DayField, IdChoiceField, offer
+from web.pages.formats import money
+from web.pages.list_page import ListPage
+from web.pages.registry import Menu, Place, Section, page, panel
+
+NOTHING = _("Nothing was taken.")
+
+
+def _figures(rows: list[TakingsRow]) -> str:
+    taken, paid_out, net, _over_short = tables.takings_by_method(rows).total.amounts
+    return ui.stats(
+        ui.stat(_("Taken"), money(taken)),
+        ui.stat(_("Paid out"), money(paid_out)),
+        ui.stat(_("Net"), money(net)),
+        ui.stat(_("Of which cash"), money(sum(row.net for row in rows if row.method == CASH))),
+    )
+
+
+def _payments_by(name: str, rows: list[TakingsRow]) -> Counter[Any]:
+    counts: Counter[Any] = Counter()
+    for row in rows:
+        counts[getattr(row, name)] += row.payments
+    return counts
+
+
+def takings_address(period: Period, **filters: Any) -> str:
+    return url("takings", day=period.first_day, last_day=period.last_day, **filters)
+
+
+def by_method(period: Period, rows: list[TakingsRow], **filters: Any) -> str:
+    return report_table(
+        tables.takings_by_method(rows),
+        lambda row, _column: takings_address(period, method=row.key, **filters),
+        payments=_payments_by("method", rows),
+        empty=NOTHING,
+    )
+
+
+def by_manager(period: Period, rows: list[TakingsRow]) -> str:
+    return report_table(
+        tables.takings_by_manager(period.tenant, rows),
+        lambda row, _column: takings_address(period, manager=row.key) if row.key else "",
+        payments=_payments_by("manager_id", rows),
+        empty=NOTHING,
+    )
+
+
+class TakingsFilters(forms.Form):
+    day = DayField(label=_("Day"), required=False)
+    last_day = DayField(label=_("Until"), required=False)
+    manager = IdChoiceField(label=_("Taken by"), required=False)
+    method = forms.CharField(required=False, max_length=MAX_METHOD_LENGTH, label=_("Method"))
+
+
+@page("takings/", "takings")
+class Takings(ListPage):
+    title = _("Takings")
+    icon = "point_of_sale"
+    menu = Menu(Section.DESK, 30)
+    filter_form = TakingsFilters
+    order = BY_TIME
+
+    @classmethod
+    def allows(cls, actor: Actor) -> bool:
+        return actor.may(Action.AUDIT) or actor.may(Action.CLOSE_SHIFTS) or actor.is_reseller
+
+    def actions(self) -> Sequence[ui.Text]:
+        return [self.button("shift_close", primary=True), self.button("shifts"), ui.print_button()]
+
+    def prepare(self, form: forms.Form) -> None:
+        sent = self.request.GET.dict()
+        today = Calendar.of(self.actor.tenant).today()
+        form.data = {**sent, "day": sent.get("day") or today.isoformat()}
+        if self.actor.sees_everything:
+            managers = Manager.visible_to(self.actor).order_by("username_key")
+            offer(form, "manager", managers, _("Everyone"))
+        else:
+            del form.fields["manager"]
+
+    def period(self, filters: dict[str, Any]) -> Period:
+        day = filters["day"]
+        return period_of(self, {"first_day": day, "last_day": filters["last_day"] or day})
+
+    def whose(self, filters: dict[str, Any]) -> int | None:
+        return filters.get("manager", self.actor.manager_id)
+
+    def summary(self, filters: dict[str, Any]) -> Sequence[ui.Text]:
+        period, manager_id = self.period(filters), self.whose(filters)
+        if self.actor.is_reseller:
+            rows = resellers_takings(self.actor, period)
+        else:
+            rows = takings(self.actor, period.first_day, period.last_day).rows
+        rows = [row for row in rows if manager_id in (None, row.manager_id)]
+        whose = Manager.find(self.actor, manager_id) if manager_id else _("Everyone")
+        title = ui.isolated(whose, days_text(period.first_day, period.last_day))
+        parts = [_figures(rows), ui.card(title, by_method(period, rows, manager=manager_id or ""))]
+        if not manager_id:
+            parts.append(ui.card(_("By manager"), by_manager(period, rows)))
+        elif amount := undone_since(self.actor, period, manager_id):
+            text = _("%(amount)s of what was taken has since been reversed or refunded.")
+            parts.append(ui.notice(text % {"amount": money(amount)}, tone="warn"))
+        return parts
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Line]:
+        period = self.period(filters)
+        lines = visible_lines(self.actor).filter(
+            takings_lines(self.actor, period, self.whose(filters))
+        )
+        return lines.filter(with_method(period, filters["method"])) if filters["method"] else lines
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        return line_columns(self.actor)
+
+
+@panel(Place.HOME, order=20, action=Action.CLOSE_SHIFTS)
+def own_takings(page: Page) -> str:
+    if page.actor.sees_everything:
+        return ""
+    today = Calendar.of(page.actor.tenant).today()
+    report = takings(page.actor, today, today)
+    actions = [page.button("shift_close"), page.button("takings", label=_("See each payment"))]
+    table = by_method(report.period, report.rows)
+    return ui.join(
+        [_figures(report.rows), ui.card(_("What you took today"), table, actions=actions)]
+    )

@@ -1,0 +1,220 @@
+"""Card batches, redemptions and voids."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.urls import path
+from rest_framework import serializers
+
+from cards import batches, models, queries, results, sales, voids
+from cards.models import MAX_BATCH_COUNT, BatchStatus, Mode, State
+from cards.services import redeem
+from core.errors import Invalid
+from core.once import Outcome
+from tenants.roles import Action
+from wallets.api.money import PaidSerializer
+from wallets.tenders import Tender
+from web.api.endpoint import Call, Endpoint, operation
+from web.api.fields import (
+    AmountField,
+    DateOrInstantField,
+    InstantField,
+    TextField,
+    WholeNumberField,
+)
+from web.api.paging import PagedSerializer
+from web.api.schema import Page
+from web.api.serializers import KeyedSerializer, OutputSerializer
+from web.api.wire import json_response
+
+MAX_TYPED_CODE_LENGTH = 200
+ACCEPTED = {202: results.BatchResult, 200: results.BatchResult}
+VOIDED = {200: results.VoidResult}
+
+
+class BatchOrderSerializer(KeyedSerializer):
+    count = WholeNumberField(max_value=MAX_BATCH_COUNT)
+    mode = serializers.ChoiceField(Mode.values)
+    value = AmountField(required=False, allow_null=True)
+    plan_id = WholeNumberField(required=False, allow_null=True)
+    login = serializers.BooleanField(
+        required=False, help_text="A plan's cards that log in at a hotspot, with 8 characters."
+    )
+    expected_price = AmountField(
+        required=False,
+        allow_null=True,
+        allow_zero=True,
+        help_text="Refuse with `offer_changed` unless each card costs this.",
+    )
+    name = TextField(100)
+    expires_at = DateOrInstantField(required=False, allow_null=True)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        mode = attrs.pop("mode")
+        needed, spare = ("value", "plan_id") if mode == Mode.BALANCE else ("plan_id", "value")
+        if not attrs.get(needed):
+            raise Invalid.field(needed, f"This field is required when `mode` is `{mode}`.")
+        if attrs.get(spare):
+            raise Invalid.field(spare, f"Leave this field out when `mode` is `{mode}`.")
+        return attrs
+
+
+class RedeemingSerializer(KeyedSerializer):
+    code = serializers.CharField(max_length=MAX_TYPED_CODE_LENGTH)
+    user_id = WholeNumberField(source="subscriber_id")
+    replace_plan = serializers.BooleanField(required=False)
+    credit_unused = serializers.BooleanField(
+        required=False, help_text="Put what is unused of the replaced plan in the wallet."
+    )
+
+
+class VoidingSerializer(KeyedSerializer):
+    first_position = WholeNumberField(
+        required=False, help_text="The number that ends the first serial."
+    )
+    last_position = WholeNumberField(
+        required=False, help_text="The number that ends the last serial."
+    )
+    expected_count = WholeNumberField(
+        required=False,
+        min_value=0,
+        help_text="Refuse with `offer_changed` unless this many cards would be voided.",
+    )
+
+
+class CardSaleSerializer(PaidSerializer):
+    first_position = WholeNumberField(required=False, help_text="By default, the first card.")
+    last_position = WholeNumberField(required=False, help_text="By default, the last card.")
+    corrects = WholeNumberField(required=False, allow_null=True)
+
+
+class CardWriteOffSerializer(KeyedSerializer):
+    expected_count = WholeNumberField(
+        required=False,
+        min_value=0,
+        help_text="Refuse with `offer_changed` unless this many cards would be voided.",
+    )
+
+
+class CountsSerializer(OutputSerializer):
+    unused = serializers.IntegerField()
+    used = serializers.IntegerField()
+    void = serializers.IntegerField()
+
+
+class BatchSerializer(OutputSerializer):
+    batch_id = serializers.IntegerField(source="id")
+    name = serializers.CharField()
+    status = serializers.ChoiceField(BatchStatus.values)
+    mode = serializers.ChoiceField(Mode.values)
+    value = AmountField()
+    plan_id = serializers.IntegerField(allow_null=True)
+    login = serializers.BooleanField()
+    count = serializers.IntegerField()
+    counts = CountsSerializer()
+    expires_at = InstantField(allow_null=True)
+    created_at = InstantField()
+
+
+class CardSerializer(OutputSerializer):
+    card_id = serializers.IntegerField(source="id")
+    serial = serializers.CharField()
+    code = serializers.CharField()
+    state = serializers.ChoiceField(State.values)
+
+
+def with_counts(page: list[models.Batch]) -> list[dict[str, Any]]:
+    counts = queries.counts_by_state(page)
+    return [{**vars(batch), "counts": counts[batch.id]} for batch in page]
+
+
+def voided(call: Call, outcome: Outcome[models.Void]) -> HttpResponse:
+    return json_response(results.void_result(call.currency, outcome), replay=outcome.replay)
+
+
+class CardBatches(Endpoint):
+    @operation(Action.READ, query=PagedSerializer, responses={200: Page(BatchSerializer)})
+    def get(self, call: Call) -> HttpResponse:
+        return call.page(BatchSerializer, queries.listed_batches(call.actor), prepare=with_counts)
+
+    @operation(Action.MAKE_BATCHES, body=BatchOrderSerializer, responses=ACCEPTED)
+    def post(self, call: Call) -> HttpResponse:
+        """Pay for a batch of cards, which the worker then makes."""
+        outcome = batches.order_batch(call.actor, **call.data)
+        status = 200 if outcome.replay else 202
+        return json_response(results.batch_result(outcome), status, replay=outcome.replay)
+
+
+class OneCardBatch(Endpoint):
+    @operation(Action.READ, responses={200: BatchSerializer})
+    def get(self, call: Call, batch_id: int) -> HttpResponse:
+        return call.one(BatchSerializer, with_counts([models.Batch.find(call.actor, batch_id)])[0])
+
+
+class BatchCards(Endpoint):
+    @operation(Action.READ_CODES, query=PagedSerializer, responses={200: Page(CardSerializer)})
+    def get(self, call: Call, batch_id: int) -> HttpResponse:
+        """A ready batch's cards, with their codes. Each reading goes in the audit log."""
+        cards = batches.read_codes(call.actor, batch_id, **call.data)
+        return call.page(CardSerializer, cards, order="position")
+
+
+class CardRedeem(Endpoint):
+    @operation(Action.REDEEM, body=RedeemingSerializer, responses={200: results.RedemptionResult})
+    def post(self, call: Call) -> HttpResponse:
+        """Spend a card for a subscriber. A replay has no `new_balance`."""
+        outcome = redeem(call.actor, **call.data)
+        result = results.redemption_result(
+            call.currency, outcome, credit_asked=call.data.get("credit_unused", False)
+        )
+        return json_response(result, replay=outcome.replay)
+
+
+class CardVoid(Endpoint):
+    @operation(Action.REVOKE, body=KeyedSerializer, responses=VOIDED)
+    def post(self, call: Call, card_id: int) -> HttpResponse:
+        """Void an unused card, and return its face value to whoever paid for it."""
+        return voided(call, voids.void_card(call.actor, card_id=card_id, **call.data))
+
+
+class BatchVoid(Endpoint):
+    @operation(Action.REVOKE, body=VoidingSerializer, responses=VOIDED)
+    def post(self, call: Call, batch_id: int) -> HttpResponse:
+        """Void a batch's unused cards, or a range of them."""
+        return voided(call, voids.void_batch(call.actor, batch_id=batch_id, **call.data))
+
+
+class BatchSale(Endpoint):
+    @operation(
+        Action.SELL_CARD_STOCK, body=CardSaleSerializer, responses={200: results.CardSaleResult}
+    )
+    def post(self, call: Call, batch_id: int) -> HttpResponse:
+        """Book the face value of a range of the ISP's own cards as money taken."""
+        paid = call.given("method", "reference", "corrects", "paid_at")
+        tender = Tender.given(call.actor, **paid)
+        details = call.given("request_id", "first_position", "last_position", "note")
+        outcome = sales.sell_cards(call.actor, batch_id=batch_id, tender=tender, **details)
+        return json_response(results.sale_result(call.currency, outcome), replay=outcome.replay)
+
+
+class BatchWriteOff(Endpoint):
+    @operation(
+        Action.CORRECT, body=CardWriteOffSerializer, responses={200: results.CardWriteOffResult}
+    )
+    def post(self, call: Call, batch_id: int) -> HttpResponse:
+        """Void a batch's expired cards, and refund nobody."""
+        outcome = sales.write_off_cards(call.actor, batch_id=batch_id, **call.data)
+        result = results.write_off_result(call.currency, outcome)
+        return json_response(result, replay=outcome.replay)
+
+
+urlpatterns = [
+    path("cards/redeem", CardRedeem.as_view()),
+    path("cards/<id:card_id>/void", CardVoid.as_view()),
+    path("card-batches", CardBatches.as_view()),
+    path("card-batches/<id:batch_id>", OneCardBatch.as_view()),
+    path("card-batches/<id:batch_id>/cards", BatchCards.as_view()),
+    path("card-batches/<id:batch_id>/void", BatchVoid.as_view()),
+    path("card-batches/<id:batch_id>/sale", BatchSale.as_view()),
+    path("card-batches/<id:batch_id>/write-off", BatchWriteOff.as_view()),
+]

@@ -1,0 +1,177 @@
+"""Orders a batch of cards, and voids one."""
+
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+
+from activations.models import Plan
+from activations.plans import plans_on_sale
+from cards.batches import order_batch
+from cards.codes import read_serial, serial_of
+from cards.models import MAX_BATCH_COUNT, Batch, Mode, Void
+from cards.pages.batches import AboutBatch, Batches
+from cards.queries import unused_cards
+from cards.voids import void_batch
+from core.errors import Invalid
+from core.once import Outcome
+from core.text import one_line
+from tenants.roles import Action
+from wallets.models import Account
+from wallets.pages.lines import sides
+from wallets.pages.tender_fields import own_wallet_pays
+from web.pages import formats, ui
+from web.pages.base import url
+from web.pages.fields import AmountField, DayField, IdChoiceField, ReasonForm, offer
+from web.pages.formats import money, number
+from web.pages.keyed import KeyedPage
+from web.pages.registry import page
+
+
+def cards_text(count: int) -> str:
+    return ngettext("%s card", "%s cards", count) % number(count)
+
+
+class BatchForm(forms.Form):
+    count = forms.IntegerField(label=_("Number of cards"), min_value=1, max_value=MAX_BATCH_COUNT)
+    mode = forms.ChoiceField(
+        label=_("Each card gives"),
+        choices=[(Mode.BALANCE, _("Money in the wallet")), (Mode.PLAN, _("A plan"))],
+        initial=Mode.BALANCE,
+        widget=forms.RadioSelect,
+    )
+    value = AmountField(label=_("Value of each card"))
+    plan_id = IdChoiceField(label=_("Plan"))
+    login = forms.BooleanField(
+        label=_("The code is a hotspot login"),
+        required=False,
+        help_text=_("A short code that a walk-in types as username and password, with no account."),
+    )
+    expected_price = forms.IntegerField(required=False, widget=forms.HiddenInput)
+    name = forms.CharField(label=_("Name"), required=False, max_length=100, validators=[one_line])
+    expires_at = DayField(label=_("Last day of use"), required=False)
+
+    def clean(self) -> None:
+        is_balance = self.cleaned_data.pop("mode", None) == Mode.BALANCE
+        for unused in ("plan_id", "login") if is_balance else ("value",):
+            self.errors.pop(unused, None)
+            self.cleaned_data.pop(unused, None)
+
+
+@page("batches/order/", "batch_order")
+class OrderBatch(KeyedPage[Batch]):
+    title = _("Order cards")
+    icon = "add_card"
+    action = Action.MAKE_BATCHES
+    form_class = BatchForm
+    submit = _("Continue")
+    table = Batch
+
+    def back(self) -> ui.Link:
+        return ui.Link(Batches.title, url("batches"))
+
+    def intro(self) -> ui.Text:
+        return own_wallet_pays(self.actor)
+
+    def prepare(self, form: forms.Form) -> None:
+        offer(form, "plan_id", plans_on_sale(self.actor))
+        form.fields["value"].widget.attrs["data-when"] = f"mode={Mode.BALANCE}"
+        for name in ("plan_id", "login"):
+            form.fields[name].widget.attrs["data-when"] = f"mode={Mode.PLAN}"
+
+    def review(self, data: dict[str, Any]) -> ui.Text:
+        plan = Plan.find(self.actor, data["plan_id"]) if "plan_id" in data else None
+        value = plan.price if plan else data["value"]
+        self.confirm_with(expected_price=value)
+        return ui.facts(
+            (_("Name"), data["name"]),
+            (_("Cards"), number(data["count"])),
+            (_("Plan"), plan),
+            (_("Codes"), _("Hotspot logins") if data.get("login") else ""),
+            (_("Each card"), money(value)),
+            (_("Last day of use"), data["expires_at"] and formats.day(data["expires_at"])),
+            (_("Total"), money(value * data["count"])),
+            (
+                _("Paid from"),
+                _("Your wallet") if self.actor.is_reseller else Account.CARD_STOCK.label,
+            ),
+        )
+
+    def operate(self, data: dict[str, Any]) -> Outcome[Batch]:
+        return order_batch(self.actor, request_id=self.key, **data)
+
+    def describe(self, record: Batch) -> str:
+        words = {"cards": cards_text(record.count), "total": money(record.count * record.value)}
+        return _("Ordered %(cards)s, worth %(total)s in all.") % words
+
+    def result_url(self, record: Batch) -> str:
+        return url("batch", record.id)
+
+
+def positions_in(batch: Batch, data: dict[str, Any]) -> tuple[int, int]:
+    """The range between the serials that were typed into the fields `first` and `last`."""
+    positions = []
+    for field in ("first", "last"):
+        batch_id, position = read_serial(data[field]) or (None, 0)
+        if batch_id != batch.id or not 1 <= position <= batch.count:
+            example = serial_of(batch.id, batch.count)
+            raise Invalid.field(field, _("Give a serial of this batch, such as %s.") % example)
+        positions.append(position)
+    return min(positions), max(positions)
+
+
+class VoidForm(ReasonForm):
+    first = forms.CharField(label=_("From serial"), max_length=32)
+    last = forms.CharField(label=_("To serial"), max_length=32)
+    expected_count = forms.IntegerField(required=False, widget=forms.HiddenInput)
+    field_order = ["first", "last"]
+
+
+@page("batches/<int:batch_id>/void/", "batch_void")
+class VoidBatch(AboutBatch, KeyedPage[Void]):
+    title = _("Void cards")
+    icon = "block"
+    action = Action.REVOKE
+    form_class = VoidForm
+    submit = _("Continue")
+    danger = True
+    table = Void
+
+    def intro(self) -> ui.Text:
+        return _("Unused cards in the range stop working for good. Used ones are left alone.")
+
+    def initial(self) -> dict[str, Any]:
+        batch = self.batch
+        return {"first": serial_of(batch.id, 1), "last": serial_of(batch.id, batch.count)}
+
+    def review(self, data: dict[str, Any]) -> ui.Text:
+        batch, (first, last) = self.batch, positions_in(self.batch, data)
+        count = unused_cards(batch, first, last).count()
+        self.confirm_with(expected_count=count)
+        return ui.facts(
+            (_("Serials"), f"{serial_of(batch.id, first)} – {serial_of(batch.id, last)}"),
+            (_("Unused cards"), number(count)),
+            (_("Face value"), money(count * batch.value)),
+            (_("Goes back to"), batch.line and sides(self.actor, batch.line)[0]),
+            (_("Reason"), data["note"]),
+        )
+
+    def operate(self, data: dict[str, Any]) -> Outcome[Void]:
+        first, last = positions_in(self.batch, data)
+        return void_batch(
+            self.actor,
+            request_id=self.key,
+            batch_id=self.batch.id,
+            first_position=first,
+            last_position=last,
+            expected_count=data["expected_count"],
+            note=data["note"],
+        )
+
+    def describe(self, record: Void) -> str:
+        words = {"cards": cards_text(record.count), "amount": money(record.amount)}
+        return _("Voided %(cards)s, and returned %(amount)s.") % words
+
+    def result_url(self, record: Void) -> str:
+        return url("batch", record.batch_id)

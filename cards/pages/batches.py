@@ -1,0 +1,199 @@
+"""Batches of cards, and each one's progress and cards. No code is shown here."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from activations.pages.selling import redemption_url
+from cards.codes import serial_of
+from cards.models import Batch, BatchStatus, Card, Sale, State
+from cards.queries import counts_by_state, listed_batches, next_to_sell, standing_sales
+from cards.sales import is_own_stock
+from tenants.actors import Actor
+from tenants.roles import Action
+from wallets.pages import naming
+from web.pages import formats, ui
+from web.pages.base import Page, url
+from web.pages.formats import money, number
+from web.pages.list_page import ListPage
+from web.pages.registry import Menu, Section, page
+
+REFRESH_SECONDS = 2
+SALES_SHOWN = 10
+TONES: dict[str, ui.Tone] = {State.UNUSED: "good", State.USED: "neutral", State.VOID: "bad"}
+
+
+def worth(batch: Batch) -> str:
+    return ui.two_lines(batch.plan.name, money(batch.value)) if batch.plan else money(batch.value)
+
+
+def _status(batch: Batch) -> str:
+    if batch.status == BatchStatus.PENDING:
+        return ui.badge(_("Being made"), "info")
+    return ui.badge(_("Expired"), "warn") if batch.has_expired else ui.badge(_("Ready"), "good")
+
+
+def batch_columns(actor: Actor, batches: list[Batch]) -> list[ui.Column]:
+    counts = counts_by_state(batches)
+
+    def name(batch: Batch) -> str:
+        return ui.two_lines(ui.link(str(batch), url("batch", batch.id)), ui.time(batch.created_at))
+
+    def unused(batch: Batch) -> str:
+        words = {"unused": number(counts[batch.id][State.UNUSED]), "count": number(batch.count)}
+        return _("%(unused)s of %(count)s") % words
+
+    maker = ui.Column(_("By"), lambda batch: naming.manager_name(actor, batch.actor))
+    return [
+        ui.Column(_("Batch"), name),
+        ui.Column(_("Each card"), worth),
+        *([maker] if actor.sees_everything else []),
+        ui.Column(_("Status"), _status),
+        ui.Column(_("Unused"), unused, number=True),
+    ]
+
+
+def listed_cards(cards: QuerySet[Card]) -> QuerySet[Card]:
+    return cards.defer("code").select_related("batch__plan", "redemption__subscriber")
+
+
+def card_columns(page: Page, *, batch_links: bool) -> list[ui.Column]:
+    actor = page.actor
+
+    def serial(card: Card) -> str:
+        return ui.link(card.serial, url("batch", card.batch_id)) if batch_links else card.serial
+
+    def use(card: Card) -> str:
+        if not (spent := getattr(card, "redemption", None)):
+            return ""
+        when = ui.time(spent.created_at)
+        if naming.sees(actor, spent.subscriber):
+            when = ui.link(when, redemption_url(spent))
+        return ui.two_lines(naming.subscriber_link(actor, spent.subscriber), when)
+
+    return [
+        ui.Column(_("Serial"), serial),
+        ui.Column(_("Used by"), use),
+        ui.Column(
+            _("State"),
+            lambda card: ui.badge(card.get_state_display(), TONES[card.state]),
+            number=True,
+        ),
+    ]
+
+
+class BatchesPage(Page):
+    @classmethod
+    def allows(cls, actor: Actor) -> bool:
+        return actor.may(Action.MAKE_BATCHES) or actor.sees_everything
+
+
+@page("batches/", "batches")
+class Batches(BatchesPage, ListPage):
+    title = _("Cards")
+    icon = "confirmation_number"
+    menu = Menu(Section.DESK, 40)
+    empty = _("No cards have been ordered yet.")
+
+    def actions(self) -> Sequence[ui.Text]:
+        return [self.button("batch_order", primary=True)]
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Batch]:
+        return listed_batches(self.actor).select_related("plan", "actor")
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        return batch_columns(self.actor, rows)
+
+
+class AboutBatch(Page):
+    @cached_property
+    def batch(self) -> Batch:
+        return Batch.find(self.actor, self.kwargs["batch_id"])
+
+    def back(self) -> ui.Link | None:
+        return ui.Link(str(self.batch), url("batch", self.batch.id))
+
+
+class CardFilters(forms.Form):
+    state = forms.ChoiceField(
+        label=_("State"), required=False, choices=[("", _("Any")), *State.choices]
+    )
+
+
+@page("batches/<int:batch_id>/", "batch")
+class BatchPage(BatchesPage, AboutBatch, ListPage):
+    title = _("Card batch")
+    filter_form = CardFilters
+    order = ("position",)
+
+    def heading(self) -> ui.Text:
+        return str(self.batch)
+
+    def back(self) -> ui.Link:
+        return ui.Link(Batches.title, url("batches"))
+
+    def intro(self) -> ui.Text:
+        batch = self.batch
+        maker = naming.manager_name(self.actor, batch.actor)
+        words = {"when": formats.when(batch.created_at), "manager": maker}
+        story: list[ui.Text] = [_("ordered %(when)s by %(manager)s") % words]
+        if batch.login:
+            story.append(_("each code logs in at a hotspot"))
+        if batch.expires_at:
+            story.append(_("good until %s") % formats.expiry(batch.expires_at))
+        return ui.join([_status(batch), ui.isolated(*story, batch.note)])
+
+    def actions(self) -> Sequence[ui.Text]:
+        batch = self.batch
+        if batch.status == BatchStatus.PENDING:
+            return []
+        can_sell = is_own_stock(batch) and not batch.has_expired
+        return [
+            self.button("batch_vouchers", batch.id, primary=True),
+            can_sell and self.button("card_sale", first=serial_of(batch.id, next_to_sell(batch))),
+            self.button("batch_void", batch.id),
+            batch.has_expired and self.button("batch_write_off", batch.id),
+        ]
+
+    def parts(self) -> Sequence[ui.Text]:
+        batch = self.batch
+        if batch.status == BatchStatus.PENDING:
+            self.refresh_seconds = REFRESH_SECONDS
+            words = {"made": number(batch.made), "count": number(batch.count)}
+            made = _("%(made)s of %(count)s cards are made. This page updates itself.") % words
+            return [ui.card("", ui.progress(batch.made, batch.count), ui.paragraph(made))]
+        counts = counts_by_state([batch])[batch.id]
+        figures = ui.stats(
+            ui.stat(_("Each card"), money(batch.value), batch.plan or _("into the wallet")),
+            *(
+                ui.stat(state.label, number(counts[state]), money(counts[state] * batch.value))
+                for state in State
+            ),
+        )
+        return [figures, self.sales(), *super().parts()]
+
+    def sales(self) -> str:
+        def serials(sale: Sale) -> str:
+            ends = (serial_of(sale.batch_id, n) for n in (sale.first_position, sale.last_position))
+            return ui.two_lines(
+                ui.link(" – ".join(ends), url("line", sale.line_id)), ui.time(sale.created_at)
+            )
+
+        columns = [
+            ui.Column(_("Serials"), serials),
+            ui.Column(_("By"), lambda sale: naming.manager_name(self.actor, sale.actor)),
+            ui.Column(_("Amount"), lambda sale: money(sale.amount), number=True),
+        ]
+        latest = standing_sales(self.batch).select_related("actor").order_by("-id")[:SALES_SHOWN]
+        return ui.card(_("Latest sales"), ui.table(columns, latest)) if latest else ""
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Card]:
+        cards = listed_cards(Card.of(self.actor.tenant).filter(batch=self.batch))
+        return cards.filter(state=filters["state"]) if filters["state"] else cards
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        return card_columns(self, batch_links=False)

@@ -1,0 +1,72 @@
+"""Spends a card for a subscriber."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from activations.pages.plan_choices import ChangeOfPlanForm, ask_to_replace
+from activations.pages.selling import describe_activation, redemption_url
+from activations.queries import unused_credit
+from cards.models import Redemption
+from cards.services import redeem
+from core.once import Outcome
+from tenants.roles import Action
+from wallets.pages import naming
+from wallets.pages.subjects import AboutSubscriber
+from web.pages import ui
+from web.pages.fields import NoteField
+from web.pages.formats import money
+from web.pages.keyed import KeyedPage
+from web.pages.registry import page
+
+
+class RedemptionForm(ChangeOfPlanForm):
+    code = forms.CharField(
+        label=_("Card code"),
+        max_length=100,
+        widget=forms.TextInput({"autocapitalize": "characters", "autofocus": True}),
+        help_text=_("The code on the card. Spaces and dashes do not matter."),
+    )
+    note = NoteField()
+    field_order = ["code"]
+
+
+@page("subscribers/<int:subscriber_id>/redeem/", "redeem")
+class Redeem(AboutSubscriber, KeyedPage[Redemption]):
+    title = submit = _("Redeem card")
+    icon = "confirmation_number"
+    action = Action.REDEEM
+    form_class = RedemptionForm
+    table = Redemption
+
+    @cached_property
+    def credit(self) -> int:
+        return unused_credit(self.subscription)
+
+    def parts(self) -> Sequence[ui.Text]:
+        return [self.whose_wallet()]
+
+    def shown_figures(self) -> dict[str, Any]:
+        return {"expected_credit": self.credit}
+
+    def prepare(self, form: forms.Form) -> None:
+        label = _("If the card is for another plan, give up %(plan)s, which runs until %(expiry)s")
+        ask_to_replace(form, self.subscription, label, self.credit)
+
+    def operate(self, data: dict[str, Any]) -> Outcome[Redemption]:
+        data = {**data, "credit_unused": data["replace_plan"] and data["credit_unused"]}
+        return redeem(self.actor, request_id=self.key, subscriber_id=self.subscriber.id, **data)
+
+    def describe(self, record: Redemption) -> str:
+        redeemed = _("Redeemed card %s.") % record.card.serial
+        if record.activation:
+            return f"{redeemed} {describe_activation(self.actor, record.activation)}"
+        name = naming.subscriber_name(self.actor, record.subscriber)
+        words = {"amount": money(record.amount), "subscriber": name}
+        return f"{redeemed} {_('Credited %(amount)s to %(subscriber)s.') % words}"
+
+    def result_url(self, record: Redemption) -> str:
+        return redemption_url(record)

@@ -1,1 +1,0 @@
-"""Each module here adds one feature to the demo. See `demo.history` for what it may define."""

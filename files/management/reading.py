@@ -1,0 +1,56 @@
+"""What the commands that read a file share."""
+
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from files.reading.decoding import MAX_FILE_BYTES, PIECE_BYTES
+from files.reading.headers import KnownColumns
+from files.reading.options import parse_columns
+from tenants.management.base import ReportCommand
+
+
+class FileCommand(ReportCommand):
+    columns: KnownColumns
+    formats: str
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("file", type=Path, metavar="FILE", help=self.formats)
+        parser.add_argument("--tenant", required=True, help="the tenant's slug")
+        parser.add_argument(
+            "--column",
+            action="append",
+            default=[],
+            metavar="NAME=HEADER",
+            help=f"the file's header for one of: {', '.join(self.columns.headers)}",
+        )
+        parser.add_argument("--date-order", choices=["dmy", "mdy"], default="")
+        parser.add_argument("--decimal-mark", choices=[".", ","], default="", metavar=".|,")
+        parser.add_argument("--encoding", default="", help="of a text file (default: utf-8)")
+        parser.add_argument("--sheet", default="", help="of a workbook with several tables")
+
+    @contextmanager
+    def open_file(self, path: Path) -> Iterator[IO[bytes]]:
+        """The file or, if it is a pipe, a copy that can be read more than once."""
+        with path.open("rb") as file:
+            if file.seekable():
+                yield file
+                return
+            with TemporaryFile() as copy:
+                while copy.tell() <= MAX_FILE_BYTES and (piece := file.read(PIECE_BYTES)):
+                    copy.write(piece)
+                yield copy
+
+    def reading_options(self, options: dict[str, Any]) -> dict[str, Any]:
+        """The keyword arguments for `files.reading.options.Options`."""
+        names = ("date_order", "decimal_mark", "encoding", "sheet")
+        return {"columns": parse_columns(options["column"]), **{n: options[n] for n in names}}
+
+    def show_columns(self, columns: dict[str, str]) -> None:
+        self.stdout.write(
+            "Read " + ", ".join(f"{text!r} as {n}" for n, text in columns.items()) + "."
+        )

@@ -1,0 +1,195 @@
+"""Sells a one-off, such as an installation, shows its receipt, and refunds it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from activations.pages.refunds import refunded_to
+from core.once import Outcome
+from invoices.models import MAX_DESCRIPTION_LENGTH, Charge, ChargePayer, ChargeRefund
+from invoices.pages.invoices import credit_note_buttons
+from invoices.services import charge, refund_charge
+from tenants.roles import Action
+from wallets.pages import naming
+from wallets.pages.receipts import Facts, Receipt
+from wallets.pages.subjects import AboutSubscriber
+from wallets.pages.tender_fields import (
+    DrawerForm,
+    PaymentForm,
+    TakesPayment,
+    offer_drawers,
+    own_wallet_pays,
+)
+from web.pages import formats, ui
+from web.pages.base import Page, url
+from web.pages.fields import AmountField
+from web.pages.formats import money
+from web.pages.keyed import KeyedPage
+from web.pages.registry import Place, page, panel
+
+RECENT_CHARGES = 5
+TENDER_FIELDS = ("method", "reference", "paid_at")
+
+
+class ChargeForm(PaymentForm):
+    description = forms.CharField(
+        label=_("What for"),
+        max_length=MAX_DESCRIPTION_LENGTH,
+        widget=forms.TextInput({"autofocus": True}),
+        help_text=_("As the invoice will say it, such as “Installation”."),
+    )
+    amount = AmountField(help_text=_("Tax included."))
+    pay_with = forms.ChoiceField(
+        label=_("Paid with"), choices=ChargePayer, initial=ChargePayer.MANAGER
+    )
+    field_order = ["description", "amount", "pay_with"]
+
+    def clean(self) -> dict[str, Any]:
+        data = super().clean()
+        if data.get("pay_with") == ChargePayer.WALLET and data.get("reference"):
+            self.add_error("pay_with", _("A reference goes only with a payment that you took."))
+        return data
+
+
+@page("subscribers/<int:subscriber_id>/charge/", "charge")
+class AddCharge(AboutSubscriber, TakesPayment, KeyedPage[Charge]):
+    title = _("One-off charge")
+    submit = _("Charge and invoice")
+    icon = "construction"
+    action = Action.CHARGE
+    form_class = ChargeForm
+    table = Charge
+
+    def intro(self) -> ui.Text:
+        return own_wallet_pays(self.actor) or _("Sells something once, with an invoice.")
+
+    def parts(self) -> Sequence[ui.Text]:
+        return [self.whose_wallet()]
+
+    def prepare(self, form: forms.Form) -> None:
+        super().prepare(form)
+        for name in TENDER_FIELDS:
+            form.fields[name].widget.attrs["data-when"] = f"pay_with={ChargePayer.MANAGER}"
+
+    def review(self, data: dict[str, Any]) -> ui.Text:
+        if data["pay_with"] != ChargePayer.MANAGER:
+            return ""
+        return self.already_reported(self.subscriber.id, data, data["amount"])
+
+    def operate(self, data: dict[str, Any]) -> Outcome[Charge]:
+        return charge(
+            self.actor,
+            request_id=self.key,
+            subscriber_id=self.subscriber.id,
+            description=data["description"],
+            amount=data["amount"],
+            tender=self.tender(data) if data["pay_with"] == ChargePayer.MANAGER else None,
+            note=data["note"],
+        )
+
+    def describe(self, record: Charge) -> str:
+        return _("Charged %(subscriber)s %(amount)s for %(description)s.") % {
+            "subscriber": naming.subscriber_name(self.actor, record.subscriber),
+            "amount": money(record.amount),
+            "description": record.description,
+        }
+
+    def result_url(self, record: Charge) -> str:
+        return url("charge_receipt", record.id)
+
+
+class AboutCharge(Page):
+    @cached_property
+    def charge(self) -> Charge:
+        return Charge.find(self.actor, self.kwargs["charge_id"])
+
+    def terms(self) -> Facts:
+        sold = self.charge
+        return [
+            (_("Subscriber"), naming.subscriber_cell(self.actor, sold.subscriber)),
+            (_("For"), sold.description),
+            (_("Paid with"), sold.line.method or sold.get_pay_with_display()),
+            (_("Reference"), sold.line.reference),
+        ]
+
+
+@page("charges/<int:charge_id>/", "charge_receipt")
+class ChargeReceipt(AboutCharge, Receipt):
+    def back(self) -> ui.Link | None:
+        return self.to_subscriber(self.charge.subscriber)
+
+    def actions(self) -> Sequence[ui.Text]:
+        sold = self.charge
+        is_visible = naming.sees(self.actor, sold.subscriber)
+        return [
+            ui.print_button(),
+            is_visible and self.button("invoice_pdf", sold.invoice_id),
+            *(credit_note_buttons(self, sold.invoice) if is_visible else []),
+            not hasattr(sold, "refund") and self.button("charge_refund", sold.id),
+        ]
+
+    def parts(self) -> Sequence[ui.Text]:
+        sold, undone = self.charge, getattr(self.charge, "refund", None)
+        facts = [*self.terms(), (_("Invoice"), sold.invoice.label)]
+        if undone:
+            facts.append(
+                (_("Refunded"), ui.two_lines(formats.when(undone.created_at), undone.note))
+            )
+        what = ui.join([AddCharge.title, undone and ui.badge(_("Refunded"), "bad")])
+        return [self.receipt(sold, what, sold.amount, facts)]
+
+
+@page("charges/<int:charge_id>/refund/", "charge_refund")
+class RefundCharge(AboutCharge, KeyedPage[ChargeRefund]):
+    title = submit = _("Refund")
+    icon = "undo"
+    action = Action.CORRECT
+    form_class = DrawerForm
+    danger = True
+    table = ChargeRefund
+
+    def back(self) -> ui.Link:
+        return ui.Link(_("Receipt"), url("charge_receipt", self.charge.id))
+
+    def intro(self) -> ui.Text:
+        return _("Returns the money and issues a credit note.")
+
+    def parts(self) -> Sequence[ui.Text]:
+        paid = [
+            (_("Amount"), money(self.charge.amount)),
+            (_("Goes back to"), refunded_to(self.actor, self.charge.line)),
+        ]
+        return [ui.card("", ui.facts(*self.terms(), *paid))]
+
+    def prepare(self, form: forms.Form) -> None:
+        offer_drawers(form, self.actor, self.charge.line)
+
+    def operate(self, data: dict[str, Any]) -> Outcome[ChargeRefund]:
+        return refund_charge(self.actor, request_id=self.key, charge_id=self.charge.id, **data)
+
+    def describe(self, record: ChargeRefund) -> str:
+        words = {"amount": money(record.amount), "description": record.charge.description}
+        return _("Refunded %(amount)s for %(description)s.") % words
+
+    def result_url(self, record: ChargeRefund) -> str:
+        return url("charge_receipt", record.charge_id)
+
+
+@panel(Place.SUBSCRIBER, order=47)
+def latest_charges(page: AboutSubscriber) -> str:
+    def what(sold: Charge) -> str:
+        link = ui.link(sold.description, url("charge_receipt", sold.id))
+        refunded = hasattr(sold, "refund") and ui.badge(_("Refunded"), "bad")
+        return ui.two_lines(ui.join([link, refunded]), ui.time(sold.created_at))
+
+    theirs = Charge.visible_to(page.actor).filter(subscriber=page.subscriber)
+    columns = [
+        ui.Column(_("For"), what),
+        ui.Column(_("By"), lambda sold: naming.manager_name(page.actor, sold.actor)),
+        ui.Column(_("Amount"), lambda sold: money(sold.amount), number=True),
+    ]
+    rows = theirs.select_related("actor", "refund").order_by("-id")[:RECENT_CHARGES]
+    return ui.results(_("Latest charges"), columns, rows)

@@ -1,0 +1,108 @@
+"""What has been sent to subscribers and owners, and how it went."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from notices.models import Event, Message, MessageChannel, Status
+from notices.queries import listed_messages
+from notices.showing import WILL_BE_DROPPED, with_texts
+from tenants.roles import Action
+from wallets.pages import naming
+from wallets.pages.subjects import AboutSubscriber
+from web.pages import formats, ui
+from web.pages.base import Page, url
+from web.pages.list_page import ListPage
+from web.pages.registry import Menu, Place, Section, page, panel
+
+ON_SUBSCRIBER_PAGE = 3
+TONES: dict[str, ui.Tone] = {
+    Status.SENT: "good",
+    Status.FAILED: "bad",
+    Status.UNKNOWN: "warn",
+    Status.DROPPED: "neutral",
+}
+
+
+def _status(message: Message) -> str:
+    badge = ui.badge(message.get_status_display(), TONES.get(message.status, "info"))
+    will_go = message.status == Status.PENDING and message.last_error != WILL_BE_DROPPED
+    next_try = will_go and message.due_at
+    when = _("Goes at %s.") % formats.when(next_try) if next_try else ""
+    return ui.two_lines(badge, ui.join([message.last_error and _(message.last_error), when]))
+
+
+def _columns() -> list[ui.Column]:
+    return [
+        ui.Column(
+            _("Message"), lambda row: ui.two_lines(row.get_event_display(), ui.time(row.created_at))
+        ),
+        ui.Column(_("Text"), lambda row: ui.isolated(row.text)),
+        ui.Column(_("Status"), _status),
+    ]
+
+
+class MessageFilters(forms.Form):
+    event = forms.ChoiceField(
+        label=_("Message"), choices=[("", _("Any")), *Event.choices], required=False
+    )
+    status = forms.ChoiceField(
+        label=_("Status"),
+        choices=[("", _("Any")), *(c for c in Status.choices if c[0] != Status.SKIPPED)],
+        required=False,
+    )
+    subscriber = forms.IntegerField(
+        required=False, min_value=1, max_value=2**63 - 1, widget=forms.HiddenInput
+    )
+
+
+@page("messages/", "messages")
+class Messages(ListPage):
+    title = _("Messages")
+    icon = "sms"
+    menu = Menu(Section.CHECKS, 45)
+    filter_form = MessageFilters
+    empty = _("Nothing has been sent yet.")
+
+    def intro(self) -> ui.Text:
+        return _("Receipts and reminders, by SMS or email.")
+
+    def actions(self) -> Sequence[ui.Text]:
+        return [self.button("message_setup")]
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Message]:
+        given = {name: value for name, value in filters.items() if value}
+        rows = listed_messages(self.actor).filter(**given)
+        return rows.select_related("subscriber", "manager")
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        def to(row: Message) -> str:
+            if row.subscriber:
+                name = naming.subscriber_link(self.actor, row.subscriber)
+            else:
+                name = row.manager.username if row.manager else self.actor.tenant.name
+            return ui.two_lines(name, ui.left_to_right(row.recipient))
+
+        with_texts(self.actor.tenant, rows)
+        what, *rest = _columns()
+        return [what, ui.Column(_("Recipient"), to), *rest]
+
+
+@panel(Place.SUBSCRIBER, order=60)
+def latest_messages(page: AboutSubscriber) -> str:
+    theirs = listed_messages(page.actor).filter(subscriber=page.subscriber).order_by("-id")
+    see_all = page.button("messages", label=_("See all"), subscriber=page.subscriber.id)
+    latest = with_texts(page.actor.tenant, theirs[:ON_SUBSCRIBER_PAGE])
+    return ui.results(Messages.title, _columns(), latest, see_all)
+
+
+@panel(Place.HOME, order=64, action=Action.MANAGE)
+def failing_channels(home: Page) -> str:
+    failing = MessageChannel.visible_to(home.actor).filter(enabled=True).exclude(failing_since=None)
+    if not (channel := failing.order_by("id").last()):
+        return ""
+    said = _("Messages are not getting through to %s.") % channel.name
+    return ui.notice(said, ui.link(_("See why"), url("messages")), tone="warn")

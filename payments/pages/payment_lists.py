@@ -1,0 +1,176 @@
+"""Shows reported payments: in a table, as facts, and with one-click guesses at whose they are."""
+
+import uuid
+from functools import cached_property
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from payments.models import Payment, Reason, Status
+from payments.providers.assigning import likely_orders
+from payments.providers.models import Checkout
+from payments.queries import lines_in_the_way
+from payments.suggestions import likely_lines, likely_subscribers
+from tenants.actors import Actor
+from tenants.roles import Action
+from wallets.models import Line
+from wallets.pages import naming
+from wallets.pages.tender_fields import booked_as
+from web.pages import formats, ui
+from web.pages.base import Page, url
+from web.pages.formats import money
+
+TONES: dict[str, ui.Tone] = {
+    Status.CREDITED: "good",
+    Status.MATCHED: "good",
+    Status.UNASSIGNED: "warn",
+    Status.RETURNED: "bad",
+}
+
+
+class AboutPayment(Page):
+    """For a route with `<int:payment_id>`. List it before the kind of page."""
+
+    narrow = True
+
+    @cached_property
+    def payment(self) -> Payment:
+        return Payment.find(self.actor, self.kwargs["payment_id"])
+
+    def back(self) -> ui.Link | None:
+        return ui.Link(self.payment.reference, url("payment", self.payment.id))
+
+
+def listed(payments: QuerySet[Payment]) -> QuerySet[Payment]:
+    return payments.select_related("subscriber", "manager")
+
+
+def status_badge(payment: Payment) -> str:
+    return ui.badge(payment.get_status_display(), TONES.get(payment.status, "neutral"))
+
+
+def reason_text(payment: Payment) -> str:
+    return str(Reason(payment.shown_reason).label) if payment.shown_reason else ""
+
+
+def holder(actor: Actor, payment: Payment) -> str:
+    if payment.subscriber:
+        return naming.subscriber_cell(actor, payment.subscriber)
+    return naming.manager_name(actor, payment.manager) if payment.manager else ""
+
+
+def reference_cell(payment: Payment) -> str:
+    name = ui.link(payment.reference, url("payment", payment.id))
+    return ui.two_lines(name, ui.isolated(payment.method, ui.time(payment.paid_at)))
+
+
+def payer_cell(payment: Payment) -> str:
+    account = ui.code(payment.account) if payment.account else _("no account")
+    return ui.two_lines(account, ui.isolated(payment.payer_name, readable_phone(payment.phone)))
+
+
+def amount_cell(payment: Payment) -> str:
+    returned = _("%(amount)s returned") % {"amount": money(payment.returned)}
+    return ui.two_lines(money(payment.amount), payment.returned and returned)
+
+
+def payment_columns(actor: Actor) -> list[ui.Column]:
+    return [
+        ui.Column(_("Payment"), reference_cell),
+        ui.Column(_("Status"), status_badge),
+        ui.Column(_("Payer"), payer_cell),
+        ui.Column(_("For"), lambda payment: holder(actor, payment)),
+        ui.Column(_("Amount"), amount_cell, number=True),
+    ]
+
+
+def payment_facts(actor: Actor, payment: Payment, *more: tuple[ui.Text, ui.Text]) -> str:
+    facts = ui.facts(
+        (_("Amount"), money(payment.amount)),
+        (_("Returned"), money(payment.returned) if payment.returned else ""),
+        (_("Status"), ui.two_lines(status_badge(payment), reason_text(payment))),
+        (_("For"), holder(actor, payment)),
+        (_("Method"), payment.method),
+        (_("Reference"), payment.reference),
+        (_("Account typed"), payment.account and ui.code(payment.account)),
+        (_("Payer"), ui.isolated(payment.payer_name, readable_phone(payment.phone))),
+        (_("Paid at"), formats.when(payment.paid_at)),
+        *more,
+    )
+    return ui.card("", facts)
+
+
+def order_summary(order: Checkout) -> str:
+    return ui.isolated(str(order.plan), money(order.amount), order.phone, ui.time(order.created_at))
+
+
+def guesses(page: Page, payment: Payment) -> str:
+    """What an unassigned payment most likely is, each with a button that settles it."""
+    actor = page.actor
+    if payment.status != Status.UNASSIGNED or not actor.may(Action.ASSIGN_PAYMENTS):
+        return ""
+    in_the_way = lines_in_the_way(payment)
+    suggested = [] if in_the_way else likely_subscribers(actor, payment)
+    lines = likely_lines(actor, payment, [suggestion.subscriber.id for suggestion in suggested])
+    choices: list[dict[str, Any]] = [
+        {
+            "label": _("It is receipt %(number)d") % {"number": line.id},
+            "why": booked_as(actor, line),
+            "action": _keyed_url("payment_link", payment),
+            "fields": {"line_id": line.id},
+        }
+        for line in lines
+        if not in_the_way or line in in_the_way
+    ]
+    choices += [
+        {
+            "label": _("Assign to hotspot order %(account)s") % {"account": order.code},
+            "why": order_summary(order),
+            "action": _keyed_url("order_assign", payment),
+            "fields": {"code": order.code, "expected_amount": payment.remaining},
+        }
+        for order in ([] if in_the_way else likely_orders(actor, payment))
+    ]
+    for suggestion in suggested:
+        subscriber, why = suggestion.subscriber, [clue.label for clue in suggestion.clues]
+        choice = {
+            "label": _("Assign to %(name)s") % {"name": subscriber.username},
+            "why": ui.isolated(
+                subscriber.full_name, *why, not subscriber.enabled and _("disabled")
+            ),
+            "action": subscriber.enabled and _keyed_url("payment_assign", payment),
+            "fields": {"username": subscriber.username, "expected_amount": payment.remaining},
+        }
+        # Where a typed line may be this payment, assigning it as well has to be confirmed.
+        if not any(line.subscriber_id == subscriber.id for line in lines):
+            choice["step"] = "confirm"
+        choices.append(choice)
+    choices += [_explained(page, payment, line) for line in in_the_way if line not in lines]
+    return page.include("payments/guesses.html", choices=choices) if choices else ""
+
+
+def _explained(page: Page, payment: Payment, line: Line) -> dict[str, Any]:
+    """A line that has the payment's reference but cannot be the payment."""
+    if not Line.visible_to(page.actor).filter(id=line.id).exists():
+        return {"why": _("Its reference is on a manager's line, so an owner must settle it.")}
+    choice: dict[str, Any] = {"why": booked_as(page.actor, line)}
+    if line.source and line.source.manager and page.actor.may(Action.FUND):
+        reseller = line.source.manager
+        choice |= {
+            "label": _("Assign to %(name)s, who paid that") % {"name": reseller.username},
+            "action": _keyed_url("payment_assign", payment),
+            "fields": {"manager_id": reseller.id, "expected_amount": payment.remaining},
+            "step": "confirm",
+        }
+    return choice
+
+
+def _keyed_url(name: str, payment: Payment) -> str:
+    # A key for each showing is safe here, since a payment can be assigned only once in any case.
+    return url(name, payment.id, key=f"ui-{uuid.uuid4()}")
+
+
+def readable_phone(phone: str) -> str:
+    """Some providers give only a long hash of the phone, which tells a person nothing."""
+    return phone if len(phone) <= 24 else ""

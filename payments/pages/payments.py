@@ -1,0 +1,203 @@
+"""Reported payments: the list, the inbox of unassigned ones, and one payment with its history."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext_lazy as _
+
+from payments import queries
+from payments.models import EntryKind, Payment, PaymentEntry, Status
+from payments.pages.payment_lists import (
+    AboutPayment,
+    amount_cell,
+    guesses,
+    listed,
+    payer_cell,
+    payment_columns,
+    payment_facts,
+    reason_text,
+    reference_cell,
+)
+from payments.providers.assigning import orders_without_vouchers
+from tenants.actors import Actor
+from tenants.roles import Action
+from wallets.methods import method_names
+from wallets.models import GOODWILL, Line
+from wallets.pages import naming
+from web.pages import formats, paging, ui
+from web.pages.base import Page, url
+from web.pages.fields import PeriodForm, within
+from web.pages.formats import money, number
+from web.pages.list_page import ListPage
+from web.pages.registry import Menu, Place, Section, page, panel
+
+INBOX_SIZE = 20
+MOST_FOUND = 10
+
+
+class PaymentFilters(PeriodForm):
+    search = forms.CharField(label=_("Reference, account or payer"), required=False, max_length=200)
+    status = forms.ChoiceField(
+        label=_("Status"), required=False, choices=[("", _("Any")), *Status.choices]
+    )
+    method = forms.ChoiceField(label=_("Method"), required=False)
+    field_order = ["search", "status", "method"]
+
+
+@page("payments/", "payments")
+class Payments(ListPage):
+    title = _("Payments")
+    icon = "payments"
+    menu = Menu(Section.DESK, 25)
+    filter_form = PaymentFilters
+    empty = _("No payment has been reported yet, by a provider, a gateway or a statement.")
+
+    def actions(self) -> Sequence[ui.Text]:
+        return [self.button("payment_inbox", primary=True), self.button("payment_methods")]
+
+    def prepare(self, form: forms.Form) -> None:
+        names = method_names(self.actor.tenant)
+        del names[GOODWILL]
+        method = form.fields["method"]
+        assert isinstance(method, forms.ChoiceField)
+        method.choices = [("", _("Any")), *sorted(names.items())]
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Payment]:
+        wanted = {name: filters[name] for name in ("search", "status", "method")}
+        payments = queries.filter_payments(self.actor, **wanted)
+        return listed(payments.filter(within(self.actor.tenant, filters, "paid_at")))
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        return payment_columns(self.actor)
+
+
+@page("payments/unassigned/", "payment_inbox")
+class Inbox(Page):
+    title = _("Unassigned payments")
+    icon = "move_to_inbox"
+
+    @classmethod
+    def allows(cls, actor: Actor) -> bool:
+        return actor.may(Action.ASSIGN_PAYMENTS) or actor.sees_everything
+
+    def intro(self) -> ui.Text:
+        return _("This money has come, and waits in suspense until someone says whose it is.")
+
+    def back(self) -> ui.Link:
+        return ui.Link(Payments.title, url("payments"))
+
+    def actions(self) -> Sequence[ui.Text]:
+        return [self.button("payments", label=_("Search them"), status=Status.UNASSIGNED)]
+
+    def parts(self) -> Sequence[ui.Text]:
+        waiting = queries.unassigned(self.actor).order_by("-id")
+        if before := paging.cursor(self.request):
+            waiting = waiting.filter(id__lt=before)
+        shown = paging.window_of(self.request, list(waiting[: INBOX_SIZE + 1]), INBOX_SIZE)
+        columns = [
+            ui.Column(_("Payment"), reference_cell),
+            ui.Column(_("Payer"), payer_cell),
+            ui.Column(_("Amount"), amount_cell, number=True),
+            ui.Column(_("Whose is it?"), self._choices),
+        ]
+        table = ui.table(columns, shown.rows, empty=_("Every payment has found its wallet."))
+        return [ui.card("", table), shown.links]
+
+    def _choices(self, payment: Payment) -> str:
+        other = self.actor.may(Action.ASSIGN_PAYMENTS) and ui.link(
+            _("Choose whose it is"), url("payment_assign", payment.id)
+        )
+        return ui.join([ui.paragraph(reason_text(payment)), guesses(self, payment), other])
+
+
+@page("payments/<int:payment_id>/", "payment")
+class OnePayment(AboutPayment):
+    title = _("Payment")
+    icon = "payments"
+
+    def heading(self) -> ui.Text:
+        return gettext("Payment %(reference)s") % {"reference": self.payment.reference}
+
+    def back(self) -> ui.Link:
+        return ui.Link(Payments.title, url("payments"))
+
+    def actions(self) -> Sequence[ui.Text]:
+        payment, waits = self.payment, self.payment.status == Status.UNASSIGNED
+        has_orders = waits and orders_without_vouchers(self.actor).exists()
+        return [
+            waits and self.button("payment_assign", payment.id, primary=True),
+            has_orders and self.button("order_assign", payment.id),
+            waits and self.button("payment_link", payment.id),
+            payment.remaining and self.button("payment_return", payment.id),
+            waits and not payment.returned and self.button("payment_void", payment.id),
+        ]
+
+    def parts(self) -> Sequence[ui.Text]:
+        payment = self.payment
+        by = payment.actor and naming.manager_name(self.actor, payment.actor)
+        facts = payment_facts(
+            self.actor,
+            payment,
+            (_("Recorded"), formats.when(payment.created_at)),
+            (_("Reported by"), ui.isolated(payment.get_source_display(), by)),
+            (_("Receipt"), self._receipt(payment.line_id or payment.received_line_id)),
+            (_("Note"), payment.note),
+        )
+        likely = guesses(self, payment)
+        return [facts, likely and ui.card(_("Whose is it?"), likely), self._history()]
+
+    def _history(self) -> str:
+        entries = self.payment.entries.select_related("actor", "undone_by").order_by("id")
+
+        def what(entry: PaymentEntry) -> str:
+            return ui.two_lines(entry.get_kind_display(), ui.time(entry.created_at))
+
+        def by(entry: PaymentEntry) -> str:
+            # A note may speak of whoever held the payment before, who may be another reseller's.
+            note = "" if self.actor.is_reseller else entry.note
+            return ui.two_lines(naming.manager_name(self.actor, entry.actor), note)
+
+        def more(entry: PaymentEntry) -> str:
+            stands = entry.kind == EntryKind.RETURNED and not hasattr(entry, "undone_by")
+            return ui.join(
+                [self._receipt(entry.line_id), stands and self.button("return_undo", entry.id)]
+            )
+
+        columns = [
+            ui.Column(_("What"), what),
+            ui.Column(_("By"), by),
+            ui.Column(_("Amount"), lambda entry: money(entry.amount), number=True),
+            ui.Column("", more),
+        ]
+        return ui.results(_("History"), columns, entries)
+
+    def _receipt(self, line_id: int | None) -> str:
+        if not line_id or not Line.visible_to(self.actor).filter(id=line_id).exists():
+            return ""
+        return ui.link(gettext("Receipt %(number)d") % {"number": line_id}, url("line", line_id))
+
+
+@panel(Place.HOME, order=5)
+def waiting_in_suspense(home: Page) -> str:
+    count, total = queries.suspense_totals(home.actor)
+    if not count:
+        return ""
+    sentence = ngettext(
+        "%(count)s unassigned payment, of %(total)s, is waiting.",
+        "%(count)s unassigned payments, of %(total)s in all, are waiting.",
+        count,
+    ) % {"count": number(count), "total": money(total)}
+    return ui.notice(sentence, ui.link(_("Open the inbox"), url("payment_inbox")), tone="warn")
+
+
+@panel(Place.SEARCH, order=20)
+def found_payments(search: Any) -> str:
+    payments = listed(queries.filter_payments(search.actor, search=search.typed))
+    rows = list(payments.order_by("-id")[: MOST_FOUND + 1])
+    see_all = len(rows) > MOST_FOUND and search.button(
+        "payments", label=_("See all"), search=search.typed[:200]
+    )
+    return ui.results(_("Payments"), payment_columns(search.actor), rows[:MOST_FOUND], see_all)

@@ -1,0 +1,184 @@
+"""Asks a subscriber for money through a provider, and follows what comes of it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from activations.plans import plans_on_sale
+from activations.queries import quote
+from core.errors import Invalid
+from core.once import Outcome
+from payments.providers.checkouts import Purchase, request_payment
+from payments.providers.models import Checkout, CheckoutStatus
+from payments.providers.queries import ready_providers
+from tenants.actors import Actor
+from tenants.roles import Action
+from wallets.pages.naming import subscriber_cell
+from wallets.pages.subjects import AboutSubscriber
+from web.origins import origin_of
+from web.pages import ui
+from web.pages.base import Page, url
+from web.pages.fields import AmountField, IdChoiceField
+from web.pages.formats import money
+from web.pages.keyed import KeyedPage
+from web.pages.list_page import ListPage
+from web.pages.registry import Place, page, panel
+
+TONES: dict[str, ui.Tone] = {CheckoutStatus.PAID: "good", CheckoutStatus.PENDING: "warn"}
+
+
+def _status(checkout: Checkout) -> str:
+    return ui.badge(checkout.get_status_display(), TONES.get(checkout.status, "neutral"))
+
+
+def _payer(actor: Actor, checkout: Checkout) -> ui.Text:
+    if checkout.subscriber is None:
+        return _("A hotspot visitor")
+    return subscriber_cell(actor, checkout.subscriber)
+
+
+@panel(Place.SUBSCRIBER_BUTTONS, order=25, action=Action.REQUEST_PAYMENTS)
+def request_button(subject: AboutSubscriber) -> str:
+    can_ask = subject.subscriber.enabled and ready_providers(subject.actor.tenant)
+    return subject.button("request_payment", subject.subscriber.id) if can_ask else ""
+
+
+class CheckoutForm(forms.Form):
+    provider_id = IdChoiceField(label=_("Provider"))
+    # A choice is a plan's id and the price that was shown with it.
+    plan = forms.ChoiceField(label=_("For"), required=False)
+    amount = AmountField(required=False, help_text=_("By default, the plan's price."))
+    phone = forms.CharField(
+        label=_("Phone"), required=False, max_length=64, help_text=_("Where M-Pesa's prompt goes.")
+    )
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.fields["plan"].error_messages["invalid_choice"] = _(
+            "That plan's price has changed, or it is no longer on sale. Choose again."
+        )
+
+
+@page("subscribers/<int:subscriber_id>/request-payment/", "request_payment")
+class RequestPayment(AboutSubscriber, KeyedPage[Checkout]):
+    title = submit = _("Ask for payment")
+    icon = "contactless"
+    action = Action.REQUEST_PAYMENTS
+    form_class = CheckoutForm
+    table = Checkout
+    aliases = {"plan_id": "plan"}
+
+    def intro(self) -> ui.Text:
+        return _("M-Pesa prompts the payer's phone. Stripe gives you a link to send them.")
+
+    def parts(self) -> Sequence[ui.Text]:
+        return [self.whose_wallet()]
+
+    def initial(self) -> dict[str, Any]:
+        return {"phone": self.subscriber.phone}
+
+    def prepare(self, form: Any) -> None:
+        providers = ready_providers(self.actor.tenant)
+        form.fields["provider_id"].choices = [(row.id, str(row)) for row in providers]
+        form.fields["plan"].choices = [("", _("The wallet"))] + [
+            (f"{plan.id}-{plan.price}", f"{plan} · {money(plan.price)}")
+            for plan in plans_on_sale(self.actor)
+            if plan.price
+        ]
+
+    def operate(self, data: dict[str, Any]) -> Outcome[Checkout]:
+        plan_id, _dash, price = data["plan"].partition("-")
+        purchase = Purchase(int(plan_id), int(price)) if plan_id else None
+        amount = data["amount"] or (purchase and purchase.expected_price)
+        if not amount:
+            raise Invalid.field("amount", str(_("Give an amount, or choose a plan.")))
+        if purchase and not self.record():
+            self._check_nothing_is_replaced(purchase.plan_id)
+        return request_payment(
+            self.actor,
+            request_id=self.key,
+            provider_id=data["provider_id"],
+            subscriber_id=self.subscriber.id,
+            amount=amount,
+            phone=data["phone"],
+            purchase=purchase,
+            origin=origin_of(self.request),
+        )
+
+    def _check_nothing_is_replaced(self, plan_id: int) -> None:
+        if quote(self.actor, subscriber_id=self.subscriber.id, plan_id=plan_id).replaces:
+            advice = _("Another plan is running. Ask for money for the wallet, then change plan.")
+            raise Invalid.field("plan", str(advice))
+
+    def describe(self, record: Checkout) -> str:
+        return str(_("Asked for %(amount)s.") % {"amount": money(record.amount)})
+
+    def result_url(self, record: Checkout) -> str:
+        return url("checkout", record.id)
+
+
+@page("checkouts/", "checkouts")
+class Checkouts(ListPage):
+    title = _("Checkouts")
+    icon = "contactless"
+    empty = _("Nobody has been asked for money yet.")
+
+    def intro(self) -> ui.Text:
+        return _("Prompts and payment links, from the counter, the portal and the API.")
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Checkout]:
+        return Checkout.visible_to(self.actor).select_related("provider", "subscriber")
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        def name(row: Checkout) -> str:
+            link = ui.link(row.code, url("checkout", row.id))
+            return ui.two_lines(link, ui.time(row.created_at))
+
+        return [
+            ui.Column(_("Account"), name),
+            ui.Column(_("Subscriber"), lambda row: _payer(self.actor, row)),
+            ui.Column(_("Provider"), lambda row: str(row.provider)),
+            ui.Column(_("Status"), _status),
+            ui.Column(_("Amount"), lambda row: money(row.amount), number=True),
+        ]
+
+
+@page("checkouts/<int:checkout_id>/", "checkout")
+class OneCheckout(Page):
+    title = _("Checkout")
+    narrow = True
+
+    @cached_property
+    def checkout(self) -> Checkout:
+        return Checkout.find(self.actor, self.kwargs["checkout_id"])
+
+    def back(self) -> ui.Link:
+        return ui.Link(Checkouts.title, url("checkouts"))
+
+    def parts(self) -> Sequence[ui.Text]:
+        checkout = self.checkout
+        is_pending = checkout.status == CheckoutStatus.PENDING
+        link = checkout.payment_page if is_pending else None
+        if is_pending:
+            self.refresh_seconds = 30 if link else 2  # leave time to copy the link
+        bought = checkout.activation_id or checkout.voucher_id
+        facts = ui.facts(
+            (_("Status"), _status(checkout)),
+            (_("Subscriber"), _payer(self.actor, checkout)),
+            (_("Amount"), money(checkout.amount)),
+            (_("Bought") if bought else _("For"), checkout.plan),
+            (_("Provider"), str(checkout.provider)),
+            (_("Phone"), checkout.phone),
+            (_("Account"), checkout.code),
+            (_("Receipt"), checkout.payment and checkout.payment.reference),
+            (_("Asked"), ui.time(checkout.created_at)),
+        )
+        return [
+            ui.notice(checkout.problem, tone="warn") if checkout.problem else "",
+            ui.card(_("Send the payer this link"), ui.code(link)) if link else "",
+            ui.card("", facts),
+        ]

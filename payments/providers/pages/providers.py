@@ -1,0 +1,303 @@
+"""Sets up M-Pesa and Stripe, and shows whether each is working."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, ClassVar
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from django.utils.translation import gettext_lazy as _
+
+from core.errors import NotAllowedNow
+from payments.providers import services
+from payments.providers.backends import backend_of
+from payments.providers.models import Provider, ProviderKind
+from payments.providers.queries import callbacks_to_review
+from tenants.roles import Action
+from web.origins import origin_of
+from web.pages import ui
+from web.pages.base import Page, url
+from web.pages.editing import EditPage
+from web.pages.form_page import FormPage
+from web.pages.formats import number
+from web.pages.list_page import ListPage
+from web.pages.registry import Menu, Section, page
+
+
+def _health(provider: Provider) -> str:
+    if not provider.enabled:
+        return ui.badge(_("Switched off"))
+    if provider.callback_problem or provider.pull_problem:
+        return ui.badge(_("Needs attention"), "bad")
+    if provider.last_heard_at is None:
+        return ui.badge(_("Not heard from yet"), "warn")
+    return ui.badge(_("Working"), "good")
+
+
+def _last_heard(provider: Provider) -> ui.Text:
+    return ui.time(provider.last_heard_at) if provider.last_heard_at else _("Never")
+
+
+@page("providers/", "providers")
+class Providers(ListPage):
+    title = _("Payment providers")
+    icon = "contactless"
+    menu = Menu(Section.SETUP, 25)
+    action = Action.READ_SECRETS
+    empty = _("None is connected yet, so every payment has to be typed in.")
+
+    def intro(self) -> ui.Text:
+        return _("A connected provider's payments reach subscribers' wallets by themselves.")
+
+    def actions(self) -> Sequence[ui.Text]:
+        return [
+            self.button("provider_add_mpesa", primary=True),
+            self.button("provider_add_stripe"),
+            self.button("callbacks"),
+            self.button("checkouts"),
+        ]
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Provider]:
+        return Provider.visible_to(self.actor)
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        return [
+            ui.Column(_("Provider"), lambda row: ui.link(str(row), url("provider", row.id))),
+            ui.Column(_("Kind"), lambda row: row.get_kind_display()),
+            ui.Column(_("Status"), _health),
+            ui.Column(_("Last heard from"), _last_heard),
+        ]
+
+
+class AboutProvider(Page):
+    action = Action.MANAGE
+    narrow = True
+
+    @cached_property
+    def provider(self) -> Provider:
+        return Provider.find(self.actor, self.kwargs["provider_id"])
+
+    def back(self) -> ui.Link:
+        return ui.Link(str(self.provider), url("provider", self.provider.id))
+
+
+@page("providers/<int:provider_id>/", "provider")
+class OneProvider(AboutProvider):
+    title = _("Provider")
+    action = Action.READ_SECRETS
+
+    def heading(self) -> ui.Text:
+        return str(self.provider)
+
+    def back(self) -> ui.Link:
+        return ui.Link(Providers.title, url("providers"))
+
+    def actions(self) -> Sequence[ui.Text]:
+        return [self.button(name, self.provider.id) for name in ("provider_test", "provider_edit")]
+
+    def parts(self) -> Sequence[ui.Text]:
+        provider, backend = self.provider, backend_of(self.provider)
+        to_review = callbacks_to_review(self.actor).filter(provider=provider).count()
+        pulled = provider.pulled_until and ui.time(provider.pulled_until)
+        state = ui.facts(
+            (_("Status"), _health(provider)),
+            (_("Last heard from"), _last_heard(provider)),
+            (_("Lost payments fetched up to"), pulled),
+            (_("Asks for money"), _("Yes") if backend.can_check_out else _("No")),
+            (_("API address"), backend.api_url),
+            (_("Callbacks to review"), ui.link(number(to_review), url("callbacks"))),
+        )
+        return [*self._warnings(), ui.card("", state), self._callback_url()]
+
+    def _warnings(self) -> list[str]:
+        provider, is_mpesa = self.provider, self.provider.kind == ProviderKind.MPESA
+        not_pulled = _("Lost payments could not be fetched. %(why)s")
+        problems: list[ui.Text] = [
+            provider.callback_problem,
+            provider.pull_problem and not_pulled % {"why": provider.pull_problem},
+        ]
+        if is_mpesa and self.actor.tenant.currency_code != "KES":
+            problems.append(_("M-Pesa pays in KES, and these books are in another currency."))
+        if not is_mpesa and not provider.webhook_secret:
+            problems.append(_("Register the URL, or enter its signing secret, to take payments."))
+        if not origin_of(self.request).startswith("https://"):
+            problems.append(_("A live provider needs an https address. Set XRADIUS_PUBLIC_URL."))
+        return [ui.notice(problem, tone="warn") for problem in problems if problem]
+
+    def _callback_url(self) -> str:
+        provider = self.provider
+        register = self.button("provider_register", provider.id, primary=not provider.last_heard_at)
+        return ui.card(
+            _("Callback URL"),
+            ui.paragraph(_("The provider reports payments here. Keep it as secret as a password.")),
+            ui.code(provider.callback_url(origin_of(self.request))),
+            ui.buttons(register, self.button("provider_replace_url", provider.id)),
+        )
+
+
+def _secret(label: ui.Text, help_text: ui.Text = "") -> forms.Field:
+    widget = forms.PasswordInput({"autocomplete": "new-password"})
+    return forms.CharField(
+        label=label, required=False, max_length=500, widget=widget, help_text=help_text
+    )
+
+
+class ProviderForm(forms.Form):
+    """Every kind's settings. A page keeps those of one kind."""
+
+    method = forms.CharField(
+        label=_("Method"), help_text=_("What its payments are called on receipts and in takings.")
+    )
+    shortcode = forms.CharField(label=_("Paybill number"))
+    consumer_key = _secret(
+        _("Consumer key"), _("From your Daraja app. With it, lost payments are fetched.")
+    )
+    consumer_secret = _secret(_("Consumer secret"))
+    passkey = _secret(_("Passkey"), _("With it, a payer's phone can be prompted."))
+    nominated_number = forms.CharField(
+        label=_("Nominated number"),
+        required=False,
+        help_text=_("The paybill's own phone number. Safaricom asks for it to list payments."),
+    )
+    allowed_addresses = forms.CharField(
+        label=_("Allowed addresses"),
+        required=False,
+        max_length=2000,
+        help_text=_("Take callbacks only from these IP addresses or ranges, with spaces between."),
+    )
+    secret_key = _secret(_("Secret key"), _("From Stripe's dashboard. It begins with sk_ or rk_."))
+    webhook_secret = _secret(
+        _("Signing secret"), _("Registering the URL, which comes next, fills this in.")
+    )
+    api_url = forms.CharField(
+        label=_("API address"), required=False, help_text=_("Only for a sandbox.")
+    )
+    enabled = forms.BooleanField(
+        label=_("Enabled"),
+        required=False,
+        help_text=_("While it is off, its callbacks are kept for review and nothing is booked."),
+    )
+
+    def keep(self, names: Sequence[str]) -> None:
+        self.fields = {name: field for name, field in self.fields.items() if name in names}
+
+    def clean_allowed_addresses(self) -> list[str]:
+        return list(self.cleaned_data["allowed_addresses"].replace(",", " ").split())
+
+
+class AddProvider(FormPage):
+    icon = "add"
+    action = Action.MANAGE
+    form_class = ProviderForm
+    submit = _("Continue")
+    kind: ClassVar[ProviderKind]
+
+    def back(self) -> ui.Link:
+        return ui.Link(Providers.title, url("providers"))
+
+    def initial(self) -> dict[str, Any]:
+        return {"method": self.kind.label}
+
+    def prepare(self, form: Any) -> None:
+        form.keep([name for name in services.fields_of(self.kind) if name != "enabled"])
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        given = {name: value for name, value in data.items() if value}
+        provider = services.add_provider(self.actor, kind=self.kind, unfinished=True, **given)
+        next_step = _("Saved. Now test the connection, and register the callback URL.")
+        return self.done(next_step, url("provider", provider.id))
+
+
+@page("providers/add/mpesa/", "provider_add_mpesa")
+class AddMpesa(AddProvider):
+    title = _("Connect M-Pesa")
+    kind = ProviderKind.MPESA
+
+    def intro(self) -> ui.Text:
+        return _("Subscribers pay your paybill, with their username or phone as the account.")
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        if (currency := self.actor.tenant.currency_code) != "KES":
+            message = _(
+                "M-Pesa pays only in KES, so it cannot be connected to books in %(currency)s. "
+                "Nothing was saved."
+            )
+            raise NotAllowedNow(message % {"currency": currency}, "other_currency")
+        return super().perform(data)
+
+
+@page("providers/add/stripe/", "provider_add_stripe")
+class AddStripe(AddProvider):
+    title = _("Connect Stripe")
+    kind = ProviderKind.STRIPE
+
+    def intro(self) -> ui.Text:
+        return _("Subscribers pay by card on Stripe's page. Refunds and disputes come back here.")
+
+
+@page("providers/<int:provider_id>/edit/", "provider_edit")
+class EditProvider(AboutProvider, EditPage):
+    title = _("Edit")
+    icon = "edit"
+    action = Action.REVOKE
+    form_class = ProviderForm
+
+    def heading(self) -> ui.Text:
+        return _("Edit provider")
+
+    def intro(self) -> ui.Text:
+        return _("Keys and secrets are never shown. Leave one empty to keep it.")
+
+    def initial(self) -> dict[str, Any]:
+        shown = ("method", "shortcode", "nominated_number", "api_url", "enabled")
+        values = {name: getattr(self.provider, name) for name in shown}
+        return {**values, "allowed_addresses": " ".join(self.provider.allowed_addresses)}
+
+    def prepare(self, form: Any) -> None:
+        form.keep(services.fields_of(self.provider.kind))
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        services.edit_provider(self.actor, self.provider.id, **self.changes())
+        return self.done(_("Saved."), self.back().url)
+
+
+@page("providers/<int:provider_id>/test/", "provider_test")
+class CheckConnection(AboutProvider, FormPage):
+    title = submit = _("Test the connection")
+    icon = "network_check"
+
+    def intro(self) -> ui.Text:
+        return _("Signs in to the provider with your keys. No money moves.")
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        services.check_connection(self.actor, self.provider.id)
+        return self.done(_("The provider answered, and accepted your keys."), self.back().url)
+
+
+@page("providers/<int:provider_id>/register/", "provider_register")
+class RegisterUrl(AboutProvider, FormPage):
+    title = submit = _("Register the URL")
+    icon = "link"
+
+    def intro(self) -> ui.Text:
+        return _("Tells the provider to report payments here. Remove any earlier URL there first.")
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        services.register_callback_url(self.actor, self.provider.id, origin=origin_of(self.request))
+        return self.done(_("Registered. Payments now arrive by themselves."), self.back().url)
+
+
+@page("providers/<int:provider_id>/replace-url/", "provider_replace_url")
+class ReplaceUrl(AboutProvider, FormPage):
+    title = submit = _("Replace the URL")
+    icon = "key"
+    action = Action.REVOKE
+    danger = True
+
+    def intro(self) -> ui.Text:
+        return _("The old URL stops working at once, so register the new one straight away.")
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        services.replace_callback_url(self.actor, self.provider.id)
+        return self.done(_("Replaced. Now register the new URL."), self.back().url)

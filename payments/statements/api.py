@@ -1,0 +1,280 @@
+"""Statements: checking and applying one, saved layouts, and the rows that wait for review."""
+
+import base64
+from typing import Any, TypedDict
+
+from django.http import HttpResponse
+from django.urls import path
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from core.deadlines import allow_long_work
+from core.once import Outcome
+from payments.statements.layouts import Choices, Unit
+from payments.statements.models import (
+    MAX_LAYOUT_NAME_LENGTH,
+    ReviewStatus,
+    RowDecision,
+    SavedLayout,
+    StatementRow,
+)
+from payments.statements.queries import rows_with_status
+from payments.statements.review import assign_row, dismiss_row, link_row
+from payments.statements.services import (
+    delete_layout,
+    read_as_saved,
+    reconcile_statement,
+    save_layout,
+)
+from tenants.roles import Action
+from wallets.models import MAX_METHOD_LENGTH
+from web.api.endpoint import Call, Endpoint, operation
+from web.api.fields import AmountField, InstantField, TextField, WholeNumberField
+from web.api.paging import PagedSerializer
+from web.api.schema import Page
+from web.api.serializers import InputSerializer, KeyedSerializer, OutputSerializer
+from web.api.wire import json_response
+
+MAX_BODY_BYTES = 16 * 2**20
+MAX_TEXT_LENGTH = 210  # of a header or a value
+
+
+@extend_schema_field({"type": "string", "format": "byte"})
+class Base64Field(serializers.Field[bytes, Any, str, Any]):
+    def to_internal_value(self, data: Any) -> bytes:
+        try:
+            return base64.b64decode("".join(data.split()), validate=True)
+        except (AttributeError, ValueError):
+            raise serializers.ValidationError("Give the file's bytes in base64.") from None
+
+
+def _texts() -> serializers.DictField:
+    child = serializers.CharField(allow_blank=True, max_length=MAX_TEXT_LENGTH)
+    return serializers.DictField(child=child, required=False)
+
+
+class StatementFileSerializer(InputSerializer):
+    """A file, and what it cannot say for itself. A saved layout fills in what is left out."""
+
+    file = Base64Field()
+    columns = _texts()
+    ignored = serializers.ListField(
+        child=serializers.CharField(max_length=MAX_TEXT_LENGTH), required=False
+    )
+    meanings = serializers.DictField(child=_texts(), required=False)
+    unit = serializers.ChoiceField(Unit.values, required=False)
+    date_order = serializers.ChoiceField(["dmy", "mdy"], required=False)
+    decimal_mark = serializers.ChoiceField([".", ","], required=False)
+    encoding = TextField(40)
+    sheet = TextField(100)
+
+
+class StatementSerializer(StatementFileSerializer):
+    method = TextField(MAX_METHOD_LENGTH)
+
+
+class NewStatementLayoutSerializer(StatementFileSerializer):
+    name = serializers.CharField(max_length=MAX_LAYOUT_NAME_LENGTH)
+
+
+class StatementFinding(TypedDict):
+    reference: str
+    amount: str
+    currency: str
+    date: str
+    account: str
+    line: int | None
+    user_id: int | None
+    manager_id: int | None
+    journal_id: int | None
+    payment_id: int | None
+    row_id: int | None
+    ledger_amount: str | None
+    reason: str | None
+    message: str | None
+    applied: bool
+
+
+class StatementReport(TypedDict):
+    ok: bool
+    needs_review: list[StatementFinding]
+    amount_mismatch: list[StatementFinding]
+    missing_in_ledger: list[StatementFinding]
+    missing_in_statement: list[StatementFinding]
+    matched: list[StatementFinding]
+    applied: int
+    warnings: list[str]
+    left_out: dict[str, int]
+    layout: str
+    columns: dict[str, str]
+
+
+class StatementLayoutSerializer(OutputSerializer):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    headers = serializers.ListField(child=serializers.CharField())
+    choices = serializers.DictField()
+    saved_at = InstantField()
+
+
+class StatementRowFilterSerializer(PagedSerializer):
+    status = serializers.ChoiceField(ReviewStatus.values, required=False)
+
+
+class StatementRowSerializer(OutputSerializer):
+    id = serializers.IntegerField()
+    status = serializers.CharField(help_text=", ".join(ReviewStatus.values))
+    reason = serializers.CharField()
+    message = serializers.CharField(source="why")
+    is_reversal = serializers.BooleanField()
+    method = serializers.CharField()
+    reference = serializers.CharField()
+    amount = serializers.CharField(source="amount_as_read")
+    currency = serializers.CharField()
+    paid_at = InstantField()
+    account = serializers.CharField()
+    phone = serializers.CharField()
+    payer_name = serializers.CharField()
+    description = serializers.CharField()
+    user_id = serializers.IntegerField(source="subscriber_id", allow_null=True)
+    journal_id = serializers.IntegerField(source="line_id", allow_null=True)
+    payment_id = serializers.IntegerField(allow_null=True)
+
+
+class RowAssignmentSerializer(KeyedSerializer):
+    user_id = WholeNumberField(source="subscriber_id", required=False)
+    manager_id = WholeNumberField(required=False)
+    amount = AmountField(required=False, help_text="Needed when the row's own is in doubt.")
+
+
+class RowLinkSerializer(KeyedSerializer):
+    journal_id = WholeNumberField(source="line_id")
+
+
+class RowResult(TypedDict):
+    row_id: int
+    status: str
+    payment_id: int | None
+    replay: bool
+
+
+def _choices(call: Call) -> Choices:
+    return Choices.from_json(call.given(*Choices().as_json()))
+
+
+def _reconciled(call: Call, *, apply: bool) -> HttpResponse:
+    terms = {"choices": _choices(call), "apply": apply, **call.given("method")}
+    allow_long_work()
+    result = reconcile_statement(call.actor, call.data["file"], **terms)
+    return json_response(result.as_json(call.actor.tenant))
+
+
+def _decided(outcome: Outcome[RowDecision]) -> HttpResponse:
+    decision, replay = outcome.record, outcome.replay
+    result = RowResult(
+        row_id=decision.row_id,
+        status=decision.status,
+        payment_id=decision.payment_id,
+        replay=replay,
+    )
+    return json_response(result, replay=replay)
+
+
+class StatementCheck(Endpoint):
+    max_body_bytes = MAX_BODY_BYTES
+
+    @operation(Action.AUDIT, body=StatementSerializer, responses={200: StatementReport})
+    def post(self, call: Call) -> HttpResponse:
+        """Hold a statement against the books. Nothing changes."""
+        return _reconciled(call, apply=False)
+
+
+class StatementApply(Endpoint):
+    max_body_bytes = MAX_BODY_BYTES
+
+    @operation(Action.MANAGE, body=StatementSerializer, responses={200: StatementReport})
+    def post(self, call: Call) -> HttpResponse:
+        """Record what the books lack. Each reference is its own key, so it is safe to repeat."""
+        return _reconciled(call, apply=True)
+
+
+class StatementLayouts(Endpoint):
+    max_body_bytes = MAX_BODY_BYTES
+
+    @operation(
+        Action.AUDIT, query=PagedSerializer, responses={200: Page(StatementLayoutSerializer)}
+    )
+    def get(self, call: Call) -> HttpResponse:
+        return call.page(StatementLayoutSerializer, SavedLayout.visible_to(call.actor))
+
+    @operation(
+        Action.MANAGE, body=NewStatementLayoutSerializer, responses={200: StatementLayoutSerializer}
+    )
+    def post(self, call: Call) -> HttpResponse:
+        """Save how this file is read, for every file with its headers."""
+        statement = read_as_saved(call.actor, call.data["file"], _choices(call))
+        layout = save_layout(call.actor, statement, name=call.data["name"])
+        return call.one(StatementLayoutSerializer, layout)
+
+
+class OneStatementLayout(Endpoint):
+    @operation(Action.AUDIT, responses={200: StatementLayoutSerializer})
+    def get(self, call: Call, layout_id: int) -> HttpResponse:
+        return call.one(StatementLayoutSerializer, SavedLayout.find(call.actor, layout_id))
+
+    @operation(Action.MANAGE, responses={204: None})
+    def delete(self, call: Call, layout_id: int) -> HttpResponse:
+        delete_layout(call.actor, layout_id)
+        return HttpResponse(status=204)
+
+
+class StatementRows(Endpoint):
+    @operation(
+        Action.AUDIT,
+        query=StatementRowFilterSerializer,
+        responses={200: Page(StatementRowSerializer)},
+    )
+    def get(self, call: Call) -> HttpResponse:
+        return call.page(
+            StatementRowSerializer, rows_with_status(call.actor, call.data.get("status"))
+        )
+
+
+class OneStatementRow(Endpoint):
+    @operation(Action.AUDIT, responses={200: StatementRowSerializer})
+    def get(self, call: Call, row_id: int) -> HttpResponse:
+        return call.one(StatementRowSerializer, StatementRow.find(call.actor, row_id))
+
+
+class StatementRowAssign(Endpoint):
+    @operation(Action.MANAGE, body=RowAssignmentSerializer, responses={200: RowResult})
+    def post(self, call: Call, row_id: int) -> HttpResponse:
+        """Record the row as a payment to a subscriber or a reseller."""
+        return _decided(assign_row(call.actor, row_id=row_id, **call.data))
+
+
+class StatementRowLink(Endpoint):
+    @operation(Action.MANAGE, body=RowLinkSerializer, responses={200: RowResult})
+    def post(self, call: Call, row_id: int) -> HttpResponse:
+        """Say that a journal line is this row, so that its money is counted once."""
+        return _decided(link_row(call.actor, row_id=row_id, **call.data))
+
+
+class StatementRowDismiss(Endpoint):
+    @operation(Action.MANAGE, body=KeyedSerializer, responses={200: RowResult})
+    def post(self, call: Call, row_id: int) -> HttpResponse:
+        """Say that the row needs no booking."""
+        return _decided(dismiss_row(call.actor, row_id=row_id, **call.data))
+
+
+urlpatterns = [
+    path("statements/check", StatementCheck.as_view()),
+    path("statements/apply", StatementApply.as_view()),
+    path("statement-layouts", StatementLayouts.as_view()),
+    path("statement-layouts/<id:layout_id>", OneStatementLayout.as_view()),
+    path("statement-rows", StatementRows.as_view()),
+    path("statement-rows/<id:row_id>", OneStatementRow.as_view()),
+    path("statement-rows/<id:row_id>/assign", StatementRowAssign.as_view()),
+    path("statement-rows/<id:row_id>/link", StatementRowLink.as_view()),
+    path("statement-rows/<id:row_id>/dismiss", StatementRowDismiss.as_view()),
+]

@@ -1,0 +1,217 @@
+"""Holds a provider's statement against the books, and records what they lack."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponseBase, HttpResponseRedirect
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+
+from core.errors import Invalid, NotAllowedNow
+from files.reading.table import MAX_LINES
+from payments.statements.keeping import rows_to_keep
+from payments.statements.queries import statement_methods
+from payments.statements.results import LISTS, Comparison, Finding
+from payments.statements.services import reconcile_statement
+from web.pages import formats, ui
+from web.pages.base import url
+from web.pages.registry import Menu, Section, page
+from web.pages.uploads import (
+    UploadedFilePage,
+    UploadForm,
+    UploadPage,
+    columns_read,
+    first_rows,
+    why_unreadable,
+)
+
+
+class StatementForm(UploadForm):
+    method = forms.ChoiceField(
+        label=_("Method"),
+        required=False,
+        help_text=_(
+            "The payments that it covers. With none, every payment with a reference counts."
+        ),
+    )
+
+
+@page("statements/", "statement")
+class Upload(UploadPage):
+    title = _("Statements")
+    icon = "account_balance"
+    menu = Menu(Section.CHECKS, 20)
+    form_class = StatementForm
+    preview = "statement_preview"
+
+    def intro(self) -> ui.Text:
+        return _(
+            "Check a bank, mobile-money or gateway statement: CSV, a workbook, OFX, camt.053 or "
+            "MT940. No money moves until you say so."
+        )
+
+    def actions(self) -> Sequence[ui.Text]:
+        return [self.button("statement_rows"), self.button("statement_layouts")]
+
+    def prepare(self, form: forms.Form) -> None:
+        names = statement_methods(self.actor.tenant)
+        form.fields["method"].choices = [("", _("Any")), *zip(names, names, strict=True)]  # type: ignore[attr-defined]
+
+
+@page("statements/preview/", "statement_preview")
+class Preview(UploadedFilePage):
+    """A GET shows what the file would do, and a POST to the same address does it."""
+
+    title = _("Statement")
+    upload = "statement"
+
+    @property
+    def method(self) -> str:
+        return self.request.GET.get("method", "")
+
+    def respond(self) -> HttpResponseBase:
+        try:
+            if self.request.method == "POST":
+                return self._apply()
+            return self.render(*self._preview(self._reconcile()))
+        except Invalid as error:
+            problem = why_unreadable(error, _("Settle the layout, once for all such files."))
+            return self.render(problem, ui.buttons(self._settle(primary=True)), status=400)
+
+    def _reconcile(self, **terms: Any) -> Comparison:
+        return reconcile_statement(self.actor, self.file, method=self.method, **terms)
+
+    def _settle(self, *, primary: bool) -> str:
+        label = _("Settle the layout") if primary else _("Change how the file is read")
+        query: dict[str, Any] = {"file": self.ticket, "method": self.method}
+        return self.button("statement_layout", label=label, primary=primary, **query)
+
+    def _preview(self, result: Comparison) -> Sequence[ui.Text]:
+        statement, lists = result.statement, result.lists
+        reading = ui.facts(
+            (_("Layout"), statement.layout),
+            (_("Columns"), columns_read(statement.headers)),
+            (_("Left out"), result.left_out_in_words),
+        )
+        return [
+            ui.notice(_("The statement and the books agree."), tone="good") if result.ok else "",
+            *(ui.notice(warning, tone="warn") for warning in result.warnings),
+            ui.buttons(self._settle(primary=True)) if statement.questions else "",
+            ui.stats(*(ui.stat(LISTS[n], formats.number(len(f))) for n, f in lists.items())),
+            self._offer(result),
+            *(first_rows(LISTS[n], self._columns(f), f) for n, f in lists.items()),
+            ui.card(_("How the file was read"), reading, actions=[self._settle(primary=False)]),
+        ]
+
+    def _offer(self, result: Comparison) -> str:
+        due = [finding for finding in result.missing_in_ledger if finding.report]
+        unnamed = len(result.missing_in_ledger) - len(due)
+        to_keep = unnamed + sum(not finding.row_id for finding in rows_to_keep(result))
+        vouched = [finding for finding in result.matched if finding.report]
+        keeping = ngettext(
+            "%(count)s row will be kept for you to assign, link or dismiss.",
+            "%(count)s rows will be kept for you to assign, link or dismiss.",
+            to_keep,
+        ) % {"count": formats.number(to_keep)}
+        what: list[ui.Text]
+        if due:
+            count, words = len(due), _("%(total)s was paid and is not in the books.")
+            label = ngettext("Deposit %(count)s payment", "Deposit %(count)s payments", count)
+            what = [words % {"total": _total(due)}, keeping if to_keep else ""]
+        elif to_keep and not (result.statement.questions and not result.matched):
+            count, what = to_keep, [keeping, _("No money moves.")]
+            label = ngettext(
+                "Keep %(count)s row for review", "Keep %(count)s rows for review", count
+            )
+        elif vouched:
+            count, what = len(vouched), [_("These were typed in by hand. No money moves.")]
+            label = ngettext("Confirm %(count)s payment", "Confirm %(count)s payments", count)
+        else:
+            return ""
+        shown = {"lines": _as_bitmap([*due, *vouched]), "layout": result.statement.choices.digest}
+        button = self.confirm(label % {"count": formats.number(count)}, **shown)
+        return ui.card("", ui.paragraph(*what), button)
+
+    def _apply(self) -> HttpResponseBase:
+        sent, here = self.request.POST, self.request.get_full_path()
+        try:
+            result = self._reconcile(
+                apply=True,
+                only_lines=_from_bitmap(sent.get("lines", "")),
+                expected_layout=sent.get("layout", ""),
+            )
+        except NotAllowedNow as error:
+            messages.warning(self.request, error.message)
+            return HttpResponseRedirect(here, status=303)
+        deposited = _("Deposited %(total)s.") % {"total": _total(result.applied)}
+        return self.done(deposited if result.applied else _("Done. No money moved."), here)
+
+    def _columns(self, findings: list[Finding]) -> list[ui.Column]:
+        columns = [
+            ui.Column(_("Reference"), _reference),
+            ui.Column(_("Account"), _account),
+            ui.Column(_("Amount"), lambda row: money_in(row.amount, row.currency), number=True),
+        ]
+        if any(finding.journal_id for finding in findings):
+            columns.append(ui.Column(_("In the books"), _booked, number=True))
+        if any(finding.reason for finding in findings):
+            columns += [ui.Column(_("Why"), lambda row: row.message), ui.Column("", self._remedy)]
+        return columns
+
+    def _remedy(self, finding: Finding) -> str:
+        if finding.payment_id and not finding.is_reversal:
+            return self.button("payment", finding.payment_id, label=_("Review"))
+        if not finding.row_id:
+            return ""
+        came_from = self.request.GET.urlencode()
+        return self.button("statement_row", finding.row_id, label=_("Review"), preview=came_from)
+
+
+def money_in(amount: Decimal, currency: str) -> str:
+    if currency != formats.currency().code:
+        return f"{currency} {formats.number(amount)}"
+    return formats.money(int(amount.scaleb(formats.currency().exponent)))
+
+
+def _total(findings: list[Finding]) -> str:
+    return money_in(sum((f.amount for f in findings), Decimal(0)), formats.currency().code)
+
+
+def _as_bitmap(findings: list[Finding]) -> str:
+    """The findings' lines as one bit each, so that the longest file's fit in a form."""
+    lines = [finding.line or 0 for finding in findings]
+    bits = bytearray(max(lines, default=0) // 8 + 1)
+    for line in lines:
+        bits[line // 8] |= 1 << line % 8
+    return bits.hex()
+
+
+def _from_bitmap(text: str) -> set[int]:
+    is_bitmap = len(text) <= MAX_LINES and re.fullmatch("(?:[0-9a-f]{2})*+", text)
+    bits = bytes.fromhex(text) if is_bitmap else b""
+    return {at * 8 + bit for at, byte in enumerate(bits) for bit in range(8) if byte >> bit & 1}
+
+
+def _reference(finding: Finding) -> str:
+    place = finding.line and _("line %(line)d") % {"line": finding.line}
+    when = ui.isolated(formats.day(finding.period.start), place)
+    return ui.two_lines(ui.code(finding.reference or "—"), when)
+
+
+def _account(finding: Finding) -> str:
+    row = finding.movement
+    name = finding.account or (row and (row.payer_name or row.description)) or ""
+    if finding.user_id:
+        return ui.link(name or _("Subscriber"), url("subscriber", finding.user_id))
+    return name
+
+
+def _booked(finding: Finding) -> str:
+    if not finding.journal_id:
+        return ""
+    amount = money_in(finding.ledger_amount or finding.amount, formats.currency().code)
+    return ui.link(amount, url("line", finding.journal_id))

@@ -1,0 +1,149 @@
+"""The portal's pages in the admin UI: switching it on, its look, and its hotspots."""
+
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import urlsplit
+
+from django import forms
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.urls import reverse
+from django.utils.http import content_disposition_header
+from django.utils.translation import gettext_lazy as _
+
+from activations.plans import portal_plans
+from payments.providers import walk_ins
+from payments.providers.queries import ready_providers
+from portal.branding import colours
+from portal.models import PortalSettings
+from portal.routers import mikrotik_login_page
+from portal.services import set_up_portal
+from tenants.roles import Action
+from web.origins import origin_of
+from web.pages import ui
+from web.pages.base import Page, url
+from web.pages.editing import EditPage
+from web.pages.formats import money
+from web.pages.registry import Menu, Section, page
+
+
+def _address(request: HttpRequest, name: str, slug: str) -> str:
+    return f"{origin_of(request)}{reverse(f'portal:{name}', args=[slug])}"
+
+
+class PortalForm(forms.Form):
+    portal_enabled = forms.BooleanField(
+        label=_("The portal is on, and offers the plans above"), required=False
+    )
+    brand_colour = forms.CharField(label=_("Colour"), widget=forms.ColorInput)
+    logo = forms.FileField(
+        label=_("Logo"),
+        required=False,
+        widget=forms.FileInput({"accept": "image/png,image/jpeg,image/webp,image/gif"}),
+        help_text=_("PNG, JPEG, WebP or GIF, up to 5 MB. It is shrunk for phones."),
+    )
+    remove_logo = forms.BooleanField(label=_("Remove the logo"), required=False)
+    hotspot_names = forms.CharField(
+        label=_("Public names of your hotspots"),
+        required=False,
+        max_length=2000,
+        help_text=_("Only if a hotspot's login page has a public name, such as wifi.example.com."),
+    )
+
+    def clean_hotspot_names(self) -> list[str]:
+        return list(self.cleaned_data["hotspot_names"].lower().replace(",", " ").split())
+
+
+@page("portal/", "portal")
+class Portal(EditPage):
+    title = _("Portal")
+    icon = "smartphone"
+    menu = Menu(Section.SETUP, 27)
+    action = Action.MANAGE
+    form_class = PortalForm
+    max_body_bytes = 6 * 2**20
+
+    def intro(self) -> ui.Text:
+        return _("Where subscribers see their plan and pay, and walk-ins buy a hotspot bundle.")
+
+    def actions(self) -> Sequence[ui.Text]:
+        tenant = self.actor.tenant
+        if not tenant.portal_enabled:
+            return []
+        home = reverse("portal:home", args=[tenant.slug])
+        return [ui.button(_("Open the portal"), home, icon="open_in_new"), self.button("hotspot")]
+
+    def parts(self) -> Sequence[ui.Text]:
+        tenant = self.actor.tenant
+        bundles = walk_ins.bundles(tenant) if walk_ins.provider_for_walk_ins(tenant) else []
+
+        def buyers(plan: Any) -> ui.Text:
+            return _("Subscribers and walk-ins") if plan in bundles else _("Subscribers")
+
+        columns = [
+            ui.Column(_("Plan"), lambda plan: ui.link(plan, url("plan_edit", plan.id))),
+            ui.Column(_("Offered to"), buyers),
+            ui.Column(_("Price"), lambda plan: money(plan.price), number=True),
+        ]
+        plans = ui.table(columns, portal_plans(tenant), empty=_("No plan is sold by the portal."))
+        cannot_pay = _("No provider can ask for money yet, so nobody can pay on the portal itself.")
+        address = ui.code(_address(self.request, "home", tenant.slug))
+        return [
+            "" if ready_providers(tenant) else ui.notice(cannot_pay, tone="warn"),
+            ui.card(_("Address"), address) if tenant.portal_enabled else "",
+            ui.card(_("Plans that it offers"), plans),
+        ]
+
+    def initial(self) -> dict[str, Any]:
+        tenant = self.actor.tenant
+        return {
+            "portal_enabled": tenant.portal_enabled,
+            "brand_colour": colours(tenant)[0],
+            "hotspot_names": " ".join(PortalSettings.for_tenant(tenant).hotspot_names),
+        }
+
+    def prepare(self, form: forms.Form) -> None:
+        if not PortalSettings.for_tenant(self.actor.tenant).logo_digest:
+            del form.fields["remove_logo"]
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        set_up_portal(self.actor, **self.changes())
+        return self.done(_("Saved."), url("portal"))
+
+
+@page("portal/hotspot/", "hotspot")
+class Hotspot(Page):
+    title = _("Set up a hotspot")
+    icon = "wifi"
+    action = Action.MANAGE
+    narrow = True
+
+    def back(self) -> ui.Link:
+        return ui.Link(Portal.title, url("portal"))
+
+    def intro(self) -> ui.Text:
+        return _("Two steps send a MikroTik's visitors to the portal.")
+
+    def parts(self) -> Sequence[ui.Text]:
+        host = urlsplit(origin_of(self.request)).hostname
+        garden = f"/ip hotspot walled-garden ip add action=accept dst-host={host}"
+        upload = _("Put this file in the router's hotspot folder, in place of its own login.html.")
+        return [
+            ui.card(_("1. Let visitors reach the portal"), ui.pre(garden)),
+            ui.card(
+                _("2. Replace the login page"),
+                ui.paragraph(upload),
+                ui.buttons(self.button("hotspot_login", primary=True)),
+            ),
+        ]
+
+
+@page("portal/hotspot/login.html", "hotspot_login")
+class LoginPage(Page):
+    title = _("Download login.html")
+    icon = "download"
+    action = Action.MANAGE
+
+    def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
+        text = mikrotik_login_page(_address(request, "hotspot", self.actor.tenant.slug))
+        headers = {"Content-Disposition": content_disposition_header(True, "login.html")}
+        return HttpResponse(text, "application/octet-stream", headers=headers)

@@ -1,0 +1,81 @@
+"""Hands a visitor back to the hotspot that sent them, logged in and with no script.
+
+The router's `login.html` sends its login address and CHAP challenge in the query. They are kept in
+a cookie while the visitor pays.
+"""
+
+import re
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+from hashlib import md5
+from ipaddress import ip_address
+from json import dumps, loads
+from urllib.parse import urlencode, urlsplit
+
+from django.http import HttpRequest, HttpResponseBase
+from django.template.loader import render_to_string
+
+from portal.models import PortalSettings
+from portal.sessions import set_cookie
+from tenants.models import Tenant
+
+COOKIE, REMEMBERED_FOR = "portal_router", timedelta(hours=2)
+LOGIN_ADDRESS = re.compile(r"https?://[A-Za-z0-9.-]{1,200}(:[0-9]{1,5})?/[A-Za-z0-9/._-]{0,100}")
+LOCAL_DOMAINS = (".lan", ".local", ".internal", ".home.arpa")
+OCTAL_BYTES = re.compile(r"(\\[0-3][0-7]{2}){1,64}")  # as a MikroTik writes them: \371\015
+
+
+@dataclass(frozen=True, slots=True)
+class Hotspot:
+    login_url: str
+    mac: str = ""
+    chap_id: str = ""
+    chap_challenge: str = ""
+
+    def link(self, username: str, password: str) -> str:
+        """The address at which the router logs this user in."""
+        if OCTAL_BYTES.fullmatch(self.chap_id) and OCTAL_BYTES.fullmatch(self.chap_challenge):
+            proof = _bytes(self.chap_id) + password.encode() + _bytes(self.chap_challenge)
+            password = md5(proof, usedforsecurity=False).hexdigest()
+        return f"{self.login_url}?{urlencode({'username': username, 'password': password})}"
+
+
+def hotspot_of(request: HttpRequest, tenant: Tenant) -> Hotspot | None:
+    """The hotspot that this visitor came from, now or a short while ago."""
+    given = request.GET
+    if _is_a_router(login_url := given.get("link-login-only", ""), tenant):
+        names = ("mac", "chap-id", "chap-challenge")
+        return Hotspot(login_url, *(given.get(name, "")[:256] for name in names))
+    kept = request.get_signed_cookie(COOKIE, None, max_age=REMEMBERED_FOR)
+    hotspot = Hotspot(**loads(kept)) if kept else None
+    # Another tenant's portal on this host may have set the cookie.
+    return hotspot if hotspot and _is_a_router(hotspot.login_url, tenant) else None
+
+
+def remember(request: HttpRequest, response: HttpResponseBase, hotspot: Hotspot) -> None:
+    set_cookie(request, response, COOKIE, dumps(asdict(hotspot)), REMEMBERED_FOR)
+
+
+def _is_a_router(login_url: str, tenant: Tenant) -> bool:
+    """Anyone can write a link to the portal, so a code is never handed to the open internet."""
+    if not LOGIN_ADDRESS.fullmatch(login_url):
+        return False
+    host = urlsplit(login_url).hostname or ""
+    try:
+        is_local = not ip_address(host).is_global
+    except ValueError:
+        is_local = host.endswith(LOCAL_DOMAINS)
+    return is_local or host in PortalSettings.for_tenant(tenant).hotspot_names
+
+
+def _bytes(octal: str) -> bytes:
+    return bytes(int(digits, 8) for digits in octal.split("\\")[1:])
+
+
+def mikrotik_login_page(hotspot_page_url: str) -> str:
+    """The `login.html` that sends a MikroTik's visitors to the portal."""
+    names = ("link-login-only", "mac", "chap-id", "chap-challenge", "error")
+    query = "&".join(f"{name}=$({name}-esc)" for name in names)
+    return render_to_string(
+        "portal/mikrotik_login.html", {"address": f"{hotspot_page_url}?{query}"}
+    )

@@ -1,0 +1,113 @@
+"""Who is at the browser: signing in and out, under limits that a stranger cannot turn on others."""
+
+import secrets
+from datetime import timedelta
+from hashlib import sha256
+
+from django.http import HttpRequest, HttpResponseBase
+from django.utils.crypto import constant_time_compare
+from django.utils.translation import gettext_lazy as _
+
+from core import clock
+from core.db import write_transaction
+from core.errors import NotAllowedNow, Unauthenticated
+from core.text import fold
+from portal.models import PortalSession, password_digest
+from tenants.models import Tenant
+from tenants.rate_limits import RateLimit
+from wallets.models import Subscriber
+from web.callers import caller_network
+
+SESSION_LASTS = timedelta(days=30)
+BROWSER_REMEMBERED_FOR = timedelta(days=365)
+SESSIONS_OF_A_SUBSCRIBER = 10
+
+_WINDOW, _WAIT = timedelta(minutes=15), _("Too many tries. Wait a few minutes.")
+TRIES_AT_AN_ACCOUNT = RateLimit("portal.account", most=10, window=_WINDOW, message=_WAIT)
+TRIES_FROM_A_NETWORK = RateLimit("portal.network", most=100, window=_WINDOW, message=_WAIT)
+
+
+def set_cookie(
+    request: HttpRequest, response: HttpResponseBase, name: str, value: str, lasts: timedelta
+) -> None:
+    secure = request.is_secure()
+    response.set_signed_cookie(
+        name, value, max_age=lasts, secure=secure, httponly=True, samesite="Lax"
+    )
+
+
+def digest_of(secret: str) -> str:
+    return sha256(secret.encode()).hexdigest()
+
+
+def signed_in(request: HttpRequest, tenant: Tenant) -> Subscriber | None:
+    if not (token := request.get_signed_cookie(_session_cookie(tenant), None)):
+        return None
+    sessions = PortalSession.of(tenant).filter(
+        digest=digest_of(token),
+        created_at__gt=clock.now() - SESSION_LASTS,
+        subscriber__enabled=True,
+    )
+    session = sessions.select_related("subscriber__wallet").first()
+    if session is None or session.password_digest != password_digest(session.subscriber):
+        return None
+    session.subscriber.tenant = tenant
+    return session.subscriber
+
+
+def authenticate(request: HttpRequest, tenant: Tenant, username: str, password: str) -> Subscriber:
+    """The subscriber with this username and password, or a refusal.
+
+    A browser that has signed in to the account before has a count of its own. Other browsers are
+    counted by their network, so guesses from elsewhere keep nobody out.
+    """
+    name, network = fold(username), caller_network(request)
+    known_browser = request.get_signed_cookie(_known_cookie(tenant, name), None)
+    counters = [(TRIES_AT_AN_ACCOUNT, [name, known_browser or network])]
+    if not known_browser:
+        counters.append((TRIES_FROM_A_NETWORK, [network]))
+    for limit, parts in counters:
+        limit.spend(tenant.id, *parts)
+    subscriber = Subscriber.of(tenant).filter(username_key=name, walk_in=False).first()
+    if not (
+        subscriber and subscriber.password and constant_time_compare(subscriber.password, password)
+    ):
+        raise Unauthenticated("The username or password is wrong.", "wrong_password")
+    for limit, parts in counters:
+        limit.give_back(tenant.id, *parts)
+    if not subscriber.enabled:
+        raise NotAllowedNow("This subscriber is disabled.", "subscriber_disabled")
+    return subscriber
+
+
+def sign_in(request: HttpRequest, response: HttpResponseBase, subscriber: Subscriber) -> None:
+    tenant, token = subscriber.tenant, secrets.token_urlsafe(32)
+    theirs = PortalSession.of(tenant).filter(subscriber=subscriber)
+    with write_transaction():
+        theirs.create(
+            tenant=tenant,
+            subscriber=subscriber,
+            digest=digest_of(token),
+            password_digest=password_digest(subscriber),
+        )
+        oldest = theirs.order_by("-id").values_list("id", flat=True)[SESSIONS_OF_A_SUBSCRIBER:]
+        theirs.filter(id__in=list(oldest)).delete()
+    set_cookie(request, response, _session_cookie(tenant), token, SESSION_LASTS)
+    known = _known_cookie(tenant, subscriber.username_key)
+    set_cookie(request, response, known, secrets.token_hex(8), BROWSER_REMEMBERED_FOR)
+
+
+def sign_out(request: HttpRequest, response: HttpResponseBase, tenant: Tenant) -> None:
+    token = request.get_signed_cookie(_session_cookie(tenant), None) or ""
+    with write_transaction():
+        PortalSession.of(tenant).filter(digest=digest_of(token)).delete()
+    response.delete_cookie(_session_cookie(tenant))
+
+
+def _session_cookie(tenant: Tenant) -> str:
+    return f"portal_session_{tenant.id}"
+
+
+def _known_cookie(tenant: Tenant, username_key: str) -> str:
+    """A cookie's signature covers its name, so this one vouches for one account only."""
+    return f"portal_known_{digest_of(f'{tenant.id} {username_key}')[:24]}"

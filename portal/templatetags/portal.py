@@ -1,0 +1,64 @@
+"""Figures as the visitor's language writes them."""
+
+from datetime import datetime
+from decimal import Decimal
+
+from babel.units import format_unit
+from django import template
+from django.utils import timezone
+from django.utils.translation import get_language, get_language_bidi
+
+from activations.models import Plan
+from core import clock
+from tenants import wording
+from web.pages import formats
+
+SECONDS_IN = {"day": 24 * 3600, "hour": 3600, "minute": 60}
+
+register = template.Library()
+
+register.filter("size", wording.size_text)
+
+
+@register.filter
+def money(minor: int) -> str:
+    text = wording.money_text(formats.currency(), minor).replace(" ", "\N{NO-BREAK SPACE}")
+    # Or, in a right-to-left sentence, its sign and its code would change places with the figure.
+    isolated = f"\N{LEFT-TO-RIGHT ISOLATE}{text}\N{POP DIRECTIONAL ISOLATE}"
+    return isolated if get_language_bidi() else text
+
+
+@register.filter
+def expiry(instant: datetime) -> str:
+    return wording.expiry_text(instant, timezone.get_current_timezone())
+
+
+@register.filter
+def day(instant: datetime) -> str:
+    return wording.day_text(timezone.localdate(instant))
+
+
+@register.filter
+def span(seconds: int) -> str:
+    """In the largest unit of which it holds two: "40 hours", "31 days"."""
+    unit = next((unit for unit, size in SECONDS_IN.items() if seconds >= 2 * size), "minute")
+    return _duration(round(seconds / SECONDS_IN[unit]), unit)
+
+
+@register.filter
+def length_of(plan: Plan) -> str:
+    return _duration(plan.duration, plan.duration_unit.removesuffix("s"))
+
+
+@register.filter
+def until(instant: datetime) -> str:
+    return span(int((instant - clock.now()).total_seconds()))
+
+
+@register.filter
+def mbps(kbps: int) -> str:
+    return f"{formats.number(Decimal(kbps) / 1000)} Mbps"
+
+
+def _duration(count: int, unit: str) -> str:
+    return format_unit(count, f"duration-{unit}", locale=get_language())

@@ -1,0 +1,29 @@
+"""Everything under /portal/SLUG/."""
+
+from django.urls import path
+
+from portal.views import account, buying, hotspot
+from web.api import endpoint  # noqa: F401 - it registers the `id` converter
+
+app_name = "portal"
+
+urlpatterns = [
+    path("", account.Home.as_view(), name="home"),
+    path("sign-out/", account.SignOut.as_view(), name="sign_out"),
+    path("language/", account.ChooseLanguage.as_view(), name="language"),
+    path("renewal/", account.SwitchRenewal.as_view(), name="renewal"),
+    path("password/", account.ChangePassword.as_view(), name="password"),
+    path("history/", account.History.as_view(), name="history"),
+    path("invoices/<id:invoice_id>.pdf", account.InvoiceFile.as_view(), name="invoice"),
+    path("logo-<slug:digest>.png", account.LogoFile.as_view(), name="logo"),
+    path("plans/", buying.Plans.as_view(), name="plans"),
+    path("plans/<id:plan_id>/", buying.BuyPlan.as_view(), name="buy"),
+    path("plans/<id:plan_id>/pay/", buying.PayForPlan.as_view(), name="pay_for_plan"),
+    path("pay/", buying.TopUp.as_view(), name="top_up"),
+    path("checkouts/<slug:key>/", buying.OneCheckout.as_view(), name="checkout"),
+    path("card/", buying.RedeemCard.as_view(), name="redeem"),
+    path("hotspot/", hotspot.Bundles.as_view(), name="hotspot"),
+    path("hotspot/bundles/<id:plan_id>/", hotspot.BuyBundle.as_view(), name="bundle"),
+    path("hotspot/orders/<slug:key>/", hotspot.OneOrder.as_view(), name="order"),
+    path("hotspot/find/", hotspot.FindVoucher.as_view(), name="find"),
+]

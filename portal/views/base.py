@@ -1,0 +1,222 @@
+"""What every page of the portal does: find the tenant, the subscriber and the language."""
+
+import uuid
+from functools import cached_property
+from typing import Any, ClassVar
+
+from django import forms
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.middleware.csrf import CsrfViewMiddleware
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils import translation
+from django.utils.decorators import method_decorator
+from django.utils.translation import gettext as _
+from django.views import View
+from django.views.decorators.csrf import csrf_exempt
+
+from core.errors import DomainError, NotFound, TryLater, Unavailable
+from portal import branding, refusals, routers, sessions
+from portal.models import PortalSettings
+from tenants.actors import Actor
+from tenants.languages import language_of
+from tenants.models import Language, Tenant
+from wallets.models import Subscriber
+from web.api.errors import describe
+from web.hosts import tenant_slug_of
+from web.pages import formats
+from web.pages.keyed import KEY
+
+CONTENT_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src 'self' data:; form-action 'self'; "
+    "frame-ancestors 'none'; base-uri 'none'"
+)
+LANGUAGE_COOKIE = "portal_language"
+LANGUAGES = {code: translation.get_language_info(code)["name_local"] for code in Language.values}
+
+
+def open_portal(request: HttpRequest, slug: str | None) -> Tenant | None:
+    """The tenant whose portal this is, if it is on and this host may show it."""
+    if not slug or tenant_slug_of(request) not in (None, slug):
+        return None
+    return Tenant.objects.filter(slug=slug, portal_enabled=True).first()
+
+
+@method_decorator(csrf_exempt, name="dispatch")  # checked below, to answer in the portal's own look
+class PortalPage(View):
+    template: ClassVar[str]
+    public: ClassVar[bool] = False  # open without signing in
+
+    tenant: Tenant
+    visitor: Subscriber | None
+    hotspot: routers.Hotspot | None
+
+    def context(self) -> dict[str, Any]:
+        return {}
+
+    def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
+        return self.render()
+
+    @property
+    def subscriber(self) -> Subscriber:
+        assert self.visitor
+        return self.visitor
+
+    @cached_property
+    def actor(self) -> Actor:
+        return Actor.of_subscriber(self.subscriber)
+
+    def dispatch(self, request: HttpRequest, *args: Any, **ids: Any) -> HttpResponseBase:
+        if not (tenant := open_portal(request, ids.pop("slug"))):
+            return render(request, "portal/closed.html", status=404)
+        self.tenant, self.visitor = tenant, sessions.signed_in(request, tenant)
+        self.hotspot = routers.hotspot_of(request, tenant)
+        self.settings = PortalSettings.for_tenant(tenant)
+        language = self._language()
+        with translation.override(language), formats.using(tenant, language):
+            response = self._answer(request, ids)
+        if self.hotspot and "link-login-only" in request.GET:
+            routers.remember(request, response, self.hotspot)
+        response["Content-Language"] = language
+        response["Content-Security-Policy"] = CONTENT_POLICY
+        response.headers.setdefault("Cache-Control", "no-store")
+        return response
+
+    def _answer(self, request: HttpRequest, ids: dict[str, Any]) -> HttpResponseBase:
+        if CsrfViewMiddleware(self.get).process_view(request, self.get, (), {}):
+            return self.problem(_("This page is out of date. Open it again, with cookies on."), 403)
+        if not (self.public or self.visitor):
+            return self.redirect("home")
+        try:
+            return super().dispatch(request, **ids)
+        except DomainError as error:
+            return self.refused(error)
+        except (OperationalError, InterfaceError):
+            return self.refused(Unavailable("The database did not answer."))
+
+    def _language(self) -> str:
+        chosen = self.request.get_signed_cookie(LANGUAGE_COOKIE, None)
+        if self.visitor and self.visitor.language:
+            return self.visitor.language
+        return chosen if chosen and chosen in LANGUAGES else language_of(self.tenant)
+
+    def url(self, name: str, *ids: object, **query: Any) -> str:
+        return reverse(f"portal:{name}", args=[self.tenant.slug, *ids], query=query)
+
+    def redirect(self, name: str, *ids: object, **query: Any) -> HttpResponse:
+        return HttpResponseRedirect(self.url(name, *ids, **query), status=303)
+
+    def render(self, *, status: int = 200, **context: Any) -> HttpResponse:
+        return self.draw(self.template, status, **{**self.context(), **context})
+
+    def refused(self, error: DomainError) -> HttpResponse:
+        response = self.problem(refusals.in_words(error), describe(error)[0])
+        if isinstance(error, TryLater):
+            response["Retry-After"] = str(error.seconds)
+        return response
+
+    def problem(self, message: str, status: int) -> HttpResponse:
+        return self.draw("portal/problem.html", status, message=message)
+
+    def draw(self, template: str, status: int = 200, **context: Any) -> HttpResponse:
+        brand, on_brand = branding.colours(self.tenant)
+        frame = {
+            "tenant": self.tenant,
+            "slug": self.tenant.slug,
+            "subscriber": self.visitor,
+            "brand": brand,
+            "on_brand": on_brand,
+            "logo_digest": self.settings.logo_digest,
+            "languages": LANGUAGES,
+        }
+        return render(self.request, template, {**frame, **context}, status=status)
+
+
+class FormPage(PortalPage):
+    """A form that calls one service. What the service refuses is shown on the form."""
+
+    form_class: ClassVar[type[forms.Form]] = forms.Form
+
+    def initial(self) -> dict[str, Any]:
+        return {}
+
+    def prepare(self, form: forms.Form) -> None:
+        """Take out the fields that do not apply."""
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        raise NotImplementedError
+
+    def make_form(self, data: Any = None) -> forms.Form:
+        form = self.form_class(data, initial=self.initial())
+        self.prepare(form)
+        return form
+
+    def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
+        return self.render(form=self.make_form())
+
+    def post(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
+        form = self.make_form(request.POST)
+        if not form.is_valid():
+            return self.rejected(form, 400)
+        try:
+            return self.perform(form.cleaned_data)
+        except DomainError as error:
+            for name, words in (refusals.by_field(error) or {"": refusals.in_words(error)}).items():
+                form.add_error(
+                    name if name in form.fields and not form[name].is_hidden else None, words
+                )
+            # Not 401, which would have to name a scheme of HTTP authentication.
+            return self.rejected(
+                form, 400 if error.reason == "wrong_password" else describe(error)[0]
+            )
+
+    def rejected(self, form: forms.Form, status: int) -> HttpResponseBase:
+        # The hidden fields hold the figures that are shown, and those may have changed.
+        fresh = self.initial()
+        form.data = {
+            **self.request.POST.dict(),
+            **{f.name: fresh.get(f.name) for f in form.hidden_fields()},
+        }
+        return self.render(form=form, status=status)
+
+
+class KeyedPage(FormPage):
+    """A form that moves money. As in the admin UI, its key is minted into its URL.
+
+    So Refresh, Back and a double tap all name the same intent.
+    """
+
+    def result_url(self) -> str | None:
+        """Where to see what this form has already done, if it has done anything."""
+        raise NotImplementedError
+
+    @property
+    def key(self) -> str:
+        key = self.request.GET.get("key", "")
+        return key if KEY.fullmatch(key) else ""
+
+    def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
+        if not self.key:
+            self.context()  # no key is minted for what cannot be bought
+            return HttpResponseRedirect(f"{request.path}?key=ui-{uuid.uuid4()}")
+        if result := self.result_url():
+            return self.draw("portal/used.html", result=result, fresh=request.path)
+        return super().get(request, **ids)
+
+    def post(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
+        if not self.key:
+            raise NotFound("The form has lost its key.")
+        if result := self.result_url():
+            return HttpResponseRedirect(result, status=303)
+        return super().post(request, **ids)
+
+    def rejected(self, form: forms.Form, status: int) -> HttpResponseBase:
+        if result := self.result_url():  # the other half of a double tap got there first
+            return HttpResponseRedirect(result, status=303)
+        return super().rejected(form, status)
+
+    def draw(self, template: str, status: int = 200, **context: Any) -> HttpResponse:
+        # Sent to another address than the page's own, so that Back finds the form after a failure.
+        target = f"{self.request.path}?key={self.key}&sent"
+        return super().draw(template, status, key=self.key, target=target, **context)

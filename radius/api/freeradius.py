@@ -1,0 +1,89 @@
+"""What FreeRADIUS calls, through rlm_rest. Bodies and statuses follow that module's conventions."""
+
+from django.http import HttpResponse
+from django.urls import path
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+
+from core import clock
+from radius import replies
+from radius.accounting import account
+from radius.logins import Rejection, begin_login, finish_login
+from radius.packets import PASSWORD_CHECK, LoginRequest, Origin, Packet, RefreshRequest, Report
+from radius.routers import look_up_router, refresh_routers
+from tenants.roles import Action
+from web.api.endpoint import Call, Endpoint, operation
+from web.api.wire import MAX_BODY_BYTES, TooLarge, json_response
+
+ATTRIBUTES = OpenApiTypes.OBJECT
+
+
+class RadiusLogin(Endpoint):
+    @extend_schema(request=ATTRIBUTES)
+    @operation(Action.SERVE_RADIUS, responses={200: ATTRIBUTES, 401: ATTRIBUTES})
+    def post(self, call: Call) -> HttpResponse:
+        """Give FreeRADIUS a password to check and, for an ordinary login, what it grants."""
+        check = begin_login(call.actor, LoginRequest.read(_packet(call)))
+        if isinstance(check, Rejection):
+            return _refuse(check)
+        return json_response(replies.password_check(check))
+
+
+class RadiusLoginChecked(Endpoint):
+    @extend_schema(request=ATTRIBUTES)
+    @operation(Action.SERVE_RADIUS, responses={200: ATTRIBUTES, 401: ATTRIBUTES})
+    def post(self, call: Call) -> HttpResponse:
+        """Once FreeRADIUS has checked the password: a voucher's grant, or a refusal's reason."""
+        packet = _packet(call)
+        request = LoginRequest.read(packet)
+        answer = finish_login(call.actor, request, was_right=packet.text(PASSWORD_CHECK) == "right")
+        if isinstance(answer, Rejection):
+            return _refuse(answer)
+        return json_response(replies.acceptance(answer))
+
+
+class RadiusAccounting(Endpoint):
+    @extend_schema(request=ATTRIBUTES)
+    @operation(Action.SERVE_RADIUS, responses={204: None})
+    def post(self, call: Call) -> HttpResponse:
+        """Count a session's bytes. A repeat or an unknown user is acknowledged like any other."""
+        account(call.actor, Report.read(_packet(call), received_at=clock.now()))
+        return HttpResponse(status=204)
+
+
+class RadiusRouters(Endpoint):
+    @extend_schema(request=ATTRIBUTES)
+    @operation(Action.SERVE_RADIUS, responses={200: ATTRIBUTES})
+    def post(self, call: Call) -> HttpResponse:
+        """Give FreeRADIUS every enabled router's address and secret."""
+        routers = refresh_routers(call.actor, RefreshRequest.read(_packet(call)))
+        return json_response(replies.router_list(routers))
+
+
+class RadiusRouter(Endpoint):
+    @extend_schema(request=ATTRIBUTES)
+    @operation(Action.SERVE_RADIUS, responses={200: ATTRIBUTES})
+    def post(self, call: Call) -> HttpResponse:
+        """One router's secret, so that 0.2.0's configuration works until it is replaced."""
+        router = look_up_router(call.actor, Origin.read(_packet(call)))
+        return json_response(replies.router_secret(router))
+
+
+def _packet(call: Call) -> Packet:
+    body = call.request._request.read(MAX_BODY_BYTES + 1)
+    if len(body) > MAX_BODY_BYTES:
+        raise TooLarge("The body is over 1 MiB.")
+    return Packet(body)
+
+
+def _refuse(rejection: Rejection) -> HttpResponse:
+    return json_response(replies.rejection(rejection), 401)  # rlm_rest drops the body of a 403
+
+
+urlpatterns = [
+    path("radius/login", RadiusLogin.as_view()),
+    path("radius/login-checked", RadiusLoginChecked.as_view()),
+    path("radius/accounting", RadiusAccounting.as_view()),
+    path("radius/routers", RadiusRouters.as_view()),
+    path("radius/router", RadiusRouter.as_view()),
+]

@@ -1,0 +1,322 @@
+"""Routers: how each is doing, what is wrong with it, and the lines to paste into it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from django.utils.cache import add_never_cache_headers
+from django.utils.translation import gettext_lazy as _
+
+from radius import queries
+from radius.models import DEFAULT_DISCONNECT_PORT, DisconnectProblem, Router, RouterKind
+from radius.outdated_configuration import outdated_configuration_heard_at
+from radius.queries import Health
+from radius.router_setup import Server, setup_lines
+from radius.routers import add_router, edit_router, reveal_secret
+from tenants.roles import Action
+from web.pages import ui
+from web.pages.base import Page, url
+from web.pages.editing import EditPage
+from web.pages.form_page import FormPage
+from web.pages.list_page import ListPage
+from web.pages.registry import Menu, Place, Section, page, panel
+
+TONES: dict[Health, ui.Tone] = {
+    Health.HEARD: "good",
+    Health.NEVER_HEARD: "warn",
+    Health.UNREADABLE: "bad",
+    Health.SILENT: "bad",
+}
+DIAGNOSES = {
+    Health.NEVER_HEARD: _(
+        "No packet has come from this address. Paste the lines below into the router, and let "
+        "someone try to log in. Check that FreeRADIUS is running, and that no firewall blocks its "
+        "ports. Behind NAT, the address to give here is the public one."
+    ),
+    Health.UNREADABLE: _(
+        "Packets come from this address, but FreeRADIUS cannot read them. Most likely the router "
+        "has another secret: paste the lines below into it again."
+    ),
+    Health.SILENT: _(
+        "People were online when this router fell silent. Check its power and its link, and "
+        "whether its address has changed."
+    ),
+    Health.DISABLED: _("This router is disabled, so FreeRADIUS does not answer it."),
+}
+UNSIGNED = _(
+    "If it has been replaced by one that does not sign its logins, edit it and switch off "
+    "“Require signed logins”."
+)
+DISCONNECT_DIAGNOSES: dict[str, ui.Text] = {
+    DisconnectProblem.NO_ANSWER: _(
+        "It does not answer Disconnect-Requests, so people stay online when they should not. Check "
+        "that it accepts them on this port, from the machine that runs the X-Radius worker, and "
+        "that any NAT in front of it forwards the port."
+    ),
+    DisconnectProblem.REFUSED: _(
+        "It refuses Disconnect-Requests, so people stay online when they should not. Its own log "
+        "should say why."
+    ),
+}
+NO_DISCONNECTS = _(
+    "It has no disconnect port, so a change reaches a running session only at its next login, "
+    "within a day."
+)
+OUTDATED_CONFIGURATION = _(
+    "Until it is replaced, logins can fail for no visible reason, and routers' secrets are not "
+    "kept apart."
+)
+REPLACE_CONFIGURATION = _(
+    "Run these as root on the server. Give radius_config any options that you gave it before."
+)
+AFTER_REPLACING = _(
+    "This notice goes within seconds of the next packet from a router. Then give each router a new "
+    "secret, and revoke the old token of the manager that FreeRADIUS uses."
+)
+WHERE_TO_PASTE: dict[str, ui.Text] = {
+    RouterKind.MIKROTIK: _("Paste these into a RouterOS terminal, once."),
+    RouterKind.COOVACHILLI: _("Put these into chilli.conf, and leave swapoctets off."),
+    RouterKind.OTHER: _("Give the router these RADIUS settings."),
+}
+
+
+def _badge(health: Health) -> str:
+    return ui.badge(health.label, TONES.get(health, "neutral"))
+
+
+def _last_heard(router: Router) -> ui.Text:
+    return ui.time(router.last_heard_at) if router.last_heard_at else _("Never")
+
+
+def _unknown_addresses(page: Page) -> str:
+    knocks = list(queries.unknown_addresses(page.actor))
+    if not knocks:
+        return ""
+    columns = [
+        ui.Column(_("Address"), lambda knock: ui.code(knock.address)),
+        ui.Column(_("Latest"), lambda knock: ui.time(knock.last_seen_at)),
+        ui.Column("", lambda knock: ui.buttons(page.button("router_add", address=knock.address))),
+    ]
+    why = _("One of these may be a router of yours that is behind NAT, or has a new address.")
+    return ui.card(
+        _("Packets from unknown addresses"), ui.paragraph(why), ui.table(columns, knocks)
+    )
+
+
+@panel(Place.HOME, order=11, action=Action.MANAGE)
+def outdated_configuration(page: Page) -> str:
+    tenant = page.actor.tenant
+    if not (heard_at := outdated_configuration_heard_at(tenant)):
+        return ""
+    commands = (
+        f"xradius radius_config --tenant {tenant.slug} \\\n"
+        "    | install -m 640 -g freerad /dev/stdin /etc/freeradius/3.0/xradius.conf\n"
+        "systemctl restart freeradius"
+    )
+    return ui.card(
+        _("FreeRADIUS runs an old configuration"),
+        ui.notice(OUTDATED_CONFIGURATION, tone="bad"),
+        ui.facts((_("Last heard"), ui.time(heard_at))),
+        ui.paragraph(REPLACE_CONFIGURATION),
+        ui.pre(commands),
+        ui.paragraph(AFTER_REPLACING),
+    )
+
+
+@panel(Place.HOME, order=12, action=Action.MANAGE)
+def silent_routers(page: Page) -> str:
+    silent = queries.silent_routers(page.actor.tenant).order_by("name")
+    links = ui.join([ui.link(router.name, url("router", router.id)) for router in silent], ", ")
+    return links and ui.notice(_("These routers have fallen silent:"), links, tone="bad")
+
+
+@page("routers/", "routers")
+class Routers(ListPage):
+    title = _("Routers")
+    icon = "router"
+    menu = Menu(Section.SETUP, 25)
+    order = ("name", "id")
+    empty = _("There are no routers yet. Add one, and FreeRADIUS answers it without a restart.")
+
+    def actions(self) -> Sequence[ui.Text]:
+        return [self.button("router_add", primary=True)]
+
+    def parts(self) -> Sequence[ui.Text]:
+        return [outdated_configuration(self), *super().parts(), _unknown_addresses(self)]
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Router]:
+        return Router.visible_to(self.actor)
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        health = queries.health_of(self.actor.tenant, rows)
+        online = queries.online_by_router(self.actor)
+
+        def state(router: Router) -> str:
+            fails = router.disconnect_problem and ui.badge(_("Disconnects fail"), "bad")
+            return ui.join([_badge(health[router.id]), fails])
+
+        return [
+            ui.Column(_("Router"), lambda router: ui.link(router.name, url("router", router.id))),
+            ui.Column(_("State"), state),
+            ui.Column(_("Address"), lambda router: ui.code(router.address)),
+            ui.Column(_("Kind"), lambda router: router.get_kind_display()),
+            ui.Column(_("Last heard"), _last_heard),
+            ui.Column(_("Online"), lambda router: online.get(router.id, 0), number=True),
+        ]
+
+
+class AboutRouter(Page):
+    @cached_property
+    def router(self) -> Router:
+        return Router.find(self.actor, self.kwargs["router_id"])
+
+    def back(self) -> ui.Link:
+        return ui.Link(self.router.name, url("router", self.router.id))
+
+    def lines(self, server: Server, *actions: ui.Text) -> str:
+        where = ui.paragraph(WHERE_TO_PASTE[self.router.kind])
+        lines = ui.pre(setup_lines(self.router, server))
+        return ui.card(_("Lines to paste"), where, lines, actions=actions)
+
+
+@page("routers/<int:router_id>/", "router")
+class RouterPage(AboutRouter):
+    title = _("Router")
+
+    def heading(self) -> ui.Text:
+        return self.router.name
+
+    def back(self) -> ui.Link:
+        return ui.Link(Routers.title, url("routers"))
+
+    def actions(self) -> Sequence[ui.Text]:
+        router_id = self.router.id
+        return [self.button("online", router=router_id), self.button("router_edit", router_id)]
+
+    def parts(self) -> Sequence[ui.Text]:
+        router = self.router
+        health = queries.health_of(self.actor.tenant, [router])[router.id]
+        facts = ui.facts(
+            (_("State"), _badge(health)),
+            (_("Last heard"), _last_heard(router)),
+            (_("Online"), queries.online_by_router(self.actor).get(router.id, 0)),
+            (_("Address"), ui.code(router.address)),
+            (_("Kind"), router.get_kind_display()),
+            (_("Disconnect port"), router.disconnect_port),
+            (_("Signed logins"), _("Required") if router.require_message_authenticator else ""),
+        )
+        parts = [*self._problems(health), ui.card("", facts)]
+        if health in (Health.NEVER_HEARD, Health.SILENT):
+            parts.append(_unknown_addresses(self))
+        if self.actor.may(Action.MANAGE):
+            fill_in = self.button("router_lines", router.id, primary=True)
+            parts.append(self.lines(Server(), self.button("portal"), fill_in))
+        return parts
+
+    def _problems(self, health: Health) -> list[ui.Text]:
+        router, problems = self.router, []
+        if health in DIAGNOSES:
+            is_strict = health == Health.UNREADABLE and router.require_message_authenticator
+            tone = TONES.get(health, "neutral")
+            problems.append(ui.notice(DIAGNOSES[health], is_strict and UNSIGNED, tone=tone))
+        if router.disconnect_port is None:
+            problems.append(ui.notice(NO_DISCONNECTS))
+        elif router.disconnect_problem:
+            problems.append(ui.notice(DISCONNECT_DIAGNOSES[router.disconnect_problem], tone="bad"))
+        return problems
+
+
+class ServerForm(forms.Form):
+    address = forms.GenericIPAddressField(
+        label=_("FreeRADIUS's address"), help_text=_("As the router reaches it.")
+    )
+    port = forms.IntegerField(label=_("Its port"), min_value=1, max_value=65534, initial=1812)
+
+
+@page("routers/<int:router_id>/lines/", "router_lines")
+class RouterLines(AboutRouter, FormPage):
+    title = _("Fill in the secret")
+    submit = _("Show the lines")
+    icon = "key"
+    action = Action.READ_SECRETS
+    form_class = ServerForm
+
+    def intro(self) -> ui.Text:
+        return _("The lines hold the router's secret, so showing them is noted in the audit log.")
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        server = Server(data["address"], data["port"], reveal_secret(self.actor, self.router.id))
+        response = self.render(self.lines(server), narrow=False)
+        add_never_cache_headers(response)
+        return response
+
+
+class RouterForm(forms.Form):
+    name = forms.CharField(label=_("Name"))
+    address = forms.CharField(
+        label=_("Address"),
+        help_text=_("The IP address that its packets come from. Behind NAT, the public one."),
+    )
+    kind = forms.ChoiceField(label=_("Kind"), choices=RouterKind, initial=RouterKind.MIKROTIK)
+    secret = forms.CharField(label=_("Secret"), required=False, widget=forms.PasswordInput)
+    disconnect_port = forms.IntegerField(
+        label=_("Disconnect port"),
+        required=False,
+        initial=DEFAULT_DISCONNECT_PORT,
+        help_text=_("Leave it empty if X-Radius cannot reach the router."),
+    )
+    require_message_authenticator = forms.BooleanField(
+        label=_("Require signed logins"),
+        required=False,
+        help_text=_("Its first login with a Message-Authenticator switches this on."),
+    )
+    enabled = forms.BooleanField(label=_("Enabled"), required=False)
+
+
+@page("routers/add/", "router_add")
+class AddRouter(FormPage):
+    title = submit = _("Add router")
+    icon = "add"
+    action = Action.MANAGE
+    form_class = RouterForm
+
+    def back(self) -> ui.Link:
+        return ui.Link(Routers.title, url("routers"))
+
+    def initial(self) -> dict[str, Any]:
+        return {"address": self.request.GET.get("address", "")}
+
+    def prepare(self, form: forms.Form) -> None:
+        del form.fields["enabled"], form.fields["require_message_authenticator"]
+        form.fields["secret"].help_text = _("Leave it empty, and a strong one is made.")
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        if not data["secret"]:
+            del data["secret"]
+        router = add_router(self.actor, **data)
+        return self.done(_("Added %s.") % router.name, url("router", router.id))
+
+
+@page("routers/<int:router_id>/edit/", "router_edit")
+class EditRouter(AboutRouter, EditPage):
+    title = _("Edit")
+    icon = "edit"
+    action = Action.MANAGE
+    form_class = RouterForm
+
+    def heading(self) -> ui.Text:
+        return _("Edit router")
+
+    def initial(self) -> dict[str, Any]:
+        names = RouterForm.base_fields.keys() - {"secret"}
+        return {name: getattr(self.router, name) for name in names}
+
+    def prepare(self, form: forms.Form) -> None:
+        form.fields["secret"].help_text = _("Leave it empty to keep the secret that it has.")
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        edit_router(self.actor, self.router.id, **self.changes())
+        return self.done(_("Saved."), url("router", self.router.id))

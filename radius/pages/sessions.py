@@ -1,0 +1,167 @@
+"""Who is online now, a subscriber's sessions, and ending one."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, cast
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+
+from core import clock
+from radius import queries
+from radius.disconnects import request_disconnect
+from radius.models import Router, Session
+from radius.sessions import DISCONNECTED, REBOOT, RECONNECTED
+from tenants.roles import Action
+from wallets.models import Subscriber
+from wallets.pages import naming
+from wallets.pages.subjects import AboutSubscriber
+from wallets.search import matching
+from web.pages import formats, ui
+from web.pages.base import Page, url
+from web.pages.form_page import FormPage
+from web.pages.list_page import ListPage
+from web.pages.registry import Menu, Section, page
+
+LATEST_FIRST = ("-started_at", "-id")
+
+ENDINGS = {
+    "": _("Ended"),
+    "User-Request": _("Logged out"),
+    "Session-Timeout": _("Time limit"),
+    "Idle-Timeout": _("Idle"),
+    "Lost-Carrier": _("Link lost"),
+    "Admin-Reset": _("Disconnected"),
+    DISCONNECTED: _("Disconnected"),
+    REBOOT: _("Router restarted"),
+    RECONNECTED: _("Reconnected"),
+}
+
+
+def _state(session: Session) -> ui.Text:
+    why = session.get_disconnect_reason_display()
+    if session.ended_at:
+        ending = ENDINGS.get(session.end_cause, session.end_cause)
+        return ui.two_lines(ending, why if session.end_cause == DISCONNECTED else "")
+    if session.disconnect_due_at:
+        return ui.two_lines(ui.badge(_("Disconnecting"), "warn"), why)
+    if not session.is_online(clock.now()):
+        return ui.badge(_("Gone silent"), "warn")
+    if session.in_expired_pool:
+        return ui.badge(_("In the expired pool"), "warn")
+    return ui.badge(_("Online"), "good")
+
+
+def _length(session: Session) -> str:
+    hours, minutes = divmod(session.seconds // 60, 60)
+    return _("%(hours)d h %(minutes)02d min") % {"hours": hours, "minutes": minutes}
+
+
+def _router(session: Session) -> ui.Text:
+    if session.router:
+        return ui.link(session.router.name, url("router", session.router.id))
+    return ui.two_lines(session.router_name, session.router_address)
+
+
+def session_columns(page: Page) -> list[ui.Column]:
+    def disconnect_button(session: Session) -> ui.Text:
+        can_be_asked = session.router and session.router.disconnect_port and not session.ended_at
+        return ui.buttons(page.button("session_disconnect", session.id)) if can_be_asked else ""
+
+    return [
+        ui.Column(_("Started"), lambda row: ui.time(row.started_at)),
+        ui.Column(_("State"), _state),
+        ui.Column(_("Device"), lambda row: ui.two_lines(row.device, row.address)),
+        ui.Column(_("Router"), _router),
+        ui.Column(_("Download"), lambda row: formats.size(row.download_bytes), number=True),
+        ui.Column(_("Upload"), lambda row: formats.size(row.upload_bytes), number=True),
+        ui.Column(_("Length"), _length, number=True),
+        ui.Column("", disconnect_button),
+    ]
+
+
+@page("subscribers/<int:subscriber_id>/sessions/", "sessions")
+class SubscriberSessions(AboutSubscriber, ListPage):
+    title = _("Sessions")
+    icon = "wifi"
+    order = LATEST_FIRST
+    empty = _("No router has reported a session of theirs.")
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Session]:
+        return queries.sessions(self.actor, subscriber_id=self.subscriber.id)
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        return session_columns(self)
+
+
+class OnlineFilters(forms.Form):
+    q = forms.CharField(label=_("Subscriber, address or MAC"), required=False, max_length=200)
+    router = forms.TypedChoiceField(label=_("Router"), required=False, coerce=int, empty_value=None)
+
+
+@page("online/", "online")
+class Online(ListPage):
+    title = _("Online now")
+    icon = "sensors"
+    menu = Menu(Section.DESK, 75)
+    filter_form = OnlineFilters
+    order = LATEST_FIRST
+    empty = _("No router reports anyone online.")
+
+    def prepare(self, form: forms.Form) -> None:
+        routers = Router.visible_to(self.actor).order_by("name").values_list("id", "name")
+        cast(forms.ChoiceField, form.fields["router"]).choices = [("", _("All")), *routers]
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Session]:
+        online = queries.sessions(self.actor, router_id=filters["router"], online=True)
+        if typed := filters["q"]:
+            found = Subscriber.visible_to(self.actor).filter(matching(self.actor, typed))
+            return online.filter(subscriber__in=found)
+        return online
+
+    def summary(self, filters: dict[str, Any]) -> Sequence[ui.Text]:
+        count = self.rows(filters).count()
+        text = ngettext("%(count)d session is online.", "%(count)d sessions are online.", count)
+        return [ui.paragraph(text % {"count": count})] if count else []
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        who = ui.Column(_("Subscriber"), lambda s: naming.subscriber_cell(self.actor, s.subscriber))
+        return [who, *session_columns(self)]
+
+
+@page("sessions/<int:session_id>/disconnect/", "session_disconnect")
+class Disconnect(FormPage):
+    title = submit = _("Disconnect")
+    icon = "link_off"
+    action = Action.DISCONNECT
+    danger = True
+
+    @cached_property
+    def session(self) -> Session:
+        return Session.find(self.actor, self.kwargs["session_id"])
+
+    def back(self) -> ui.Link:
+        subscriber = self.session.subscriber
+        return ui.Link(subscriber.username, url("subscriber", subscriber.id))
+
+    def intro(self) -> ui.Text:
+        return _("The device can log in again. To keep it out, disable the subscriber.")
+
+    def parts(self) -> Sequence[ui.Text]:
+        session = self.session
+        facts = ui.facts(
+            (_("State"), _state(session)),
+            (_("Device"), session.device),
+            (_("Address"), session.address),
+            (_("Router"), _router(session)),
+            (_("Started"), ui.time(session.started_at)),
+        )
+        return [ui.card("", facts)]
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        if request_disconnect(self.actor, self.session.id).ended_at:
+            return self.done(_("This session had already ended."), self.back().url)
+        return self.done(_("The router is being asked to end this session."), self.back().url)

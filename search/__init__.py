@@ -1,0 +1,1 @@
+"""One search across subscribers, receipts, invoices, cards and batches."""

@@ -1,0 +1,60 @@
+"""One search across subscribers, receipts, invoices, cards and batches."""
+
+from typing import Literal, TypedDict
+
+from django.http import HttpResponse
+from django.urls import path
+from rest_framework import serializers
+
+from search.queries import MAX_QUERY_LENGTH, MOST_OF_A_KIND, Search
+from tenants.roles import Action
+from wallets.models import Subscriber
+from web.api.endpoint import Call, Endpoint, operation
+from web.api.serializers import InputSerializer
+from web.api.wire import json_response
+
+Kind = Literal["user", "journal_line", "activation", "invoice", "credit_note", "card", "card_batch"]
+
+
+class SearchQuerySerializer(InputSerializer):
+    q = serializers.CharField(max_length=MAX_QUERY_LENGTH)
+
+
+class SearchHit(TypedDict):
+    type: Kind
+    id: int
+    label: str
+
+
+class SearchHits(TypedDict):
+    results: list[SearchHit]
+
+
+class SearchEverything(Endpoint):
+    @operation(Action.READ, query=SearchQuerySerializer, responses={200: SearchHits})
+    def get(self, call: Call) -> HttpResponse:
+        """Up to 20 of each kind that fit a name, phone, reference, number, serial or request id."""
+        search = Search(call.actor, call.data["q"])
+        ids = search.subscriber_ids()
+        names = dict(
+            Subscriber.visible_to(call.actor).filter(id__in=ids).values_list("id", "username")
+        )
+        lines = search.lines().order_by("-id")[:MOST_OF_A_KIND]
+        labels: dict[Kind, dict[int, str]] = {
+            "user": {user_id: names[user_id] for user_id in ids},
+            "journal_line": {line.id: line.reference or line.kind for line in lines},
+            "activation": {row.id: row.plan.name for row in search.activations()},
+            "invoice": {row.id: row.label for row in search.invoices()},
+            "credit_note": {row.id: row.label for row in search.credit_notes()},
+            "card": {card.id: card.serial for card in search.cards()},
+            "card_batch": {batch.id: str(batch) for batch in search.batches()},
+        }
+        hits = [
+            SearchHit(type=kind, id=row_id, label=label)
+            for kind, rows in labels.items()
+            for row_id, label in rows.items()
+        ]
+        return json_response(SearchHits(results=hits))
+
+
+urlpatterns = [path("search", SearchEverything.as_view())]

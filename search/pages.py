@@ -1,0 +1,79 @@
+"""One box for a name, a phone, a payment's reference, a number, a serial or a request id."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from django.http import HttpRequest, HttpResponseBase
+from django.utils.translation import gettext_lazy as _
+
+from activations.pages.activations import activation_columns, listed_activations
+from cards.models import Card
+from cards.pages.batches import batch_columns, card_columns, listed_cards
+from invoices.pages.invoices import invoice_columns, listed_invoices
+from search.queries import MOST_OF_A_KIND, Search
+from wallets.pages.lines import line_columns, visible_lines
+from wallets.pages.subscribers import listed_subscribers, subscriber_columns
+from web.pages import ui
+from web.pages.base import Page
+from web.pages.registry import Place, page
+
+
+@page("search/", "search")
+class SearchPage(Page):
+    title = _("Search")
+
+    @cached_property
+    def search(self) -> Search:
+        return Search(self.actor, self.request.GET.get("q", ""))
+
+    @property
+    def typed(self) -> str:
+        return self.search.typed
+
+    def get(self, request: HttpRequest, **ids: object) -> HttpResponseBase:
+        return self.render(*self.parts(), query=self.typed)
+
+    def parts(self) -> Sequence[ui.Text]:
+        found = [part for part in self._results() if part] if self.typed.strip() else []
+        advice = _(
+            "Nothing was found. Try part of a username, name, phone or batch name, or the whole of "
+            "a payment's reference, a receipt or invoice number, a card's serial or a request id."
+        )
+        return found or [ui.notice(advice)]
+
+    def _results(self) -> list[str]:
+        actor, search = self.actor, self.search
+        line_ids = list(search.lines().values_list("id", flat=True))
+        lines = visible_lines(actor).filter(id__in=line_ids).order_by("-id")
+        activations = listed_activations(actor).filter(id__in=search.activations())
+        batches = list(search.batches().select_related("plan", "actor").order_by("-id"))
+        return [
+            self._subscribers(),
+            ui.results(_("Receipts"), line_columns(actor), lines[:MOST_OF_A_KIND]),
+            *self.panels(Place.SEARCH),
+            ui.results(_("Activations"), activation_columns(actor), activations),
+            self._invoices(),
+            self._cards(),
+            ui.results(_("Card batches"), batch_columns(actor, batches), batches),
+        ]
+
+    def _subscribers(self) -> str:
+        ids = self.search.subscriber_ids(MOST_OF_A_KIND + 1)
+        rows = listed_subscribers(self.actor, walk_in=None).in_bulk(ids)
+        more = len(ids) > MOST_OF_A_KIND
+        see_all = more and self.button("subscribers", label=_("See all"), words=self.typed)
+        shown = [rows[row_id] for row_id in ids[:MOST_OF_A_KIND] if row_id in rows]
+        return ui.results(_("Subscribers"), subscriber_columns(self.actor), shown, see_all)
+
+    def _invoices(self) -> str:
+        """A credit note is shown with the invoice that it takes back."""
+        credited = self.search.credit_notes().values_list("invoice_id", flat=True)
+        ids = [*self.search.invoices().values_list("id", flat=True), *credited]
+        rows = listed_invoices(self).filter(id__in=ids).order_by("-id")
+        return ui.results(_("Invoices"), invoice_columns(self), rows)
+
+    def _cards(self) -> str:
+        cards = self.search.cards()
+        sees_batch = Card.visible_to(self.actor).filter(id__in=cards).exists()
+        columns = card_columns(self, batch_links=sees_batch)
+        return ui.results(_("Cards"), columns, listed_cards(cards))

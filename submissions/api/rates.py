@@ -1,0 +1,60 @@
+"""The rate card."""
+
+from typing import TypedDict
+
+from django.http import HttpResponse
+from django.urls import path
+
+from submissions.api.base import V1Endpoint, answer
+from submissions.models import Rate
+from submissions.rates import remove_rate, set_rate
+from tenants.roles import Action
+from web.api.endpoint import Call, operation
+from web.api.fields import AmountField
+from web.api.serializers import InputSerializer
+
+
+class RatePriceSerializer(InputSerializer):
+    price = AmountField()
+
+
+class RateAnswer(TypedDict):
+    type: str
+    price: str
+
+
+class RateCardAnswer(TypedDict):
+    currency: str
+    rates: list[RateAnswer]
+
+
+def _card(call: Call) -> HttpResponse:
+    rows = Rate.visible_to(call.actor).order_by("id")
+    rates = [RateAnswer(type=rate.type, price=call.currency.text(rate.price)) for rate in rows]
+    return answer(RateCardAnswer(currency=call.currency.code, rates=rates))
+
+
+class RateCard(V1Endpoint):
+    @operation(Action.READ, responses={200: RateCardAnswer})
+    def get(self, call: Call) -> HttpResponse:
+        return _card(call)
+
+
+class OneRate(V1Endpoint):
+    @operation(Action.MANAGE, body=RatePriceSerializer, responses={200: RateCardAnswer})
+    def put(self, call: Call, type: str) -> HttpResponse:
+        """Add a type or reprice it. Submissions already made keep their price."""
+        set_rate(call.actor, type=type, **call.data)
+        return _card(call)
+
+    @operation(Action.MANAGE, responses={204: None})
+    def delete(self, call: Call, type: str) -> HttpResponse:
+        """Stop offering a type."""
+        remove_rate(call.actor, type=type)
+        return HttpResponse(status=204)
+
+
+urlpatterns = [
+    path("rate-card", RateCard.as_view()),
+    path("rate-card/<str:type>", OneRate.as_view()),
+]

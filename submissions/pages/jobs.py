@@ -1,0 +1,251 @@
+"""Submissions, which people call jobs: ordering one, the queue, and ending one."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.db.models import Case, QuerySet, TextField, Value, When
+from django.http import HttpResponseBase
+from django.utils.text import Truncator
+from django.utils.translation import gettext_lazy as _
+
+from core import exact_json
+from core.once import Outcome
+from invoices.models import Invoice
+from submissions import services
+from submissions.models import Rate, Status, Submission
+from submissions.orders import may_cancel, require_may_cancel
+from submissions.queries import queued_submissions
+from tenants.roles import Action
+from wallets.pages.naming import manager_name
+from wallets.queries import spendable
+from web.pages import ui
+from web.pages.base import Page, url
+from web.pages.form_page import FormPage
+from web.pages.formats import money, number
+from web.pages.keyed import KeyedPage
+from web.pages.list_page import ListPage
+from web.pages.registry import Menu, Place, Section, page, panel
+
+MAX_TYPED_LENGTH = 4000
+TONES: dict[str, ui.Tone] = {Status.QUEUED: "info", Status.SUBMITTED: "good", Status.FAILED: "bad"}
+
+
+def _status(job: Submission) -> str:
+    return ui.badge(job.get_status_display(), TONES.get(job.status, "neutral"))
+
+
+def _members(document: str) -> list[tuple[str, str]]:
+    """A payload or a result, a row for each member: text as it is, and the rest as JSON."""
+    return [
+        (name, value if isinstance(value, str) else exact_json.dumps(value))
+        for name, value in (exact_json.loads(document) or {}).items()
+    ]
+
+
+def _title(job: Any) -> str:
+    gist = Truncator(" · ".join(text for _name, text in _members(job.short_payload))).chars(80)
+    return ui.two_lines(ui.link(str(job), url("job", job.id)), gist)
+
+
+class JobFilters(forms.Form):
+    status = forms.ChoiceField(
+        label=_("Status"), choices=[("", _("Any")), *Status.choices], required=False
+    )
+
+
+@page("jobs/", "jobs")
+class Jobs(ListPage):
+    title = _("Jobs")
+    icon = "construction"
+    menu = Menu(Section.JOBS, 10)
+    filter_form = JobFilters
+    empty = _("No job has been ordered yet.")
+
+    def actions(self) -> Sequence[ui.Text]:
+        may_order = self.actor.may(Action.ORDER_SUBMISSIONS)
+        return [may_order and self.button("rates", label=_("Order a job"), primary=True)]
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Submission]:
+        rows = Submission.visible_to(self.actor).select_related("actor").defer("payload", "result")
+        if status := filters["status"]:
+            rows = rows.filter(status=status)
+            if status == Status.QUEUED:
+                self.order = ("id",)  # a queue is worked from its head
+        short = When(size_chars__lte=3 * MAX_TYPED_LENGTH, then="payload")
+        return rows.annotate(short_payload=Case(short, default=Value("{}", TextField())))
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        return [
+            ui.Column(_("Job"), _title),
+            ui.Column(_("Status"), _status),
+            ui.Column(_("Ordered"), lambda job: ui.time(job.created_at)),
+            ui.Column(_("By"), lambda job: manager_name(self.actor, job.actor)),
+            ui.Column(_("Price"), lambda job: money(job.price), number=True),
+        ]
+
+
+@panel(Place.HOME, order=60, action=Action.WORK_SUBMISSIONS)
+def queue(home: Page) -> str:
+    count = queued_submissions(home.actor).count()
+    work = ui.link(_("Work the queue"), url("jobs", status=Status.QUEUED))
+    return ui.notice(_("Jobs waiting: %s.") % number(count), work) if count else ""
+
+
+class OrderForm(forms.Form):
+    details = forms.CharField(
+        label=_("Details"),
+        widget=forms.Textarea(attrs={"autofocus": True}),
+        max_length=MAX_TYPED_LENGTH,
+        help_text=_("For whom, where, and whatever else it takes to do the job."),
+    )
+    expected_price = forms.IntegerField(widget=forms.HiddenInput)
+
+
+@page("rates/<int:rate_id>/order/", "job_order")
+class OrderJob(KeyedPage[Submission]):
+    title = _("Order")
+    submit = _("Order and pay")
+    icon = "add"
+    action = Action.ORDER_SUBMISSIONS
+    form_class = OrderForm
+    table = Submission
+
+    @cached_property
+    def rate(self) -> Rate:
+        return Rate.find(self.actor, self.kwargs["rate_id"])
+
+    def heading(self) -> ui.Text:
+        return _("Order a job")
+
+    def back(self) -> ui.Link:
+        return ui.Link(_("Rate card"), url("rates"))
+
+    def shown_figures(self) -> dict[str, Any]:
+        return {"expected_price": self.rate.price}
+
+    def parts(self) -> Sequence[ui.Text]:
+        assert self.actor.manager is not None
+        terms = ui.facts(
+            (_("Job"), self.rate.type),
+            (_("Price"), money(self.rate.price)),
+            (_("You can spend"), money(spendable(self.actor.manager))),
+        )
+        return [ui.card("", terms)]
+
+    def operate(self, data: dict[str, Any]) -> Outcome[Submission]:
+        return services.submit(
+            self.actor,
+            request_id=self.key,
+            type=self.rate.type,
+            payload={"details": data["details"]},
+            expected_price=data["expected_price"],
+        )
+
+    def describe(self, record: Submission) -> str:
+        return _("Ordered %(job)s for %(price)s.") % {"job": record, "price": money(record.price)}
+
+    def result_url(self, record: Submission) -> str:
+        return url("job", record.id)
+
+
+class AboutJob(Page):
+    narrow = True
+
+    @cached_property
+    def job(self) -> Submission:
+        return Submission.find(self.actor, self.kwargs["submission_id"])
+
+    def back(self) -> ui.Link:
+        return ui.Link(str(self.job), url("job", self.job.id))
+
+
+@page("jobs/<int:submission_id>/", "job")
+class Job(AboutJob):
+    title = _("Job")
+
+    def heading(self) -> ui.Text:
+        return str(self.job)
+
+    def back(self) -> ui.Link:
+        return ui.Link(Jobs.title, url("jobs"))
+
+    def actions(self) -> Sequence[ui.Text]:
+        if self.job.status != Status.QUEUED:
+            invoice = Invoice.visible_to(self.actor).filter(line=self.job.line).first()
+            return [invoice and self.button("invoice_pdf", invoice.id, label=_("Invoice"))]
+        cancel = may_cancel(self.actor, self.job) and self.button("job_cancel", self.job.id)
+        return [self.button("job_finish", self.job.id, primary=True), cancel]
+
+    def parts(self) -> Sequence[ui.Text]:
+        job = self.job
+        standing = ui.facts(
+            (_("Status"), _status(job)),
+            (_("Price"), money(job.price)),
+            (_("Refunded"), money(job.refunded) if job.refunded else ""),
+            (_("Ordered"), ui.time(job.created_at)),
+            (_("Ordered by"), manager_name(self.actor, job.actor)),
+            (_("Ended"), job.ended_at and ui.time(job.ended_at)),
+            (_("Ended by"), job.ended_at and manager_name(self.actor, job.ended_by)),
+        )
+        documents = [(_("Order"), _members(job.payload)), (_("Result"), _members(job.result))]
+        cards = [ui.card(title, ui.facts(*members)) for title, members in documents if members]
+        return [ui.card("", standing), *cards]
+
+
+class EndJob(AboutJob, FormPage):
+    def ended(self, outcome: Outcome[Submission]) -> HttpResponseBase:
+        job = outcome.record
+        said = [
+            outcome.replay and _("Already done, and not repeated."),
+            f"{job}: {job.get_status_display().lower()}.",
+            job.refunded and _("%s went back to its maker's wallet.") % money(job.refunded),
+        ]
+        return self.done(" ".join(str(part) for part in said if part), url("job", job.id))
+
+
+class ResultForm(forms.Form):
+    status = forms.ChoiceField(
+        label=_("Result"),
+        widget=forms.RadioSelect,
+        choices=[
+            (Status.SUBMITTED, _("Done")),
+            (Status.FAILED, _("Failed: refund its price")),
+        ],
+    )
+    note = forms.CharField(
+        label=_("Note"), widget=forms.Textarea, required=False, max_length=MAX_TYPED_LENGTH
+    )
+
+
+@page("jobs/<int:submission_id>/result/", "job_finish")
+class FinishJob(EndJob):
+    title = submit = _("Record result")
+    icon = "task_alt"
+    action = Action.WORK_SUBMISSIONS
+    form_class = ResultForm
+
+    def intro(self) -> ui.Text:
+        return _("A job ends once, and its result cannot be changed.")
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        result = {"note": data["note"]} if data["note"] else None
+        ending = {"status": data["status"], "result": result}
+        return self.ended(services.finish(self.actor, submission_id=self.job.id, **ending))
+
+
+@page("jobs/<int:submission_id>/cancel/", "job_cancel")
+class CancelJob(EndJob):
+    title = _("Cancel job")
+    submit = _("Cancel job and refund")
+    icon = "block"
+    action = Action.ORDER_SUBMISSIONS
+    danger = True
+
+    def intro(self) -> ui.Text:
+        require_may_cancel(self.actor, self.job)
+        return _("%s goes back to its maker's wallet.") % money(self.job.price)
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        return self.ended(services.cancel(self.actor, submission_id=self.job.id))

@@ -1,0 +1,170 @@
+"""Credit purchases: a manager asks, and an owner confirms once the money has come."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.db.models import Exists, OuterRef, QuerySet
+from django.http import HttpResponseBase
+from django.utils.translation import gettext_lazy as _
+
+from core.once import Outcome
+from submissions.models import Purchase, PurchaseStatus
+from submissions.purchases import ask_for_credits, cancel_purchase, confirm_purchase
+from submissions.queries import pending_purchases
+from tenants.roles import Action
+from wallets.models import Line
+from wallets.pages.naming import manager_name
+from wallets.pages.tender_fields import PaymentForm, TakesPayment
+from web.pages import ui
+from web.pages.base import Page, url
+from web.pages.fields import AmountField
+from web.pages.form_page import FormPage
+from web.pages.formats import money, number
+from web.pages.keyed import KeyedPage
+from web.pages.list_page import ListPage
+from web.pages.registry import Menu, Place, Section, page, panel
+
+TONES: dict[str, ui.Tone] = {PurchaseStatus.PENDING: "info", PurchaseStatus.CONFIRMED: "good"}
+
+
+def _status(purchase: Purchase) -> str:
+    if getattr(purchase, "is_reversed", False):
+        return ui.badge(_("Reversed"), "bad")
+    return ui.badge(purchase.get_status_display(), TONES.get(purchase.status, "neutral"))
+
+
+class PurchaseFilters(forms.Form):
+    status = forms.ChoiceField(
+        label=_("Status"), choices=[("", _("Any")), *PurchaseStatus.choices], required=False
+    )
+
+
+@page("purchases/", "purchases")
+class Purchases(ListPage):
+    title = _("Credit purchases")
+    icon = "shopping_cart"
+    menu = Menu(Section.JOBS, 30)
+    filter_form = PurchaseFilters
+    empty = _("Nobody has asked for credit yet.")
+
+    def actions(self) -> Sequence[ui.Text]:
+        return [self.button("purchase_ask", primary=True)]
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Purchase]:
+        rows = Purchase.visible_to(self.actor).select_related("actor")
+        rows = rows.annotate(is_reversed=Exists(Line.unscoped.filter(reverses=OuterRef("line"))))
+        return rows.filter(status=filters["status"]) if filters["status"] else rows
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        return [
+            ui.Column(_("Reference"), lambda purchase: purchase.reference),
+            ui.Column(_("Status"), _status),
+            ui.Column(_("Asked"), lambda purchase: ui.time(purchase.created_at)),
+            ui.Column(_("By"), lambda purchase: manager_name(self.actor, purchase.actor)),
+            ui.Column(_("Amount"), lambda purchase: money(purchase.amount), number=True),
+            ui.Column("", self._endings),
+        ]
+
+    def _endings(self, purchase: Purchase) -> str:
+        if purchase.status != PurchaseStatus.PENDING:
+            return ui.buttons(purchase.line_id and self.button("line", purchase.line_id))
+        names = ("purchase_confirm", "purchase_cancel")
+        return ui.buttons(*(self.button(name, purchase.id) for name in names))
+
+
+@panel(Place.HOME, order=62, action=Action.FUND)
+def waiting(home: Page) -> str:
+    count = pending_purchases(home.actor).count()
+    see = ui.link(_("See them"), url("purchases", status=PurchaseStatus.PENDING))
+    return ui.notice(_("Credit purchases to confirm: %s.") % number(count), see) if count else ""
+
+
+class AskForm(forms.Form):
+    amount = AmountField(autofocus=True)
+
+
+@page("purchases/ask/", "purchase_ask")
+class AskForCredit(KeyedPage[Purchase]):
+    title = submit = _("Ask for credit")
+    icon = "add"
+    action = Action.ORDER_SUBMISSIONS
+    form_class = AskForm
+    table = Purchase
+
+    def intro(self) -> ui.Text:
+        return _("Your wallet is credited when your payment is reported, or an owner confirms it.")
+
+    def back(self) -> ui.Link:
+        return ui.Link(Purchases.title, url("purchases"))
+
+    def operate(self, data: dict[str, Any]) -> Outcome[Purchase]:
+        return ask_for_credits(self.actor, request_id=self.key, **data)
+
+    def describe(self, record: Purchase) -> str:
+        asked = {"amount": money(record.amount), "reference": record.reference}
+        return _("Asked for %(amount)s. Quote %(reference)s when you pay.") % asked
+
+    def result_url(self, record: Purchase) -> str:
+        return url("purchases")
+
+
+class EndPurchase(FormPage):
+    @cached_property
+    def purchase(self) -> Purchase:
+        return Purchase.find(self.actor, self.kwargs["purchase_id"])
+
+    def back(self) -> ui.Link:
+        return ui.Link(Purchases.title, url("purchases"))
+
+    def parts(self) -> Sequence[ui.Text]:
+        terms = ui.facts(
+            (_("Purchase"), self.purchase.reference),
+            (_("Buyer"), manager_name(self.actor, self.purchase.actor)),
+            (_("Amount"), money(self.purchase.amount)),
+            (_("Status"), _status(self.purchase)),
+        )
+        return [ui.card("", terms)]
+
+    def ended(self, outcome: Outcome[Purchase]) -> HttpResponseBase:
+        said = f"{outcome.record}: {outcome.record.get_status_display().lower()}."
+        again = f"{_('Already done, and not repeated.')} " if outcome.replay else ""
+        return self.done(again + said, url("purchases"))
+
+
+@page("purchases/<int:purchase_id>/confirm/", "purchase_confirm")
+class ConfirmPurchase(TakesPayment, EndPurchase):
+    title = _("Confirm")
+    submit = _("The money has come")
+    icon = "check"
+    action = Action.FUND
+    form_class = PaymentForm
+    offers_goodwill = False
+
+    def heading(self) -> ui.Text:
+        return _("Confirm purchase")
+
+    def intro(self) -> ui.Text:
+        return _("This credits the buyer's wallet, with any commission.")
+
+    def prepare(self, form: forms.Form) -> None:
+        del form.fields["note"]
+        super().prepare(form)
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        return self.ended(confirm_purchase(self.actor, purchase_id=self.purchase.id, **data))
+
+
+@page("purchases/<int:purchase_id>/cancel/", "purchase_cancel")
+class CancelPurchase(EndPurchase):
+    title = submit = _("Cancel purchase")
+    icon = "block"
+    action = Action.ORDER_SUBMISSIONS
+    danger = True
+
+    def intro(self) -> ui.Text:
+        return _("For a purchase that will not be paid. No money moves.")
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        return self.ended(cancel_purchase(self.actor, purchase_id=self.purchase.id))

@@ -1,0 +1,121 @@
+"""The rate card, from which jobs are ordered."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from django.utils.translation import gettext_lazy as _
+
+from core.errors import Invalid
+from submissions.models import Rate
+from submissions.rates import rate_of, remove_rate, set_rate
+from tenants.roles import Action
+from web.pages import ui
+from web.pages.base import url
+from web.pages.editing import EditPage
+from web.pages.fields import AmountField
+from web.pages.form_page import FormPage
+from web.pages.formats import money
+from web.pages.list_page import ListPage
+from web.pages.registry import Menu, Section, page
+
+
+@page("rates/", "rates")
+class Rates(ListPage):
+    title = _("Rate card")
+    icon = "sell"
+    menu = Menu(Section.JOBS, 20)
+    order = ("type", "id")
+    empty = _("There are no rates yet. An owner adds one for each type of job.")
+
+    def intro(self) -> ui.Text:
+        return _("A job is paid from the wallet of the manager who orders it.")
+
+    def actions(self) -> Sequence[ui.Text]:
+        return [self.button("rate_add", primary=True)]
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Rate]:
+        return Rate.visible_to(self.actor)
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        names = ("job_order", "rate_edit", "rate_remove")
+        return [
+            ui.Column(_("Type of job"), lambda rate: rate.type),
+            ui.Column(_("Price"), lambda rate: money(rate.price), number=True),
+            ui.Column("", lambda rate: ui.buttons(*(self.button(name, rate.id) for name in names))),
+        ]
+
+
+class PriceForm(forms.Form):
+    price = AmountField(label=_("Price"))
+
+
+class RateForm(PriceForm):
+    type = forms.CharField(
+        label=_("Type of job"), help_text=_("Such as installation or static-ip.")
+    )
+    field_order = ["type"]
+
+
+class RatePage(FormPage):
+    action = Action.MANAGE
+
+    @cached_property
+    def rate(self) -> Rate:
+        return Rate.find(self.actor, self.kwargs["rate_id"])
+
+    def back(self) -> ui.Link:
+        return ui.Link(Rates.title, url("rates"))
+
+    def save(self, type: str, price: int) -> HttpResponseBase:
+        set_rate(self.actor, type=type, price=price)
+        costs = _("%(type)s costs %(price)s.") % {"type": type, "price": money(price)}
+        return self.done(costs, url("rates"))
+
+
+@page("rates/add/", "rate_add")
+class AddRate(RatePage):
+    title = submit = _("Add rate")
+    icon = "add"
+    form_class = RateForm
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        if rate_of(self.actor, data["type"]):
+            raise Invalid.field("type", str(_("It is on the rate card already. Edit it there.")))
+        return self.save(**data)
+
+
+@page("rates/<int:rate_id>/edit/", "rate_edit")
+class EditRate(RatePage, EditPage):
+    title = _("Edit")
+    icon = "edit"
+    form_class = PriceForm
+
+    def heading(self) -> ui.Text:
+        return self.rate.type
+
+    def intro(self) -> ui.Text:
+        return _("Jobs already ordered keep their price.")
+
+    def initial(self) -> dict[str, Any]:
+        return {"price": self.rate.price}
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        return self.save(self.rate.type, self.changes().get("price", self.rate.price))
+
+
+@page("rates/<int:rate_id>/remove/", "rate_remove")
+class RemoveRate(RatePage):
+    title = submit = _("Remove")
+    icon = "delete"
+    danger = True
+
+    def intro(self) -> ui.Text:
+        return _("%s can then no longer be ordered. Its jobs stay as they are.") % self.rate.type
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        remove_rate(self.actor, type=self.rate.type)
+        return self.done(_("Removed %s.") % self.rate.type, url("rates"))

@@ -1,0 +1,147 @@
+"""Puts an entry of the audit log into words: what was done, and each value before and after."""
+
+from collections import defaultdict
+from typing import Any
+
+from django.apps import apps
+from django.db import models
+from django.utils.text import capfirst
+from django.utils.translation import gettext_lazy as _
+
+from tenants import audit
+from tenants.actors import Actor
+from tenants.models import AuditEntry, TenantOwned
+from web.pages import formats
+
+Names = dict[tuple[Any, int], str]  # by table and id
+
+# An action that is not listed is shown by its own name, in English.
+ACTIONS = {
+    "account_codes.changed": _("Account codes changed"),
+    "backup.downloaded": _("Backup downloaded"),
+    "callback.dismissed": _("Provider's callback dismissed"),
+    "callback.retried": _("Provider's callback retried"),
+    "codes.read": _("Codes read"),
+    "duplicate.dismissed": _("Duplicate dismissed"),
+    "export.downloaded": _("Export downloaded"),
+    "manager.changed": _("Manager changed"),
+    "manager.created": _("Manager created"),
+    "manager.locked_out": _("Manager locked out"),
+    "manager.signed_in": _("Manager signed in"),
+    "manager.unlocked": _("Manager unlocked"),
+    "message_channel.changed": _("Message channel changed"),
+    "message_channel.created": _("Message channel created"),
+    "message_channel.tested": _("Message channel tested"),
+    "message_text.changed": _("Message reworded"),
+    "payment_method.changed": _("Payment method changed"),
+    "payment_method.created": _("Payment method created"),
+    "plan.changed": _("Plan changed"),
+    "plan.created": _("Plan created"),
+    "portal.hotspots_changed": _("Portal's hotspots changed"),
+    "portal.logo_changed": _("Portal's logo changed"),
+    "printout.downloaded": _("Vouchers downloaded"),
+    "provider.callback_url_registered": _("Provider's callback URL registered"),
+    "provider.callback_url_replaced": _("Provider's callback URL replaced"),
+    "provider.changed": _("Provider changed"),
+    "provider.created": _("Provider created"),
+    "purchase.cancelled": _("Purchase cancelled"),
+    "rate.removed": _("Rate removed"),
+    "rate.set": _("Rate set"),
+    "router.changed": _("Router changed"),
+    "router.created": _("Router created"),
+    "router.secret_read": _("Router's secret read"),
+    "session.disconnected": _("Session disconnected"),
+    "statement_layout.deleted": _("Statement layout deleted"),
+    "statement_layout.saved": _("Statement layout saved"),
+    "subscriber.changed": _("Subscriber changed"),
+    "subscriber.created": _("Subscriber created"),
+    "subscriber.reimported": _("Subscriber changed by an import"),
+    "subscribers.imported": _("Subscribers imported"),
+    "subscription.changed": _("Subscription changed"),
+    "tenant.backed_up": _("Tenant backed up"),
+    "tenant.changed": _("Business details changed"),
+    "tenant.restored": _("Tenant restored"),
+    "tenant.resumed": _("Tenant resumed"),
+    "token.created": _("Token created"),
+    "token.revoked": _("Token revoked"),
+    "two_step.disabled": _("Two-step sign-in turned off"),
+    "two_step.enabled": _("Two-step sign-in turned on"),
+    "webhook_delivery.resent": _("Webhook delivery sent again"),
+    "webhook_endpoint.changed": _("Webhook endpoint changed"),
+    "webhook_endpoint.created": _("Webhook endpoint created"),
+    "webhook_endpoint.gone": _("Webhook endpoint disabled by its receiver"),
+    "webhook_endpoint.removed": _("Webhook endpoint removed"),
+    "webhook_endpoint.resent": _("Failed webhook deliveries sent again"),
+    "webhook_endpoint.secret_replaced": _("Webhook secret replaced"),
+}
+# For details whose field has no name that a reader would know.
+_LABELS = {
+    "currency_code": _("Currency"),
+    "manager_id": _("Reseller"),
+    "password": _("Password"),
+    "token_id": _("Token"),
+}
+
+
+def action_in_words(action: str) -> str:
+    return str(ACTIONS.get(action) or _plain(action))
+
+
+def names_in(actor: Actor, entries: list[AuditEntry]) -> Names:
+    """The rows that these entries' details point to, in one query for each table."""
+    ids: dict[type[TenantOwned], set[int]] = defaultdict(set)
+    for entry in entries:
+        fields = _fields_of(entry)
+        for name, value in (*entry.details.items(), *entry.before.items()):
+            table = getattr(fields.get(name), "related_model", None)
+            if table and issubclass(table, TenantOwned) and isinstance(value, int):
+                ids[table].add(value)
+    return {
+        (table, row.pk): str(row)
+        for table, wanted in ids.items()
+        for row in table.visible_to(actor).filter(pk__in=wanted)
+    }
+
+
+def details_in_words(actor: Actor, entry: AuditEntry, names: Names) -> list[str]:
+    fields, said = _fields_of(entry), []
+    for name, value in audit.details_for(actor, entry).items():
+        field = fields.get(name)
+        words = {
+            "label": _LABELS.get(name) or (capfirst(field.verbose_name) if field else _plain(name)),
+            "new": _value_in_words(names, field, name, value),
+        }
+        if name in entry.before:
+            words["old"] = _value_in_words(names, field, name, entry.before[name])
+            said.append(_("%(label)s: from %(old)s to %(new)s") % words)
+        else:
+            said.append(_("%(label)s: %(new)s") % words)
+    return said
+
+
+def _fields_of(entry: AuditEntry) -> dict[str, Any]:
+    """The fields of its subject's table, and of the table that its action names."""
+    names = {entry.subject_type, entry.action.partition(".")[0].replace("_", "")}
+    tables = [table for table in apps.get_models() if table._meta.model_name in names]
+    return {field.attname: field for table in tables for field in table._meta.fields}
+
+
+def _value_in_words(names: Names, field: Any, name: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return str(_("yes") if value else _("no"))
+    if value in (None, "", [], {}):
+        return str(_("none"))
+    if value == audit.MASK:
+        return str(_("changed"))
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    if isinstance(value, int) and name.endswith("_bytes"):
+        return formats.size(value)
+    if isinstance(field, models.ForeignKey):
+        return names.get((field.related_model, value), str(value))
+    labels = {str(key): label for key, label in field.flatchoices} if field else {}
+    return str(labels.get(str(value), value))
+
+
+def _plain(name: str) -> str:
+    return capfirst(name.replace(".", " ").replace("_", " "))

@@ -1,0 +1,227 @@
+"""The tenant's managers and their tokens."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from django.utils.translation import gettext_lazy as _
+
+from tenants.models import Manager, Token
+from tenants.roles import Action, Role
+from tenants.services import edit_manager
+from tenants.tokens import issue_token, revoke_token
+from wallets.onboarding import add_manager
+from wallets.pages.lines import wallet_history
+from wallets.pages.manager_wallets import balance_of, unsold_cards, wallet_figures
+from wallets.pages.subjects import AboutManager
+from web.pages import ui
+from web.pages.base import url
+from web.pages.editing import EditPage
+from web.pages.fields import AmountField, LanguageField, NumberField
+from web.pages.form_page import FormPage
+from web.pages.formats import money, number
+from web.pages.list_page import ListPage
+from web.pages.registry import Menu, Place, Section, page
+
+
+def _role(manager: Manager) -> str:
+    disabled = not manager.enabled and ui.badge(_("Disabled"), "bad")
+    return ui.join([manager.get_role_display(), disabled])
+
+
+def _commission(manager: Manager) -> str:
+    return f"{number(manager.commission_percent)}%" if manager.role == Role.RESELLER else ""
+
+
+@page("managers/", "managers")
+class Managers(ListPage):
+    title = _("Managers")
+    icon = "badge"
+    menu = Menu(Section.DESK, 60)
+    action = Action.AUDIT
+    order = ("username_key",)
+
+    def actions(self) -> Sequence[ui.Text]:
+        return [self.button("manager_add", primary=True)]
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Manager]:
+        return Manager.visible_to(self.actor).select_related("wallet")
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        return [
+            ui.Column(_("Manager"), lambda row: ui.link(row.username, url("manager", row.id))),
+            ui.Column(_("Role"), _role),
+            ui.Column(_("Last sign-in"), lambda row: row.last_login and ui.time(row.last_login)),
+            ui.Column(_("Balance"), balance_of, number=True),
+            ui.Column(
+                _("Credit limit"),
+                lambda row: money(row.credit_limit) if row.credit_limit else "",
+                number=True,
+            ),
+            ui.Column(_("Commission"), _commission, number=True),
+        ]
+
+
+@page("managers/<int:manager_id>/", "manager")
+class ManagerPage(AboutManager):
+    title = _("Manager")
+    action = Action.AUDIT
+
+    def heading(self) -> ui.Text:
+        return self.manager.username
+
+    def intro(self) -> ui.Text:
+        commission = _commission(self.manager)
+        return ui.join([_role(self.manager), commission and _("%s commission") % commission], " · ")
+
+    def back(self) -> ui.Link:
+        return ui.Link(Managers.title, url("managers"))
+
+    def actions(self) -> Sequence[ui.Text]:
+        manager = self.manager
+        resells = manager.role == Role.RESELLER
+        return [
+            self.button("manager_deposit", manager.id, primary=resells),
+            self.button("manager_withdraw", manager.id),
+            resells and self.button("subscribers", reseller=manager.id),
+            self.button("manager_edit", manager.id),
+        ]
+
+    def parts(self) -> Sequence[ui.Text]:
+        manager = self.manager
+        stock = manager.role == Role.RESELLER and unsold_cards(manager)
+        return [
+            ui.stats(*wallet_figures(manager), stock),
+            self._tokens() if self.actor.may(Action.READ_SECRETS) else "",
+            *self.panels(Place.MANAGER),
+            wallet_history(self, manager.wallet),
+        ]
+
+    def _tokens(self) -> str:
+        def revoke(token: Token) -> str:
+            return ui.buttons(self.button("token_revoke", token.manager_id, token.id))
+
+        columns = [
+            ui.Column(_("Name"), lambda token: token.name),
+            ui.Column(_("Made"), lambda token: ui.time(token.created_at)),
+            ui.Column("", revoke),
+        ]
+        live = Token.visible_to(self.actor).filter(manager=self.manager, revoked_at=None)
+        table = ui.table(columns, live.order_by("id"), empty=_("No program acts as this manager."))
+        return ui.card(_("API tokens"), table, actions=[self.button("token_add", self.manager.id)])
+
+
+class ManagerForm(forms.Form):
+    username = forms.CharField(label=_("Username"))
+    role = forms.ChoiceField(label=_("Role"), choices=Role, initial=Role.CASHIER)
+    password = forms.CharField(
+        label=_("Password"),
+        required=False,
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text=_("Without one, the manager cannot sign in and works through tokens alone."),
+    )
+    credit_limit = AmountField(
+        label=_("Credit limit"),
+        allow_zero=True,
+        initial=0,
+        help_text=_("How far below zero their own wallet may go."),
+    )
+    commission_percent = NumberField(
+        label=_("Commission (%)"),
+        initial=0,
+        help_text=_("Added to a reseller's wallet whenever they buy credit."),
+    )
+    phone = forms.CharField(
+        label=_("Phone"),
+        required=False,
+        widget=forms.TelInput,
+        help_text=_("An owner is told here, or else by email, when something needs attention."),
+    )
+    email = forms.EmailField(label=_("Email"), required=False)
+    language = LanguageField()
+    enabled = forms.BooleanField(label=_("Enabled"), required=False, initial=True)
+
+
+@page("managers/add/", "manager_add")
+class AddManager(FormPage):
+    title = submit = _("Add manager")
+    icon = "person_add"
+    action = Action.MANAGE
+    form_class = ManagerForm
+
+    def back(self) -> ui.Link:
+        return ui.Link(Managers.title, url("managers"))
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        if not data["password"]:
+            del data["password"]
+        manager = add_manager(self.actor, **data)
+        return self.done(_("Added %s.") % manager.username, url("manager", manager.id))
+
+
+@page("managers/<int:manager_id>/edit/", "manager_edit")
+class EditManager(AboutManager, EditPage):
+    title = _("Edit")
+    icon = "edit"
+    action = Action.MANAGE
+    form_class = ManagerForm
+
+    def heading(self) -> ui.Text:
+        return _("Edit manager")
+
+    def initial(self) -> dict[str, Any]:
+        names = ManagerForm.base_fields.keys() - {"password"}
+        return {name: getattr(self.manager, name) for name in names}
+
+    def prepare(self, form: forms.Form) -> None:
+        form.fields["password"].help_text = _("Leave it empty to keep the present one.")
+        if self.manager.id == self.actor.manager_id:
+            del form.fields["password"]  # changing one's own asks for the old one, elsewhere
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        manager = edit_manager(self.actor, self.manager.id, **self.changes())
+        stepped_down = manager.id == self.actor.manager_id and manager.role != Role.OWNER
+        return self.done(_("Saved."), url("index") if stepped_down else url("manager", manager.id))
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(label=_("Name"), help_text=_("Which program will hold it."))
+
+
+@page("managers/<int:manager_id>/tokens/add/", "token_add")
+class AddToken(AboutManager, FormPage):
+    title = submit = _("Make token")
+    icon = "key"
+    action = Action.MANAGE
+    form_class = TokenForm
+
+    def intro(self) -> ui.Text:
+        return _("Whoever holds it can do through the API all that %s may.") % self.manager.username
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        token, secret = issue_token(self.actor, manager_id=self.manager.id, **data)
+        # Drawn here and not after a redirect, so that the secret is in no cookie or session.
+        once = ui.notice(_("Copy it now. It is not kept, and cannot be shown again."), tone="warn")
+        return self.render(ui.card(token.name, once, ui.code(secret)))
+
+
+@page("managers/<int:manager_id>/tokens/<int:token_id>/revoke/", "token_revoke")
+class RevokeToken(AboutManager, FormPage):
+    title = submit = _("Revoke")
+    action = Action.REVOKE
+    danger = True
+
+    @cached_property
+    def token(self) -> Token:
+        return Token.find(self.actor, self.kwargs["token_id"])
+
+    def intro(self) -> ui.Text:
+        return _("The token “%s” stops working at once, and for good.") % self.token.name
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        revoke_token(self.actor, manager_id=self.manager.id, token_id=self.token.id)
+        return self.done(_("Revoked “%s”.") % self.token.name, url("manager", self.manager.id))

@@ -1,0 +1,132 @@
+"""The tenant's own details, and the questions of its first sign-in."""
+
+from functools import cache
+from typing import Any
+from zoneinfo import available_timezones
+
+import iso4217
+import phonenumbers
+from babel import Locale
+from django import forms
+from django.http import HttpResponseBase
+from django.utils.translation import get_language
+from django.utils.translation import gettext_lazy as _
+
+from core.text import fold_for_search
+from tenants.models import Language
+from tenants.queries import currency_is_fixed
+from tenants.roles import Action
+from tenants.services import edit_tenant
+from web.pages import ui
+from web.pages.base import url
+from web.pages.editing import EditPage
+from web.pages.fields import LinesField, NumberField
+from web.pages.registry import Menu, Section, page
+
+
+@cache
+def _zones() -> list[tuple[str, str]]:
+    return [(name, name) for name in sorted(available_timezones() - {"localtime"})]
+
+
+def _currencies() -> list[tuple[str, str]]:
+    names = Locale.parse(get_language()).currencies
+    codes = sorted(
+        {currency.code for currency in iso4217.Currency if currency.exponent is not None}
+    )
+    return [(code, f"{code} · {names[code]}" if code in names else code) for code in codes]
+
+
+def _countries() -> list[tuple[str, Any]]:
+    names = Locale.parse(get_language()).territories
+    countries = [(code, names.get(code, code)) for code in phonenumbers.SUPPORTED_REGIONS]
+    in_order = sorted(countries, key=lambda country: fold_for_search(country[1]))
+    return [("", _("That of the time zone")), *in_order]
+
+
+class WelcomeForm(forms.Form):
+    name = forms.CharField(label=_("Name"), help_text=_("As your customers know you."))
+    currency = forms.ChoiceField(
+        label=_("Currency"),
+        choices=_currencies,
+        help_text=_("It can change only until the first price or payment."),
+    )
+    timezone = forms.ChoiceField(
+        label=_("Time zone"),
+        choices=_zones,
+        help_text=_("Your days begin and end by it."),
+    )
+
+
+class TenantForm(WelcomeForm):
+    country = forms.ChoiceField(
+        label=_("Country"),
+        choices=_countries,
+        required=False,
+        help_text=_("Phone numbers without a country code are read as this country's."),
+    )
+    language = forms.ChoiceField(
+        label=_("Language"),
+        choices=Language,
+        help_text=_("For subscribers and managers who have not chosen their own."),
+    )
+    address = LinesField(label=_("Address"), required=False)
+    tax_id = forms.CharField(label=_("Tax id"), required=False)
+    tax_percent = NumberField(
+        label=_("Tax rate (%)"),
+        help_text=_("Prices include it. Invoices already issued keep their rate and details."),
+    )
+    expired_pool = forms.CharField(
+        label=_("Address pool for expired subscribers"),
+        required=False,
+        help_text=_("A PPPoE subscriber whose plan has ended is let into this pool, to pay."),
+    )
+
+
+class AboutTenant(EditPage):
+    action = Action.MANAGE
+
+    def initial(self) -> dict[str, Any]:
+        tenant, names = self.actor.tenant, self.form_class.base_fields.keys() - {"currency"}
+        return {"currency": tenant.currency_code, **{name: getattr(tenant, name) for name in names}}
+
+    def prepare(self, form: forms.Form) -> None:
+        if currency_is_fixed(self.actor.tenant):
+            currency = form.fields["currency"]
+            currency.disabled = True
+            currency.help_text = _("It is fixed, since there are prices or payments in it.")
+
+
+@page("tenant/", "tenant")
+class TenantDetails(AboutTenant):
+    title = _("Business details")
+    icon = "storefront"
+    menu = Menu(Section.SETUP, 10)
+    form_class = TenantForm
+
+    def intro(self) -> ui.Text:
+        return _("The name, address and tax id are shown on receipts and invoices.")
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        edit_tenant(self.actor, **self.changes())
+        return self.done(_("Saved."), url("tenant"))
+
+
+@page("welcome/", "welcome")
+class Welcome(AboutTenant):
+    title = _("Welcome")
+    form_class = WelcomeForm
+    submit = _("Start")
+
+    def intro(self) -> ui.Text:
+        return _("Three answers before the first sale. The rest is under Business details.")
+
+    def prepare(self, form: forms.Form) -> None:
+        super().prepare(form)
+        if self.actor.tenant.needs_setup:
+            form.fields["timezone"].widget.attrs["data-own-zone"] = True
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        # Naming the time zone, changed or not, is what ends these questions.
+        edit_tenant(self.actor, **{"timezone": self.actor.tenant.timezone, **self.changes()})
+        return self.done(_("Saved. Next, add a plan and a subscriber."), url("index"))

@@ -1,0 +1,211 @@
+"""Every page as each role, and every form. A page that is added later is walked too."""
+
+import re
+from contextlib import contextmanager
+from types import SimpleNamespace
+from urllib.parse import urljoin, urlsplit
+
+import pytest
+from django.db import transaction
+from django.test import Client
+from django.utils.safestring import mark_safe
+
+from cards.services import redeem
+from tests.support.api import key
+from tests.support.console import Markup, Operator, text_of, ui_key, url
+from tests.support.database import stored_rows
+from tests.support.stage import HOSTILE, Stage, pages, parts_of
+from tests.support.world import World
+from wallets.services import transfer
+from wallets.subscribers import edit_subscriber
+from web.pages.keyed import KeyedPage
+
+PEOPLE = ["owner", "cashier", "reseller", "auditor"]
+ROLES = [*PEOPLE, "gateway", "radius"]
+EXAMPLES_OF_A_PAGE = 3
+RECEIPT = r"/(journal|activations)/\d+/$"  # each kind of record is laid out in its own way
+
+
+@contextmanager
+def undone_afterwards():
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+def entangle(world, mine, rival):
+    """Gives two resellers lines and cards in common, whose other side must stay unnamed."""
+    owner, plan = world.actor(), world.plan(price=1_00)
+    for old, new in [(mine, rival), (rival, mine)]:
+        moved = world.subscriber(of=old.reseller)
+        world.deposit(moved, 5_00, by=old.reseller)
+        world.activate(moved, plan, by=old.reseller)
+        card = world.card(by=old.reseller)
+        redeem(owner, request_id=key(), subscriber_id=new.subscriber.id, code=card.code)
+        ends = {"subscriber_id": moved.id, "to_subscriber_id": old.subscriber.id}
+        transfer(owner, request_id=key(), amount=1_00, **ends)
+        names = {"username": new.text("moved"), "full_name": new.text()}
+        edit_subscriber(owner, moved.id, manager_id=new.reseller.id, **names)
+
+
+@pytest.fixture(scope="module")
+def _cast(django_db_setup, django_db_blocker):
+    with django_db_blocker.unblock(), undone_afterwards():
+        world = World(currency="KES")  # so that M-Pesa can be connected
+        mine = Stage(world, "zmine", "zhome")
+        rival = Stage(world, "zrival", "zhome")
+        foreign = Stage(World(), "zforeign", "zforeign")
+        entangle(world, mine, rival)
+        world.reseller = mine.reseller
+        managers = {role: getattr(world, role) for role in ROLES}
+        yield SimpleNamespace(mine=mine, rival=rival, foreign=foreign, managers=managers)
+
+
+@pytest.fixture
+def cast(_cast, db):
+    return _cast
+
+
+def is_html(response):
+    return response.get("Content-Type", "").startswith("text/html")
+
+
+def without_the_search_box(response):
+    """It repeats what was typed, which is no leak."""
+    return re.sub(r'name="q" value="[^"]*"', "", response.content.decode())
+
+
+def crawl(operator, addresses):
+    """Each of `addresses`, and a few examples of every kind of link that they lead to."""
+    queue, seen, examples = list(addresses), set(addresses), {}
+    while queue:
+        address = queue.pop()
+        response = operator.get(address, follow=True)
+        yield address, response
+        if not is_html(response):
+            continue
+        for tag, attributes in Markup(response).tags:
+            target = urljoin(address, attributes.get("href", ""))
+            if tag == "a" and target.startswith("/admin/") and target not in seen:
+                seen.add(target)
+                kind = examples.setdefault(re.sub(r"\d+", "", target), [])
+                kind.append(target)
+                if len(kind) <= EXAMPLES_OF_A_PAGE or re.search(RECEIPT, target):
+                    queue.append(target)
+
+
+def faults_of(response, hidden_marks):
+    if response.status_code >= 500:
+        yield "a server error"
+    if not is_html(response):
+        return
+    for tag, attributes in Markup(response).tags:
+        if tag == "xss":
+            yield "a user's text as markup"
+        loaded = attributes.get("src") or (tag == "link" and attributes.get("href"))
+        if loaded and urlsplit(loaded).netloc:
+            yield f"something loaded from {loaded}"
+    shown = without_the_search_box(response)
+    yield from (f"the text of {mark}" for mark in hidden_marks if mark in shown)
+
+
+@pytest.mark.parametrize("role", PEOPLE)
+def test_no_page_fails_leaks_or_runs_a_users_text(cast, role):
+    hidden = ["zforeign", *(["zrival"] if role == "reseller" else [])]
+    searches = ["z", "zrival", "zforeign", "<xss>", "\0", str(cast.foreign.ids["line_id"])]
+    for stage in (cast.mine, cast.rival, cast.foreign):
+        searches += [stage.text("1"), stage.text("k"), f"B{stage.ids['batch_id']}-1"]
+    addresses = [cast.mine.url(name) for name in pages()]
+    addresses += [url("search", q=words) for words in searches]
+
+    faults, saw_own_text = [], False
+    for address, response in crawl(Operator(cast.managers[role]), addresses):
+        saw_own_text |= is_html(response) and "zmine" in without_the_search_box(response)
+        faults += [f"{address}: {fault}" for fault in faults_of(response, hidden)]
+        if address not in addresses and response.status_code >= 400:
+            faults.append(f"{address}: a link to a {response.status_code}")
+
+    assert not faults, "\n".join(faults)
+    assert saw_own_text
+
+
+def test_the_crawl_would_see_text_that_ran_as_markup(cast, monkeypatch):
+    monkeypatch.setattr(pages()["index"], "heading", lambda page: mark_safe(HOSTILE))
+    response = Operator(cast.managers["owner"]).open("index")
+    assert "a user's text as markup" in faults_of(response, [])
+
+
+@pytest.mark.parametrize(("role", "whose"), [("owner", "foreign"), ("reseller", "rival")])
+def test_what_is_anothers_cannot_be_opened_or_changed(cast, role, whose):
+    stage, operator = getattr(cast, whose), Operator(cast.managers[role])
+    shared = stage.shared_ids if whose == "rival" else set()
+    before = stored_rows(stage.world.tenant)
+    for name in pages():
+        if set(parts_of(name)) - shared:
+            address = stage.url(name, key=ui_key())
+            fields = stage.posts[name].fields if name in stage.posts else {}
+            assert operator.get(address).status_code in (403, 404, 405), name
+            sent = operator.post(address, {**fields, "step": "confirm"})
+            assert sent.status_code in (403, 404, 405), name
+    assert stored_rows(stage.world.tenant) == before
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_a_post_changes_something_for_its_roles_and_nothing_for_the_rest(cast, role):
+    stage, operator = cast.mine, Operator(cast.managers[role])
+    before = stored_rows(stage.world.tenant)
+    actor = stage.world.actor(cast.managers[role])
+    for name, page in pages().items():
+        post = stage.posts.get(name)
+        allowed = role in PEOPLE and (role in post.roles if post else page.allows(actor))
+        if allowed and not post:
+            continue
+        with undone_afterwards():
+            fields = {**(post.fields if post else {}), "step": "confirm"}
+            response = operator.post(stage.url(name, key=ui_key()), fields)
+            assert (stored_rows(stage.world.tenant) != before) == allowed, (name, text_of(response))
+            turned_away = response.status_code == 403 or "/login/" in response.get("Location", "")
+            assert turned_away != allowed, name
+
+
+def test_every_keyed_form_takes_effect_once_and_says_so(cast):
+    stage = cast.mine
+    for name, page in pages().items():
+        if not issubclass(page, KeyedPage):
+            continue
+        post = stage.posts[name]
+        with undone_afterwards():
+            operator = Operator(cast.managers[next(r for r in ROLES if r in post.roles)])
+            address = operator.get(stage.url(name))["Location"]
+            assert re.search(r"[?&]key=ui-[0-9a-f-]{36}$", address), name
+            fields = {**post.fields, "step": "confirm"}
+            assert operator.post(stage.url(name), fields).status_code == 400, name
+            with undone_afterwards():
+                unconfirmed = operator.post(address, post.fields, follow=True)
+            first = operator.post(address, fields, follow=True)
+            assert "Already done" not in text_of(first), name
+            once = stored_rows(stage.world.tenant)
+            again = operator.post(address, fields, follow=True)
+            assert "Already done, and not repeated" in text_of(again), name
+            assert "This form has been used" in text_of(operator.get(address)), name
+            emptied = operator.post(address, {}, follow=True)
+            assert "Already done" in text_of(emptied), name
+            assert stored_rows(stage.world.tenant) == once, name
+            for answer in (unconfirmed, first, again, emptied):
+                assert list(faults_of(answer, ["zforeign"])) == [], name
+
+
+def test_every_page_asks_a_stranger_to_sign_in(cast):
+    for name in pages():
+        for send in (Client().get, Client().post):
+            assert send(cast.mine.url(name))["Location"].startswith(url("login")), name
+
+
+def test_a_post_from_another_site_is_refused(cast):
+    operator = Operator(cast.managers["owner"], enforce_csrf_checks=True)
+    before = stored_rows(cast.mine.world.tenant)
+    for name, post in cast.mine.posts.items():
+        response = operator.post(cast.mine.url(name, key=ui_key()), post.fields)
+        assert response.status_code == 403, name
+        assert "changed nothing" in text_of(response)
+    assert stored_rows(cast.mine.world.tenant) == before

@@ -1,0 +1,207 @@
+"""Deposits, withdrawals, transfers, and the ways to mend them."""
+
+from typing import Any, TypedDict
+
+from django.http import HttpResponse
+from django.urls import path
+from rest_framework import serializers
+
+from core.errors import DomainError
+from core.once import Outcome
+from tenants.roles import Action
+from wallets import services
+from wallets.corrections import correct
+from wallets.debts import write_off
+from wallets.models import MAX_METHOD_LENGTH, MAX_REFERENCE_LENGTH, Line
+from wallets.results import MoneyResult, money_result
+from wallets.tenders import Tender
+from web.api.endpoint import Call, Endpoint, operation
+from web.api.errors import Error, describe
+from web.api.fields import AmountField, DateOrInstantField, TextField, WholeNumberField
+from web.api.serializers import InputSerializer, KeyedSerializer, prepared, read
+from web.api.wire import json_response
+
+MAX_BULK_DEPOSITS = 1000
+MOVED = {200: MoneyResult}
+
+
+class PaidSerializer(KeyedSerializer):
+    method = TextField(MAX_METHOD_LENGTH, help_text="How the money came. The default is `cash`.")
+    reference = TextField(MAX_REFERENCE_LENGTH, help_text="The provider's receipt number.")
+    paid_at = DateOrInstantField(
+        required=False, allow_null=True, help_text="When the customer paid, if that was earlier."
+    )
+
+
+class DepositSerializer(PaidSerializer):
+    amount = AmountField()
+    corrects = WholeNumberField(required=False, allow_null=True)
+
+
+class WithdrawalSerializer(KeyedSerializer):
+    amount = AmountField()
+    method = TextField(MAX_METHOD_LENGTH, help_text="How it is paid out. The default is `cash`.")
+    reference = TextField(MAX_REFERENCE_LENGTH, help_text="The provider's receipt number.")
+
+
+class TransferSerializer(KeyedSerializer):
+    amount = AmountField()
+    to_user_id = WholeNumberField(source="to_subscriber_id")
+
+
+class DrawerSerializer(KeyedSerializer):
+    drawer_manager_id = WholeNumberField(
+        required=False, allow_null=True, help_text="Whose drawer pays. By default, the original's."
+    )
+    mistake = serializers.BooleanField(
+        required=False, help_text="It was only typed wrongly, so no money changes hands."
+    )
+
+
+class ReversalSerializer(DrawerSerializer):
+    allow_debt = serializers.BooleanField(
+        required=False, help_text="Take the money back even if it has been spent."
+    )
+
+
+class CorrectionSerializer(KeyedSerializer):
+    amount = AmountField()
+    user_id = WholeNumberField(source="subscriber_id", required=False, allow_null=True)
+    manager_id = WholeNumberField(required=False, allow_null=True)
+    allow_debt = serializers.BooleanField(required=False)
+
+
+class WriteOffSerializer(KeyedSerializer):
+    expected_amount = AmountField(required=False, allow_null=True)
+
+
+class BulkDepositSerializer(DepositSerializer):
+    user_id = WholeNumberField()
+
+
+class Items(serializers.ListSerializer[Any]):
+    """Passed on unread, since a fault in one item is that item's answer and not the call's."""
+
+    def to_internal_value(self, data: Any) -> list[Any]:
+        if not isinstance(data, list) or len(data) > MAX_BULK_DEPOSITS:
+            raise serializers.ValidationError(f"Give a list of at most {MAX_BULK_DEPOSITS}.")
+        return data
+
+
+class DepositsSerializer(InputSerializer):
+    deposits = Items(child=BulkDepositSerializer())
+
+
+class BulkResult(TypedDict):
+    status: int
+    body: MoneyResult | Error
+
+
+class BulkResults(TypedDict):
+    results: list[BulkResult]
+
+
+def moved(call: Call, outcome: Outcome[Line]) -> HttpResponse:
+    return json_response(money_result(call.currency, outcome), replay=outcome.replay)
+
+
+class UserDeposit(Endpoint):
+    @operation(Action.DEPOSIT, body=DepositSerializer, responses=MOVED)
+    def post(self, call: Call, user_id: int) -> HttpResponse:
+        """Move money from the caller's source to a subscriber."""
+        return moved(call, services.deposit(call.actor, subscriber_id=user_id, **call.data))
+
+
+class UserWithdraw(Endpoint):
+    @operation(Action.WITHDRAW, body=WithdrawalSerializer, responses=MOVED)
+    def post(self, call: Call, user_id: int) -> HttpResponse:
+        """Pay money out of a subscriber's wallet."""
+        return moved(call, services.withdraw(call.actor, subscriber_id=user_id, **call.data))
+
+
+class UserTransfer(Endpoint):
+    @operation(Action.TRANSFER, body=TransferSerializer, responses=MOVED)
+    def post(self, call: Call, user_id: int) -> HttpResponse:
+        """Move money from one subscriber to another."""
+        return moved(call, services.transfer(call.actor, subscriber_id=user_id, **call.data))
+
+
+class ManagerDeposit(Endpoint):
+    @operation(Action.FUND, body=DepositSerializer, responses=MOVED)
+    def post(self, call: Call, manager_id: int) -> HttpResponse:
+        """Fund a manager from the tenant's cash. A reseller's commission follows."""
+        outcome = services.deposit_to_manager(call.actor, manager_id=manager_id, **call.data)
+        return moved(call, outcome)
+
+
+class ManagerWithdraw(Endpoint):
+    @operation(Action.FUND, body=WithdrawalSerializer, responses=MOVED)
+    def post(self, call: Call, manager_id: int) -> HttpResponse:
+        """Pay money out of a manager's wallet. A reseller's commission is taken back."""
+        outcome = services.withdraw_from_manager(call.actor, manager_id=manager_id, **call.data)
+        return moved(call, outcome)
+
+
+class JournalReversal(Endpoint):
+    @operation(Action.CORRECT, body=ReversalSerializer, responses=MOVED)
+    def post(self, call: Call, line_id: int) -> HttpResponse:
+        """Move a deposit, withdrawal, transfer, purchase or card sale back, once, as a new line."""
+        return moved(call, services.reverse(call.actor, line_id=line_id, **call.data))
+
+
+class JournalCorrection(Endpoint):
+    @operation(Action.CORRECT, body=CorrectionSerializer, responses=MOVED)
+    def post(self, call: Call, line_id: int) -> HttpResponse:
+        """Mend a deposit's amount or wallet in one step: reverse it, and book what was meant."""
+        return moved(call, correct(call.actor, line_id=line_id, **call.data))
+
+
+class UserWriteOff(Endpoint):
+    @operation(Action.CORRECT, body=WriteOffSerializer, responses=MOVED)
+    def post(self, call: Call, user_id: int) -> HttpResponse:
+        """Give up all that a subscriber owes, as a bad debt."""
+        return moved(call, write_off(call.actor, subscriber_id=user_id, **call.data))
+
+
+class BulkDeposits(Endpoint):
+    @operation(Action.DEPOSIT, body=DepositsSerializer, responses={200: BulkResults})
+    def post(self, call: Call) -> HttpResponse:
+        """Make up to 1000 deposits. Each gets the answer that it would have got alone."""
+        items = [_order(call, item) for item in call.data["deposits"]]
+        made = services.DepositRound.run_each([i for i in items if not isinstance(i, DomainError)])
+        results = [item if isinstance(item, DomainError) else next(made) for item in items]
+        return json_response({"results": [_bulk_result(call, result) for result in results]})
+
+
+def _deposit_of(
+    call: Call, *, request_id: str, user_id: int, amount: int, note: str = "", **paid: Any
+) -> services.Deposit:
+    tender = Tender.given(call.actor, **paid)
+    return services.Deposit.of(call.actor, request_id, user_id, amount, tender, note)
+
+
+def _order(call: Call, item: Any) -> services.Deposit | DomainError:
+    try:
+        return _deposit_of(call, **read(prepared(BulkDepositSerializer, call.currency), item))
+    except DomainError as refusal:
+        return refusal
+
+
+def _bulk_result(call: Call, result: Outcome[Line] | DomainError) -> dict[str, Any]:
+    if isinstance(result, Outcome):
+        return {"status": 200, "body": money_result(call.currency, result)}
+    status, body = describe(result)
+    return {"status": status, "body": body}
+
+
+urlpatterns = [
+    path("users/<id:user_id>/deposit", UserDeposit.as_view()),
+    path("users/<id:user_id>/withdraw", UserWithdraw.as_view()),
+    path("users/<id:user_id>/transfer", UserTransfer.as_view()),
+    path("managers/<id:manager_id>/deposit", ManagerDeposit.as_view()),
+    path("managers/<id:manager_id>/withdraw", ManagerWithdraw.as_view()),
+    path("journal/<id:line_id>/reversal", JournalReversal.as_view()),
+    path("journal/<id:line_id>/correction", JournalCorrection.as_view()),
+    path("users/<id:user_id>/write-off", UserWriteOff.as_view()),
+    path("deposits", BulkDeposits.as_view()),
+]

@@ -1,0 +1,137 @@
+"""Shows journal lines: as a sentence, in a table, and as one wallet's statement."""
+
+from django.db.models import OuterRef, QuerySet
+from django.utils.translation import gettext as _
+
+from activations.models import Activation
+from tenants.actors import Actor
+from wallets.models import Account, Kind, Line, Wallet
+from wallets.pages.naming import manager_name, side_name, subscriber_link
+from web.pages import paging, ui
+from web.pages.base import Page, url
+from web.pages.formats import money
+from web.pages.keyed import KeyedPage
+
+STATEMENT_SIZE = 20
+
+
+class LinePage(KeyedPage[Line]):
+    """A form whose record is a journal line, and whose result is that line's receipt."""
+
+    table = Line
+
+    def describe(self, record: Line) -> str:
+        source, destination = sides(self.actor, record)
+        sentences = {
+            Kind.DEPOSIT: _("Deposited %(amount)s to %(to)s."),
+            Kind.WITHDRAW: _("Withdrew %(amount)s from %(from)s."),
+            Kind.TRANSFER: _("Transferred %(amount)s from %(from)s to %(to)s."),
+            Kind.REVERSAL: _("Reversed: %(amount)s went back from %(from)s to %(to)s."),
+            Kind.WRITE_OFF: _("Wrote off %(amount)s that %(to)s owed."),
+        }
+        words = {"amount": money(record.amount), "from": source, "to": destination}
+        return sentences[Kind(record.kind)] % words
+
+    def result_url(self, record: Line) -> str:
+        return url("line", record.id)
+
+
+def visible_lines(actor: Actor) -> QuerySet[Line]:
+    """With all that a page says of a line, in one query.
+
+    Narrow it by a list of ids, and never by `id__in` with a subquery. PostgreSQL reorders at most
+    eight joins, so it would first make all of these for the whole journal.
+    """
+    holders = [f"{s}__{h}" for s in ("source", "destination") for h in ("subscriber", "manager")]
+    lines = Line.visible_to(actor).select_related("actor", "subscriber", *holders)
+    return Line.marking_undone(lines)
+
+
+def undone_badge(line: Line) -> str:
+    if not line.is_undone:
+        return ""
+    return ui.badge(
+        _("Refunded") if line.destination_account == Account.SALES else _("Reversed"), "bad"
+    )
+
+
+def sides(actor: Actor, line: Line) -> tuple[str, str]:
+    return (
+        side_name(actor, line.source_account, line.source),
+        side_name(actor, line.destination_account, line.destination),
+    )
+
+
+def _what(line: Line) -> str:
+    kind = ui.join([ui.link(line.get_kind_display(), url("line", line.id)), undone_badge(line)])
+    return ui.two_lines(kind, ui.time(line.created_at))
+
+
+def _payment(line: Line) -> str:
+    return ui.two_lines(line.method, line.reference)
+
+
+def line_columns(actor: Actor) -> list[ui.Column]:
+    return [
+        ui.Column(_("What"), _what),
+        ui.Column(
+            _("Subscriber"), lambda row: row.subscriber and subscriber_link(actor, row.subscriber)
+        ),
+        ui.Column(_("Moved"), lambda row: ui.route(*sides(actor, row))),
+        ui.Column(_("Method"), _payment),
+        ui.Column(_("By"), lambda row: manager_name(actor, row.actor)),
+        ui.Column(_("Amount"), lambda row: money(row.amount), number=True),
+    ]
+
+
+def wallet_history(page: Page, wallet: Wallet) -> str:
+    """A wallet's lines with its running balance and, for a subscriber, what was bought for them."""
+    actor = page.actor
+    ids = _newest_ids(wallet, paging.cursor(page.request))
+    bought = Activation.unscoped.filter(line_id=OuterRef("id")).values("plan__name")[:1]
+    rows = list(visible_lines(actor).filter(id__in=ids).annotate(plan=bought).order_by("-id"))
+    shown = paging.window_of(page.request, rows, STATEMENT_SIZE)
+
+    def change(line: Line) -> str:
+        if line.destination_id == wallet.id:
+            return ui.toned(money(line.amount, signed=True), "good")
+        if line.source_id == wallet.id:
+            return money(-line.amount)
+        return ui.two_lines(ui.toned(money(line.amount), "neutral"), _("outside the wallet"))
+
+    def balance(line: Line) -> str:
+        after = {line.source_id: line.source_balance, line.destination_id: line.destination_balance}
+        return money(after[wallet.id] or 0) if wallet.id in after else ""
+
+    def details(line: Line) -> str:
+        source, destination = sides(actor, line)
+        if line.kind == Kind.TRANSFER:
+            return ui.two_lines(ui.route(source, destination), line.note)
+        whom = wallet.manager_id and line.subscriber and subscriber_link(actor, line.subscriber)
+        how = _("card") if line.source_account == Account.CARDS_OUTSTANDING else line.method
+        plan = getattr(line, "plan", None)
+        return ui.two_lines(ui.isolated(whom, plan, how, line.reference), line.note)
+
+    columns = [
+        ui.Column(_("What"), _what),
+        ui.Column(_("Details"), details),
+        ui.Column(_("By"), lambda line: manager_name(actor, line.actor)),
+        ui.Column(_("Amount"), change, number=True),
+        ui.Column(_("Balance"), balance, number=True),
+    ]
+    table = ui.table(columns, shown.rows, empty=_("No money has moved yet."))
+    return ui.join([ui.card(_("Statement"), table), shown.links])
+
+
+def _newest_ids(wallet: Wallet, before: int | None) -> list[int]:
+    # One short walk along each index. Joined by OR, they would sort all of a busy wallet's lines.
+    roles = {"source": wallet.id, "destination": wallet.id, "subscriber": wallet.subscriber_id}
+    lines = Line.unscoped.filter(id__lt=before) if before else Line.unscoped.all()
+    newest = lines.order_by("-id").values_list("id", flat=True)
+    ids = {
+        line_id
+        for column, value in roles.items()
+        if value
+        for line_id in newest.filter(**{column: value})[: STATEMENT_SIZE + 1]
+    }
+    return sorted(ids, reverse=True)[: STATEMENT_SIZE + 1]

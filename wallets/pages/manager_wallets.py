@@ -1,0 +1,153 @@
+"""Managers' wallets: each one's own view of theirs, and an owner's funding of them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Count, Q, Sum
+from django.utils.translation import gettext_lazy as _
+
+from cards.models import Card, State
+from core import clock
+from core.once import Outcome
+from tenants.actors import Actor
+from tenants.models import Manager
+from tenants.roles import Action, Role
+from wallets import services
+from wallets.commission import Payout, commission_leg
+from wallets.models import Line
+from wallets.pages.lines import LinePage, wallet_history
+from wallets.pages.subjects import AboutManager
+from wallets.pages.tender_fields import DepositForm, TakesPayment, WithdrawalForm
+from wallets.queries import spendable
+from web.pages import ui
+from web.pages.base import Page
+from web.pages.formats import money, number
+from web.pages.registry import Menu, Place, Section, page, panel
+
+
+def balance_of(manager: Manager) -> str:
+    balance = manager.wallet.balance
+    return ui.toned(money(balance), "bad") if balance < 0 else money(balance)
+
+
+def wallet_figures(manager: Manager) -> list[str]:
+    owes = _("owed to the business") if manager.wallet.balance < 0 else ""
+    return [
+        ui.stat(_("Balance"), balance_of(manager), owes),
+        ui.stat(_("Credit limit"), money(manager.credit_limit)),
+        ui.stat(_("Can spend"), money(spendable(manager))),
+    ]
+
+
+def unsold_cards(manager: Manager) -> str:
+    good = Q(batch__expires_at=None) | Q(batch__expires_at__gt=clock.now())
+    cards = Card.unscoped.filter(good, batch__actor=manager, state=State.UNUSED)
+    stock = cards.aggregate(count=Count("id"), value=Sum("batch__value", default=0))
+    return ui.stat(_("Unsold cards"), number(stock["count"]), _("worth %s") % money(stock["value"]))
+
+
+@panel(Place.HOME, order=10)
+def resellers_standing(page: Page) -> str:
+    if not (page.actor.manager and page.actor.is_reseller):
+        return ""
+    return ui.stats(*wallet_figures(page.actor.manager), unsold_cards(page.actor.manager))
+
+
+@page("wallet/", "wallet")
+class OwnWallet(Page):
+    title = _("My wallet")
+    icon = "account_balance_wallet"
+    menu = Menu(Section.DESK, 50)
+
+    @classmethod
+    def allows(cls, actor: Actor) -> bool:
+        # An owner's is on their own page among the managers.
+        return actor.may(Action.ORDER_SUBMISSIONS) and not actor.sees_everything
+
+    def parts(self) -> Sequence[ui.Text]:
+        assert self.actor.manager
+        manager = self.actor.manager
+        return [ui.stats(*wallet_figures(manager)), wallet_history(self, manager.wallet)]
+
+
+class FundingPage(TakesPayment, AboutManager, LinePage):
+    action = Action.FUND
+
+    def figures(self) -> list[str]:
+        name = ui.stat(self.manager.get_role_display(), self.manager.username)
+        return [name, wallet_figures(self.manager)[0]]
+
+    def parts(self) -> Sequence[ui.Text]:
+        return [ui.stats(*self.figures())]
+
+    def describe(self, record: Line) -> str:
+        leg = commission_leg(record)
+        commission = _("Commission: %s.") % money(leg.amount) if leg else ""
+        return f"{super().describe(record)} {commission}".strip()
+
+
+@page("managers/<int:manager_id>/deposit/", "manager_deposit")
+class Fund(FundingPage):
+    title = submit = _("Fund wallet")
+    icon = "add_circle"
+    form_class = DepositForm
+
+    def intro(self) -> ui.Text:
+        percent = self.manager.commission_percent
+        if not percent or self.manager.role != Role.RESELLER:
+            return ""
+        return _("A commission of %s%% is added to the amount.") % number(percent)
+
+    def operate(self, data: dict[str, Any]) -> Outcome[Line]:
+        return services.deposit_to_manager(
+            self.actor, request_id=self.key, manager_id=self.manager.id, **data
+        )
+
+
+@page("managers/<int:manager_id>/withdraw/", "manager_withdraw")
+class PayOut(FundingPage):
+    title = submit = _("Withdraw")
+    icon = "do_not_disturb_on"
+    form_class = WithdrawalForm
+    offers_goodwill = False
+
+    @cached_property
+    def payout(self) -> Payout:
+        return Payout(self.manager.wallet.id)
+
+    def intro(self) -> ui.Text:
+        return _("Any commission that this credit earned is taken back as well.")
+
+    def figures(self) -> list[str]:
+        most = self.payout.most_within(self.manager.wallet.balance)
+        commission = self.payout.commission_on(most)
+        rest = commission and _("and %(amount)s of commission goes back") % {
+            "amount": money(commission)
+        }
+        return [*super().figures(), ui.stat(_("Can be paid out"), money(most), rest or "")]
+
+    def review(self, data: dict[str, Any]) -> ui.Text:
+        commission = self.payout.commission_on(data["amount"])
+        after = self.manager.wallet.balance - data["amount"] - commission
+        if not -self.manager.credit_limit <= after < 0:
+            return ""  # it makes no debt, or will be refused
+        self.confirm_with(agreed_debt=-after)
+        warning = _("This is more than can be paid out. %(name)s will owe %(debt)s.")
+        facts = ui.facts(
+            (_("Paid out"), money(data["amount"])),
+            (_("Commission taken back"), money(commission) if commission else ""),
+            (_("Balance after"), money(after)),
+        )
+        words = {"name": self.manager.username, "debt": money(-after)}
+        return ui.join([ui.notice(warning % words, tone="warn"), facts])
+
+    def operate(self, data: dict[str, Any]) -> Outcome[Line]:
+        agreed = self.request.POST.get("agreed_debt", "")
+        return services.withdraw_from_manager(
+            self.actor,
+            request_id=self.key,
+            manager_id=self.manager.id,
+            lowest_balance=-int(agreed) if agreed.isdecimal() and len(agreed) < 19 else 0,
+            **data,
+        )

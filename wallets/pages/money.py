@@ -1,0 +1,155 @@
+"""Moves money into, out of and between subscribers' wallets."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext
+
+from core.once import Outcome
+from tenants.roles import Action
+from wallets import services
+from wallets.debts import write_off
+from wallets.models import Line
+from wallets.pages.lines import LinePage
+from wallets.pages.naming import subscriber_cell
+from wallets.pages.subjects import AboutSubscriber, subscriber_called
+from wallets.pages.tender_fields import (
+    AmountForm,
+    DepositForm,
+    TakesPayment,
+    WithdrawalForm,
+    own_wallet_pays,
+)
+from wallets.queries import unspent_cash
+from web.pages import ui
+from web.pages.fields import ReasonForm
+from web.pages.formats import money
+from web.pages.registry import Place, page, panel
+
+
+class WalletPage(AboutSubscriber, LinePage):
+    def parts(self) -> Sequence[ui.Text]:
+        return [self.whose_wallet()]
+
+
+@page("subscribers/<int:subscriber_id>/deposit/", "deposit")
+class Deposit(TakesPayment, WalletPage):
+    title = submit = _("Deposit")
+    icon = "add_circle"
+    action = Action.DEPOSIT
+    form_class = DepositForm
+
+    def intro(self) -> ui.Text:
+        return own_wallet_pays(self.actor)
+
+    def review(self, data: dict[str, Any]) -> ui.Text:
+        return self.already_reported(self.subscriber.id, data, data["amount"])
+
+    def operate(self, data: dict[str, Any]) -> Outcome[Line]:
+        return services.deposit(
+            self.actor, request_id=self.key, subscriber_id=self.subscriber.id, **data
+        )
+
+
+@page("subscribers/<int:subscriber_id>/withdraw/", "withdraw")
+class Withdraw(TakesPayment, WalletPage):
+    title = submit = _("Withdraw")
+    icon = "do_not_disturb_on"
+    action = Action.WITHDRAW
+    form_class = WithdrawalForm
+    offers_goodwill = False
+
+    def intro(self) -> ui.Text:
+        return _("Pays money out of the subscriber's wallet.")
+
+    def parts(self) -> Sequence[ui.Text]:
+        wallet = self.subscriber.wallet
+        if (received := unspent_cash(wallet.id)) >= wallet.balance:
+            return super().parts()
+        if self.actor.may(Action.CORRECT):
+            advice = _(
+                "Only %(amount)s of this balance was paid to us directly. The rest came from a "
+                "reseller, a card, a transfer, a refund or a gift."
+            )
+        else:
+            advice = _(
+                "You can pay out %(amount)s, which was paid to us directly. More needs an owner."
+            )
+        return [*super().parts(), ui.notice(advice % {"amount": money(received)})]
+
+    def operate(self, data: dict[str, Any]) -> Outcome[Line]:
+        return services.withdraw(
+            self.actor, request_id=self.key, subscriber_id=self.subscriber.id, **data
+        )
+
+
+class TransferForm(AmountForm):
+    to = forms.CharField(label=_("To username"), widget=forms.TextInput({"autocapitalize": "none"}))
+    field_order = ["amount", "to"]
+
+
+@page("subscribers/<int:subscriber_id>/transfer/", "transfer")
+class Transfer(WalletPage):
+    title = _("Transfer")
+    icon = "swap_horiz"
+    action = Action.TRANSFER
+    form_class = TransferForm
+    submit = _("Continue")
+    aliases = {"to_user_id": "to"}
+
+    def review(self, data: dict[str, Any]) -> ui.Text:
+        return ui.facts(
+            (pgettext("party", "From"), subscriber_cell(self.actor, self.subscriber)),
+            (
+                pgettext("party", "To"),
+                subscriber_cell(self.actor, subscriber_called(self.actor, data["to"], "to")),
+            ),
+            (_("Amount"), money(data["amount"])),
+            (_("Note"), data["note"]),
+        )
+
+    def operate(self, data: dict[str, Any]) -> Outcome[Line]:
+        return services.transfer(
+            self.actor,
+            request_id=self.key,
+            subscriber_id=self.subscriber.id,
+            to_subscriber_id=subscriber_called(self.actor, data["to"], "to").id,
+            amount=data["amount"],
+            note=data["note"],
+        )
+
+
+class WriteOffForm(ReasonForm):
+    expected_amount = forms.IntegerField(widget=forms.HiddenInput, required=False)
+
+
+@page("subscribers/<int:subscriber_id>/write-off/", "write_off")
+class WriteOff(WalletPage):
+    title = submit = _("Write off the debt")
+    icon = "money_off"
+    action = Action.CORRECT
+    form_class = WriteOffForm
+    danger = True
+
+    def intro(self) -> ui.Text:
+        return _("Brings the balance to zero, as a bad debt. Any later refund repays that first.")
+
+    def shown_figures(self) -> dict[str, Any]:
+        return {"expected_amount": -self.subscriber.wallet.balance}
+
+    def operate(self, data: dict[str, Any]) -> Outcome[Line]:
+        return write_off(self.actor, request_id=self.key, subscriber_id=self.subscriber.id, **data)
+
+
+@panel(Place.SUBSCRIBER, order=1)
+def debt(page: AboutSubscriber) -> str:
+    if (balance := page.subscriber.wallet.balance) >= 0:
+        return ""
+    owes = _(
+        "They owe %(debt)s, because a payment that they had spent was taken back. "
+        "Nothing can be paid from the wallet until their next money settles it."
+    )
+    notice = ui.notice(owes % {"debt": money(-balance)}, tone="bad")
+    return ui.join([notice, ui.buttons(page.button("write_off", page.subscriber.id))])

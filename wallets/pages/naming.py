@@ -1,0 +1,64 @@
+"""Names people and plans on a page. Whoever the actor may not see stays unnamed."""
+
+from django.utils.translation import gettext as _
+
+from activations.models import Status, Subscription
+from core import clock
+from tenants.actors import Actor
+from tenants.models import Manager
+from tenants.roles import Role
+from wallets.models import Account, Subscriber, Wallet
+from web.pages import formats, ui
+from web.pages.base import url
+
+
+def sees(actor: Actor, subscriber: Subscriber) -> bool:
+    return actor.sees_subscriber(subscriber.id, subscriber.manager_id)
+
+
+def subscriber_name(actor: Actor, subscriber: Subscriber) -> str:
+    return subscriber.username if sees(actor, subscriber) else _("another subscriber")
+
+
+def subscriber_link(actor: Actor, subscriber: Subscriber) -> str:
+    name = subscriber_name(actor, subscriber)
+    return ui.link(name, url("subscriber", subscriber.id)) if sees(actor, subscriber) else name
+
+
+def subscriber_cell(actor: Actor, subscriber: Subscriber) -> str:
+    full_name = subscriber.full_name if sees(actor, subscriber) else ""
+    return ui.two_lines(subscriber_link(actor, subscriber), full_name)
+
+
+def manager_name(actor: Actor, manager: Manager | None) -> str:
+    if manager is None:
+        return _("the system")
+    if actor.sees_everything or manager.id == actor.manager_id:
+        return manager.username
+    roles = {
+        Role.OWNER: _("an owner"),
+        Role.CASHIER: _("a cashier"),
+        Role.RESELLER: _("a reseller"),
+    }
+    return roles.get(Role(manager.role), _("a program"))
+
+
+def side_name(actor: Actor, account: str, wallet: Wallet | None) -> str:
+    """One side of a journal line."""
+    if wallet is None:
+        return str(Account(account).label)
+    if wallet.subscriber:
+        return subscriber_name(actor, wallet.subscriber)
+    return manager_name(actor, wallet.manager)
+
+
+def quota(count_bytes: int | None) -> str:
+    return _("Unlimited") if count_bytes is None else formats.size(count_bytes)
+
+
+def status(subscriber: Subscriber, subscription: Subscription | None) -> str:
+    if not subscriber.enabled:
+        return ui.badge(_("Disabled"), "bad")
+    now = subscription.status(clock.now()) if subscription else Status.NO_PLAN
+    tones: dict[Status, ui.Tone] = {Status.NO_PLAN: "neutral", Status.ACTIVE: "good"}
+    return ui.badge(now.label, tones.get(now, "warn"))

@@ -1,0 +1,103 @@
+"""The forms that add and edit a subscriber."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponseBase
+from django.utils.translation import gettext_lazy as _
+
+from tenants.queries import resellers
+from tenants.roles import Action
+from wallets.pages.subjects import AboutSubscriber
+from wallets.subscribers import add_subscriber, edit_subscriber
+from web.pages import ui
+from web.pages.base import url
+from web.pages.editing import EditPage
+from web.pages.fields import IdChoiceField, LanguageField, LinesField, offer
+from web.pages.form_page import FormPage
+from web.pages.registry import page
+
+
+class SubscriberForm(forms.Form):
+    username = forms.CharField(
+        label=_("Username"), widget=forms.TextInput({"autocapitalize": "none"})
+    )
+    password = forms.CharField(
+        label=_("Password"),
+        required=False,
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text=_("What their device connects with."),
+    )
+    full_name = forms.CharField(label=_("Name"), required=False)
+    phone = forms.CharField(label=_("Phone"), required=False, widget=forms.TelInput)
+    email = forms.EmailField(label=_("Email"), required=False)
+    address = LinesField(label=_("Address"), required=False, help_text=_("Shown on invoices."))
+    tax_id = forms.CharField(label=_("Tax id"), required=False)
+    language = LanguageField(help_text=_("For the portal, messages and invoices."))
+    ip_address = forms.CharField(
+        label=_("Fixed IP address"),
+        required=False,
+        help_text=_("Without one, the router gives them an address from its pool."),
+    )
+    manager_id = IdChoiceField(label=_("Reseller"), required=False)
+    reminders = forms.BooleanField(
+        label=_("Remind them when their plan or data runs out"), required=False
+    )
+    enabled = forms.BooleanField(label=_("Enabled"), required=False)
+
+
+class SubscriberFormPage(FormPage):
+    action = Action.EDIT_SUBSCRIBERS
+    form_class = SubscriberForm
+
+    def prepare(self, form: forms.Form) -> None:
+        if self.actor.may(Action.MANAGE):
+            choices = resellers(self.actor, also_id=form.initial.get("manager_id"))
+            offer(form, "manager_id", choices, _("None"))
+        else:
+            del form.fields["manager_id"]
+        if self.actor.is_reseller:
+            del form.fields["ip_address"]
+
+
+@page("subscribers/add/", "subscriber_add")
+class AddSubscriber(SubscriberFormPage):
+    title = submit = _("Add subscriber")
+    icon = "person_add"
+
+    def back(self) -> ui.Link:
+        return ui.Link(_("Subscribers"), url("subscribers"))
+
+    def prepare(self, form: forms.Form) -> None:
+        super().prepare(form)
+        del form.fields["enabled"], form.fields["reminders"]
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        subscriber = add_subscriber(self.actor, **data)
+        return self.done(_("Added %s.") % subscriber.username, url("subscriber", subscriber.id))
+
+
+@page("subscribers/<int:subscriber_id>/edit/", "subscriber_edit")
+class EditSubscriber(AboutSubscriber, SubscriberFormPage, EditPage):
+    title = _("Edit")
+    icon = "edit"
+
+    def heading(self) -> ui.Text:
+        return _("Edit subscriber")
+
+    def initial(self) -> dict[str, Any]:
+        names = SubscriberForm.base_fields.keys() - {"password"}
+        return {name: getattr(self.subscriber, name) for name in names}
+
+    def prepare(self, form: forms.Form) -> None:
+        super().prepare(form)
+        form.fields["password"].help_text = _("Leave it empty to keep the present one.")
+        if self.subscriber.disabled_by_owner and not self.actor.may(Action.MANAGE):
+            form.fields["enabled"].help_text = _(
+                "An owner disabled them, so only an owner can enable them."
+            )
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        edit_subscriber(self.actor, self.subscriber.id, **self.changes())
+        return self.done(_("Saved."), url("subscriber", self.subscriber.id))

@@ -1,0 +1,157 @@
+"""The list of subscribers, and each one's own page."""
+
+from collections.abc import Sequence
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from django import forms
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from activations.models import Status, Subscription
+from core import clock
+from tenants.actors import Actor
+from tenants.queries import resellers
+from tenants.roles import Action
+from wallets.models import Subscriber
+from wallets.pages import naming
+from wallets.pages.lines import wallet_history
+from wallets.pages.subjects import AboutSubscriber
+from wallets.search import search_subscribers
+from web.pages import formats, ui
+from web.pages.base import url
+from web.pages.fields import IdChoiceField, offer
+from web.pages.formats import money
+from web.pages.list_page import ListPage
+from web.pages.registry import Menu, Place, Section, page, panel
+
+
+def listed_subscribers(
+    actor: Actor, typed: str = "", *, walk_in: bool | None = False
+) -> QuerySet[Subscriber]:
+    rows = search_subscribers(actor, typed, walk_in=walk_in)
+    return rows.select_related("wallet", "subscription__plan")
+
+
+def subscriber_columns(actor: Actor) -> list[ui.Column]:
+    def plan(subscriber: Subscriber) -> str:
+        current = getattr(subscriber, "subscription", None)
+        if not current or not current.plan:
+            return ""
+        return ui.two_lines(current.plan.name, _("until %s") % formats.expiry(current.expires_at))
+
+    return [
+        ui.Column(_("Subscriber"), lambda row: naming.subscriber_cell(actor, row)),
+        ui.Column(_("Phone"), lambda row: ui.left_to_right(row.phone)),
+        ui.Column(_("Plan"), plan),
+        ui.Column(_("Status"), lambda row: naming.status(row, getattr(row, "subscription", None))),
+        ui.Column(_("Balance"), lambda row: money(row.wallet.balance), number=True),
+    ]
+
+
+class SubscriberFilters(forms.Form):
+    words = forms.CharField(label=_("Name or phone"), required=False, max_length=300)
+    status = forms.ChoiceField(
+        label=_("Status"),
+        required=False,
+        choices=[
+            ("", _("Any")),
+            ("active", _("Active")),
+            ("lapsed", _("Expired or out of quota")),
+            ("new", _("No plan")),
+            ("disabled", _("Disabled")),
+            ("walk_in", _("Walk-ins")),
+        ],
+    )
+    reseller = IdChoiceField(label=_("Reseller"), required=False)
+
+
+def _with_status(choice: str) -> Q:
+    statuses = {
+        "active": [Status.ACTIVE],
+        "lapsed": [Status.EXPIRED, Status.DATA_SPENT, Status.TIME_SPENT],
+        "new": [Status.NO_PLAN],
+    }
+    if choice not in statuses:
+        return Q(enabled=False) if choice == "disabled" else Q()
+    each = [Subscription.with_status(s, clock.now(), "subscription__") for s in statuses[choice]]
+    return Q(reduce(or_, each), enabled=True)
+
+
+@page("subscribers/", "subscribers")
+class Subscribers(ListPage):
+    title = _("Subscribers")
+    icon = "group"
+    menu = Menu(Section.DESK, 10)
+    filter_form = SubscriberFilters
+    empty = _("There are no subscribers yet.")
+
+    def actions(self) -> Sequence[ui.Text]:
+        return [self.button("subscriber_add", primary=True)]
+
+    def prepare(self, form: forms.Form) -> None:
+        if self.actor.sees_everything:
+            offer(form, "reseller", resellers(self.actor), _("Any"))
+        else:
+            del form.fields["reseller"]
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Subscriber]:
+        is_walk_in = filters["status"] == "walk_in"
+        rows = listed_subscribers(self.actor, filters["words"], walk_in=is_walk_in)
+        rows = rows.filter(_with_status(filters["status"]))
+        if reseller_id := filters.get("reseller"):
+            rows = rows.filter(manager_id=reseller_id)
+        return rows
+
+    def selection_buttons(self) -> Sequence[ui.Text]:
+        return self.panels(Place.SELECTED_SUBSCRIBERS)
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        return subscriber_columns(self.actor)
+
+
+@page("subscribers/<int:subscriber_id>/", "subscriber")
+class SubscriberPage(AboutSubscriber):
+    title = _("Subscriber")
+    icon = "person"
+
+    def heading(self) -> ui.Text:
+        return self.subscriber.full_name or self.subscriber.username
+
+    def back(self) -> ui.Link:
+        return ui.Link(Subscribers.title, url("subscribers"))
+
+    def intro(self) -> ui.Text:
+        subscriber = self.subscriber
+        known_by = [
+            subscriber.username,
+            ui.left_to_right(subscriber.phone),
+            subscriber.email,
+            subscriber.ip_address,
+        ]
+        if self.actor.sees_everything and subscriber.manager:
+            known_by.append(_("reseller: %s") % subscriber.manager.username)
+        walk_in = subscriber.walk_in and ui.badge(_("Walk-in"), "info")
+        return ui.join(
+            [naming.status(subscriber, self.subscription), walk_in, ui.isolated(*known_by)]
+        )
+
+    def parts(self) -> Sequence[ui.Text]:
+        return [self._figures(), self._actions(), *self.panels(Place.SUBSCRIBER)]
+
+    def _figures(self) -> str:
+        balance = ui.stat(_("Balance"), money(self.subscriber.wallet.balance))
+        return ui.stats(balance, *self.panels(Place.SUBSCRIBER_FIGURES))
+
+    def _actions(self) -> str:
+        names = ["deposit", "redeem", "transfer", "withdraw"]
+        if not self.subscriber.enabled:
+            names = ["withdraw"] if self.actor.may(Action.CORRECT) else []
+        own = [self.button(name, self.subscriber.id) for name in [*names, "subscriber_edit"]]
+        return ui.buttons(*self.panels(Place.SUBSCRIBER_BUTTONS), *own)
+
+
+@panel(Place.SUBSCRIBER, order=40)
+def subscribers_statement(page: SubscriberPage) -> str:
+    return wallet_history(page, page.subscriber.wallet)

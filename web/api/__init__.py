@@ -1,0 +1,1 @@
+"""The REST API's endpoints, serializers, paging and errors."""

@@ -1,0 +1,168 @@
+"""The base of every page: who may open it, its frame, and how a refusal is shown."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from django.contrib import messages
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils import translation
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from django.views import View
+
+from core import errors
+from core.failures import as_unavailable, is_disk_full
+from tenants.actors import Actor
+from tenants.languages import ADMIN_LANGUAGES, DEFAULT_LANGUAGE, admin_language_of
+from tenants.roles import Action
+from web.api.errors import describe
+from web.pages import formats, ui
+from web.pages.registry import PAGES, PANELS, Menu, Place
+from web.pages.site import actor_of, site
+
+logger = logging.getLogger(__name__)
+
+# Unfold's Alpine.js evaluates its attributes, and its theme is an inline style.
+CONTENT_POLICY = (
+    "default-src 'self'; script-src 'self' 'unsafe-eval'; style-src 'self' 'unsafe-inline'; "
+    "img-src 'self' data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+)
+
+
+def url(name: str, *ids: object, **query: Any) -> str:
+    return reverse(f"admin:{name}", args=ids, query=query)
+
+
+class Page(View):
+    """A heading and some parts, for the roles that may `action`. A refusal becomes a page too."""
+
+    route: ClassVar[str]
+    name: ClassVar[str]
+    title: ClassVar[ui.Text]  # in the menu and on buttons
+    icon: ClassVar[str] = ""  # a Material Symbols name
+    menu: ClassVar[Menu | None] = None
+    action: ClassVar[Action] = Action.READ
+    public: ClassVar[bool] = False  # open without signing in, and so without an actor
+    narrow: ClassVar[bool] = False
+    template = "console/base.html"
+    refresh_seconds = 0
+
+    actor: Actor
+
+    @classmethod
+    def allows(cls, actor: Actor) -> bool:
+        return actor.may(cls.action)
+
+    def heading(self) -> ui.Text:
+        return self.title
+
+    def intro(self) -> ui.Text:
+        """A line under the heading."""
+        return ""
+
+    def back(self) -> ui.Link | None:
+        return None
+
+    def actions(self) -> Sequence[ui.Text]:
+        """The buttons beside the heading."""
+        return []
+
+    def parts(self) -> Sequence[ui.Text]:
+        return []
+
+    def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
+        return self.render(*self.parts())
+
+    def dispatch(self, request: HttpRequest, *args: Any, **ids: Any) -> HttpResponseBase:
+        if self.public:
+            language = self.public_language()
+            with translation.override(language):
+                response = super().dispatch(request, **ids)
+        else:
+            self.actor = actor_of(request)
+            tenant, browser = self.actor.tenant, request.headers.get("Accept-Language", "")
+            language = admin_language_of(tenant, self.actor.manager)
+            with translation.override(language), formats.using(tenant, browser):
+                response = self._answer(request, ids)
+        response.headers.setdefault("Content-Language", language)
+        response.headers.setdefault("Content-Security-Policy", CONTENT_POLICY)
+        return response
+
+    def public_language(self) -> str:
+        """The language for a visitor who has not signed in."""
+        wanted = translation.get_language_from_request(self.request)
+        return wanted if wanted in ADMIN_LANGUAGES else DEFAULT_LANGUAGE
+
+    def _answer(self, request: HttpRequest, ids: dict[str, Any]) -> HttpResponseBase:
+        try:
+            if not self.allows(self.actor):
+                raise errors.Forbidden(gettext("Your role may not open this page."))
+            return super().dispatch(request, **ids)
+        except errors.DomainError as refusal:
+            return self.refused(refusal)
+        except (OperationalError, InterfaceError, OSError) as error:
+            if (problem := as_unavailable(error)) is None:
+                raise
+            logger.warning("A page was not served (%s): %s", problem.reason, type(error).__name__)
+            if is_disk_full(error):
+                return self.render_plain(
+                    self.title, ui.notice(problem.message, tone="bad"), status=503
+                )
+            return self.unavailable()
+
+    def refused(self, refusal: errors.DomainError) -> HttpResponse:
+        status = describe(refusal)[0]
+        headings = {403: _("Not allowed"), 404: _("Not found")}
+        home = ui.buttons(self.button("index"))
+        problem = ui.notice(refusal.message, tone="bad")
+        return self.render_plain(headings.get(status, self.title), problem, home, status=status)
+
+    def unavailable(self) -> HttpResponse:
+        problem = ui.notice(_("The database did not answer in time. Try again."), tone="warn")
+        return self.render_plain(self.title, problem, status=503)
+
+    def render(self, *parts: ui.Text, status: int = 200, **context: Any) -> HttpResponse:
+        frame = {
+            "intro": self.intro(),
+            "back": self.back(),
+            "actions": ui.buttons(*self.actions()),
+            "narrow": self.narrow,
+            "refresh_seconds": self.refresh_seconds,
+        }
+        return self._draw(self.template, self.heading(), parts, status, {**frame, **context})
+
+    def render_plain(self, heading: ui.Text, *parts: ui.Text, status: int) -> HttpResponse:
+        """A page that needs nothing of its subject, who may be out of sight or out of reach."""
+        return self._draw(Page.template, heading, parts, status, {"narrow": True})
+
+    def _draw(
+        self, template: str, title: ui.Text, parts: object, status: int, context: dict[str, Any]
+    ) -> HttpResponse:
+        context = {**site.each_context(self.request), "title": title, "parts": parts, **context}
+        return render(self.request, template, context, status=status)
+
+    def include(self, template: str, **context: Any) -> str:
+        """A part that is drawn by a template."""
+        return render_to_string(template, context, self.request)
+
+    def panels(self, place: Place) -> list[str]:
+        return [p.draw(self) for p in PANELS if p.place == place and self.actor.may(p.action)]
+
+    def button(
+        self, name: str, *ids: object, label: ui.Text = "", primary: bool = False, **query: Any
+    ) -> str:
+        """A button that leads to another page, or nothing if this role may not open that page."""
+        target = PAGES[name]
+        if not target.allows(self.actor):
+            return ""
+        address = url(name, *ids, **query)
+        return ui.button(label or target.title, address, icon=target.icon, primary=primary)
+
+    def done(self, message: ui.Text, address: str) -> HttpResponse:
+        messages.success(self.request, str(message))
+        return HttpResponseRedirect(address, status=303)

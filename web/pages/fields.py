@@ -1,0 +1,137 @@
+"""Form fields that read what operators type, in their locale and the tenant's currency."""
+
+from collections.abc import Iterable
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db.models import Model, Q
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from core import clock
+from core.errors import Invalid
+from tenants.models import MAX_NOTE_LENGTH, Language, Tenant
+from web.pages import formats
+
+
+class NumberField(forms.Field):
+    """A Decimal that is not negative. Typing that does not fit the locale is refused."""
+
+    widget = forms.TextInput(attrs={"inputmode": "decimal"})
+
+    def example(self) -> str:
+        return formats.number(Decimal("12.5"))
+
+    def prepare_value(self, value: Any) -> Any:
+        return formats.number(value) if isinstance(value, Decimal) else value
+
+    def to_python(self, value: Any) -> Any:
+        if isinstance(value, Decimal):  # a disabled field is cleaned from its initial value
+            return value
+        if value in self.empty_values:
+            return None
+        if (number := formats.read_number(value)) is None:
+            message = gettext("Write the number like this: %s")
+            raise ValidationError(message % self.example())
+        return number
+
+
+class AmountField(NumberField):
+    """An amount of the tenant's currency. Its initial and its cleaned value are minor units."""
+
+    def __init__(
+        self, *, allow_zero: bool = False, autofocus: bool = False, **options: Any
+    ) -> None:
+        super().__init__(**{"label": _("Amount"), **options})
+        self.widget.attrs["autofocus"] = autofocus
+        self.allow_zero = allow_zero
+
+    def get_bound_field(self, form: forms.BaseForm, field_name: str) -> forms.BoundField:
+        bound = super().get_bound_field(form, field_name)
+        bound.label = f"{self.label} ({formats.currency().code})"
+        return bound
+
+    def example(self) -> str:
+        return formats.amount(1250 * 10 ** formats.currency().exponent)
+
+    def prepare_value(self, value: Any) -> Any:
+        return formats.amount(value) if isinstance(value, int) else value
+
+    def to_python(self, value: Any) -> Any:
+        if isinstance(value, int):
+            return value
+        if (number := super().to_python(value)) is None:
+            return None
+        try:
+            return formats.currency().to_minor(number, allow_zero=self.allow_zero)
+        except Invalid as refusal:
+            raise ValidationError(refusal.message) from None
+
+
+class DayField(forms.DateField):
+    widget = forms.DateInput(attrs={"type": "date"}, format="%Y-%m-%d")
+    input_formats = ["%Y-%m-%d"]
+    default_validators = [MinValueValidator(date(1970, 1, 1)), MaxValueValidator(date(9000, 1, 1))]
+
+
+class NoteField(forms.CharField):
+    def __init__(self, **options: Any) -> None:
+        defaults = {"label": _("Note"), "required": False, "max_length": MAX_NOTE_LENGTH}
+        super().__init__(**{**defaults, **options})
+
+
+class LinesField(forms.CharField):
+    """Text of several lines. Browsers end each with CR LF, which is stored as LF."""
+
+    widget = forms.Textarea
+
+    def to_python(self, value: Any) -> str:
+        return "\n".join((super().to_python(value) or "").splitlines())
+
+
+class LanguageField(forms.ChoiceField):
+    """A person's own language, or empty for the tenant's."""
+
+    def __init__(self, codes: Iterable[str] = Language.values, **options: Any) -> None:
+        own = [(code, Language(code).label) for code in codes]
+        choices = [("", _("As in Business details")), *own]
+        super().__init__(label=_("Language"), choices=choices, required=False, **options)
+
+
+class IdChoiceField(forms.TypedChoiceField):
+    """A row's id, or None. Its page fills in `choices` from what the actor may see."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(coerce=int, empty_value=None, **options)
+
+
+def offer(form: forms.Form, name: str, rows: Iterable[Model], blank: Any = "") -> None:
+    """Make `rows` the choices of an `IdChoiceField`, after a `blank` one."""
+    field = form.fields[name]
+    assert isinstance(field, IdChoiceField)
+    field.choices = [("", blank), *((row.pk, str(row)) for row in rows)]
+
+
+class ReasonForm(forms.Form):
+    note = NoteField(label=_("Reason"), required=True)
+
+
+class PeriodForm(forms.Form):
+    """Two of the tenant's days, both included."""
+
+    first_day = DayField(label=_("From"), required=False)
+    last_day = DayField(label=_("To"), required=False)
+
+
+def within(tenant: Tenant, period: dict[str, Any], field: str = "created_at") -> Q:
+    """The rows whose `field` falls in the days of a cleaned `PeriodForm`."""
+    rows = Q()
+    if first := period.get("first_day"):
+        rows &= Q(**{f"{field}__gte": clock.start_of(first, tenant.zone)})
+    if last := period.get("last_day"):
+        rows &= Q(**{f"{field}__lt": clock.end_of(last, tenant.zone)})
+    return rows

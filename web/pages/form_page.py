@@ -1,0 +1,121 @@
+"""The base of every page with a form."""
+
+from functools import cached_property
+from typing import Any, ClassVar
+
+from django import forms
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from core import errors
+from web.api.errors import describe
+from web.pages import ui
+from web.pages.base import Page
+
+
+class FormPage(Page):
+    """A form that calls one service. What the service refuses is shown on the form."""
+
+    form_class: type[forms.Form] = forms.Form
+    aliases: ClassVar[dict[str, str]] = {}  # the form's names for fields that a service names
+    submit: ui.Text = _("Save")
+    danger: ClassVar[bool] = False
+    narrow = True
+
+    def initial(self) -> dict[str, Any]:
+        return {}
+
+    def shown_figures(self) -> dict[str, Any]:
+        """Hidden fields with what the page shows, such as a price, for the service to check."""
+        return {}
+
+    def prepare(self, form: forms.Form) -> None:
+        """Fill in choices, and take out the fields that are not for this actor."""
+
+    def review(self, data: dict[str, Any]) -> ui.Text:
+        """What is about to happen, if it is to be confirmed first."""
+        return ""
+
+    def confirm_with(self, **shown: int) -> None:
+        """For `review`: have Confirm send back these figures, for the service to check."""
+        sent = self.request.POST.copy()
+        for name, figure in shown.items():
+            sent[name] = str(figure)
+        self.request.POST = sent  # type: ignore[assignment]
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        raise NotImplementedError
+
+    @cached_property
+    def form(self) -> forms.Form:
+        return self.build_form()
+
+    def build_form(self) -> forms.Form:
+        sent = self.request.method == "POST"
+        data, files = (self.request.POST, self.request.FILES) if sent else (None, None)
+        form = self.form_class(data, files, initial={**self.initial(), **self.shown_figures()})
+        self.prepare(form)
+        for field in form.fields.values():
+            if sent and isinstance(field.widget, forms.PasswordInput) and not field.required:
+                # Or a form that came back with an error would next be saved without its password.
+                field.widget.render_value = True
+        return form
+
+    def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
+        return self.render_form()
+
+    def post(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
+        self.back()  # a subject who is out of sight is a 404, whatever was sent
+        step = request.POST.get("step")
+        if not self.form.is_valid():
+            return self.rejected(400)
+        if step == "change":
+            return self.render_form()
+        try:
+            if step != "confirm" and (summary := self.to_confirm(self.form.cleaned_data)):
+                confirm = self.resend(gettext("Confirm"), changeable=True)
+                return self.render(ui.card(_("Check, then confirm"), summary, confirm))
+            return self.perform(self.form.cleaned_data)
+        except errors.DomainError as refusal:
+            self.explain(refusal)
+            return self.rejected(describe(refusal)[0])
+
+    def target(self) -> str:
+        """Where the form is sent, if not to the page's own address."""
+        return ""
+
+    def to_confirm(self, data: dict[str, Any]) -> ui.Text:
+        return self.review(data)
+
+    def explain(self, refusal: errors.DomainError) -> None:
+        """Put a refusal on the form, beside the fields that it names."""
+        for name, faults in (refusal.details.get("fields") or {"": [refusal.message]}).items():
+            field = self.aliases.get(name, name)
+            self.form.add_error(field if field in self.form.fields else None, faults)
+        if figures := self.shown_figures():
+            # The page is about to show them as they are now, so sending it again agrees to those.
+            self.form.data = {**self.request.POST.dict(), **figures}
+
+    def rejected(self, status: int) -> HttpResponse:
+        return self.render_form(status=status)
+
+    def render_form(self, *above: ui.Text, status: int = 200) -> HttpResponse:
+        options = {"submit": self.submit, "danger": self.danger, "back": self.back()}
+        form = self.include(
+            "console/parts/form.html", form=self.form, target=self.target(), **options
+        )
+        return self.render(*above, *self.parts(), ui.card("", form), status=status)
+
+    def resend(self, label: ui.Text, *, changeable: bool = False) -> str:
+        """A button that sends what was just sent, confirmed."""
+        entered = [
+            (name, value)
+            for name, values in self.request.POST.lists()
+            for value in values
+            if name not in ("step", "csrfmiddlewaretoken")
+        ]
+        options = {"label": label, "changeable": changeable, "danger": self.danger}
+        return self.include(
+            "console/parts/resend.html", entered=entered, target=self.target(), **options
+        )

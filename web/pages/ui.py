@@ -1,0 +1,175 @@
+"""The parts that pages are built from. Each returns markup, and escapes whatever is plain text."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from django.template.loader import render_to_string
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+from django.utils.translation import get_language_bidi
+from django.utils.translation import gettext as _
+
+from web.pages import formats
+
+Tone = Literal["neutral", "good", "warn", "bad", "info"]
+Text = Any  # a string, a lazy translation, a number, or another part
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    label: Text
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    title: Text
+    cell: Callable[[Any], Text]
+    number: bool = False
+
+
+def _whole(value: Text) -> Text:
+    """An amount stays on one line and in its own direction, sign and all."""
+    if isinstance(value, formats.MoneyText):
+        return format_html('<bdi class="xr-amount">{}</bdi>', value)
+    return value
+
+
+def join(parts: Iterable[Text], separator: str = " ") -> SafeString:
+    return format_html_join(separator, "{}", ((_whole(part),) for part in parts if part))
+
+
+def isolated(*parts: Text) -> SafeString:
+    """Short texts in a row, each in its own direction of writing."""
+    return format_html_join(" · ", "<bdi>{}</bdi>", ((part,) for part in parts if part))
+
+
+def left_to_right(text: Text) -> SafeString | str:
+    """For a phone number or an address, whose groups would swap places on a right-to-left page."""
+    return text and format_html('<bdi dir="ltr">{}</bdi>', text)
+
+
+def link(label: Text, url: str) -> SafeString:
+    return format_html('<a class="xr-link" href="{}">{}</a>', url, label)
+
+
+def badge(label: Text, tone: Tone = "neutral") -> SafeString:
+    return format_html('<span class="xr-badge xr-{}">{}</span>', tone, label)
+
+
+def toned(text: Text, tone: Tone) -> SafeString:
+    return format_html('<span class="xr-toned xr-{}">{}</span>', tone, _whole(text))
+
+
+def code(text: Text) -> SafeString:
+    return format_html('<span class="xr-code" dir="ltr">{}</span>', text)
+
+
+def pre(text: Text) -> SafeString:
+    """Lines to paste somewhere else."""
+    return format_html('<pre class="xr-pre" dir="ltr">{}</pre>', text)
+
+
+def expiry(instant: datetime) -> SafeString:
+    return format_html("<time>{}</time>", formats.expiry(instant))
+
+
+def time(instant: datetime) -> SafeString:
+    return format_html("<time>{}</time>", formats.when(instant))
+
+
+def two_lines(main: Text, below: Text) -> SafeString:
+    if not below:
+        return join([main])
+    return format_html('{} <span class="xr-sub"><bdi>{}</bdi></span>', _whole(main), _whole(below))
+
+
+def route(source: Text, destination: Text) -> SafeString:
+    # Isolated, or two right-to-left names would swap places around the arrow.
+    arrow = "←" if get_language_bidi() else "→"
+    return format_html("<bdi>{}</bdi> {} <bdi>{}</bdi>", source, arrow, destination)
+
+
+def paragraph(*parts: Text) -> SafeString:
+    return format_html("<p>{}</p>", join(parts))
+
+
+def notice(*parts: Text, tone: Tone = "info") -> SafeString:
+    return format_html('<p class="xr-notice xr-{}" role="status">{}</p>', tone, join(parts))
+
+
+def progress(done: int, total: int) -> SafeString:
+    return format_html('<progress class="xr-progress" value="{}" max="{}"></progress>', done, total)
+
+
+def _icon(name: str) -> SafeString | str:
+    markup = '<span class="material-symbols-outlined" aria-hidden="true">{}</span>'
+    return name and format_html(markup, name)
+
+
+def button(label: Text, url: str, *, icon: str = "", primary: bool = False) -> SafeString:
+    markup = '<a class="xr-button{}" href="{}">{}{}</a>'
+    return format_html(markup, " xr-primary" if primary else "", url, _icon(icon), label)
+
+
+def print_button() -> SafeString:
+    markup = '<button type="button" class="xr-button" data-print>{}{}</button>'
+    return format_html(markup, _icon("print"), _("Print"))
+
+
+def buttons(*parts: Text) -> SafeString:
+    row = join(parts)
+    return format_html('<div class="xr-buttons">{}</div>', row) if row else row
+
+
+def facts(*pairs: tuple[Text, Text]) -> SafeString:
+    """Labels and their values. A pair without a value is left out."""
+    given = [(label, _whole(value)) for label, value in pairs if value not in (None, "")]
+    rows = format_html_join("", "<div><dt>{}</dt><dd><bdi>{}</bdi></dd></div>", given)
+    return format_html('<dl class="xr-facts">{}</dl>', rows)
+
+
+def stat(label: Text, value: Text, below: Text = "") -> SafeString:
+    markup = '<div class="xr-stat"><dt>{}</dt><dd>{}</dd><dd class="xr-sub">{}</dd></div>'
+    return format_html(markup, label, _whole(value), below)
+
+
+def stats(*figures: Text) -> SafeString:
+    """A row of `stat`s."""
+    return format_html('<dl class="xr-stats">{}</dl>', join(figures))
+
+
+def card(title: Text, *parts: Text, actions: Sequence[Text] = (), half: bool = False) -> SafeString:
+    """A titled box. On a wide screen, two `half` cards share a row."""
+    context = {"title": title, "parts": parts, "actions": buttons(*actions), "half": half}
+    return render_to_string("console/parts/card.html", context)
+
+
+def table(columns: Sequence[Column], rows: Iterable[Any], *, empty: Text = "") -> SafeString:
+    """On a phone, each row leads with its first column and its first `number` column."""
+    lead = next((column for column in columns[1:] if column.number), None)
+    styles = ["xr-number xr-lead" if c is lead else "xr-number" * c.number for c in columns]
+    labels = [str(column.title) for column in columns]
+
+    def cells(row: Any) -> SafeString:
+        values = [column.cell(row) for column in columns]
+        shown = ["" if value is None else _whole(value) for value in values]
+        markup = '<td class="{}" data-label="{}">{}</td>'
+        return format_html_join("", markup, zip(styles, labels, shown, strict=True))
+
+    context = {
+        "columns": columns,
+        "rows": [cells(row) for row in rows],
+        "empty": empty or _("Nothing here yet."),
+    }
+    return render_to_string("console/parts/table.html", context)
+
+
+def results(
+    title: Text, columns: Sequence[Column], rows: Iterable[Any], action: Text = ""
+) -> SafeString | str:
+    """One kind of thing that a search found, or nothing if there are no `rows`."""
+    found = list(rows)
+    return card(title, table(columns, found), actions=[action]) if found else ""

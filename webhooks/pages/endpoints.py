@@ -1,0 +1,218 @@
+"""Webhook endpoints."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from django.utils.translation import gettext_lazy as _
+
+from tenants.roles import Action
+from wallets.pages.naming import manager_name
+from web.pages import ui
+from web.pages.base import Page, url
+from web.pages.editing import EditPage
+from web.pages.form_page import FormPage
+from web.pages.formats import number, when
+from web.pages.list_page import ListPage
+from web.pages.registry import Menu, Place, Section, page, panel
+from webhooks import services
+from webhooks.event_types import EVENT_TYPES
+from webhooks.models import DeliveryStatus, Endpoint
+
+
+def _with_health(endpoints: QuerySet[Endpoint]) -> QuerySet[Endpoint]:
+    return endpoints.select_related("manager").annotate(is_listening=Endpoint.listening())
+
+
+def _health(endpoint: Any) -> str:
+    if not endpoint.enabled:
+        return ui.badge(_("Disabled"))
+    if not endpoint.is_listening:
+        return ui.two_lines(
+            ui.badge(_("Stopped"), "warn"), _("Its manager was disabled or demoted.")
+        )
+    if since := endpoint.failing_since:
+        return ui.two_lines(ui.badge(_("Failing"), "bad"), _("since %s") % when(since))
+    return ui.badge(_("Enabled"), "good")
+
+
+def _events(endpoint: Endpoint) -> ui.Text:
+    return ", ".join(endpoint.events) or _("All")
+
+
+@page("webhooks/", "webhooks")
+class Endpoints(ListPage):
+    title = _("Webhooks")
+    icon = "webhook"
+    menu = Menu(Section.SETUP, 40)
+    action = Action.READ_WEBHOOKS
+    empty = _("There are no endpoints yet.")
+
+    def intro(self) -> ui.Text:
+        return _("Each endpoint is told of deposits, activations and other events as they happen.")
+
+    def actions(self) -> Sequence[ui.Text]:
+        return [self.button("webhook_add", primary=True), self.button("deliveries")]
+
+    def rows(self, filters: dict[str, Any]) -> QuerySet[Endpoint]:
+        return _with_health(Endpoint.visible_to(self.actor))
+
+    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+        return [
+            ui.Column(_("Endpoint"), lambda e: ui.link(f"{e} #{e.id}", url("webhook", e.id))),
+            ui.Column(_("Status"), _health),
+            ui.Column(_("Events"), _events),
+            ui.Column(_("Belongs to"), lambda endpoint: manager_name(self.actor, endpoint.manager)),
+        ]
+
+
+@panel(Place.HOME, order=63, action=Action.READ_WEBHOOKS)
+def failing(home: Page) -> str:
+    listening = Endpoint.visible_to(home.actor).filter(Endpoint.listening())
+    count = listening.exclude(failing_since=None).count()
+    said = _("Webhook endpoints failing: %s.") % number(count)
+    return ui.notice(said, ui.link(_("See them"), url("webhooks")), tone="warn") if count else ""
+
+
+class AboutEndpoint(Page):
+    action = Action.MANAGE_WEBHOOKS
+    narrow = True
+
+    @cached_property
+    def endpoint(self) -> Endpoint:
+        return Endpoint.find(self.actor, self.kwargs["endpoint_id"])
+
+    def back(self) -> ui.Link:
+        return ui.Link(str(self.endpoint), url("webhook", self.endpoint.id))
+
+    def show_secret(self, endpoint: Endpoint) -> HttpResponseBase:
+        """Drawn at once and not after a redirect, so that it is in no cookie or session."""
+        advice = _("Copy it now: it is not shown again. The receiver checks signatures with it.")
+        once = ui.notice(advice, tone="warn")
+        return self.render(ui.card(_("Signing secret"), once, ui.code(endpoint.secret)))
+
+
+@page("webhooks/<int:endpoint_id>/", "webhook")
+class OneEndpoint(AboutEndpoint):
+    title = _("Endpoint")
+
+    def heading(self) -> ui.Text:
+        return str(self.endpoint)
+
+    def back(self) -> ui.Link:
+        return ui.Link(Endpoints.title, url("webhooks"))
+
+    def actions(self) -> Sequence[ui.Text]:
+        names = ("webhook_edit", "webhook_secret", "webhook_remove")
+        return [self.button(name, self.endpoint.id) for name in names]
+
+    def parts(self) -> Sequence[ui.Text]:
+        endpoint = _with_health(Endpoint.visible_to(self.actor)).get(id=self.endpoint.id)
+        scope = _("The whole tenant") if endpoint.whole_tenant else _("Its manager's own business")
+        terms = ui.facts(
+            (_("URL"), ui.code(endpoint.url)),
+            (_("Status"), _health(endpoint)),
+            (_("Events"), _events(endpoint)),
+            (_("Hears of"), scope),
+            (_("Belongs to"), manager_name(self.actor, endpoint.manager)),
+        )
+        counts = {s: endpoint.deliveries.filter(status=s).count() for s in DeliveryStatus}
+        figures = [
+            (s.label, ui.link(number(count), url("deliveries", endpoint=endpoint.id, status=s)))
+            for s, count in counts.items()
+        ]
+        resend = counts[DeliveryStatus.FAILED] and self.button("webhook_resend", endpoint.id)
+        return [ui.card("", terms), ui.card(_("Deliveries"), ui.facts(*figures), actions=[resend])]
+
+
+class EndpointForm(forms.Form):
+    url = forms.CharField(label=_("URL"), widget=forms.URLInput)
+    events = forms.MultipleChoiceField(
+        label=_("Events"),
+        choices=[(name, name) for name in EVENT_TYPES],
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+        help_text=_("Tick none to get them all."),
+    )
+    enabled = forms.BooleanField(
+        label=_("Enabled"),
+        required=False,
+        help_text=_("What happens while it is disabled is never sent to it."),
+    )
+
+
+@page("webhooks/add/", "webhook_add")
+class AddEndpoint(AboutEndpoint, FormPage):
+    title = submit = _("Add endpoint")
+    icon = "add"
+    form_class = EndpointForm
+
+    def back(self) -> ui.Link:
+        return ui.Link(Endpoints.title, url("webhooks"))
+
+    def prepare(self, form: forms.Form) -> None:
+        del form.fields["enabled"]
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        return self.show_secret(services.add_endpoint(self.actor, **data))
+
+
+@page("webhooks/<int:endpoint_id>/edit/", "webhook_edit")
+class EditEndpoint(AboutEndpoint, EditPage):
+    title = _("Edit")
+    icon = "edit"
+    form_class = EndpointForm
+
+    def heading(self) -> ui.Text:
+        return _("Edit endpoint")
+
+    def initial(self) -> dict[str, Any]:
+        return {name: getattr(self.endpoint, name) for name in EndpointForm.base_fields}
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        services.edit_endpoint(self.actor, self.endpoint.id, **self.changes())
+        return self.done(_("Saved."), self.back().url)
+
+
+@page("webhooks/<int:endpoint_id>/secret/", "webhook_secret")
+class ReplaceSecret(AboutEndpoint, FormPage):
+    title = submit = _("Replace secret")
+    icon = "key"
+    danger = True
+
+    def intro(self) -> ui.Text:
+        effect = _("The old secret signs too for a day. Give the receiver the new one by then.")
+        return ui.join([effect, self.endpoint.whole_tenant and _("The endpoint becomes yours.")])
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        return self.show_secret(services.replace_secret(self.actor, self.endpoint.id))
+
+
+@page("webhooks/<int:endpoint_id>/remove/", "webhook_remove")
+class RemoveEndpoint(AboutEndpoint, FormPage):
+    title = submit = _("Remove")
+    icon = "delete"
+    danger = True
+
+    def intro(self) -> ui.Text:
+        return _("Nothing more is sent to it, and its deliveries are deleted, waiting ones too.")
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        services.remove_endpoint(self.actor, self.endpoint.id)
+        return self.done(_("Removed %s.") % self.endpoint, url("webhooks"))
+
+
+@page("webhooks/<int:endpoint_id>/resend/", "webhook_resend")
+class ResendFailed(AboutEndpoint, FormPage):
+    title = submit = _("Send the failed again")
+    icon = "replay"
+
+    def intro(self) -> ui.Text:
+        return _("Each keeps its delivery id, so the receiver can tell what it has seen.")
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        count = services.resend_failed(self.actor, self.endpoint.id)
+        return self.done(_("Queued again: %s.") % number(count), self.back().url)

@@ -1,3 +1,0 @@
-from xradius.api.submissions import credits, rates, submissions
-
-urlpatterns = [*submissions.urlpatterns, *credits.urlpatterns, *rates.urlpatterns]

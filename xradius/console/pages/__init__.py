@@ -1,1 +1,0 @@
-"""Every module here is imported when the site is mounted."""
