@@ -9,12 +9,11 @@ from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
+from activations import above
 from activations.events import OUTAGE_COMPLETED
 from activations.gifts import extension_of
 from activations.models import Activation, Extension, Outage, Plan, Subscription
 from activations.periods import Span, total_length
-from activations.plans import routers_of
-from activations.signals import subscribers_on_router
 from core import clock
 from core.errors import Invalid, NotFound
 from core.jobs import holding_claim
@@ -50,7 +49,7 @@ def record_outage(
 
     def effect() -> Outage:
         check_span(Span(started_at, ended_at))
-        if router_id and router_id not in routers_of(actor.tenant):
+        if router_id and router_id not in above.radius.router_names(actor.tenant):
             raise NotFound(_("There is no such router."))
         return Outage.unscoped.create(
             **intent.columns(),
@@ -80,8 +79,8 @@ def concerned(outage: Outage) -> QuerySet[Subscription]:
     rows = Subscription.of(outage.tenant).filter(expires_at__gt=outage.started_at)
     if outage.router_id is None:
         return rows
-    where = {name: getattr(outage, name) for name in ("router_id", "started_at", "ended_at")}
-    ((_receiver, served),) = subscribers_on_router.send(Outage, tenant=outage.tenant, **where)
+    span = outage.started_at, outage.ended_at
+    served = above.radius.served_by_router(outage.tenant, outage.router_id, *span)
     return rows.filter(served)
 
 

@@ -6,8 +6,8 @@ from typing import Any, TypedDict, Unpack
 
 from django.utils.translation import gettext as _
 
+from activations import above
 from activations.models import Plan, Seller, Unit
-from activations.signals import plan_saving, router_names
 from core.db import write_transaction
 from core.errors import Forbidden, Invalid, NotAllowedNow
 from core.sql import rows_where_in
@@ -85,7 +85,7 @@ def _save(actor: Actor, before: Plan, plan: Plan, changed: dict[str, Any], actio
             message = _("Choose among owner, cashier, reseller and portal.")
             raise Invalid.field("sold_by", message)
         plan.sold_by = [seller for seller in Seller.values if seller in plan.sold_by]
-    plan_saving.send(Plan, actor=actor, plan=plan, changed=changed)
+    above.radius.clean_network_terms(actor, plan, changed)
     plan.save()
     audit.record_change(actor, action, before, plan, changed, amounts=["price"])
 
@@ -162,9 +162,3 @@ def has_namesake(tenant: Tenant, name: str, plan_id: int | None = None) -> bool:
     """Whether another plan on sale has this name, so that a seller could mix the two up."""
     others = Plan.of(tenant).filter(retired=False).exclude(id=plan_id or 0)
     return fold(name) in map(fold, others.values_list("name", flat=True))
-
-
-def routers_of(tenant: Tenant) -> dict[int, str]:
-    """The names of the tenant's routers, by id."""
-    answers: list[tuple[Any, Any]] = router_names.send(Plan, tenant=tenant)
-    return {key: name for _receiver, names in answers for key, name in names.items()}

@@ -5,7 +5,7 @@ from typing import Any
 
 from activations.renewals import renew_after_payments
 from core.once import Intent
-from payments import signals
+from payments import above
 from payments.events import announce_entry
 from payments.matching import Verdict
 from payments.models import EntryKind, Payment, PaymentEntry
@@ -15,7 +15,6 @@ from tenants.actors import Actor
 from wallets.commission import pay_commission
 from wallets.ledger import LockedWallet, LockedWallets, lock_wallets, post_line
 from wallets.models import Account, Kind, Line
-from wallets.signals import ask
 
 
 def credit_wallet(
@@ -92,7 +91,6 @@ def put_online(actor: Actor, credited: Sequence[Payment]) -> None:
     payments = [payment for payment in credited if payment.subscriber_id]
     if not payments:
         return
-    answers = ask(signals.spend_payments, Payment, actor=actor, payments=payments)
-    spent = {payment_id for ids in answers for payment_id in ids}
+    spent = above.providers.buy_checkout_plans(actor, payments)
     renewing = [p.subscriber_id for p in payments if p.subscriber_id and p.id not in spent]
     renew_after_payments(actor.tenant, renewing)

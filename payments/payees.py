@@ -11,8 +11,7 @@ from django.db.models import QuerySet
 
 from core.sql import compiled
 from core.text import fold, match_key
-from payments import signals
-from payments.models import Payment
+from payments import above
 from payments.reports import Report
 from submissions.models import PurchaseStatus
 from submissions.queries import purchases_by_code
@@ -20,7 +19,6 @@ from tenants.models import Manager, Tenant
 from tenants.roles import Role
 from wallets.models import Subscriber
 from wallets.search import subscribers_with_phones
-from wallets.signals import ask
 
 NO_WALLET_YET = 0
 
@@ -80,13 +78,13 @@ def find_payees(tenant: Tenant, reports: Sequence[Report]) -> list[list[Payee]]:
 
 def _by_code(tenant: Tenant, codes: Collection[str]) -> Found:
     found: Found = defaultdict(list)
-    for known in ask(signals.find_account_codes, Payment, tenant=tenant, codes=codes):
-        payees = _by_id(tenant, [holder for holder in known.values() if isinstance(holder, int)])
-        for code, holder in known.items():
-            if isinstance(holder, int):
-                found[code].append(payees[holder])
-            else:
-                found[code].append(Payee(NO_WALLET_YET, 0, enabled=True, future=holder))
+    holders = above.providers.find_checkout_codes(tenant, codes)
+    payees = _by_id(tenant, [holder for holder in holders.values() if isinstance(holder, int)])
+    for code, holder in holders.items():
+        if isinstance(holder, int):
+            found[code].append(payees[holder])
+        else:
+            found[code].append(Payee(NO_WALLET_YET, 0, enabled=True, future=holder))
     for code, purchase in purchases_by_code(tenant, codes).items():
         if purchase.status == PurchaseStatus.PENDING:
             [(_username, buyer)] = _as_payees(_managers(tenant, id=purchase.actor_id))

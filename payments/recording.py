@@ -10,7 +10,7 @@ from core.errors import DomainError
 from core.once import Intent, NextRound, Outcome, Round, key_conflict
 from core.rows import insert_new, new_row
 from core.text import match_key
-from payments import signals
+from payments import above
 from payments.crediting import add_future_payees, confirm_if_deposited, credit_wallet, put_online
 from payments.events import announce_recorded
 from payments.matching import Matcher, Verdict
@@ -193,7 +193,7 @@ def _book(locked: LockedWallets, cases: Sequence[Case]) -> list[Payment]:
     ids = {payment.line_id: payment.id for payment in payments if payment.line_id}
     announce_moves(tenant, *deposits, payment_ids=ids)
     announce_recorded(tenant, payments)
-    signals.payments_recorded.send(Payment, actor=actor, payments=payments)
+    above.providers.mark_checkouts_paid(actor, payments)
     put_online(actor, [payment for payment in payments if payment.status == Status.CREDITED])
     return payments
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from core.errors import Conflict, NotAllowedNow
 from core.once import Outcome, at_most_once
-from payments import signals
+from payments import above
 from payments.crediting import save_with_entry
 from payments.models import EntryKind, Payment, PaymentEntry
 from tenants.actors import Actor
@@ -102,7 +102,7 @@ def _find(actor: Actor, payment_id: int) -> Payment:
 def _lock(actor: Actor, payment: Payment) -> tuple[Payment, Side]:
     """The payment as it stands under its lock, and the wallet or account where its money is."""
     if actor.manager:
-        signals.returning_by_hand.send(Payment, actor=actor, payment=payment)
+        above.providers.check_may_return_by_hand(actor, payment)
     if payment.line:
         lock_sides(actor, payment.line)
     payment = payment.locked()

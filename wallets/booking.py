@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -14,13 +14,15 @@ from core.text import match_key
 from tenants.actors import Actor
 from tenants.models import Tenant
 from tenants.roles import Action
-from wallets import signals
+from wallets import above
 from wallets.ledger import LockedWallet, LockedWallets, Side, account_of, draft_line, post_lines
 from wallets.methods import method_names, register_methods
 from wallets.models import GOODWILL, PAID_KINDS, Account, Kind, Line
 from wallets.references import line_key, lock_references
-from wallets.signals import ReportedPayment
 from wallets.tenders import Tender
+
+if TYPE_CHECKING:
+    from payments.interface import ReportedPayment
 
 
 def payers_of(actor: Actor, tenders: Iterable[Tender]) -> set[int]:
@@ -73,7 +75,7 @@ class _Taken(NamedTuple):
 
     actor: Actor
     intent: Intent
-    payment: ReportedPayment
+    payment: "ReportedPayment"
     line: Line
 
 
@@ -94,10 +96,7 @@ class Booking:
         if keys or corrected:
             lock_references(tenant.id, [*keys, *map(line_key, corrected)])
             self.lines = lines_by_reference(tenant, keys)
-            answers = signals.ask(
-                signals.find_payments, Line, tenant=tenant, keys=keys, line_ids=corrected
-            )
-            self.payments = [payment for found in answers for payment in found]
+            self.payments = above.payments.lock_reported_payments(tenant, keys, corrected)
         self.method_names = method_names(tenant, {tender.method_key for tender in tenders})
         self.new_methods: dict[str, str] = {}
         self.drafts: list[Line] = []
@@ -180,9 +179,7 @@ class Booking:
     def assign_payments(self) -> None:
         """Mark the payments that the posted lines took. This may spend the money, so it is last."""
         for actor, intent, payment, line in self.taken:
-            signals.payment_taken.send(
-                Line, actor=actor, intent=intent, payment_id=payment.id, line=line
-            )
+            above.payments.assign_to_line(actor, intent, payment.id, line)
 
     def check_unbooked(self, tender: Tender, payer: Side = Account.CASH, amount: int = 0) -> None:
         """Refuse a receipt that a line or a reported payment has already brought into the books."""
@@ -212,13 +209,13 @@ class Booking:
     def _duplicate_of(self, line: Line) -> Conflict:
         return duplicate_reference(self.actor, line.id)
 
-    def _payments_of(self, tender: Tender) -> list[ReportedPayment]:
+    def _payments_of(self, tender: Tender) -> list["ReportedPayment"]:
         key = tender.match_key
         return [
             p for p in self.payments if p.match_key == key or tender.corrects in p.released_from
         ]
 
-    def _payment_in_suspense(self, tender: Tender, amount: int) -> ReportedPayment | None:
+    def _payment_in_suspense(self, tender: Tender, amount: int) -> "ReportedPayment | None":
         """The unassigned payment that this tender is, unless a standing line has its receipt."""
         waiting = [p for p in self._payments_of(tender) if p.in_suspense == amount]
         if not waiting:

@@ -4,20 +4,16 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from django.db.models import Q, QuerySet
-from django.dispatch import Signal
 
 from core.text import fold, fold_for_search
 from tenants.actors import Actor
 from tenants.models import Tenant
 from tenants.phones import country_of, national_digits, normalise_phone, phone_key
+from wallets import above
 from wallets.models import Subscriber
 
 MAX_WORDS = 12
 KEYS_AT_ONCE = 500
-
-# Asks the apps above for more ways to find a subscriber. Arguments: actor, typed. A receiver
-# returns a Q on Subscriber, or None.
-subscriber_search = Signal()
 
 
 def search_subscribers(
@@ -38,9 +34,8 @@ def matching(actor: Actor, typed: str) -> Q:
         found |= Q(search_text__contains=digits)
     if ids := [subscriber.id for subscriber in subscribers_with_phone(actor.tenant, typed)]:
         found |= Q(id__in=ids)
-    for _receiver, more in subscriber_search.send(Subscriber, actor=actor, typed=typed.strip()):
-        if isinstance(more, Q):
-            found |= more
+    if by_address := above.radius.search_by_address_or_device(actor, typed.strip()):
+        found |= by_address
     return found
 
 

@@ -9,7 +9,7 @@ from core.errors import Conflict, Invalid
 from core.once import Intent
 from tenants.actors import Actor
 from tenants.models import Manager
-from wallets import signals
+from wallets import above, signals
 from wallets.commission import settle_commission
 from wallets.debts import repay_bad_debt
 from wallets.events import announce_moves
@@ -96,8 +96,7 @@ def post_refund(
 def _release_payment(actor: Actor, intent: Intent, line: Line) -> int | None:
     if line.source_account not in (Account.CASH, Account.SUSPENSE):
         return None
-    answers = signals.ask(signals.release_payment, Line, actor=actor, intent=intent, line=line)
-    return answers[0] if answers else None
+    return above.payments.move_to_suspense(actor, intent, line)
 
 
 def post_reversal(

@@ -13,8 +13,8 @@ from activations.models import Outage, Plan
 from activations.models.plans import seconds_text
 from activations.outages import check_span, record_outage
 from activations.periods import Span
-from activations.plans import routers_of
 from core.once import Outcome
+from radius.interface import router_names
 from tenants.roles import Action
 from wallets.pages import naming
 from web.pages import formats, ui
@@ -46,7 +46,7 @@ class Outages(ListPage):
         return Outage.visible_to(self.actor).select_related("plan", "actor")
 
     def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
-        routers = routers_of(self.actor.tenant)
+        routers = router_names(self.actor.tenant)
         if any(outage.due_at for outage in rows):
             self.refresh_seconds = REFRESH_SECONDS
 
@@ -102,7 +102,7 @@ class AddOutage(KeyedPage[Outage]):
         offer(form, "plan_id", sold, _("Any"))
         router = form.fields["router_id"]
         assert isinstance(router, IdChoiceField)
-        router.choices = [("", _("Any")), *routers_of(self.actor.tenant).items()]
+        router.choices = [("", _("Any")), *router_names(self.actor.tenant).items()]
 
     def review(self, data: dict[str, Any]) -> ui.Text:
         span = Span(data["started_at"].astimezone(UTC), data["ended_at"].astimezone(UTC))
@@ -113,7 +113,7 @@ class AddOutage(KeyedPage[Outage]):
             (_("To"), formats.when(span.end)),
             (_("Each gets up to"), _length(span)),
             (_("Plan"), plan or _("Any")),
-            (_("Router"), routers_of(self.actor.tenant).get(data["router_id"], _("Any"))),
+            (_("Router"), router_names(self.actor.tenant).get(data["router_id"], _("Any"))),
         )
         return ui.join(
             [facts, ui.notice(_("Time that is given cannot be taken back."), tone="warn")]

@@ -11,7 +11,8 @@ from django.utils.translation import gettext_lazy as _
 
 from activations.models import Plan, Seller, Service, Unit
 from activations.models.plans import KBPS_IN_MBPS
-from activations.plans import FIXED_ONCE_SOLD, add_plan, edit_plan, has_namesake, routers_of
+from activations.plans import FIXED_ONCE_SOLD, add_plan, edit_plan, has_namesake
+from radius.interface import router_names
 from tenants.roles import Action
 from web.pages import ui
 from web.pages.base import url
@@ -128,7 +129,7 @@ class PlanFormPage(FormPage):
     def prepare(self, form: forms.Form) -> None:
         field = form.fields["router_ids"]
         assert isinstance(field, forms.TypedMultipleChoiceField)
-        if routers := routers_of(self.actor.tenant):
+        if routers := router_names(self.actor.tenant):
             field.choices = list(routers.items())
         else:
             del form.fields["router_ids"]

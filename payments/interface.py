@@ -1,11 +1,10 @@
-"""Keeps payments in step with the lines that people type, reverse and refund."""
+"""What `wallets` calls, to keep payments in step with the lines that people type and undo."""
 
 from collections import defaultdict
 from collections.abc import Collection
-from typing import Any
+from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
-from django.dispatch import receiver
 
 from core.once import Intent
 from core.sql import compiled
@@ -13,15 +12,27 @@ from payments.crediting import confirm_if_deposited, mark_assigned, save_with_en
 from payments.models import EntryKind, Payment, PaymentEntry, Reason, Status
 from tenants.actors import Actor
 from tenants.models import Tenant
-from wallets import signals
 from wallets.models import Line
-from wallets.signals import ReportedPayment
 
 
-@receiver(signals.find_payments)
-def find_payments(
-    tenant: Tenant, keys: Collection[str], line_ids: Collection[int], **_options: Any
+@dataclass(slots=True)
+class ReportedPayment:
+    """What the ledger needs to know of a payment that a provider has reported."""
+
+    id: int
+    match_key: str
+    method: str
+    amount: int
+    in_suspense: int  # what a line may still take of it: zero once it is assigned
+    is_void: bool
+    line_id: int | None  # where the journal shows it
+    released_from: set[int]  # the lines that held it until they were undone
+
+
+def lock_reported_payments(
+    tenant: Tenant, keys: Collection[str], line_ids: Collection[int]
 ) -> list[ReportedPayment]:
+    """A step: the payments that have one of these references, or that one of these lines held."""
     released: dict[int, set[int]] = defaultdict(set)
     if line_ids:
         releases = PaymentEntry.of(tenant).filter(kind=EntryKind.RELEASED, line_id__in=line_ids)
@@ -48,17 +59,18 @@ def _lock_payments(tenant: Tenant, keys: list[str], ids: list[int]) -> QuerySet[
     return payments.select_for_update(no_key=True)
 
 
-@receiver(signals.payment_taken)
-def assign_to_line(
-    actor: Actor, intent: Intent, payment_id: int, line: Line, **_options: Any
-) -> None:
+def assign_to_line(actor: Actor, intent: Intent, payment_id: int, line: Line) -> None:
+    """A step: a posted line has taken this payment out of suspense."""
     payment = Payment.unscoped.get(id=payment_id)
     mark_assigned(actor, intent.leg("payment"), payment, line)
     confirm_if_deposited(actor, payment)
 
 
-@receiver(signals.release_payment)
-def move_to_suspense(actor: Actor, intent: Intent, line: Line, **_options: Any) -> int | None:
+def move_to_suspense(actor: Actor, intent: Intent, line: Line) -> int | None:
+    """A step, for a line that is being undone: mark the payment that it holds as unassigned.
+
+    Returns how much of it has not gone back to the payer, or None if the line holds no payment.
+    """
     payment = Payment.unscoped.select_for_update(no_key=True).filter(line=line).first()
     if payment is None:
         return None

@@ -1,14 +1,11 @@
-"""Answers the apps below this one, which cannot know of routers and sessions."""
+"""What `activations` and `wallets` call, to learn of routers and sessions."""
 
 from collections.abc import Collection
 from datetime import datetime
-from typing import Any
 
 from django.db.models import Q
-from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
-from activations import signals
 from activations.models import Plan
 from core.errors import Invalid
 from radius import queries
@@ -17,11 +14,10 @@ from radius.attributes import clean_reply_attributes
 from radius.models import Router, Session
 from tenants.actors import Actor
 from tenants.models import Tenant
-from wallets.search import subscriber_search
 
 
-@receiver(signals.plan_saving)
-def check_network_terms(actor: Actor, plan: Plan, changed: Collection[str], **_signal: Any) -> None:
+def clean_network_terms(actor: Actor, plan: Plan, changed: Collection[str]) -> None:
+    """Before a plan is saved: tidy its routers and reply attributes, or refuse them."""
     if "router_ids" in changed:
         _check_routers(actor.tenant, plan.router_ids)
     if "reply_attributes" in changed:
@@ -37,23 +33,21 @@ def _check_routers(tenant: Tenant, router_ids: list[int]) -> None:
         raise Invalid.field("router_ids", _("There is no router %(id)s.") % {"id": unknown[0]})
 
 
-@receiver(signals.router_names)
-def name_routers(tenant: Tenant, **_signal: Any) -> dict[int, str]:
+def router_names(tenant: Tenant) -> dict[int, str]:
+    """By id, in the order of the names."""
     return dict(Router.of(tenant).order_by("name", "id").values_list("id", "name"))
 
 
-@receiver(signals.subscribers_on_router)
-def find_subscribers_on_router(
-    tenant: Tenant, router_id: int, started_at: datetime, ended_at: datetime, **_signal: Any
-) -> Q:
+def served_by_router(tenant: Tenant, router_id: int, started_at: datetime, ended_at: datetime) -> Q:
+    """A filter of subscriptions, for those whom the router served at that time."""
     router = Router.of(tenant).filter(id=router_id).first()
     if router is None:
         raise Router.not_found()
     return queries.served_by(router, started_at, ended_at)
 
 
-@receiver(subscriber_search)
-def search_by_address_or_device(actor: Actor, typed: str, **_signal: Any) -> Q | None:
+def search_by_address_or_device(actor: Actor, typed: str) -> Q | None:
+    """A filter of subscribers, if `typed` is an IP or MAC address."""
     named = queries.with_address_or_device(typed)
     if named is None:
         return None

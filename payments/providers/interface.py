@@ -1,0 +1,75 @@
+"""What `payments` calls, so that a payment settles its checkout however it was reported."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+
+from core.errors import NotAllowedNow
+from core.text import match_key
+from payments.models import Payment, Source
+from payments.payees import FutureSubscriber
+from payments.providers import settling
+from payments.providers.backends import backend_of
+from payments.providers.models import Checkout, Provider
+from tenants.actors import Actor
+from tenants.models import Tenant
+
+
+@dataclass(frozen=True, slots=True)
+class _FutureWalkIn:
+    order: Checkout
+
+    def get_or_add(self) -> int:
+        return settling.get_or_add_subscriber(self.order)
+
+
+def find_checkout_codes(
+    tenant: Tenant, codes: Collection[str]
+) -> dict[str, int | FutureSubscriber]:
+    """Whose each of these checkout codes is. It only reads, since a preview calls it too.
+
+    A walk-in's code stops counting once their voucher is bought: they have no use for more money.
+    """
+    return {
+        code: checkout.subscriber_id or _FutureWalkIn(checkout)
+        for code, checkout in settling.checkouts_with_codes(tenant, codes).items()
+        if checkout.voucher_id is None
+    }
+
+
+def mark_checkouts_paid(actor: Actor, payments: Sequence[Payment]) -> None:
+    """A step, for new payments of any status."""
+    for payment, checkout in settling.with_checkouts(actor.tenant, payments):
+        settling.mark_paid(checkout, payment)
+
+
+def buy_checkout_plans(actor: Actor, payments: Sequence[Payment]) -> list[int]:
+    """A step, for payments that were just credited: buy the plans that their checkouts were for.
+
+    Returns the ids of the payments that were meant for a plan, and so must not start a renewal.
+    """
+    return [
+        payment.id
+        for payment, checkout in settling.with_checkouts(actor.tenant, payments)
+        if settling.buy_plan(actor.tenant, checkout, payment)
+    ]
+
+
+def check_may_return_by_hand(actor: Actor, payment: Payment) -> None:
+    """Refuse where the provider reports returns, since its event would return the money again.
+
+    That holds while the provider is switched off too, since its events are kept for later.
+    """
+    for provider in Provider.of(actor.tenant):
+        prefix = backend_of(provider).reports_returns_of
+        is_from_it = payment.source == Source.PROVIDER and (
+            payment.method_key == match_key(provider.method)
+        )
+        if prefix and (is_from_it or payment.reference.startswith(prefix)):
+            message = _(
+                "Refund this payment in %(provider)s, which then reports it here. No money moved."
+            )
+            raise NotAllowedNow(
+                message % {"provider": provider.get_kind_display()}, "returned_by_provider"
+            )

@@ -1,0 +1,14 @@
+"""The higher apps that wallets call."""
+
+from typing import TYPE_CHECKING
+
+from core.lazy import lazy_module
+
+if TYPE_CHECKING:
+    from payments import interface as payments
+    from radius import interface as radius
+else:
+    payments = lazy_module("payments.interface")
+    radius = lazy_module("radius.interface")
+
+__all__ = ["payments", "radius"]
