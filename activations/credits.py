@@ -22,14 +22,14 @@ def unused_credits(subscription: Subscription, at: datetime) -> tuple[Credit, ..
     for activation in standing.select_related("plan", "line", "invoice").order_by("-id").iterator():
         if activation.expires_at <= at:
             break
-        if amount := _worth(activation, subscription, at):
+        if amount := _unused_value_of(activation, subscription, at):
             credits.append(Credit(activation.invoice, amount))
         if not activation.extends:
             break
     return tuple(reversed(credits))
 
 
-def _worth(activation: Activation, subscription: Subscription, at: datetime) -> int:
+def _unused_value_of(activation: Activation, subscription: Subscription, at: datetime) -> int:
     """A free, imported or goodwill period is worth nothing, since nobody paid us for it."""
     if activation.line is None or activation.line.source_account == Account.GOODWILL:
         return 0

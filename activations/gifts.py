@@ -8,7 +8,7 @@ from activations.events import EXTENSION_CREATED
 from activations.models import Extension, Subscription
 from activations.models.subscriptions import TERMS
 from activations.offers import check_limits
-from activations.periods import later
+from activations.periods import add_duration
 from activations.plans import check_duration
 from activations.queries import subscription_of
 from activations.results import extension_result
@@ -46,7 +46,9 @@ def extend(
         given_from = subscription.expires_at
         if duration and duration_unit:
             given_from = max(given_from, clock.now().replace(microsecond=0))
-            subscription.expires_at = later(given_from, duration, duration_unit, actor.tenant.zone)
+            subscription.expires_at = add_duration(
+                given_from, duration, duration_unit, actor.tenant.zone
+            )
         add_data(subscription, quota_bytes or 0)
         check_limits(subscription.expires_at, subscription.quota_bytes)
 

@@ -19,7 +19,7 @@ class ImportedPlan:
     expires_at: datetime
 
 
-def carry_over(tenant: Tenant, rows: Sequence[ImportedPlan]) -> None:
+def import_plans(tenant: Tenant, rows: Sequence[ImportedPlan]) -> None:
     """A step: give subscribers who have no subscription yet their plan, until its expiry."""
     # As in a sale, a plan's terms are fixed first, and then read.
     used = Plan.of(tenant).filter(id__in={row.plan_id for row in rows})

@@ -74,7 +74,7 @@ def check_span(span: Span) -> None:
         raise Invalid.field("started_at", _("An outage lasts at most a year. Check the dates."))
 
 
-def concerned(outage: Outage) -> QuerySet[Subscription]:
+def affected_subscriptions(outage: Outage) -> QuerySet[Subscription]:
     """Those whom it may concern. An expiry before the outage rules a subscriber out."""
     rows = Subscription.of(outage.tenant).filter(expires_at__gt=outage.started_at)
     if outage.router_id is None:
@@ -86,7 +86,7 @@ def concerned(outage: Outage) -> QuerySet[Subscription]:
 
 def extend_next(outage: Outage) -> None:
     """Extend the next few subscribers. That and the outage's progress commit together."""
-    ahead = concerned(outage).filter(subscriber_id__gt=outage.last_subscriber_id)
+    ahead = affected_subscriptions(outage).filter(subscriber_id__gt=outage.last_subscriber_id)
     ids = list(ahead.order_by("subscriber_id").values_list("subscriber_id", flat=True)[:AT_ONCE])
     with holding_claim(outage, due_at=clock.now() if len(ids) == AT_ONCE else None):
         if ids:
@@ -129,13 +129,13 @@ def _time_owed(outage: Outage, subscriber_ids: list[int]) -> dict[int, timedelta
     earlier = _overlapping_outages(outage, subscriber_ids)
     owed = {}
     for subscriber_id, history in _history(outage, subscriber_ids).items():
-        given = [span for other in earlier[subscriber_id] for span in _inside(other, history)]
-        if time := total_length(given + _inside(outage, history)) - total_length(given):
+        given = [span for other in earlier[subscriber_id] for span in _part_inside(other, history)]
+        if time := total_length(given + _part_inside(outage, history)) - total_length(given):
             owed[subscriber_id] = time
     return owed
 
 
-def _inside(outage: Outage, history: list[tuple[Span, int]]) -> list[Span]:
+def _part_inside(outage: Outage, history: list[tuple[Span, int]]) -> list[Span]:
     down = outage.span
     return [span.within(down) for span, plan_id in history if outage.plan_id in (None, plan_id)]
 

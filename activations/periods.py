@@ -21,7 +21,7 @@ NOMINAL_LENGTHS = {
 }
 
 
-def later(start: datetime, count: int, unit: str, zone: tzinfo) -> datetime:
+def add_duration(start: datetime, count: int, unit: str, zone: tzinfo) -> datetime:
     """`count` units after `start`.
 
     Minutes and hours are exact. Days and months keep the local time of day, and the end of a day
@@ -70,7 +70,7 @@ class Run:
     @property
     def end(self) -> datetime:
         zone = ZoneInfo(self.timezone)
-        return later(self.counted_from, self.periods * self.duration, self.unit, zone)
+        return add_duration(self.counted_from, self.periods * self.duration, self.unit, zone)
 
     def continued(self, expires_at: datetime) -> "Run":
         """One period more. If a gift has moved the expiry past the run's end, count from there."""
@@ -94,8 +94,8 @@ class Span:
     def moved_to(self, start: datetime, zone: tzinfo) -> "Span":
         """The same length from `start`. Whole days stay whole days when the clocks change."""
         days = round(self.length / DAY)
-        if days and later(self.start, days, "days", zone) == self.end:
-            return Span(start, later(start, days, "days", zone))
+        if days and add_duration(self.start, days, "days", zone) == self.end:
+            return Span(start, add_duration(start, days, "days", zone))
         return Span(start, start + self.length)
 
 

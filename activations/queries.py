@@ -81,7 +81,7 @@ def expiring(actor: Actor, days: int = USUAL_EXPIRING_DAYS) -> QuerySet[Subscrip
     )
 
 
-class Wait(Enum):
+class RenewalWait(Enum):
     """What stands between a subscription and its next automatic renewal."""
 
     SWITCHED_OFF = auto()
@@ -94,30 +94,32 @@ class Wait(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Outlook:
-    wait: Wait
+class RenewalOutlook:
+    wait: RenewalWait
     plan: Plan | None
     short: int = 0  # what the wallet lacks
 
     @property
     def is_covered(self) -> bool:
-        return self.wait in (Wait.EXPIRY, Wait.NOTHING)
+        return self.wait in (RenewalWait.EXPIRY, RenewalWait.NOTHING)
 
 
-def renewal_outlook(subscription: Subscription) -> Outlook:
+def renewal_outlook(subscription: Subscription) -> RenewalOutlook:
     """`renewal_covers` and `due_renewals`, for one subscription and with the reason."""
     subscriber, plan = subscription.subscriber, subscription.renewal_plan
     if not subscription.auto_renew:
-        return Outlook(Wait.SWITCHED_OFF, plan)
+        return RenewalOutlook(RenewalWait.SWITCHED_OFF, plan)
     if plan is None:
-        return Outlook(Wait.NO_PLAN, plan)
+        return RenewalOutlook(RenewalWait.NO_PLAN, plan)
     if not subscriber.enabled:
-        return Outlook(Wait.DISABLED, plan)
+        return RenewalOutlook(RenewalWait.DISABLED, plan)
     if plan.retired:
-        return Outlook(Wait.RETIRED, plan)
+        return RenewalOutlook(RenewalWait.RETIRED, plan)
     if (short := plan.price - subscriber.wallet.balance) > 0:
-        return Outlook(Wait.MONEY, plan, short)
-    return Outlook(Wait.NOTHING if is_ending(subscription) else Wait.EXPIRY, plan)
+        return RenewalOutlook(RenewalWait.MONEY, plan, short)
+    return RenewalOutlook(
+        RenewalWait.NOTHING if is_ending(subscription) else RenewalWait.EXPIRY, plan
+    )
 
 
 def is_ending(subscription: Subscription) -> bool:

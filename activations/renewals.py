@@ -54,7 +54,7 @@ def set_renewal(
         elif plan_id != before.renewal_plan_id:
             subscription.renewal_plan = _renewable(plan_on_sale(actor, plan_id))
         if "auto_renew" in choice:
-            _switch(actor, subscription, choice["auto_renew"])
+            _set_auto_renew(actor, subscription, choice["auto_renew"])
         if (plan := subscription.renewal_plan) and expected_price not in (None, plan.price):
             message = _("The plan or its price has changed since you looked. Nothing was changed.")
             raise NotAllowedNow(message, "offer_changed")
@@ -63,10 +63,10 @@ def set_renewal(
     return subscription
 
 
-def _switch(actor: Actor, subscription: Subscription, on: bool) -> None:
+def _set_auto_renew(actor: Actor, subscription: Subscription, on: bool) -> None:
     plan = subscription.renewal_plan
     if on and not subscription.auto_renew and plan and not plan.price:
-        require_seller(actor, plan)  # or anyone could restart a gift that an owner stopped
+        require_seller(actor, plan)  # only an owner may restart the renewal of a free plan
     subscription.auto_renew = on
     subscription.renewal_hold = "" if on else RenewalHold.SWITCHED_OFF
     if on and subscription.renewal_plan_id is None and subscription.plan:
@@ -103,7 +103,7 @@ def renew(tenant: Tenant, subscriber_ids: Collection[int]) -> list[Activation]:
         # A cashier, a refund, the switch and another worker all take these locks first.
         locked = lock_wallets(Actor.system(tenant), subscribers=subscriber_ids)
         due = due_renewals().filter(tenant_id=tenant.id, subscriber_id__in=subscriber_ids)
-        return _buy(locked, _with_plans(due))
+        return _buy_renewal_plans(locked, _with_plans(due))
 
     renewals = run_in_transaction(if_still_due)
     effects = [(renewal.request_id, "effect") for renewal in renewals]
@@ -121,12 +121,14 @@ def renew_after_payments(tenant: Tenant, subscriber_ids: list[int]) -> None:
     # Someone who pays before their first plan has no row yet to hold the switch.
     new = _without_subscription(tenant, subscriber_ids)
     insert_new([new_row(Subscription, tenant=tenant, subscriber_id=whose) for (whose,) in new])
-    _switch_on(system, _not_renewing(tenant, subscriber_ids))
-    offline = _offline_and_covered(tenant, subscriber_ids, clock.now())
+    _switch_renewal_on(system, _not_renewing(tenant, subscriber_ids))
+    offline = _offline_who_can_afford_renewal(tenant, subscriber_ids, clock.now())
     if offline:
         places = {whose: place for place, whose in enumerate(subscriber_ids)}
         offline.sort(key=lambda row: places[row.subscriber_id])
-        _buy(lock_wallets(system, subscribers=[row.subscriber_id for row in offline]), offline)
+        _buy_renewal_plans(
+            lock_wallets(system, subscribers=[row.subscriber_id for row in offline]), offline
+        )
 
 
 @compiled
@@ -135,31 +137,37 @@ def _without_subscription(tenant: Tenant, ids: Collection[int]) -> QuerySet[Any,
     return theirs.values_list("id")
 
 
-def _not_held(tenant: Tenant, subscriber_ids: Collection[int]) -> QuerySet[Subscription]:
+def _without_renewal_hold(
+    tenant: Tenant, subscriber_ids: Collection[int]
+) -> QuerySet[Subscription]:
     return Subscription.of(tenant).filter(subscriber_id__in=subscriber_ids, renewal_hold="")
 
 
 @compiled
 def _not_renewing(tenant: Tenant, subscriber_ids: Collection[int]) -> QuerySet[Subscription]:
-    theirs = _not_held(tenant, subscriber_ids).exclude(auto_renew=True, renewal_plan__isnull=False)
+    theirs = _without_renewal_hold(tenant, subscriber_ids).exclude(
+        auto_renew=True, renewal_plan__isnull=False
+    )
     return theirs.select_related("subscriber", "plan").defer("subscriber__password")
 
 
 @compiled
-def _offline_and_covered(
+def _offline_who_can_afford_renewal(
     tenant: Tenant, subscriber_ids: Collection[int], now: datetime
 ) -> QuerySet[Subscription]:
     # Someone whose next plan is about to take over has paid for it already.
-    covered = _not_held(tenant, subscriber_ids).filter(renewal_covers(), takeover_at=None)
+    covered = _without_renewal_hold(tenant, subscriber_ids).filter(
+        renewal_covers(), takeover_at=None
+    )
     return _with_plans(covered.exclude(Subscription.running_at(now)))
 
 
-def _switch_on(system: Actor, subscriptions: list[Subscription]) -> None:
+def _switch_renewal_on(system: Actor, subscriptions: list[Subscription]) -> None:
     entries = []
     for after in subscriptions:
         before = copy(after)
         after.auto_renew, latest = True, after.plan
-        # Only an owner may have a free plan renewed, and a payment is not an owner's word.
+        # Only an owner may choose a free plan as the renewal plan, so a payment never does.
         if after.renewal_plan_id is None and latest and latest.price and latest.is_renewable:
             after.renewal_plan = latest
         entries += _audit_entries(system, after.subscriber, before, after)
@@ -172,7 +180,9 @@ def _with_plans(subscriptions: QuerySet[Subscription]) -> QuerySet[Subscription]
     return subscriptions.select_related("renewal_plan", "activation")
 
 
-def _buy(locked: LockedWallets, subscriptions: Iterable[Subscription]) -> list[Activation]:
+def _buy_renewal_plans(
+    locked: LockedWallets, subscriptions: Iterable[Subscription]
+) -> list[Activation]:
     """There is no `at_most_once` here: the caller has read who is due again, under their locks.
 
     The unique constraint on each renewal's key stands behind that.
@@ -186,7 +196,7 @@ def _buy(locked: LockedWallets, subscriptions: Iterable[Subscription]) -> list[A
     if not offers:
         return []
     sales = []
-    for subscriber_id, key in _keys(offers).items():
+    for subscriber_id, key in _renewal_keys(offers).items():
         offer, wallet = offers[subscriber_id], locked.subscribers[subscriber_id]
         meaning = Order(subscriber_id, offer.plan.id).meaning()
         intent = system.make_intent("activation", key, **meaning, pay_with=PayWith.WALLET)
@@ -215,7 +225,7 @@ def _renewal_offer(tenant: Tenant, subscription: Subscription) -> Offer | None:
     return offer
 
 
-def _keys(subscriber_ids: Collection[int]) -> dict[int, str]:
+def _renewal_keys(subscriber_ids: Collection[int]) -> dict[int, str]:
     """A renewal is named after the activation that it follows, so it can be bought only once.
 
     That is the newest one, even if it was refunded, since a refunded renewal keeps its key.

@@ -104,22 +104,23 @@ def post_unused_credit(intent: Intent, wallet: LockedWallet, offer: Offer) -> Li
 
 def record_sales(tenant: Tenant, sales: Sequence[Sale]) -> list[Activation]:
     """Record, apply, invoice and announce sales to different subscribers, in a few statements."""
-    activations = [_record(sale) for sale in sales]
+    activations = [_draft_activation(sale) for sale in sales]
     insert_new(activations)
     granted = list(zip(sales, activations, strict=True))
-    save_rows([_apply(sale, activation) for sale, activation in granted])
+    save_rows([_apply_to_subscription(sale, activation) for sale, activation in granted])
     for sale in sales:
         for credit in sale.offer.credits:
             assert sale.credit_line
             issue_credit_note(tenant, credit.invoice, sale.credit_line, credit.amount)
     issue_invoices(
-        tenant, [_item(sale, activation, sale.line) for sale, activation in granted if sale.line]
+        tenant,
+        [_invoice_item(sale, activation, sale.line) for sale, activation in granted if sale.line],
     )
     announce_all(tenant, (_event(tenant, sale, activation) for sale, activation in granted))
     return activations
 
 
-def _record(sale: Sale) -> Activation:
+def _draft_activation(sale: Sale) -> Activation:
     offer, before = sale.offer, sale.offer.subscription
     return new_row(
         Activation,
@@ -147,7 +148,7 @@ def _record(sale: Sale) -> Activation:
     )
 
 
-def _apply(sale: Sale, activation: Activation) -> Subscription:
+def _apply_to_subscription(sale: Sale, activation: Activation) -> Subscription:
     offer, subscription = sale.offer, sale.offer.subscription
     if offer.takeover_at:
         subscription.activation, subscription.extension = activation, None
@@ -173,7 +174,7 @@ def _sets_renewal_plan(sale: Sale) -> bool:
     return not (is_gift and sale.offer.subscription.renewal_plan_id)
 
 
-def _item(sale: Sale, activation: Activation, line: Line) -> Item:
+def _invoice_item(sale: Sale, activation: Activation, line: Line) -> Item:
     plan, period = sale.offer.plan, sale.offer.period
     return Item(
         line,

@@ -38,11 +38,11 @@ def activate(
     note: str = "",
 ) -> Outcome[Activation]:
     """Sell a plan. The subscriber's wallet pays or, given a `tender`, the actor's source does."""
-    call = PlanPurchase.of(actor, request_id, order, tender, note)
+    call = ActivationCall.of(actor, request_id, order, tender, note)
     return ActivationRound.run(call, subject=order.subscriber_id)
 
 
-class PlanPurchase(NamedTuple):
+class ActivationCall(NamedTuple):
     """An activation as it was asked for."""
 
     actor: Actor
@@ -54,7 +54,7 @@ class PlanPurchase(NamedTuple):
     @classmethod
     def of(
         cls, actor: Actor, request_id: str, order: Order, tender: Tender | None, note: str = ""
-    ) -> "PlanPurchase":
+    ) -> "ActivationCall":
         actor.require(Action.ACTIVATE)
         if tender:
             actor.require(Action.DEPOSIT)
@@ -68,10 +68,10 @@ class PlanPurchase(NamedTuple):
         return [self.order.subscriber_id, *(self.tender.subjects if self.tender else [])]
 
 
-class ActivationRound(Round[PlanPurchase, Sale, Activation]):
+class ActivationRound(Round[ActivationCall, Sale, Activation]):
     table = Activation
 
-    def __init__(self, calls: Sequence[PlanPurchase]) -> None:
+    def __init__(self, calls: Sequence[ActivationCall]) -> None:
         self.tenant = calls[0].actor.tenant
         subscribers = {call.order.subscriber_id for call in calls}
         tendered = [(call.actor, call.tender) for call in calls if call.tender]
@@ -81,7 +81,7 @@ class ActivationRound(Round[PlanPurchase, Sale, Activation]):
         self.plans = lock_unsold_plans(self.tenant, {call.order.plan_id for call in calls})
         self.subscriptions = subscriptions_of(self.tenant, subscribers)
 
-    def draft(self, call: PlanPurchase) -> Sale:
+    def draft(self, call: ActivationCall) -> Sale:
         actor, intent, order, _tender, pay_with = call
         self.locked.actor = actor
         wallet = self.locked.subscriber(order.subscriber_id)
@@ -95,7 +95,7 @@ class ActivationRound(Round[PlanPurchase, Sale, Activation]):
             line = self._draft_payment(call, wallet, offer.price)
         return Sale(intent, wallet, offer, pay_with, line, credit_line)
 
-    def _draft_payment(self, call: PlanPurchase, wallet: LockedWallet, price: int) -> Line | None:
+    def _draft_payment(self, call: ActivationCall, wallet: LockedWallet, price: int) -> Line | None:
         leg, kind, buyer = call.intent.leg("wallet"), Kind.ACTIVATION, wallet.subscriber_id
         if call.tender:
             return self.booking.draft_unless_free(
@@ -113,7 +113,7 @@ class ActivationRound(Round[PlanPurchase, Sale, Activation]):
         return record_sales(self.tenant, drafts)
 
     @staticmethod
-    def conflict(call: PlanPurchase, first: Activation) -> DomainError:
+    def conflict(call: ActivationCall, first: Activation) -> DomainError:
         return activation_conflict(call.order, first)
 
 

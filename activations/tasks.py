@@ -64,11 +64,11 @@ def _settings_changed_since(since: datetime) -> bool:
 
 
 def _renew_some(due: QuerySet[Subscription]) -> bool:
-    batches = _some_of(due.order_by("expires_at"))
-    return sum(_for_each(renew, *batch) for batch in batches) > 0
+    batches = _random_batches(due.order_by("expires_at"))
+    return sum(_run_in_halves(renew, *batch) for batch in batches) > 0
 
 
-def _for_each(
+def _run_in_halves(
     work: Callable[[Tenant, Sequence[int]], Sized], tenant: Tenant, subscriber_ids: list[int]
 ) -> int:
     """For how many it was done."""
@@ -76,7 +76,7 @@ def _for_each(
     return in_halves(lambda some: len(work(tenant, some)), subscriber_ids, failure)
 
 
-def _some_of(subscriptions: QuerySet[Subscription]) -> Iterator[tuple[Tenant, list[int]]]:
+def _random_batches(subscriptions: QuerySet[Subscription]) -> Iterator[tuple[Tenant, list[int]]]:
     """A few subscribers, by tenant.
 
     They are picked at random, so that several workers seldom pick the same.
@@ -92,7 +92,7 @@ def _some_of(subscriptions: QuerySet[Subscription]) -> Iterator[tuple[Tenant, li
 @periodic_task(idle_seconds=1)
 def change_plans() -> bool:
     due = Subscription.unscoped.filter(takeover_at__lte=clock.now(), tenant__paused=False)
-    return sum(_for_each(take_over, *batch) for batch in _some_of(due)) > 0
+    return sum(_run_in_halves(take_over, *batch) for batch in _random_batches(due)) > 0
 
 
 @periodic_task(idle_seconds=1, may_have_work=any_due(Outage))

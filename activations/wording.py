@@ -7,7 +7,7 @@ from functools import partial
 from django.utils.translation import gettext as _
 
 from activations.models import RenewalHold, Status, Subscription
-from activations.queries import Wait, renewal_after, renewal_coming_after, renewal_outlook
+from activations.queries import RenewalWait, renewal_after, renewal_coming_after, renewal_outlook
 from core import clock
 from tenants.models import Tenant
 from tenants.wording import expiry_text, money_text
@@ -46,7 +46,7 @@ def renewal_text(
     """What automatic renewal does next, or what it waits for."""
     money = money or partial(money_text, tenant.currency)
     outlook = renewal_outlook(subscription)
-    if outlook.wait == Wait.SWITCHED_OFF:
+    if outlook.wait == RenewalWait.SWITCHED_OFF:
         if subscription.renewal_hold == RenewalHold.SWITCHED_OFF:
             return _("Automatic renewal was switched off, and stays off until it is switched on.")
         if subscription.renewal_hold:
@@ -55,11 +55,15 @@ def renewal_text(
     if outlook.plan is None:
         return _("Automatic renewal is on, but has no plan to buy yet.")
     sentences = {
-        Wait.DISABLED: _("%(plan)s is not renewed while the account is disabled."),
-        Wait.RETIRED: _("%(plan)s is retired, so it is not renewed. Choose another plan."),
-        Wait.MONEY: _("%(plan)s is next, at %(price)s. It waits for %(short)s more in the wallet."),
-        Wait.EXPIRY: _("%(plan)s is next. The wallet pays %(price)s just before the expiry."),
-        Wait.NOTHING: _("%(plan)s is next. The wallet pays %(price)s in a moment."),
+        RenewalWait.DISABLED: _("%(plan)s is not renewed while the account is disabled."),
+        RenewalWait.RETIRED: _("%(plan)s is retired, so it is not renewed. Choose another plan."),
+        RenewalWait.MONEY: _(
+            "%(plan)s is next, at %(price)s. It waits for %(short)s more in the wallet."
+        ),
+        RenewalWait.EXPIRY: _(
+            "%(plan)s is next. The wallet pays %(price)s just before the expiry."
+        ),
+        RenewalWait.NOTHING: _("%(plan)s is next. The wallet pays %(price)s in a moment."),
     }
     return sentences[outlook.wait] % {
         "plan": outlook.plan.name,

@@ -40,7 +40,7 @@ def record(subscribers: int, payments: int) -> dict[str, float]:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "xradius.settings")
     django.setup()
     from payments.recording import record_payment
-    from payments.reports import Report
+    from payments.reports import PaymentReport
     from payments.suggestions import likely_subscribers
     from tenants.actors import Actor
     from tenants.services import edit_tenant, tenant_named
@@ -53,7 +53,7 @@ def record(subscribers: int, payments: int) -> dict[str, float]:
             account = account_of(dice.randrange(subscribers))
             started = time.perf_counter()
             payment = record_payment(
-                actor, Report("mpesa", f"{name} {number}", 100, account)
+                actor, PaymentReport("mpesa", f"{name} {number}", 100, account)
             ).record
             seconds[name].append(time.perf_counter() - started)
             if payment.status != expected:

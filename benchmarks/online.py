@@ -13,7 +13,7 @@ from radius.routers import add_router
 from tenants.actors import Actor
 from tenants.models import Tenant
 from wallets.models import Subscriber, Wallet
-from wallets.subscribers import fill_in
+from wallets.subscribers import assign_details
 
 BATCH = 1000
 
@@ -25,7 +25,7 @@ def subscribe(count: int) -> tuple[Actor, Plan, list[Subscriber]]:
     plan = add_plan(actor, name="Home", price=0, duration=30, duration_unit="days")
     subscribers = [Subscriber(tenant=tenant) for _ in range(count)]
     for number, subscriber in enumerate(subscribers):
-        fill_in(subscriber, {"username": f"user{number}", "password": "secret"})
+        assign_details(subscriber, {"username": f"user{number}", "password": "secret"})
     with write_transaction():
         Subscriber.unscoped.bulk_create(subscribers, BATCH)
         wallets = [Wallet(tenant=tenant, subscriber=subscriber) for subscriber in subscribers]

@@ -43,7 +43,7 @@ def redeem(
 ) -> Outcome[Redemption]:
     """Credit a balance card to a subscriber's wallet, or grant them a plan card's plan."""
     terms = PlanTerms(replace_plan, credit_unused, expected_credit)
-    call = CardUse.of(actor, request_id, subscriber_id, card_with(actor, code), terms, note)
+    call = RedemptionCall.of(actor, request_id, subscriber_id, card_with(actor, code), terms, note)
     return RedemptionRound.run(call, subject=subscriber_id)
 
 
@@ -55,7 +55,7 @@ class PlanTerms(NamedTuple):
     expected_credit: int | None = None
 
 
-class CardUse(NamedTuple):
+class RedemptionCall(NamedTuple):
     """A redemption as it was asked for. A code that is no card's has no `card_id`."""
 
     actor: Actor
@@ -73,7 +73,7 @@ class CardUse(NamedTuple):
         card_id: int | None,
         terms: PlanTerms,
         note: str = "",
-    ) -> "CardUse":
+    ) -> "RedemptionCall":
         actor.require(Action.REDEEM)
         agreed = {"replace_plan": terms.replace_plan, "credit_unused": terms.credit_unused}
         intent = actor.make_intent("redeem", key, note, user=subscriber_id, card=card_id, **agreed)
@@ -95,16 +95,16 @@ class DraftedRedemption(NamedTuple):
     offer: Offer | None = None
 
 
-class RedemptionRound(Round[CardUse, DraftedRedemption, Redemption]):
+class RedemptionRound(Round[RedemptionCall, DraftedRedemption, Redemption]):
     table = Redemption
 
-    def __init__(self, calls: Sequence[CardUse]) -> None:
+    def __init__(self, calls: Sequence[RedemptionCall]) -> None:
         self.locked = lock_wallets(calls[0].actor, subscribers={c.subscriber_id for c in calls})
         card_ids = {call.card_id for call in calls if call.card_id}
         self.cards = {card.id: card for card in lock_cards(calls[0].actor.tenant, card_ids)}
         self.guesses = Guesses([(call.actor, call.subscriber_id) for call in calls])
 
-    def draft(self, call: CardUse) -> DraftedRedemption:
+    def draft(self, call: RedemptionCall) -> DraftedRedemption:
         actor, intent, subscriber_id, card_id, terms = call
         self.locked.actor = actor
         wallet = self.locked.subscriber(subscriber_id)

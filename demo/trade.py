@@ -22,7 +22,7 @@ from cards.voids import void_batch
 from core import clock
 from demo.cast import KES, Isp
 from payments.recording import record_payment
-from payments.reports import Report
+from payments.reports import PaymentReport
 from tenants.actors import Actor
 from wallets.corrections import correct
 from wallets.models import GOODWILL, Wallet
@@ -91,7 +91,7 @@ class Trade:
             return
         # The payment renews a plan that has ended, and the worker one that was paid for early.
         if _balance(subscriber_id=customer.id) < customer.plan.price:
-            report = Report("mpesa", self.receipt(), customer.plan.price, customer.username)
+            report = PaymentReport("mpesa", self.receipt(), customer.plan.price, customer.username)
             record_payment(self.isp.gateway, report)
         renew(self.isp.owner.tenant, [customer.id])
         subscription = subscription_of(self.isp.owner, customer.id)

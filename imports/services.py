@@ -10,7 +10,7 @@ from datetime import date
 from django.db import IntegrityError
 from django.utils.translation import gettext as _
 
-from activations.importing import ImportedPlan, carry_over
+from activations.importing import ImportedPlan, import_plans
 from activations.models import Activation, Subscription
 from core.chunks import Progress, chunks, counted, no_progress
 from core.db import snapshot, write_transaction
@@ -152,7 +152,7 @@ def _add(
                 plans.append(ImportedPlan(intent, row.subscriber.id, row.plan.id, row.expires_at))
         post_lines([line for line, _subscriber in opened])
         announce_opening_balances(actor.tenant, opened)
-        carry_over(actor.tenant, plans)
+        import_plans(actor.tenant, plans)
     if report.new:
         total = actor.tenant.currency.text(report.opening_balances)
         audit.record(actor, "subscribers.imported", actor.tenant, count=report.new, total=total)

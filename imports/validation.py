@@ -16,7 +16,7 @@ from files.reading.errors import quoted
 from imports.reading import ListedRow
 from tenants.models import Manager, Tenant
 from wallets.models import Subscriber
-from wallets.subscribers import SubscriberDetails, fill_in
+from wallets.subscribers import SubscriberDetails, assign_details
 
 
 @dataclass(slots=True)
@@ -66,14 +66,14 @@ class RowPreparer:
         subscriber = Subscriber(tenant=self.tenant, imported_at=self.now, created_at=self.now)
         if row.username:
             try:
-                fill_in(
+                assign_details(
                     subscriber, cast(SubscriberDetails, {"username": row.username, **row.details})
                 )
             except Invalid as error:
                 row.problems.append(error.message)
         if row.ip_address and not row.problems:
             try:
-                fill_in(subscriber, {"ip_address": row.ip_address})
+                assign_details(subscriber, {"ip_address": row.ip_address})
             except Invalid:
                 leave_address_out(row, subscriber)
         return subscriber

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Count, Exists, F, OuterRef, QuerySet, Sum
 
 from activations.models import Activation, Refund, Subscription
-from activations.queries import Wait, renewal_outlook
+from activations.queries import RenewalWait, renewal_outlook
 from cards.models import Card, State
 from core import clock
 from core.sql import compiled, rows_where_in
@@ -70,7 +70,9 @@ class FactReader:
     def is_renewal_due(self, message: Message) -> bool:
         """Whether the worker is about to renew this subscriber's plan from their wallet."""
         subscription = self._subscription(message)
-        return subscription is not None and renewal_outlook(subscription).wait == Wait.NOTHING
+        return (
+            subscription is not None and renewal_outlook(subscription).wait == RenewalWait.NOTHING
+        )
 
     def _reminder(self, message: Message) -> Facts | None:
         occasion = (message.event, message.subscriber_id, message.about_time, message.about_number)

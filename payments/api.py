@@ -19,7 +19,7 @@ from payments.models import (
     Status,
 )
 from payments.recording import record_payment
-from payments.reports import Report
+from payments.reports import PaymentReport
 from payments.results import PaymentEntryResult, PaymentResult, entry_result, payment_result
 from payments.returns import return_payment, undo_return
 from payments.services import assign_payment, void_payment
@@ -151,7 +151,7 @@ class Payments(Endpoint):
                 paid_at=clock.start_of(day, zone).astimezone(zone),
                 paid_until=clock.end_of(day, zone),
             )
-        outcome = record_payment(call.actor, Report(**facts), **keyed)
+        outcome = record_payment(call.actor, PaymentReport(**facts), **keyed)
         return json_response(payment_result(outcome), replay=outcome.replay)
 
 

@@ -63,7 +63,7 @@ def mark_assigned(actor: Actor, intent: Intent, payment: Payment, line: Line) ->
     entry = save_with_entry(actor, intent, payment, EntryKind.ASSIGNED, line.amount, line)
     # A line that bought something has already spent the payment.
     if line.kind == Kind.DEPOSIT:
-        put_online(actor, [payment])
+        buy_or_renew_after_payments(actor, [payment])
     return entry
 
 
@@ -86,7 +86,7 @@ def save_with_entry(
     return entry
 
 
-def put_online(actor: Actor, credited: Sequence[Payment]) -> None:
+def buy_or_renew_after_payments(actor: Actor, credited: Sequence[Payment]) -> None:
     """A step, under the wallets' locks: buy what these payments were for."""
     payments = [payment for payment in credited if payment.subscriber_id]
     if not payments:

@@ -10,7 +10,7 @@ from demo.cast import KES
 from demo.trade import DAYS, Customer, Event, Habit, Trade, key
 from payments.models import Payment, Status
 from payments.recording import record_payment
-from payments.reports import Report
+from payments.reports import PaymentReport
 from payments.returns import return_payment
 from payments.services import assign_payment, void_payment
 from wallets.debts import write_off
@@ -69,13 +69,15 @@ def mistype_receipt(trade: Trade, *, leave_open: bool) -> None:
 
 
 def pay_the_wrong_business(trade: Trade) -> None:
-    report = Report("mpesa", trade.receipt(), 4200 * KES, "School fees", payer_name="J Kiprono")
+    report = PaymentReport(
+        "mpesa", trade.receipt(), 4200 * KES, "School fees", payer_name="J Kiprono"
+    )
     payment, note = _record(trade, report), "Meant for another paybill"
     return_payment(trade.isp.owner, request_id=key(), payment_id=payment.id, note=note)
 
 
 def report_a_test(trade: Trade) -> None:
-    payment = _record(trade, Report("mpesa", trade.receipt(), 100 * KES, "test"))
+    payment = _record(trade, PaymentReport("mpesa", trade.receipt(), 100 * KES, "test"))
     note = "A test of the gateway. No money came"
     void_payment(trade.isp.owner, request_id=key(), payment_id=payment.id, note=note)
 
@@ -84,19 +86,23 @@ def charge_back(trade: Trade, number: int, *, give_up: bool) -> None:
     """The payer takes back money that they have spent, which leaves a debt."""
     owner, plan = trade.isp.owner, trade.isp.monthly_plans[0]
     subscriber = add_subscriber(owner, username=f"lanet-shop-{number}", password=key())
-    payment = _record(trade, Report("mpesa", trade.receipt(), plan.price, subscriber.username))
+    payment = _record(
+        trade, PaymentReport("mpesa", trade.receipt(), plan.price, subscriber.username)
+    )
     activate(owner, request_id=key(), order=Order(subscriber.id, plan.id))
     return_payment(owner, request_id=key(), payment_id=payment.id, note="Reversed by the payer")
     if give_up:
         write_off(owner, request_id=key(), subscriber_id=subscriber.id, note="Moved away")
 
 
-def _payment(trade: Trade) -> tuple[Customer, Report]:
+def _payment(trade: Trade) -> tuple[Customer, PaymentReport]:
     customer = trade.dice.choice([c for c in trade.customers if c.habit == Habit.MPESA])
     name = Subscriber.find(trade.isp.owner, customer.id).full_name.upper()
     amount = trade.dice.choice([200, 300, 700]) * KES
-    return customer, Report("mpesa", trade.receipt(), amount, customer.username, payer_name=name)
+    return customer, PaymentReport(
+        "mpesa", trade.receipt(), amount, customer.username, payer_name=name
+    )
 
 
-def _record(trade: Trade, report: Report) -> Payment:
+def _record(trade: Trade, report: PaymentReport) -> Payment:
     return record_payment(trade.isp.gateway, report).record

@@ -16,7 +16,7 @@ from core.sql import compiled
 from core.text import match_key
 from payments.models import Payment, Reason, Source, Status
 from payments.payees import NO_WALLET_YET, Payee, find_payees
-from payments.reports import Report
+from payments.reports import PaymentReport
 from tenants.models import Tenant
 from wallets.booking import lines_by_reference
 from wallets.models import PAID_KINDS, Account, Line
@@ -28,7 +28,7 @@ OLD_STATEMENT_KEYS = "sys-statement-"  # lines that a statement booked before pa
 
 @dataclass(slots=True)
 class Verdict:
-    report: Report
+    report: PaymentReport
     status: str
     reason: str | None = None
     payee: Payee | None = None  # whom the account names, if it names just one
@@ -52,7 +52,7 @@ class Verdict:
 
 
 def judge_payments(
-    tenant: Tenant, reports: Sequence[Report], *, listed: Collection[str] = ()
+    tenant: Tenant, reports: Sequence[PaymentReport], *, listed: Collection[str] = ()
 ) -> list[Verdict]:
     """What recording these would do. `listed` holds the match keys of a whole statement."""
     verdicts: list[Verdict] = []
@@ -78,7 +78,7 @@ class Matcher:
     def __init__(
         self,
         tenant: Tenant,
-        reports: Sequence[Report],
+        reports: Sequence[PaymentReport],
         payees: Sequence[list[Payee]],
         listed: Collection[str] = (),
     ) -> None:
@@ -99,7 +99,7 @@ class Matcher:
     def verdicts(self) -> list[Verdict]:
         return [self.judge(report) for report, _payees in self.cases]
 
-    def judge(self, report: Report) -> Verdict:
+    def judge(self, report: PaymentReport) -> Verdict:
         """The verdict on one of the batch's reports, after those that were judged before it."""
         payees = self.payees[report]
         payee = payees[0] if len(payees) == 1 else None
@@ -122,7 +122,7 @@ class Matcher:
         self.credited[payee.wallet_id] += report.amount
         return Verdict(report, Status.CREDITED, None, payee)
 
-    def _matching_line(self, report: Report, payees: list[Payee]) -> Line | None:
+    def _matching_line(self, report: PaymentReport, payees: list[Payee]) -> Line | None:
         """The line that a person typed for this very payment."""
         for line in self.lines[report.match_key]:
             is_free = not line.is_undone and line.id not in self.lines_with_payments
@@ -131,7 +131,7 @@ class Matcher:
                 return line
         return None
 
-    def _doubt_in_reference(self, report: Report) -> tuple[Reason | None, Line | None]:
+    def _doubt_in_reference(self, report: PaymentReport) -> tuple[Reason | None, Line | None]:
         lines = self.lines[report.match_key]
         others = [p for p in self.payments[report.match_key] if p.status != Status.VOID]
         standing = next((line for line in lines if not line.is_undone), None)
@@ -140,7 +140,7 @@ class Matcher:
         return (Reason.REVERSED, lines[-1]) if lines else (None, None)
 
     def _doubt_in_wallet(
-        self, report: Report, payees: list[Payee]
+        self, report: PaymentReport, payees: list[Payee]
     ) -> tuple[Reason | None, Line | None]:
         if len(payees) != 1:
             return Reason.AMBIGUOUS if payees else Reason.NO_SUBSCRIBER, None
@@ -157,7 +157,7 @@ class Matcher:
             coming *= 2  # leaves room for any commission
         return Reason.TOO_LARGE if payee.balance + coming > MAX_BALANCE else None, None
 
-    def _lookalike(self, report: Report, payee: Payee) -> Line | None:
+    def _lookalike(self, report: PaymentReport, payee: Payee) -> Line | None:
         """A typed line that may be this payment, with its receipt mistyped or left out."""
         start, end = report.period
         for line in self.typed[payee.subscriber_id or -payee.wallet_id, report.amount]:
@@ -213,7 +213,7 @@ def _holder_of(line: Line) -> int:
     return line.subscriber_id or -(line.destination_id or 0)
 
 
-def _is_same_payment(known: Payment, report: Report, payee: Payee | None) -> bool:
+def _is_same_payment(known: Payment, report: PaymentReport, payee: Payee | None) -> bool:
     """One reference and amount are one payment, unless both the method and the wallet differ."""
     if known.amount != report.amount:
         return False

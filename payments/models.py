@@ -51,7 +51,7 @@ class Reason(models.TextChoices):
 
 
 class Payment(Record):
-    """Money that a provider says has come. What it reported never changes; whose it is may."""
+    """Money that a provider says has come. The reported facts never change, but its holder may."""
 
     method = models.CharField(_("method"), max_length=MAX_METHOD_LENGTH)
     method_key = models.TextField()

@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from core.sql import compiled
 from core.text import fold, match_key
 from payments import above
-from payments.reports import Report
+from payments.reports import PaymentReport
 from submissions.models import PurchaseStatus
 from submissions.queries import purchases_by_code
 from tenants.models import Manager, Tenant
@@ -47,7 +47,7 @@ class Payee:
 Found = dict[str, list[Payee]]  # by the text that was looked for
 
 
-def find_payees(tenant: Tenant, reports: Sequence[Report]) -> list[list[Payee]]:
+def find_payees(tenant: Tenant, reports: Sequence[PaymentReport]) -> list[list[Payee]]:
     """For each report, the wallets that fit at the first step where any does."""
     unplaced = [report for report in reports if not report.subscriber_id]
     accounts = {report.account for report in unplaced if report.account}
@@ -66,7 +66,7 @@ def find_payees(tenant: Tenant, reports: Sequence[Report]) -> list[list[Payee]]:
     by_phone = _by_phone(tenant, {r.phone for r in unplaced if r.phone and not r.account})
     chosen = _by_id(tenant, {report.subscriber_id for report in reports if report.subscriber_id})
 
-    def payees_of(report: Report) -> list[Payee]:
+    def payees_of(report: PaymentReport) -> list[Payee]:
         if report.subscriber_id:
             return [chosen[report.subscriber_id]] if report.subscriber_id in chosen else []
         if report.account:

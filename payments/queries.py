@@ -22,7 +22,7 @@ def unassigned(actor: Actor) -> QuerySet[Payment]:
     return Payment.visible_to(actor).filter(status=Status.UNASSIGNED)
 
 
-def matching(words: str, country: str) -> Q:
+def payment_search_filter(words: str, country: str) -> Q:
     """Those with this reference, or whose reference, account, payer or phone has each word."""
     has_words = Q(*[Q(search_text__contains=word) for word in fold_for_search(words).split()])
     if digits := national_digits(words, country):
@@ -39,7 +39,9 @@ def filter_payments(
     subscriber_id: int | None = None,
     search: str = "",
 ) -> QuerySet[Payment]:
-    payments = Payment.visible_to(actor).filter(matching(search, country_of(actor.tenant)))
+    payments = Payment.visible_to(actor).filter(
+        payment_search_filter(search, country_of(actor.tenant))
+    )
     if status:
         payments = payments.filter(status=status)
     if method:
@@ -54,7 +56,7 @@ def suspense_totals(actor: Actor) -> tuple[int, int]:
     return totals["count"], int(totals["remaining"])
 
 
-def lines_in_the_way(payment: Payment) -> list[Line]:
+def conflicting_lines(payment: Payment) -> list[Line]:
     """The standing lines with a payment's reference and method, which say that it is booked.
 
     A line that holds a payment of another reference was only mistyped, and says nothing.

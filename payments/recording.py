@@ -11,12 +11,17 @@ from core.once import Intent, NextRound, Outcome, Round, key_conflict
 from core.rows import insert_new, new_row
 from core.text import match_key
 from payments import above
-from payments.crediting import add_future_payees, confirm_if_deposited, credit_wallet, put_online
+from payments.crediting import (
+    add_future_payees,
+    buy_or_renew_after_payments,
+    confirm_if_deposited,
+    credit_wallet,
+)
 from payments.events import announce_recorded
 from payments.matching import Matcher, Verdict
 from payments.models import Payment, Reason, Status
 from payments.payees import Payee, find_payees
-from payments.reports import Report
+from payments.reports import PaymentReport
 from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.booking import reference_columns
@@ -29,7 +34,7 @@ from wallets.references import lock_references
 
 def record_payment(
     actor: Actor,
-    report: Report,
+    report: PaymentReport,
     *,
     request_id: str | None = None,
     hold: bool = False,
@@ -40,28 +45,28 @@ def record_payment(
     It is known by its reference and amount, so it replays under any key, and needs none.
     With `hold` it is not credited, since the caller is about to assign it.
     """
-    call = ReportedBy.of(actor, report, request_id, note, hold=hold)
+    call = PaymentCall.of(actor, report, request_id, note, hold=hold)
     return PaymentRound.run(call, subject=call.payer)
 
 
-class ReportedBy(NamedTuple):
+class PaymentCall(NamedTuple):
     """A payment, and who reports it under which key."""
 
     actor: Actor
     intent: Intent
-    report: Report
+    report: PaymentReport
     hold: bool = False
 
     @classmethod
     def of(
         cls,
         actor: Actor,
-        report: Report,
+        report: PaymentReport,
         request_id: str | None = None,
         note: str = "",
         *,
         hold: bool = False,
-    ) -> "ReportedBy":
+    ) -> "PaymentCall":
         actor.require(Action.RECORD_PAYMENTS)
         report.check()
         key = request_id or f"sys-payment-{uuid4().hex}"
@@ -78,17 +83,17 @@ class ReportedBy(NamedTuple):
         return [("reference", self.report.match_key), ("payer", self.payer)]
 
 
-Case = tuple[ReportedBy, Verdict]
+JudgedCall = tuple[PaymentCall, Verdict]
 
 
-class PaymentRound(Round[ReportedBy, Case, Payment]):
+class PaymentRound(Round[PaymentCall, JudgedCall, Payment]):
     table = Payment
 
-    def __init__(self, calls: Sequence[ReportedBy]) -> None:
+    def __init__(self, calls: Sequence[PaymentCall]) -> None:
         self.locked, self.matcher = _lock_and_read(calls[0].actor, [call.report for call in calls])
         self.holders: set[int] = set()  # of the wallets that the drafts concern
 
-    def draft(self, call: ReportedBy) -> Case | Outcome[Payment]:
+    def draft(self, call: PaymentCall) -> JudgedCall | Outcome[Payment]:
         verdict = self.matcher.judge(call.report)
         if not self.holders.isdisjoint(verdict.holders):  # one wallet has several names
             raise NextRound
@@ -101,11 +106,11 @@ class PaymentRound(Round[ReportedBy, Case, Payment]):
         self.holders |= verdict.holders
         return call, verdict
 
-    def store(self, drafts: Sequence[Case]) -> list[Payment]:
-        return _book(self.locked, drafts)
+    def store(self, drafts: Sequence[JudgedCall]) -> list[Payment]:
+        return _store_payments(self.locked, drafts)
 
     @staticmethod
-    def conflict(call: ReportedBy, first: Payment) -> DomainError | None:
+    def conflict(call: PaymentCall, first: Payment) -> DomainError | None:
         """The same payment again under its own key may come with other details."""
         report = call.report
         is_own = first.actor_id == call.actor.manager_id and first.account == report.account
@@ -115,7 +120,7 @@ class PaymentRound(Round[ReportedBy, Case, Payment]):
 
 
 def record_payments(
-    actor: Actor, reports: Sequence[Report], *, listed: Collection[str] = (), note: str = ""
+    actor: Actor, reports: Sequence[PaymentReport], *, listed: Collection[str] = (), note: str = ""
 ) -> list[Verdict]:
     """Record a batch of a statement's payments in one transaction, but none that needs review.
 
@@ -129,14 +134,14 @@ def record_payments(
         locked, matcher = _lock_and_read(actor, reports, listed)
         verdicts = matcher.verdicts()
         certain = [v for v in verdicts if not v.replay and v.status != Status.UNASSIGNED]
-        _book(locked, [(ReportedBy.of(actor, v.report, None, note), v) for v in certain])
+        _store_payments(locked, [(PaymentCall.of(actor, v.report, None, note), v) for v in certain])
         return verdicts
 
     return run_in_transaction(effect)
 
 
 def _lock_and_read(
-    actor: Actor, reports: Sequence[Report], listed: Collection[str] = ()
+    actor: Actor, reports: Sequence[PaymentReport], listed: Collection[str] = ()
 ) -> tuple[LockedWallets, Matcher]:
     found = find_payees(actor.tenant, reports)
     named = [payees[0] for payees in found if len(payees) == 1]
@@ -159,14 +164,14 @@ def _wallet_of(locked: LockedWallets, payee: Payee) -> LockedWallet:
     return locked.managers[payee.manager_id or 0]
 
 
-def _book(locked: LockedWallets, cases: Sequence[Case]) -> list[Payment]:
+def _store_payments(locked: LockedWallets, cases: Sequence[JudgedCall]) -> list[Payment]:
     """Post the lines that these verdicts call for, store the payments, and tell everyone."""
     if not cases:
         return []
     actor, tenant = locked.actor, locked.actor.tenant
-    names = _listed_method_names(actor, [verdict.report for _call, verdict in cases])
+    names = _register_and_name_methods(actor, [verdict.report for _call, verdict in cases])
     add_future_payees(locked, [verdict for _call, verdict in cases])
-    received = _post_lines(locked, cases, names)
+    received = _post_receiving_lines(locked, cases, names)
     payments = []
     for (call, verdict), line in zip(cases, received, strict=True):
         payment = verdict.payment = new_row(
@@ -194,12 +199,14 @@ def _book(locked: LockedWallets, cases: Sequence[Case]) -> list[Payment]:
     announce_moves(tenant, *deposits, payment_ids=ids)
     announce_recorded(tenant, payments)
     above.providers.mark_checkouts_paid(actor, payments)
-    put_online(actor, [payment for payment in payments if payment.status == Status.CREDITED])
+    buy_or_renew_after_payments(
+        actor, [payment for payment in payments if payment.status == Status.CREDITED]
+    )
     return payments
 
 
-def _post_lines(
-    locked: LockedWallets, cases: Sequence[Case], names: dict[str, str]
+def _post_receiving_lines(
+    locked: LockedWallets, cases: Sequence[JudgedCall], names: dict[str, str]
 ) -> list[Line | None]:
     """For each payment, the line that brings it in from cash. A matched one has its own already."""
     received: list[Line | None] = []
@@ -229,7 +236,7 @@ def _post_lines(
     return received
 
 
-def _listed_method_names(actor: Actor, reports: Sequence[Report]) -> dict[str, str]:
+def _register_and_name_methods(actor: Actor, reports: Sequence[PaymentReport]) -> dict[str, str]:
     """Each method's name as it was first typed. A new one joins the tenant's list."""
     names = method_names(actor.tenant, {report.method_key for report in reports})
     new = {r.method_key: r.method for r in reversed(reports) if r.method_key not in names}

@@ -17,7 +17,7 @@ from wallets.tenders import check_lengths, check_letters
 
 
 @dataclass(frozen=True)
-class Report:
+class PaymentReport:
     method: str
     reference: str
     amount: int

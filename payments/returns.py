@@ -34,7 +34,7 @@ def return_payment(
     )
 
     def effect() -> PaymentEntry:
-        payment, holder = _lock(actor, _find(actor, payment_id))
+        payment, holder = _lock_payment_and_holder(actor, _find_payment(actor, payment_id))
         returning = payment.remaining if amount is None else amount
         if not 0 < returning <= payment.remaining:
             remaining = actor.tenant.currency.text(payment.remaining)
@@ -42,7 +42,7 @@ def return_payment(
             raise NotAllowedNow(
                 message % {"remaining": remaining}, "more_than_remains", remaining=remaining
             )
-        leg, columns = intent.leg("wallet"), _columns(payment)
+        leg, columns = intent.leg("wallet"), _line_columns(payment)
         line = post_line(
             leg, Kind.RETURN, holder, Account.CASH, returning, allow_debt=True, **columns
         )
@@ -71,10 +71,10 @@ def undo_return(
             raise PaymentEntry.not_found()
         if first.kind != EntryKind.RETURNED:
             raise Conflict(_("Only a return can be undone. No money moved."), "not_reversible")
-        payment, holder = _lock(actor, first.payment)
+        payment, holder = _lock_payment_and_holder(actor, first.payment)
         if PaymentEntry.unscoped.filter(undoes=first).exists():
             raise Conflict(_("This return is already undone. No money moved."), "already_reversed")
-        leg, columns = intent.leg("wallet"), _columns(payment) | {"reverses": first.line}
+        leg, columns = intent.leg("wallet"), _line_columns(payment) | {"reverses": first.line}
         line = post_line(leg, Kind.RETURN_UNDONE, Account.CASH, holder, first.amount, **columns)
         if isinstance(holder, LockedWallet):
             settle_commission(intent, holder, line)
@@ -92,14 +92,14 @@ def _require_right(actor: Actor) -> None:
     actor.require(Action.CORRECT if actor.manager else Action.RECORD_PAYMENTS)
 
 
-def _find(actor: Actor, payment_id: int) -> Payment:
+def _find_payment(actor: Actor, payment_id: int) -> Payment:
     payment = Payment.of(actor.tenant).filter(id=payment_id).first()
     if payment is None:
         raise Payment.not_found()
     return payment
 
 
-def _lock(actor: Actor, payment: Payment) -> tuple[Payment, Side]:
+def _lock_payment_and_holder(actor: Actor, payment: Payment) -> tuple[Payment, Side]:
     """The payment as it stands under its lock, and the wallet or account where its money is."""
     if actor.manager:
         above.providers.check_may_return_by_hand(actor, payment)
@@ -112,5 +112,5 @@ def _lock(actor: Actor, payment: Payment) -> tuple[Payment, Side]:
     return payment, lock_sides(actor, payment.line).beneficiary(payment.line)
 
 
-def _columns(payment: Payment) -> dict[str, Any]:
+def _line_columns(payment: Payment) -> dict[str, Any]:
     return {"method": payment.method, "reference": payment.reference, "follows": payment.line}

@@ -6,7 +6,7 @@ from core.errors import Conflict, Invalid, NotAllowedNow
 from core.once import Intent, Outcome, at_most_once
 from payments.crediting import confirm_if_deposited, credit_wallet, mark_assigned, save_with_entry
 from payments.models import EntryKind, Payment, PaymentEntry, Status
-from payments.queries import lines_in_the_way
+from payments.queries import conflicting_lines
 from tenants.actors import Actor
 from tenants.models import Manager
 from tenants.roles import Action
@@ -91,10 +91,10 @@ def _credit(
     locked: LockedWallets, intent: Intent, payment: Payment, wallet: LockedWallet
 ) -> PaymentEntry:
     actor = locked.actor
-    for line in lines_in_the_way(payment):
+    for line in conflicting_lines(payment):
         # A reseller who passed the receipt on paid that line themself, and is owed the money.
         if not (line.source_account == Account.MANAGER and line.source_id == wallet.id):
-            raise _in_the_way(actor, line)
+            raise _conflict_with(actor, line)
     columns = {"method": payment.method, "paid_at": payment.paid_at}
     earlier = lines_by_reference(actor.tenant, [payment.match_key])[payment.match_key]
     columns |= reference_columns(payment.reference, earlier)
@@ -118,8 +118,8 @@ def _link(actor: Actor, intent: Intent, payment: Payment, typed: Line) -> Paymen
         raise Conflict(_("That line is reversed. No money moved."), "already_reversed")
     if Payment.unscoped.filter(line=typed).exists():
         raise Conflict(_("That line is another payment. No money moved."), "already_assigned")
-    if (in_the_way := lines_in_the_way(payment)) and typed not in in_the_way:
-        raise _in_the_way(actor, in_the_way[0])
+    if (conflicting := conflicting_lines(payment)) and typed not in conflicting:
+        raise _conflict_with(actor, conflicting[0])
     line = _take_out_of_takings(intent, Kind.PAYMENT_LINKED, payment)
     payment.hold_in(typed)
     confirm_if_deposited(actor, payment)
@@ -145,7 +145,7 @@ def _take_out_of_takings(intent: Intent, kind: Kind, payment: Payment) -> Line:
     )
 
 
-def _in_the_way(actor: Actor, line: Line) -> Conflict:
+def _conflict_with(actor: Actor, line: Line) -> Conflict:
     if line.source_account == Account.MANAGER:
         message = _(
             "A reseller has already passed this receipt on from their own wallet, so the payment "

@@ -77,11 +77,11 @@ def settle_commission(
 def commission_change(wallet_id: int, line: Line, first_leg: Line | None) -> int:
     """The commission that goes with a line. `first_leg` is that of the line that it reverses."""
     moves = [move for move in _moves(wallet_id) if move.id <= line.id]
-    change = _effect_of(line.id, moves)
+    change = _commission_change_by(line.id, moves)
     if line.reverses and line.reverses.kind == Kind.WITHDRAW:
         # An older release took back by the rate of the day. What it really took is given back.
         taken = first_leg.amount if first_leg else 0
-        change = max(change + taken + _effect_of(line.reverses.id, moves), 0)
+        change = max(change + taken + _commission_change_by(line.reverses.id, moves), 0)
     in_hand = sum(move.change for move in moves if move.is_commission)
     return max(change, -max(in_hand, 0))
 
@@ -134,7 +134,7 @@ def _moves(wallet_id: int) -> list[_Move]:
     )
 
 
-def _effect_of(line_id: int, moves: list[_Move]) -> int:
+def _commission_change_by(line_id: int, moves: list[_Move]) -> int:
     """By how much this line changed the commission that the reseller may keep."""
     before = _lots(move for move in moves if move.id < line_id)
     after = _lots(move for move in moves if move.id <= line_id)

@@ -64,7 +64,7 @@ class LockedWallets:
 
     def source(self, otherwise: Account = Account.CASH) -> Side:
         """What the actor pays from: a reseller's own wallet, or an account of the tenant's."""
-        self.actor.require(Action.DEPOSIT)  # or a subscriber or a provider could say that cash came
+        self.actor.require(Action.DEPOSIT)  # a subscriber or a provider may not book cash
         if self.actor.manager and self.actor.is_reseller:
             return self.managers[self.actor.manager.id]
         return otherwise

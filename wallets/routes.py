@@ -12,7 +12,7 @@ def _between(sources: Iterable[Account], destinations: Iterable[Account]) -> fro
     return frozenset(product(sources, destinations))
 
 
-def _back(*routes: frozenset[Route]) -> frozenset[Route]:
+def _reversed(*routes: frozenset[Route]) -> frozenset[Route]:
     return frozenset((destination, source) for some in routes for source, destination in some)
 
 
@@ -43,22 +43,22 @@ ROUTES: dict[str, frozenset[Route]] = {
     Kind.TRANSFER: _TRANSFER,
     Kind.OPENING: _between([Account.OPENING], [Account.USER]),
     Kind.PURCHASE: _between(_RECEIVED, [Account.MANAGER]),
-    Kind.COMMISSION: _COMMISSION | _back(_COMMISSION),
+    Kind.COMMISSION: _COMMISSION | _reversed(_COMMISSION),
     Kind.REVERSAL: _COMMISSION
-    | _back(_DEPOSIT, _WITHDRAW, _TRANSFER, _COMMISSION, _CARD_SALE)
+    | _reversed(_DEPOSIT, _WITHDRAW, _TRANSFER, _COMMISSION, _CARD_SALE)
     | {(Account.CARD_STOCK, Account.BAD_DEBTS)},
     # Sales
     Kind.ACTIVATION: _SALE | {(Account.CARDS_OUTSTANDING, Account.SALES)},
-    Kind.REFUND: _back(_SALE),
+    Kind.REFUND: _reversed(_SALE),
     Kind.CHARGE: _SALE,
-    Kind.CHARGE_REFUND: _back(_SALE),
+    Kind.CHARGE_REFUND: _reversed(_SALE),
     Kind.CREDIT: _CREDIT,
-    Kind.CREDIT_REVERSAL: _back(_CREDIT),
+    Kind.CREDIT_REVERSAL: _reversed(_CREDIT),
     Kind.SUBMISSION: _SUBMISSION,
-    Kind.SUBMISSION_REFUND: _back(_SUBMISSION),
+    Kind.SUBMISSION_REFUND: _reversed(_SUBMISSION),
     # Cards
     Kind.BATCH: _BATCH,
-    Kind.VOID: _back(_BATCH),
+    Kind.VOID: _reversed(_BATCH),
     Kind.REDEEM: _between([Account.CARDS_OUTSTANDING], [Account.USER]),
     Kind.CARD_SALE: _CARD_SALE,
     Kind.CARD_WRITE_OFF: _between(
@@ -66,13 +66,13 @@ ROUTES: dict[str, frozenset[Route]] = {
     ),
     # Payments
     Kind.PAYMENT: _PAYMENT,
-    Kind.PAYMENT_VOID: _back(_PAYMENT),
-    Kind.PAYMENT_LINKED: _back(_PAYMENT),
+    Kind.PAYMENT_VOID: _reversed(_PAYMENT),
+    Kind.PAYMENT_LINKED: _reversed(_PAYMENT),
     Kind.RELEASE: _between(_PAYMENT_HOLDERS, [Account.SUSPENSE]),
     Kind.RETURN: _RETURN,
-    Kind.RETURN_UNDONE: _back(_RETURN),
+    Kind.RETURN_UNDONE: _reversed(_RETURN),
     # Losses
     Kind.WRITE_OFF: _WRITE_OFF,
-    Kind.RECOVERY: _back(_WRITE_OFF),
-    Kind.SHIFT: _SHIFT | _back(_SHIFT),
+    Kind.RECOVERY: _reversed(_WRITE_OFF),
+    Kind.SHIFT: _SHIFT | _reversed(_SHIFT),
 }

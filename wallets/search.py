@@ -23,10 +23,10 @@ def search_subscribers(
     rows = Subscriber.visible_to(actor)
     if walk_in is not None:
         rows = rows.filter(walk_in=walk_in)
-    return rows.filter(matching(actor, typed)) if typed.strip() else rows
+    return rows.filter(subscriber_search_filter(actor, typed)) if typed.strip() else rows
 
 
-def matching(actor: Actor, typed: str) -> Q:
+def subscriber_search_filter(actor: Actor, typed: str) -> Q:
     """Those whose username, name, phone or email holds each word, or whose phone `typed` is."""
     words = fold_for_search(typed).split()[:MAX_WORDS]
     found = Q(username_key=fold(typed)) | Q(*[Q(search_text__contains=word) for word in words])

@@ -40,11 +40,11 @@ def deposit(
 ) -> Outcome[Line]:
     """Put `amount` in a subscriber's wallet. Cash pays, or a reseller's own wallet."""
     tender = Tender.given(actor, method, reference, corrects, paid_at)
-    call = Deposit.of(actor, request_id, subscriber_id, amount, tender, note)
+    call = DepositCall.of(actor, request_id, subscriber_id, amount, tender, note)
     return DepositRound.run(call, subject=subscriber_id)
 
 
-class Deposit(NamedTuple):
+class DepositCall(NamedTuple):
     """A deposit as it was asked for."""
 
     actor: Actor
@@ -56,7 +56,7 @@ class Deposit(NamedTuple):
     @classmethod
     def of(
         cls, actor: Actor, key: str, subscriber_id: int, amount: int, tender: Tender, note: str
-    ) -> "Deposit":
+    ) -> "DepositCall":
         actor.require(Action.DEPOSIT)
         meaning = {"user": subscriber_id, "amount": amount, **tender.meaning()}
         intent = actor.make_intent("deposit", key, note, **meaning)
@@ -74,18 +74,18 @@ class DraftedDeposit(NamedTuple):
     line: Line
 
 
-class DepositRound(Round[Deposit, DraftedDeposit, Line]):
+class DepositRound(Round[DepositCall, DraftedDeposit, Line]):
     """A deposit's line holds its key, so a second attempt finds that line and moves nothing."""
 
     table = Line
 
-    def __init__(self, calls: Sequence[Deposit]) -> None:
+    def __init__(self, calls: Sequence[DepositCall]) -> None:
         subscribers = {call.subscriber_id for call in calls}
         payers = {payer for call in calls for payer in payers_of(call.actor, [call.tender])}
         self.locked = lock_wallets(calls[0].actor, subscribers=subscribers, payers=payers)
         self.booking = Booking(self.locked, [call.tender for call in calls])
 
-    def draft(self, call: Deposit) -> DraftedDeposit:
+    def draft(self, call: DepositCall) -> DraftedDeposit:
         self.locked.actor = call.actor
         wallet = self.locked.subscriber(call.subscriber_id)
         line = self.booking.draft(call.intent, Kind.DEPOSIT, call.tender, wallet, call.amount)

@@ -31,7 +31,7 @@ def select_for_update(
 ) -> list[Row]:
     """Lock these wallets, and return the fields of a `LockedWallet` for each."""
     wanted = tenant_id, list(subscriber_ids), list(manager_ids)
-    if connection.vendor == "sqlite":  # whose writers already take turns
+    if connection.vendor == "sqlite":  # SQLite's writers already take turns
         return run(f"{_READ} {_WANTED}", *wanted)
     # A statement that waits still sees its joined rows as they were before the wait. So the first
     # only waits, and the second reads the holders' limits and rates as they now stand.

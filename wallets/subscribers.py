@@ -81,7 +81,7 @@ def add_walk_in(
 ) -> Subscriber:
     """A step: a subscriber who exists only to hold a voucher's plan, with an empty wallet."""
     subscriber = Subscriber(tenant=tenant, walk_in=True, manager_id=manager_id)
-    fill_in(subscriber, {"username": username, "phone": phone, "language": language})
+    assign_details(subscriber, {"username": username, "phone": phone, "language": language})
     rename_walk_in(subscriber, username)
     Wallet.unscoped.create(tenant=tenant, subscriber=subscriber)
     return subscriber
@@ -92,11 +92,11 @@ def rename_walk_in(subscriber: Subscriber, username: str) -> None:
     namesakes = Subscriber.unscoped.filter(tenant_id=subscriber.tenant_id).exclude(pk=subscriber.pk)
     names = (username if number == 1 else f"{username}-{number}" for number in count(1))
     free = next(name for name in names if not namesakes.filter(username_key=fold(name)).exists())
-    fill_in(subscriber, {"username": free})
+    assign_details(subscriber, {"username": free})
     subscriber.save()
 
 
-def fill_in(subscriber: Subscriber, details: SubscriberDetails) -> dict[str, Any]:
+def assign_details(subscriber: Subscriber, details: SubscriberDetails) -> dict[str, Any]:
     """Check and set `details`, and the columns that follow from them, without a query."""
     values: dict[str, Any] = {"username": subscriber.username, **details}
     if "ip_address" in values:
@@ -137,7 +137,7 @@ def _edit(actor: Actor, subscriber_id: int, details: SubscriberDetails) -> Subsc
 
 def _save(actor: Actor, subscriber: Subscriber, details: SubscriberDetails, action: str) -> None:
     before, is_owner = copy(subscriber), actor.may(Action.MANAGE)
-    changed = fill_in(subscriber, details)
+    changed = assign_details(subscriber, details)
     if "manager_id" in changed:
         actor.require(Action.MANAGE)
         if subscriber.manager_id is not None:
@@ -147,7 +147,7 @@ def _save(actor: Actor, subscriber: Subscriber, details: SubscriberDetails, acti
     if changed.get("enabled") and before.disabled_by_owner and not is_owner:
         raise Forbidden(_("An owner disabled this subscriber, so only an owner can enable them."))
     if details.get("enabled") is False:
-        # An owner who disables someone again makes it theirs to lift.
+        # If an owner disables someone who is already disabled, only an owner may then enable them.
         subscriber.disabled_by_owner = is_owner or before.disabled_by_owner
         if not changed and subscriber.disabled_by_owner != before.disabled_by_owner:
             changed = {"enabled": False}

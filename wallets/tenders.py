@@ -73,7 +73,7 @@ class Tender(NamedTuple):
         return self.method_key == GOODWILL
 
     def meaning(self) -> dict[str, Any]:
-        """Its part of a fingerprint. Those are stored, so this folds by case alone, for ever."""
+        """Its part of a fingerprint. Fingerprints are stored, so this must only ever fold case."""
         method = fold(self.method)
         return {
             "method": None if method == CASH else method,

@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from activations.models.plans import seconds_text
 from activations.pages.auto_renew import TURN
-from activations.queries import Wait, renewal_outlook
+from activations.queries import RenewalWait, renewal_outlook
 from activations.wording import renewal_text, status_text
 from core import clock
 from tenants.wording import last_day
@@ -14,7 +14,7 @@ from wallets.pages.subjects import AboutSubscriber
 from web.pages import formats, ui
 from web.pages.registry import Place, panel
 
-NEEDS_SOMEONE = (Wait.NO_PLAN, Wait.DISABLED, Wait.RETIRED, Wait.MONEY)
+NEEDS_SOMEONE = (RenewalWait.NO_PLAN, RenewalWait.DISABLED, RenewalWait.RETIRED, RenewalWait.MONEY)
 
 
 @panel(Place.SUBSCRIBER_FIGURES, order=10)

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from payments.models import Payment, Reason, Status
 from payments.providers.assigning import likely_orders
 from payments.providers.models import Checkout
-from payments.queries import lines_in_the_way
+from payments.queries import conflicting_lines
 from payments.suggestions import likely_lines, likely_subscribers
 from tenants.actors import Actor
 from tenants.roles import Action
@@ -110,7 +110,7 @@ def guesses(page: Page, payment: Payment) -> str:
     actor = page.actor
     if payment.status != Status.UNASSIGNED or not actor.may(Action.ASSIGN_PAYMENTS):
         return ""
-    in_the_way = lines_in_the_way(payment)
+    in_the_way = conflicting_lines(payment)
     suggested = [] if in_the_way else likely_subscribers(actor, payment)
     lines = likely_lines(actor, payment, [suggestion.subscriber.id for suggestion in suggested])
     choices: list[dict[str, Any]] = [

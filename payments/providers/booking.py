@@ -20,8 +20,8 @@ from payments.providers import settling
 from payments.providers.backends import backend_of
 from payments.providers.backends.base import NotPaid, NotUnderstood, Paid, Returned
 from payments.providers.models import Callback, CallbackStatus, CancelledReturn, Checkout
-from payments.recording import PaymentRound, ReportedBy
-from payments.reports import Report
+from payments.recording import PaymentCall, PaymentRound
+from payments.reports import PaymentReport
 from payments.returns import return_payment, undo_return
 from payments.services import assign_payment
 from payments.suggestions import likely_lines
@@ -76,25 +76,25 @@ def _waiting_for(
 def _book_in_order(callbacks: Sequence[Callback]) -> list[Booked]:
     """Neighbours that are payments are recorded together. Anything else waits for those before."""
     results: list[Booked] = []
-    payments: list[_Payment] = []
+    payments: list[_PaidCallback] = []
     for callback in callbacks:
         problem = None
         try:
-            report = _read(callback)
+            report = _read_report(callback)
             if isinstance(report, Paid):
-                payments.append(_payment_of(callback, report, payments))
+                payments.append(_paid_callback(callback, report, payments))
                 continue
         except (NotUnderstood, DomainError) as error:
             report, problem = None, error
-        results += _record(payments)
-        results.append(Booked(callback, problem or _apply(callback, report)))
+        results += _record_payments(payments)
+        results.append(Booked(callback, problem or _book_return_or_failure(callback, report)))
         payments = []
-    results += _record(payments)
-    _mark(results)
+    results += _record_payments(payments)
+    _store_statuses(results)
     return results
 
 
-def _read(callback: Callback) -> Paid | Returned | NotPaid | None:
+def _read_report(callback: Callback) -> Paid | Returned | NotPaid | None:
     if not callback.provider.enabled:
         raise NotUnderstood(_("It came while the provider was switched off."))
     report = backend_of(callback.provider).read(callback)
@@ -103,12 +103,16 @@ def _read(callback: Callback) -> Paid | Returned | NotPaid | None:
     return report
 
 
-def _apply(callback: Callback, report: Returned | NotPaid | None) -> Exception | None:
+def _book_return_or_failure(
+    callback: Callback, report: Returned | NotPaid | None
+) -> Exception | None:
     """Book a report that is not a payment. Returns what stopped it, if anything did."""
     provider = callback.provider
     try:
         if isinstance(report, Returned):
-            _return(Actor.of_provider(provider.tenant), f"sys-{provider.kind}-{report.id}", report)
+            _book_return(
+                Actor.of_provider(provider.tenant), f"sys-{provider.kind}-{report.id}", report
+            )
         elif report and (checkout := _checkout_named(callback, report.checkout_id)):
             settling.fail(checkout, report.reason)
     except (TooEarly, NotUnderstood, DomainError) as problem:
@@ -116,7 +120,7 @@ def _apply(callback: Callback, report: Returned | NotPaid | None) -> Exception |
     return None
 
 
-def _mark(results: Sequence[Booked]) -> None:
+def _store_statuses(results: Sequence[Booked]) -> None:
     """Store how each callback ended. One that is done stays done."""
     for _callback, problem in results:
         if isinstance(problem, TryLater):
@@ -137,13 +141,15 @@ def _mark(results: Sequence[Booked]) -> None:
                 )
 
 
-class _Payment(NamedTuple):
+class _PaidCallback(NamedTuple):
     callback: Callback
-    call: ReportedBy
+    call: PaymentCall
     checkout: Checkout | None
 
 
-def _payment_of(callback: Callback, paid: Paid, earlier: Sequence[_Payment]) -> _Payment:
+def _paid_callback(
+    callback: Callback, paid: Paid, earlier: Sequence[_PaidCallback]
+) -> _PaidCallback:
     """`earlier` are the payments that will be recorded with it, and have their checkouts."""
     tenant = callback.provider.tenant
     amount, account = _in_minor_units(tenant, paid), paid.account
@@ -154,7 +160,7 @@ def _payment_of(callback: Callback, paid: Paid, earlier: Sequence[_Payment]) -> 
         checkout = checkout or _unanswered_prompt(callback, paid.phone, amount, taken)
         # An empty account would hand the money to whoever has the payer's phone number.
         account = checkout.code if checkout else paid.checkout_id
-    report = Report(
+    report = PaymentReport(
         method=callback.provider.method,
         reference=paid.reference,
         amount=amount,
@@ -164,10 +170,10 @@ def _payment_of(callback: Callback, paid: Paid, earlier: Sequence[_Payment]) -> 
         paid_at=min(paid.paid_at or callback.created_at, callback.created_at),
         source=Source.PROVIDER,
     )
-    return _Payment(callback, ReportedBy.of(Actor.of_provider(tenant), report), checkout)
+    return _PaidCallback(callback, PaymentCall.of(Actor.of_provider(tenant), report), checkout)
 
 
-def _record(payments: Sequence[_Payment]) -> list[Booked]:
+def _record_payments(payments: Sequence[_PaidCallback]) -> list[Booked]:
     results, outcomes = [], PaymentRound.run_each([payment.call for payment in payments])
     for (callback, _call, checkout), outcome in zip(payments, outcomes, strict=True):
         try:
@@ -230,7 +236,7 @@ def _unanswered_prompt(
     return fitting[0] if len(fitting) == 1 else None
 
 
-def _return(actor: Actor, key: str, returned: Returned) -> None:
+def _book_return(actor: Actor, key: str, returned: Returned) -> None:
     """Bring the books to where this refund or dispute stands, in whatever order its events come.
 
     Its cancellation is stored first and read last, so one of two racing events always sees both.

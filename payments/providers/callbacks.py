@@ -1,6 +1,6 @@
-"""The two ways that a provider's word reaches us: it calls back, or we pull its list.
+"""Stores providers' callbacks, and the payments that we pull from their lists.
 
-Either way it is stored before it is read, so whatever goes wrong next loses nothing.
+Each is stored before it is read, so a failure in booking it loses nothing.
 """
 
 import logging

@@ -36,7 +36,7 @@ BY_PHONE = RateLimit(
 
 
 @dataclass(frozen=True, slots=True)
-class Purchase:
+class CheckoutPlan:
     """The plan that a checkout's payment is to buy, and what the payer agreed to."""
 
     plan_id: int
@@ -58,7 +58,7 @@ def request_payment(
     amount: int,
     origin: str,
     phone: str = "",
-    purchase: Purchase | None = None,
+    purchase: CheckoutPlan | None = None,
     return_path: str = "",
     note: str = "",
 ) -> Outcome[Checkout]:
@@ -85,7 +85,7 @@ def request_payment(
             checkout.price = agreed_price(checkout.plan.price, purchase.expected_price)
             checkout.replace_plan = purchase.replace_plan
             checkout.credit_unused = purchase.credit_unused
-        _count(actor, checkout, subscriber)
+        _spend_rate_limits(actor, checkout, subscriber)
         checkout.save()
         return checkout
 
@@ -117,7 +117,7 @@ def agreed_price(price: int, expected_price: int | None) -> int:
     return price
 
 
-def _count(actor: Actor, checkout: Checkout, subscriber: Subscriber) -> None:
+def _spend_rate_limits(actor: Actor, checkout: Checkout, subscriber: Subscriber) -> None:
     tenant_id, asked_by = actor.tenant.id, "manager"
     if actor.subscriber_id:
         BY_SUBSCRIBER.spend(tenant_id, actor.subscriber_id)

@@ -40,7 +40,7 @@ def find_checkout_codes(
 
 def mark_checkouts_paid(actor: Actor, payments: Sequence[Payment]) -> None:
     """A step, for new payments of any status."""
-    for payment, checkout in settling.with_checkouts(actor.tenant, payments):
+    for payment, checkout in settling.pair_with_checkouts(actor.tenant, payments):
         settling.mark_paid(checkout, payment)
 
 
@@ -51,7 +51,7 @@ def buy_checkout_plans(actor: Actor, payments: Sequence[Payment]) -> list[int]:
     """
     return [
         payment.id
-        for payment, checkout in settling.with_checkouts(actor.tenant, payments)
+        for payment, checkout in settling.pair_with_checkouts(actor.tenant, payments)
         if settling.buy_plan(actor.tenant, checkout, payment)
     ]
 

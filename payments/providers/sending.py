@@ -17,7 +17,7 @@ RETRY_AFTER = timedelta(seconds=5)
 SEND_WITHIN = timedelta(minutes=2)
 
 
-def advance(checkout: Checkout) -> None:
+def send_or_expire(checkout: Checkout) -> None:
     """Take a claimed checkout one step on."""
     backend, now = backend_of(checkout.provider), clock.now()
     gives_up_at = checkout.created_at + backend.checkout_lifetime

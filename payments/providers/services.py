@@ -53,7 +53,7 @@ def add_provider(actor: Actor, *, kind: str, unfinished: bool = False, **details
         if Provider.of(actor.tenant).count() >= MAX_PROVIDERS:
             message = _("A tenant has at most %(most)d providers. Change one that you have.")
             raise NotAllowedNow(message % {"most": MAX_PROVIDERS}, "too_many_providers")
-        _list_method(provider)
+        _register_method(provider)
         provider.save()
         audit.record(actor, "provider.created", provider, kind=kind, method=provider.method)
     return provider
@@ -66,7 +66,7 @@ def edit_provider(actor: Actor, provider_id: int, **details: Any) -> Provider:
         before = copy(provider)
         if changed := _assign(provider, details):
             _require_keys_for_new_address(before, provider, details)
-            _list_method(provider)
+            _register_method(provider)
             provider.save()
             audit.record_change(actor, "provider.changed", before, provider, changed)
     return provider
@@ -87,7 +87,7 @@ def check_connection(actor: Actor, provider_id: int) -> Provider:
     """Raises unless the provider can be reached and accepts the credentials."""
     actor.require(Action.MANAGE)
     provider = Provider.find(actor, provider_id)
-    with _calling_out():
+    with _provider_errors_as_refusals():
         backend_of(provider).check_connection()
     return provider
 
@@ -96,7 +96,7 @@ def register_callback_url(actor: Actor, provider_id: int, *, origin: str) -> Pro
     """Tell the provider where to send its callbacks."""
     actor.require(Action.MANAGE)
     provider = Provider.find(actor, provider_id)
-    with _calling_out():
+    with _provider_errors_as_refusals():
         given = backend_of(provider).register(provider.callback_url(origin))
     with write_transaction():
         Provider.of(actor.tenant).filter(id=provider_id).update(
@@ -130,7 +130,7 @@ def dismiss_callback(actor: Actor, callback_id: int) -> Callback:
 
 
 @contextmanager
-def _calling_out() -> Iterator[None]:
+def _provider_errors_as_refusals() -> Iterator[None]:
     try:
         yield
     except ProviderError as error:
@@ -171,7 +171,7 @@ def _require_keys_for_new_address(before: Provider, after: Provider, given: dict
         raise invalid_fields({name: [message] for name in kept})
 
 
-def _list_method(provider: Provider) -> None:
+def _register_method(provider: Provider) -> None:
     """So that cashiers can choose it before its first payment comes."""
     register_methods(provider.tenant, {match_key(provider.method): provider.method})
 

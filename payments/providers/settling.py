@@ -36,7 +36,7 @@ def checkouts_with_codes(tenant: Tenant, keys: Collection[str]) -> dict[str, Che
     }
 
 
-def with_checkouts(
+def pair_with_checkouts(
     tenant: Tenant, payments: Sequence[Payment]
 ) -> Iterator[tuple[Payment, Checkout]]:
     """Those of `payments` that were made for a checkout, each with that checkout."""
@@ -123,7 +123,7 @@ def buy_plan(tenant: Tenant, checkout: Checkout, payment: Payment) -> bool:
     if checkout.activation_id is None and checkout.voucher_id is None:
         try:
             with transaction.atomic():
-                _buy(Actor.system(tenant), checkout)
+                _buy_plan_or_voucher(Actor.system(tenant), checkout)
             checkout.problem = ""
         except DomainError as error:
             checkout.problem = _("The money stays in the wallet. %(why)s") % {"why": error.message}
@@ -131,7 +131,7 @@ def buy_plan(tenant: Tenant, checkout: Checkout, payment: Payment) -> bool:
     return True
 
 
-def _buy(actor: Actor, checkout: Checkout) -> None:
+def _buy_plan_or_voucher(actor: Actor, checkout: Checkout) -> None:
     assert checkout.plan and checkout.price is not None and checkout.subscriber_id
     subscriber_id, key = checkout.subscriber_id, f"sys-checkout-{checkout.code}"
     wallet = lock_wallets(actor, subscribers=[subscriber_id]).subscriber(subscriber_id)

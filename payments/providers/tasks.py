@@ -42,13 +42,13 @@ def send_checkouts() -> bool:
     busy = [provider for provider, count in counts.items() if count >= SENDERS_FOR_ONE_PROVIDER]
     checkout = claim(Checkout.unscoped.exclude(provider_id__in=busy), sending.LEASE)
     if checkout:
-        _in_flight[_senders.submit(_advance, checkout)] = checkout.provider_id
+        _in_flight[_senders.submit(_send_or_expire, checkout)] = checkout.provider_id
     return checkout is not None
 
 
-def _advance(checkout: Checkout) -> None:
+def _send_or_expire(checkout: Checkout) -> None:
     try:
-        sending.advance(checkout)
+        sending.send_or_expire(checkout)
     except ClaimLost:
         pass
     except Exception as error:  # it is tried again after its lease

@@ -14,7 +14,7 @@ from core.money import MAX_AMOUNT
 from core.text import match_key
 from payments.matching import NEARBY, OLD_STATEMENT_KEYS, Verdict, judge_payments
 from payments.models import Payment, Source, Status
-from payments.reports import Report
+from payments.reports import PaymentReport
 from payments.statements import queries
 from payments.statements.absences import missing_in_statement
 from payments.statements.models import ReviewStatus, StatementRow
@@ -80,7 +80,7 @@ def _findings(tenant: Tenant, statement: Statement, method: str) -> list[Finding
         if not row.currency and row.amount > most:
             finding.reason = Reason.TOO_LARGE
         elif not row.currency:
-            finding.report = Report(
+            finding.report = PaymentReport(
                 method=method or DEFAULT_METHOD,
                 reference=row.reference if is_bookable(row) else reference_for(finding.key),
                 amount=currency.to_minor(row.amount),

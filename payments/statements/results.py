@@ -8,7 +8,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from files.reading.dates import Period
-from payments.reports import Report
+from payments.reports import PaymentReport
 from payments.statements.reading.movements import Movement, Statement
 from payments.statements.reasons import LeftOut, Reason
 from tenants.models import Tenant
@@ -46,7 +46,7 @@ class Finding:
     is_reversal: bool = False
     is_dismissed: bool = False
     movement: Movement | None = None
-    report: Report | None = None  # what `apply` records, if anything
+    report: PaymentReport | None = None  # what `apply` records, if anything
 
     @property
     def message(self) -> str:

@@ -8,7 +8,7 @@ from core.errors import Conflict, Invalid, NotAllowedNow
 from core.once import Intent, Outcome, at_most_once
 from payments.models import Payment, Source, Status
 from payments.recording import record_payment
-from payments.reports import Report
+from payments.reports import PaymentReport
 from payments.services import assign_payment
 from payments.statements import queries
 from payments.statements.matching import DEFAULT_METHOD, reference_for
@@ -107,12 +107,12 @@ def _lock_open(actor: Actor, row_id: int) -> StatementRow:
     return row
 
 
-def _report(row: StatementRow, amount: int | None) -> Report:
+def _report(row: StatementRow, amount: int | None) -> PaymentReport:
     if amount is None and row.certain_amount is None:
         raise Invalid.field("amount", _("The row's amount is in doubt. Give what really came in."))
     if amount and row.certain_amount not in (None, amount):
         raise Invalid.field("amount", _("The statement has another amount. No money moved."))
-    return Report(
+    return PaymentReport(
         method=_method(row),
         reference=row.reference if row.match_key else reference_for(row.key),
         amount=amount or row.certain_amount or 0,
@@ -139,12 +139,12 @@ def _method(row: StatementRow) -> str:
     return next((one.method for one in known if one.method not in ("", GOODWILL)), row.method)
 
 
-def _unnamed(report: Report) -> Report:
+def _unnamed(report: PaymentReport) -> PaymentReport:
     """The report without what names a wallet, since a person has said where it goes."""
     return replace(report, account="", phone="")
 
 
-def _record(actor: Actor, report: Report, note: str, *, hold: bool = False) -> Payment:
+def _record(actor: Actor, report: PaymentReport, note: str, *, hold: bool = False) -> Payment:
     outcome = record_payment(actor, report, hold=hold, note=note or _("From a statement"))
     if outcome.replay and outcome.record.status != Status.UNASSIGNED:
         raise _already_booked()

@@ -13,7 +13,7 @@ from files.reading.decoding import Source
 from payments.matching import BATCH_SIZE
 from payments.models import Status
 from payments.recording import record_payments
-from payments.reports import Report
+from payments.reports import PaymentReport
 from payments.statements.keeping import keep_for_review
 from payments.statements.layouts import Choices
 from payments.statements.matching import DEFAULT_METHOD, compare, references_in, take_verdict
@@ -49,7 +49,7 @@ def reconcile_statement(
     """
     actor.require(Action.MANAGE if apply else Action.AUDIT)
     method = method.strip()
-    Report(method or DEFAULT_METHOD, "any", 1).check()  # a preview refuses a bad method too
+    PaymentReport(method or DEFAULT_METHOD, "any", 1).check()  # a preview refuses a bad method too
     progress(_("Reading the statement"), 0, None)
     statement = read_as_saved(actor, source, choices or Choices())
     if expected_layout not in (None, statement.choices.digest):

@@ -15,7 +15,7 @@ from cards.queries import card_offer
 from cards.services import redeem
 from core.errors import NotAllowedNow
 from payments.providers.backends import backend_of
-from payments.providers.checkouts import Purchase, request_payment
+from payments.providers.checkouts import CheckoutPlan, request_payment
 from payments.providers.models import Checkout, Provider
 from payments.providers.queries import amount_to_ask, paybills, ready_providers
 from portal.forms import CardForm, OfferForm, PayForPlanForm, TopUpForm
@@ -107,7 +107,7 @@ class Paying(KeyedPage):
         if not any(backend_of(provider).prompts_phone for provider in self.providers):
             del form.fields["phone"]
 
-    def ask(self, data: dict[str, Any], purchase: Purchase | None = None) -> HttpResponseBase:
+    def ask(self, data: dict[str, Any], purchase: CheckoutPlan | None = None) -> HttpResponseBase:
         request_payment(
             self.actor,
             request_id=self.key,
@@ -150,7 +150,9 @@ class PayForPlan(Paying, AboutPlan):
         if data["expires_at"] != self.offer.subscription.expires_at:
             raise NotAllowedNow("The expiry has changed since they looked.", "offer_changed")
         replaces = data["replace_plan"]
-        return self.ask(data, Purchase(self.kwargs["plan_id"], data["price"], replaces, replaces))
+        return self.ask(
+            data, CheckoutPlan(self.kwargs["plan_id"], data["price"], replaces, replaces)
+        )
 
 
 class OneCheckout(PortalPage):

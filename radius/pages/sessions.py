@@ -19,7 +19,7 @@ from tenants.roles import Action
 from wallets.models import Subscriber
 from wallets.pages import naming
 from wallets.pages.subjects import AboutSubscriber
-from wallets.search import matching
+from wallets.search import subscriber_search_filter
 from web.pages import formats, ui
 from web.pages.base import Page, url
 from web.pages.form_page import FormPage
@@ -118,7 +118,9 @@ class Online(ListPage):
     def rows(self, filters: dict[str, Any]) -> QuerySet[Session]:
         online = queries.sessions(self.actor, router_id=filters["router"], online=True)
         if typed := filters["q"]:
-            found = Subscriber.visible_to(self.actor).filter(matching(self.actor, typed))
+            found = Subscriber.visible_to(self.actor).filter(
+                subscriber_search_filter(self.actor, typed)
+            )
             return online.filter(subscriber__in=found)
         return online
 

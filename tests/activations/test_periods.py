@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from activations.periods import Run, Span, allowance_share_left, later, total_length
+from activations.periods import Run, Span, add_duration, allowance_share_left, total_length
 
 NAIROBI, BERLIN = ZoneInfo("Africa/Nairobi"), ZoneInfo("Europe/Berlin")
 
@@ -33,7 +33,7 @@ def end_of(day, zone=NAIROBI):
     ],
 )
 def test_the_end_of_a_day_stays_the_end_of_a_day(last_day, months, new_last_day):
-    assert later(end_of(last_day), months, "months", NAIROBI) == end_of(new_last_day)
+    assert add_duration(end_of(last_day), months, "months", NAIROBI) == end_of(new_last_day)
 
 
 @pytest.mark.parametrize(("count", "unit"), [(1, "days"), (1, "months")])
@@ -41,7 +41,7 @@ def test_so_does_the_end_of_a_day_on_which_midnight_is_skipped(count, unit):
     havana = ZoneInfo("America/Havana")
     start = at("2031-03-09T01:00", havana)
     assert (start - timedelta(seconds=1)).astimezone(havana).day == 8
-    assert f"{later(start, count, unit, havana).astimezone(havana):%H:%M}" == "00:00"
+    assert f"{add_duration(start, count, unit, havana).astimezone(havana):%H:%M}" == "00:00"
 
 
 def test_each_period_of_a_run_is_as_long_as_a_month_can_be():

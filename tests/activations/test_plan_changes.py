@@ -4,7 +4,7 @@ from datetime import date, datetime
 
 import pytest
 
-from activations.importing import ImportedPlan, carry_over
+from activations.importing import ImportedPlan, import_plans
 from books.reconciliation import reconcile
 from core import clock
 from invoices.models import CreditNote, Invoice
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.usefixtures("time")
 def imported(world, plan, expires_at):
     customer = Customer(world)
     intent = Actor.system(world.tenant).make_intent("import", f"import-{customer.id}")
-    carry_over(world.tenant, [ImportedPlan(intent, customer.id, plan.id, expires_at)])
+    import_plans(world.tenant, [ImportedPlan(intent, customer.id, plan.id, expires_at)])
     return customer
 
 

@@ -13,7 +13,7 @@ from notices.models import Message
 from notices.sending import MessageCourier
 from notices.tasks import remind_subscribers
 from payments.recording import record_payments
-from payments.reports import Report
+from payments.reports import PaymentReport
 from tests.notices.support import lapsed
 from tests.support.api import key, ok
 from tests.support.sharing import listen
@@ -42,7 +42,7 @@ def activations(world, people):
 
 def payments_that_renew(world, people):
     actor = world.actor()
-    reports = [Report("mpesa", f"R{person.id}", PRICE, person.username) for person in people]
+    reports = [PaymentReport("mpesa", f"R{person.id}", PRICE, person.username) for person in people]
     return lambda: record_payments(actor, reports)
 
 

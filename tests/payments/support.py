@@ -2,13 +2,13 @@ from django.db.models import Q, Sum
 
 from books.reconciliation import reconcile
 from payments.recording import record_payment
-from payments.reports import Report
+from payments.reports import PaymentReport
 from tenants.actors import Actor
 
 
 def pay(world, reference="R1", amount=50_00, account="nobody", method="mpesa", **facts):
     """A provider's callback. Returns the payment."""
-    report = Report(method, reference, amount, account, **{"source": "provider", **facts})
+    report = PaymentReport(method, reference, amount, account, **{"source": "provider", **facts})
     return record_payment(Actor.of_provider(world.actor().tenant), report).record
 
 

@@ -8,7 +8,7 @@ import pytest
 from payments import matching
 from payments.models import Payment
 from payments.recording import record_payments
-from payments.reports import Report
+from payments.reports import PaymentReport
 from tests.payments.support import account, assert_in_order, pay, taken
 from tests.support.racing import at_once, statuses
 from wallets import booking
@@ -31,7 +31,7 @@ def test_callbacks_a_statement_and_cashiers_count_one_payment_once(world):
     user, owner = world.subscriber(), world.actor()
     for number in range(ROUNDS):
         reference, typed = f"R{number}", user.username if number % 2 else "mistyped"
-        row = Report("bank", reference, 50_00, user.username, source="statement")
+        row = PaymentReport("bank", reference, 50_00, user.username, source="statement")
         callback = call(
             world, "payments", method="mpesa", reference=reference, amount=50, account=typed
         )

@@ -9,7 +9,7 @@ from core.money import MAX_AMOUNT
 from payments.matching import judge_payments
 from payments.models import Payment
 from payments.recording import record_payments
-from payments.reports import Report
+from payments.reports import PaymentReport
 from tests.payments.support import account, assert_in_order, pay, taken
 from tests.support.api import ok, refusal
 from tests.support.submissions import pending
@@ -192,7 +192,7 @@ def test_a_batch_books_only_what_is_certain_and_agrees_with_its_preview(world):
     pay(world, "KNOWN", 10_00, "kito")
     rows = [("NEW", 20_00, "kito"), ("TYPED", 20_00, "kito"), ("KNOWN", 10_00, "kito")]
     rows += [("BARE", 30_00, "kito"), ("LOAN", 9000_00, ""), ("new", 20_00, "kito")]
-    reports = [Report("bank", *row, source="statement") for row in rows]
+    reports = [PaymentReport("bank", *row, source="statement") for row in rows]
     listed = {report.match_key for report in reports}
 
     preview = judge_payments(world.tenant, reports, listed=listed)

@@ -11,7 +11,7 @@ import pytest
 from django.db.models import Sum
 
 from payments.recording import record_payments
-from payments.reports import Report
+from payments.reports import PaymentReport
 from tests.payments.support import account, assert_in_order, pay, taken
 from wallets.models import Wallet
 
@@ -92,7 +92,7 @@ class Isp:
     def statement(self):
         rows = self.reals[-3:]
         reports = [
-            Report(
+            PaymentReport(
                 "M-Pesa",
                 real.reference.lower(),
                 real.amount,

@@ -67,7 +67,7 @@ def order_bundle(world, plan, **details):
 def send_checkouts():
     """What the worker does with the checkouts that are due, on this thread."""
     while checkout := claim(Checkout.unscoped.all(), timedelta(seconds=90)):
-        sending.advance(checkout)
+        sending.send_or_expire(checkout)
 
 
 def pull_and_book():

@@ -175,12 +175,12 @@ class BulkDeposits(Endpoint):
 
 def _deposit_of(
     call: Call, *, request_id: str, user_id: int, amount: int, note: str = "", **paid: Any
-) -> services.Deposit:
+) -> services.DepositCall:
     tender = Tender.given(call.actor, **paid)
-    return services.Deposit.of(call.actor, request_id, user_id, amount, tender, note)
+    return services.DepositCall.of(call.actor, request_id, user_id, amount, tender, note)
 
 
-def _order(call: Call, item: Any) -> services.Deposit | DomainError:
+def _order(call: Call, item: Any) -> services.DepositCall | DomainError:
     try:
         return _deposit_of(call, **read(prepared(BulkDepositSerializer, call.currency), item))
     except DomainError as refusal:

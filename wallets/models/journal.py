@@ -215,7 +215,7 @@ class Line(Record):
         if actor.role == Role.CASHIER:
             by_them = Q(actor=actor.manager) | Q(drawer=actor.manager)
             at_their_counter = by_them & Q(source=None, destination=None)  # card sales and shifts
-            # They assign payments, so they see each one's way into suspense.
+            # Those who assign payments see the lines that put each payment in suspense.
             in_suspense = Q(kind=Kind.PAYMENT)
             return (
                 subscriber_history_filter(actor)

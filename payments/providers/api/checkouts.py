@@ -7,7 +7,7 @@ from rest_framework import serializers
 from core.errors import Invalid
 from payments.providers import models
 from payments.providers.assigning import assign_to_order
-from payments.providers.checkouts import Purchase, request_payment
+from payments.providers.checkouts import CheckoutPlan, request_payment
 from payments.providers.results import CheckoutResult, checkout_result
 from payments.results import PaymentEntryResult, entry_result
 from tenants.roles import Action
@@ -61,10 +61,10 @@ class CheckoutFiltersSerializer(PagedSerializer):
     status = serializers.ChoiceField(models.CheckoutStatus.values, required=False)
 
 
-def _purchase(call: Call) -> Purchase | None:
+def _purchase(call: Call) -> CheckoutPlan | None:
     terms = call.given(*PLAN_TERMS)
     if plan_id := call.data.get("plan_id"):
-        return Purchase(plan_id, **terms)
+        return CheckoutPlan(plan_id, **terms)
     if any(terms.values()):
         raise Invalid.field("plan_id", "Name the plan that these terms are for.")
     return None

@@ -47,7 +47,7 @@ class NotPaid:
     reason: str
 
 
-Report = Paid | Returned | NotPaid
+CallbackReport = Paid | Returned | NotPaid
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +105,7 @@ class Backend:
     def verify(self, body: str, headers: Mapping[str, str]) -> None:
         """Raise `NotGenuine` for a callback that the provider should have signed, and did not."""
 
-    def read(self, callback: Callback) -> Report | None:
+    def read(self, callback: Callback) -> CallbackReport | None:
         """What a genuine callback says. None means that it does not concern the books."""
         raise NotImplementedError
 
@@ -137,7 +137,7 @@ def parse_json(text: str | bytes) -> Any:
         return None
 
 
-def dig(data: Any, *path: str) -> Any:
+def value_at(data: Any, *path: str) -> Any:
     """The value at `path` in nested objects, or None."""
     for name in path:
         data = data.get(name) if isinstance(data, dict) else None
@@ -146,7 +146,7 @@ def dig(data: Any, *path: str) -> Any:
 
 def text_at(data: Any, *path: str) -> str:
     """The string or number at `path`, as text. Anything else is empty."""
-    value = dig(data, *path)
+    value = value_at(data, *path)
     return UNPRINTABLE.sub(" ", str(value)).strip() if type(value) in (str, int, Decimal) else ""
 
 

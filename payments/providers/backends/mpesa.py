@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from core import clock
 from core.errors import Invalid
 from payments.providers.backends import base
-from payments.providers.backends.base import dig, required_text, text_at
+from payments.providers.backends.base import required_text, text_at, value_at
 from payments.providers.backends.daraja import DarajaClient, refusal
 from payments.providers.models import Callback, Checkout
 from tenants.phones import normalise_phone
@@ -47,11 +47,11 @@ class Mpesa(base.Backend):
     def can_pull(self) -> bool:
         return bool(self.provider.consumer_key and self.provider.consumer_secret)
 
-    def read(self, callback: Callback) -> base.Report:
+    def read(self, callback: Callback) -> base.CallbackReport:
         data = base.parse_json(callback.body)
         if callback.pulled:
             return _read_pulled_row(data)
-        if result := dig(data, "Body", "stkCallback"):
+        if result := value_at(data, "Body", "stkCallback"):
             return _read_prompt_result(result)
         return self._read_confirmation(data)
 
@@ -168,10 +168,10 @@ def _read_prompt_result(result: Any) -> base.Paid | base.NotPaid:
     checkout_id = required_text(result, "CheckoutRequestID")
     if required_text(result, "ResultCode") != "0":
         return base.NotPaid(checkout_id, text_at(result, "ResultDesc"))
-    items = dig(result, "CallbackMetadata", "Item")
+    items = value_at(result, "CallbackMetadata", "Item")
     if not isinstance(items, list):
         raise base.unreadable("CallbackMetadata")
-    values = {text_at(item, "Name"): dig(item, "Value") for item in items}
+    values = {text_at(item, "Name"): value_at(item, "Value") for item in items}
     return base.Paid(
         reference=required_text(values, "MpesaReceiptNumber"),
         amount=_amount(values, "Amount"),
@@ -198,7 +198,7 @@ def _time(text: str) -> datetime | None:
     try:
         given = datetime.fromisoformat(f"{text[:8]}T{text[8:]}" if text.isdigit() else text)
     except ValueError:
-        return None  # the money is no less real, and is dated by its arrival
+        return None  # the payment is then dated by its arrival
     if not 2000 < given.year < 9000:
         return None
     return given if given.tzinfo else given.replace(tzinfo=NAIROBI)

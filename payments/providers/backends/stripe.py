@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from core.errors import Invalid
 from payments.providers.backends import base
-from payments.providers.backends.base import dig, required_text, text_at
+from payments.providers.backends.base import required_text, text_at, value_at
 from payments.providers.models import Callback, Checkout
 from webhooks.outbound import CallFailed, call
 
@@ -57,7 +57,7 @@ class Stripe(base.Backend):
     required_fields = ("webhook_secret",)
     credential_fields = ("secret_key",)
     acknowledgement = {"received": True}
-    checkout_lifetime = timedelta(hours=24)  # a session's own
+    checkout_lifetime = timedelta(hours=24)  # as long as a Stripe session lasts
     reports_returns_of = "pi_"
 
     def verify(self, body: str, headers: Mapping[str, str]) -> None:
@@ -71,11 +71,11 @@ class Stripe(base.Backend):
                 _("An event was refused: its signature is old, or does not fit the signing secret.")
             ) from None
 
-    def read(self, callback: Callback) -> base.Report | None:
+    def read(self, callback: Callback) -> base.CallbackReport | None:
         event = base.parse_json(callback.body)
-        kind, subject = required_text(event, "type"), dig(event, "data", "object")
+        kind, subject = required_text(event, "type"), value_at(event, "data", "object")
         if kind in SESSION_PAID:
-            return _read_session(subject, dig(event, "created"))
+            return _read_session(subject, value_at(event, "created"))
         if kind in SESSION_ENDED:
             return base.NotPaid(required_text(subject, "id"), _("The payment was not completed."))
         if kind in REFUND:
@@ -146,7 +146,7 @@ class Stripe(base.Backend):
 def _read_session(session: Any, created: Any) -> base.Paid | None:
     status = text_at(session, "payment_status")
     if status in ("unpaid", "no_payment_required"):
-        return None  # a slow way to pay has an event of its own when it succeeds
+        return None  # a delayed payment method sends another event when it succeeds
     if status != "paid":
         raise base.unreadable("payment_status")
     is_dated = type(created) is int and 0 < created < 2**35
@@ -182,7 +182,7 @@ def _returned(subject: Any, *, undone: bool, is_dispute: bool) -> base.Returned:
 
 
 def _amount(subject: Any, name: str) -> Decimal:
-    minor = dig(subject, name)
+    minor = value_at(subject, name)
     if type(minor) is not int:
         raise base.unreadable(name)
     return Decimal(minor).scaleb(-_decimals(text_at(subject, "currency")))

@@ -12,7 +12,7 @@ from activations.plans import plans_on_sale
 from activations.queries import quote
 from core.errors import Invalid
 from core.once import Outcome
-from payments.providers.checkouts import Purchase, request_payment
+from payments.providers.checkouts import CheckoutPlan, request_payment
 from payments.providers.models import Checkout, CheckoutStatus
 from payments.providers.queries import ready_providers
 from tenants.actors import Actor
@@ -92,7 +92,7 @@ class RequestPayment(AboutSubscriber, KeyedPage[Checkout]):
 
     def operate(self, data: dict[str, Any]) -> Outcome[Checkout]:
         plan_id, _dash, price = data["plan"].partition("-")
-        purchase = Purchase(int(plan_id), int(price)) if plan_id else None
+        purchase = CheckoutPlan(int(plan_id), int(price)) if plan_id else None
         amount = data["amount"] or (purchase and purchase.expected_price)
         if not amount:
             raise Invalid.field("amount", str(_("Give an amount, or choose a plan.")))

@@ -11,23 +11,23 @@ from django.test.utils import CaptureQueriesContext
 
 from activations.models import Plan
 from activations.offers import Order
-from activations.services import ActivationRound, PlanPurchase
+from activations.services import ActivationCall, ActivationRound
 from books.reconciliation import reconcile
 from cards import guesses
-from cards.services import CardUse, PlanTerms, RedemptionRound
+from cards.services import PlanTerms, RedemptionCall, RedemptionRound
 from core import clock, once
 from core.errors import DomainError
 from notices.models import MessageChannel
 from payments.providers import callbacks
 from payments.providers.booking import book_each
 from payments.providers.services import add_provider
-from payments.recording import PaymentRound, ReportedBy, record_payment
-from payments.reports import Report
+from payments.recording import PaymentCall, PaymentRound, record_payment
+from payments.reports import PaymentReport
 from tenants.models import Tenant
 from tests.support.api import key
 from tests.support.sharing import rows_without_ids
 from tests.support.world import World
-from wallets.services import Deposit, DepositRound, reverse
+from wallets.services import DepositCall, DepositRound, reverse
 from wallets.tenders import Tender
 from webhooks.models import Endpoint
 
@@ -57,7 +57,7 @@ class Scene:
         self.undone = world.deposit(self.people[1], 7_00)
         reverse(world.actor(), request_id=key(), line_id=self.undone.id)
         for reference in ("WAITING1", "WAITING2"):
-            record_payment(world.actor(), Report("mpesa", reference, PRICE))
+            record_payment(world.actor(), PaymentReport("mpesa", reference, PRICE))
         self.cards = [*world.cards(4), *world.cards(2, plan=plan), *world.cards(2, plan=other)]
         for _ in range(guesses.BY_A_MANAGER.most - 1):
             guesses.BY_A_MANAGER.spend(world.tenant.id, world.cashier.id)
@@ -100,23 +100,23 @@ class Scene:
 
     def deposit(self):
         actor, person = self.dice.choice(self.sellers), self.dice.choice(self.people)
-        return Deposit.of(actor, self.key(), person.id, self.amount(), self.tender(actor), "")
+        return DepositCall.of(actor, self.key(), person.id, self.amount(), self.tender(actor), "")
 
     def activation(self):
         actor, dice = self.dice.choice(self.sellers), self.dice
         terms = {"replace_plan": dice.random() < 0.7, "credit_unused": dice.random() < 0.5}
         order = Order(dice.choice(self.people).id, dice.choice(self.plans).id, **terms)
-        return PlanPurchase.of(actor, self.key(), order, dice.choice([None, self.tender(actor)]))
+        return ActivationCall.of(actor, self.key(), order, dice.choice([None, self.tender(actor)]))
 
     def redemption(self):
         actor, dice = self.dice.choice(self.sellers), self.dice
         card_id = dice.choice([None, None, *(card.id for card in self.cards)])
         terms = PlanTerms(dice.random() < 0.7, dice.random() < 0.5)
-        return CardUse.of(actor, self.key(), dice.choice(self.people).id, card_id, terms)
+        return RedemptionCall.of(actor, self.key(), dice.choice(self.people).id, card_id, terms)
 
     def payment(self):
-        report = Report("mpesa", self.reference(), self.amount(), self.account())
-        return ReportedBy.of(self.dice.choice([self.owner, self.gateway]), report, self.key())
+        report = PaymentReport("mpesa", self.reference(), self.amount(), self.account())
+        return PaymentCall.of(self.dice.choice([self.owner, self.gateway]), report, self.key())
 
     def callback(self):
         paid = {"TransID": self.reference(), "TransAmount": str(self.amount() // 100)}
@@ -213,7 +213,7 @@ def test_the_comparison_fails_when_a_round_may_hold_calls_that_bear_on_each_othe
 def test_a_batch_of_two_tenants_is_refused_and_moves_nothing(db):
     worlds = World(), World()
     ours = worlds[0].subscriber()
-    calls = [Deposit.of(world.actor(), "k", ours.id, 1_00, Tender(), "") for world in worlds]
+    calls = [DepositCall.of(world.actor(), "k", ours.id, 1_00, Tender(), "") for world in worlds]
 
     with pytest.raises(ValueError, match="one tenant's"):
         list(DepositRound.run_each(calls))
@@ -227,7 +227,8 @@ def test_the_unique_constraint_stops_a_key_that_the_round_did_not_see(world, mon
     world.deposit(world.subscriber(), 1_00, request_id="taken")
     keys = ["a", "taken", "b"]
     calls = [
-        Deposit.of(actor, k, p.id, 1_00, Tender(), "") for k, p in zip(keys, people, strict=True)
+        DepositCall.of(actor, k, p.id, 1_00, Tender(), "")
+        for k, p in zip(keys, people, strict=True)
     ]
     draft_all = once._lock_draft_store
 

@@ -14,7 +14,7 @@ from demo.standins.stripe import event
 from payments.models import Payment
 from payments.providers import sending, tasks
 from payments.providers.backends import daraja as daraja_client
-from payments.providers.checkouts import Purchase
+from payments.providers.checkouts import CheckoutPlan
 from payments.providers.models import Checkout
 from tests.support.api import key, ok, refusal
 from tests.support.console import Operator, text_of
@@ -65,7 +65,7 @@ def test_one_key_prompts_once_and_its_payment_settles_it(world, mpesa, daraja, a
 @pytest.mark.parametrize("first", ["result", "confirmation", "pull", "gateway"])
 def test_whichever_road_comes_first_buys_the_plan_once(world, mpesa, daraja, ann, first):
     plan = world.plan(price=500_00)
-    checkout, prompt = prompted(world, mpesa, daraja, ann, purchase=Purchase(plan.id))
+    checkout, prompt = prompted(world, mpesa, daraja, ann, purchase=CheckoutPlan(plan.id))
     paid = daraja.take(prompt.amount, prompt.account, prompt.phone)
     body = {"method": "mpesa", "reference": paid.receipt, "amount": 500, "account": paid.account}
     roads = {
@@ -91,7 +91,9 @@ def test_a_result_and_a_confirmation_that_race_buy_once(world, mpesa, daraja):
     plan = world.plan(price=200_00)
     for _round in range(4):
         subscriber = world.subscriber()
-        _checkout, prompt = prompted(world, mpesa, daraja, subscriber, purchase=Purchase(plan.id))
+        _checkout, prompt = prompted(
+            world, mpesa, daraja, subscriber, purchase=CheckoutPlan(plan.id)
+        )
         paid = daraja.take(prompt.amount, prompt.account, prompt.phone)
         assert (
             at_once([partial(daraja.report, prompt, paid), partial(daraja.confirm, paid)])
@@ -156,7 +158,7 @@ def test_a_worker_that_dies_after_prompting_is_not_followed_by_a_second_prompt(
         patch.setattr(daraja_client.DarajaClient, "post", die_afterwards)
         send_checkouts()
     with later(seconds=91):
-        sending.advance(claim(Checkout.unscoped.all(), sending.LEASE))
+        sending.send_or_expire(claim(Checkout.unscoped.all(), sending.LEASE))
     assert len(daraja.prompts) == 1
 
 
@@ -189,7 +191,7 @@ def test_a_refusal_or_a_cancelled_prompt_fails_and_says_why(world, mpesa, daraja
 @pytest.mark.usefixtures("books_in_order")
 def test_the_price_that_was_shown_is_the_price(world, mpesa, daraja, ann):
     plan = world.plan(price=500_00)
-    _checkout, prompt = prompted(world, mpesa, daraja, ann, purchase=Purchase(plan.id))
+    _checkout, prompt = prompted(world, mpesa, daraja, ann, purchase=CheckoutPlan(plan.id))
     world.deposit(ann, 1000_00)
     edit_plan(world.actor(), plan.id, price=900_00)
 
@@ -201,7 +203,7 @@ def test_the_price_that_was_shown_is_the_price(world, mpesa, daraja, ann):
 @pytest.mark.parametrize("obstacle", ["retired", "another plan", "too little"])
 def test_what_cannot_be_bought_stays_in_the_wallet(world, mpesa, daraja, ann, obstacle):
     plan = world.plan(price=501_00 if obstacle == "too little" else 500_00)
-    checkout, prompt = prompted(world, mpesa, daraja, ann, purchase=Purchase(plan.id))
+    checkout, prompt = prompted(world, mpesa, daraja, ann, purchase=CheckoutPlan(plan.id))
     if obstacle == "retired":
         edit_plan(world.actor(), plan.id, retired=True)
     elif obstacle == "another plan":
@@ -216,7 +218,7 @@ def test_what_cannot_be_bought_stays_in_the_wallet(world, mpesa, daraja, ann, ob
 
 def test_a_code_that_is_used_again_is_a_plain_top_up(world, mpesa, daraja, ann):
     plan = world.plan(price=500_00, duration=1)
-    _checkout, prompt = prompted(world, mpesa, daraja, ann, purchase=Purchase(plan.id))
+    _checkout, prompt = prompted(world, mpesa, daraja, ann, purchase=CheckoutPlan(plan.id))
     daraja.approve(prompt)
     daraja.pay(500, prompt.account.lower())
     assert (world.balance(ann), ann.activations.count()) == (500_00, 1)
@@ -232,7 +234,7 @@ def test_a_receipt_that_a_cashier_typed_first_settles_the_checkout(world, mpesa,
 
 def confirmed_without_its_code(world, mpesa, daraja, subscriber, plan, account):
     """A checkout for `plan` whose payment has come under `account`, and a call of its result."""
-    checkout, prompt = prompted(world, mpesa, daraja, subscriber, purchase=Purchase(plan.id))
+    checkout, prompt = prompted(world, mpesa, daraja, subscriber, purchase=CheckoutPlan(plan.id))
     daraja.confirm(paid := daraja.take(500, account))
     return checkout, partial(daraja.report, prompt, paid)
 
@@ -379,7 +381,7 @@ def test_a_cashier_asks_for_a_plan_at_the_price_on_the_form(world, mpesa, daraja
 
 
 def test_reconcile_finds_a_checkout_that_bought_at_another_price(world, mpesa, daraja, ann):
-    purchase = Purchase(world.plan(price=500_00).id)
+    purchase = CheckoutPlan(world.plan(price=500_00).id)
     daraja.approve(prompted(world, mpesa, daraja, ann, purchase=purchase)[1])
 
     Checkout.of(world.tenant).update(price=400_00)

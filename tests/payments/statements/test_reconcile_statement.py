@@ -13,7 +13,7 @@ from core.money import MAX_AMOUNT
 from imports.services import import_subscribers
 from payments.models import Payment
 from payments.recording import record_payment
-from payments.reports import Report
+from payments.reports import PaymentReport
 from payments.returns import return_payment
 from payments.statements.models import StatementRow
 from payments.statements.queries import waiting_rows
@@ -94,7 +94,7 @@ def test_statement_applied_by_several_at_once_credits_once(transactional_db, wor
 
 def test_applied_payment_is_recorded_so_a_late_callback_replays(world, zoe):
     run(world, ROW, apply=True)
-    late = record_payment(world.actor(world.gateway), Report("mpesa", "qx-1", 40_00, "zoë"))
+    late = record_payment(world.actor(world.gateway), PaymentReport("mpesa", "qx-1", 40_00, "zoë"))
     assert (late.replay, late.record.source, late.record.status) == (True, "statement", "credited")
     with pytest.raises(Conflict):
         world.deposit(zoe, 40_00, by=world.cashier, method="mpesa", reference="qx1")
