@@ -1,7 +1,8 @@
 """`make bench`: durable commits over HTTP, on both databases, beside two references.
 
-Each server first gets its best worker count. Then the cases take turns for several rounds, so that
-a slow minute on the machine falls on all of them, and each reports its median round.
+Each server first gets its best worker count, for 16 and 64 connections together. Then the cases
+take turns for several rounds, so that a slow minute on the machine falls on all of them, and each
+reports its median round.
 
 For a short run, give a worker count and a part of each wanted case's name:
 
@@ -14,14 +15,14 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from statistics import median_low
+from statistics import geometric_mean, median_low
 from tempfile import TemporaryDirectory
 from time import sleep
 
 from benchmarks.installation import Installation
 from benchmarks.isp import BULK_SIZE, Isp
 from benchmarks.listening_isp import ListeningIsp
-from benchmarks.load import Run, drive
+from benchmarks.load import CONNECTIONS, Run, drive
 from benchmarks.locked_wallet import beside_a_locked_wallet
 from benchmarks.receiver import receiving
 from benchmarks.references import Hordak, pgbench_rate
@@ -75,7 +76,10 @@ def best_workers(
         for workers in WORKER_COUNTS:
             with system.serving(workers) as server:
                 drive(server.port, load, WARM_UP_SECONDS)
-                trials[workers].append(drive(server.port, load, options.seconds / 2).rate)
+                runs = [
+                    drive(server.port, load, options.seconds / 2, n) for n in (CONNECTIONS, CROWD)
+                ]
+                trials[workers].append(geometric_mean(run.rate for run in runs))
     rates = {workers: median_low(each) for workers, each in trials.items()}
     print(f"{name} by workers: " + ", ".join(f"{w}: {r:,.0f}/s" for w, r in rates.items()))
     return max(rates, key=rates.__getitem__)
