@@ -2,15 +2,23 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from time import monotonic
 from typing import Any, TypeVar
 
 from django.db import OperationalError, connection, connections, transaction
 from django.db.utils import ConnectionHandler
 from psycopg.errors import DeadlockDetected
 
+from core.deadlines import database_deadline, lock_wait
+from core.failures import is_lock_failure
+
 T = TypeVar("T")
 
 DEADLOCK_RETRIES = 3
+BRIEF_WAIT_MS = 200
+BUSY_SECONDS = 1
+
+_busy_until = 0.0
 
 
 @contextmanager
@@ -34,6 +42,27 @@ def run_in_transaction(work: Callable[[], T]) -> T:
             if not retries or not isinstance(error.__cause__, DeadlockDetected):
                 raise
             retries -= 1
+
+
+def write_unless_busy(work: Callable[[], object]) -> bool:
+    """Commit `work`, which a later request would repeat, unless that means a long wait for a lock.
+
+    Returns whether it was done. After one has given up, this process tries none for a second.
+    """
+    global _busy_until
+    if monotonic() < _busy_until:
+        return False
+    is_sqlite = connection.vendor == "sqlite"
+    limit = database_deadline(BRIEF_WAIT_MS / 1000) if is_sqlite else lock_wait(ms=BRIEF_WAIT_MS)
+    try:
+        with limit, write_transaction():
+            work()
+    except OperationalError as error:
+        if not (is_sqlite or is_lock_failure(error)):
+            raise
+        _busy_until = monotonic() + BUSY_SECONDS
+        return False
+    return True
 
 
 @contextmanager

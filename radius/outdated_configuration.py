@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from core import clock
-from core.db import write_transaction
+from core.db import write_unless_busy
 from radius.models import OutdatedConfiguration, is_due_for_noting
 from radius.packets import Origin, RefreshRequest
 from tenants.models import Tenant
@@ -18,11 +18,14 @@ def note_if_outdated(tenant: Tenant, calls: Iterable[Origin | RefreshRequest]) -
     if not any(call.has_outdated_configuration for call in calls):
         return
     if is_due_for_noting(outdated_configuration_heard_at(tenant)):
-        noted, now = OutdatedConfiguration.of(tenant), clock.now()
-        with write_transaction():
-            if not noted.update(last_heard_at=now):
-                first = OutdatedConfiguration(tenant=tenant, last_heard_at=now)
-                noted.bulk_create([first], ignore_conflicts=True)
+        write_unless_busy(lambda: _note_heard_now(tenant))
+
+
+def _note_heard_now(tenant: Tenant) -> None:
+    noted, now = OutdatedConfiguration.of(tenant), clock.now()
+    if not noted.update(last_heard_at=now):
+        first = OutdatedConfiguration(tenant=tenant, last_heard_at=now)
+        noted.bulk_create([first], ignore_conflicts=True)
 
 
 def forget_if_replaced(tenant: Tenant, request: RefreshRequest) -> None:
@@ -35,8 +38,7 @@ def forget_if_replaced(tenant: Tenant, request: RefreshRequest) -> None:
     started_at = clock.now() - request.running_for
     replaced = OutdatedConfiguration.of(tenant).filter(last_heard_at__lt=started_at + LATE_CALLS)
     if replaced.exists():
-        with write_transaction():
-            replaced.delete()
+        write_unless_busy(replaced.delete)
 
 
 def outdated_configuration_heard_at(tenant: Tenant) -> datetime | None:

@@ -10,7 +10,7 @@ from django.db import IntegrityError
 from django.utils.translation import gettext as _
 
 from core import clock
-from core.db import write_transaction
+from core.db import write_transaction, write_unless_busy
 from core.errors import Invalid, NotFound
 from core.sql import rows_where_in
 from core.validation import assign
@@ -152,13 +152,13 @@ def note_heard(router: Router) -> None:
 
 def _note_looked_up(routers: list[Router]) -> None:
     if due := [router.id for router in routers if is_due_for_noting(router.last_looked_up_at)]:
-        with write_transaction():
-            Router.unscoped.filter(id__in=due).update(last_looked_up_at=clock.now())
+        rows = Router.unscoped.filter(id__in=due)
+        write_unless_busy(lambda: rows.update(last_looked_up_at=clock.now()))
 
 
 def _note(router: Router, **columns: Any) -> None:
-    with write_transaction():
-        Router.unscoped.filter(id=router.id).update(**columns)
+    """No login waits for this. If the database is busy, the router's next packet is noted."""
+    write_unless_busy(lambda: Router.unscoped.filter(id=router.id).update(**columns))
     vars(router).update(columns)
 
 
@@ -171,6 +171,9 @@ def _note_unknown_address(tenant: Tenant, address: str) -> None:
     if is_flooded or not is_due_for_noting(latest.get(address)):
         return
     row = UnknownAddress(tenant=tenant, address=address, last_seen_at=clock.now())
-    with write_transaction():
+
+    def replace_oldest() -> None:
         noted.filter(address__in=[address, *list(latest)[UNKNOWN_ADDRESSES_KEPT - 1 :]]).delete()
         noted.bulk_create([row], ignore_conflicts=True)
+
+    write_unless_busy(replace_oldest)

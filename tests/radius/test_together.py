@@ -7,13 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from activations.models import Subscription
-from core import clock
+from core import clock, db
 from core.errors import NotFound
 from radius.accounting import account, account_together
 from radius.logins import begin_login, begin_logins
-from radius.models import DailyUse, Session
+from radius.models import DailyUse, Router, Session
 from radius.packets import LoginRequest, Origin, Packet, Report
 from tests.radius.router import LAPTOP, PHONE, SOURCE, Customer, add_router, at, body
+from tests.support.racing import at_once
 
 
 def read(attributes):
@@ -76,3 +77,24 @@ def test_logins_and_starts_together_take_no_more_queries(
     assert Session.unscoped.count() == 5
     assert answers == [begin_login(*call) for call in calls]
     assert isinstance(unanswered, NotFound)
+
+
+def test_a_login_is_answered_while_its_router_cannot_be_written_and_a_later_one_is_noted(
+    transactional_db, world, monkeypatch
+):
+    monkeypatch.setattr(db, "BUSY_SECONDS", 0)
+    add_router(world)
+    subscriber, actor = Customer(world).subscriber, world.actor(world.radius)
+    request = LoginRequest(Origin(SOURCE), subscriber.username, is_signed=True)
+
+    def log_in_on_another_connection():
+        [answer] = at_once([lambda: begin_login(actor, request)])
+        return answer.grant is not None
+
+    with transaction.atomic():
+        Router.unscoped.update(last_heard_at=None)
+        assert log_in_on_another_connection()
+    assert Router.unscoped.get().last_heard_at is None
+
+    assert log_in_on_another_connection()
+    assert Router.unscoped.get().last_heard_at is not None
