@@ -2,7 +2,7 @@ PYTHON ?= $(shell command -v python3.11 || echo python3)
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: run demo test quick lint messages faults bench
+.PHONY: run demo test quick lint messages reference faults bench
 
 run: .venv/running
 	@exec $(BIN)/python manage.py serve --port $(PORT) $(ARGS)
@@ -27,7 +27,7 @@ lint: .venv/developing
 
 # Brings every catalogue in line with the source, and compiles it.
 EXTRACT := $(BIN)/python manage.py makemessages --no-location --no-obsolete --verbosity 0 \
-	$(addprefix --ignore ,benchmarks build client data demo demo.py demo-data faults tests)
+	$(addprefix --ignore ,benchmarks build client data demo demo.py demo-data faults tests tools)
 FOR_MANAGERS_ONLY := backups books files/reading imports payments/statements search submissions web \
 	webhooks xradius/signin activations/templates payments/templates wallets/templates \
 	api api.py pages pages.py management
@@ -36,6 +36,10 @@ messages: .venv/running
 	$(EXTRACT) -l ar -l es
 	$(EXTRACT) -l fr -l sw $(addprefix --ignore ,$(FOR_MANAGERS_ONLY))
 	$(BIN)/python manage.py compilemessages --ignore .venv --verbosity 0
+
+# Writes the API's reference under docs/api/ from the OpenAPI document.
+reference: .venv/running
+	DJANGO_SETTINGS_MODULE=xradius.settings $(BIN)/python -m tools.api_reference
 
 faults: .venv/developing
 	$(BIN)/python -m faults $(ARGS)

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from tests.support.node import ROOT
+from tools.api_reference import render_pages
 
 INDEX = ROOT / "docs/README.md"
 MANUAL = sorted((ROOT / "docs").rglob("*.md"))
@@ -28,3 +29,21 @@ def test_every_link_leads_somewhere(page):
 
 def test_the_index_lists_every_page():
     assert set(MANUAL) - {INDEX} <= {target for target, _anchor in links(INDEX)}
+
+
+@pytest.fixture(scope="module")
+def generated():
+    return render_pages()
+
+
+def test_the_apis_reference_is_up_to_date(generated):
+    stale = [page.name for page, text in generated.items() if page.read_text() != text]
+    assert not stale, "Run `make reference`."
+
+
+def test_the_reference_gives_a_calls_roles_fields_and_answer(generated):
+    calls = generated[ROOT / "docs/api/reference.md"].split("\n### ")
+    [deposit] = [call for call in calls if call.startswith("POST /api/v1/users/{user_id}/deposit")]
+    assert "**Roles:** owner, cashier, reseller, gateway\n" in deposit
+    assert "| `amount` | amount | Required. |" in deposit
+    assert "**Answer 200:** {`journal_id` integer," in deposit

@@ -1,0 +1,1 @@
+"""Generators for files that are committed. They are not in the wheel."""
