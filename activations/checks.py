@@ -7,7 +7,7 @@ from django.db.models.functions import Coalesce, NullIf
 
 from activations.models import Activation, Extension, Outage, Plan, Refund, Subscription
 from core.checks import (
-    MOST_PER_CHECK,
+    MAX_FINDINGS_PER_CHECK,
     Discrepancies,
     Discrepancy,
     check,
@@ -68,7 +68,10 @@ def periods(tenant: Tenant) -> Discrepancies:
     run_columns = ("plan", "counted_from", "periods", "timezone", "expires_at")
     for activation in current.only(*run_columns).iterator():
         end = activation.run_of(plans[activation.plan_id]).end
-        if activation.expires_at > end + CALENDAR_SLACK and (found := found + 1) <= MOST_PER_CHECK:
+        if (
+            activation.expires_at > end + CALENDAR_SLACK
+            and (found := found + 1) <= MAX_FINDINGS_PER_CHECK
+        ):
             table = Activation._meta.db_table
             yield Discrepancy(table, activation.id, "expires_at", end, activation.expires_at)
 

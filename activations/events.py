@@ -1,6 +1,6 @@
 """The webhook events of this app."""
 
-from webhooks.event_types import event_type
+from webhooks.outbox import event_type
 
 ACTIVATION_CREATED = event_type("activation.created")
 ACTIVATION_REFUNDED = event_type("activation.refunded")

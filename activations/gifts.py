@@ -18,7 +18,7 @@ from core.once import Intent, Outcome, at_most_once
 from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.ledger import lock_wallets
-from webhooks.outbox import Event, announce
+from webhooks.outbox import OutboxEvent, announce
 
 
 def extend(
@@ -58,7 +58,7 @@ def extend(
         subscription.save()
         answer = extension_result(Outcome(extension, replay=False))
         data = {**answer, "request_id": request_id, "user_id": subscriber_id}
-        announce(actor.tenant, Event(EXTENSION_CREATED, data, [wallet.manager_id]))
+        announce(actor.tenant, OutboxEvent(EXTENSION_CREATED, data, [wallet.manager_id]))
         return extension
 
     return at_most_once(Extension, intent, effect)

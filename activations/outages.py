@@ -22,7 +22,7 @@ from core.rows import insert_new
 from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.ledger import lock_wallets
-from webhooks.outbox import Event, announce
+from webhooks.outbox import OutboxEvent, announce
 
 LONGEST = timedelta(days=366)
 AT_ONCE = 500  # subscribers in one transaction, whose deposits wait for it
@@ -95,7 +95,7 @@ def extend_next(outage: Outage) -> None:
             outage.save(update_fields=["extended", "last_subscriber_id"])
         if outage.due_at is None:
             data = {"outage_id": outage.id, "extended": outage.extended}
-            event = Event(OUTAGE_COMPLETED, {**data, "request_id": outage.request_id}, [])
+            event = OutboxEvent(OUTAGE_COMPLETED, {**data, "request_id": outage.request_id}, [])
             announce(outage.tenant, event)
 
 

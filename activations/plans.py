@@ -12,7 +12,7 @@ from core.db import write_transaction
 from core.errors import Forbidden, Invalid, NotAllowedNow
 from core.sql import rows_where_in
 from core.text import fold
-from core.validation import assign
+from core.validation import assign_and_validate
 from tenants import audit
 from tenants.actors import Actor
 from tenants.models import Tenant
@@ -56,7 +56,7 @@ def add_plan(actor: Actor, **details: Unpack[PlanDetails]) -> Plan:
     actor.require(Action.MANAGE)
     plan = Plan(tenant=actor.tenant)
     with write_transaction():
-        _save(actor, copy(plan), plan, assign(plan, details), "plan.created")
+        _save(actor, copy(plan), plan, assign_and_validate(plan, details), "plan.created")
     return plan
 
 
@@ -64,7 +64,7 @@ def edit_plan(actor: Actor, plan_id: int, **details: Unpack[PlanDetails]) -> Pla
     actor.require(Action.MANAGE)
     with write_transaction():
         plan = Plan.find(actor, plan_id, lock=True)
-        before, changed = copy(plan), assign(plan, details)
+        before, changed = copy(plan), assign_and_validate(plan, details)
         if plan.in_use and changed.keys() & FIXED_ONCE_SOLD:
             raise NotAllowedNow(
                 _(

@@ -107,7 +107,7 @@ def renew(tenant: Tenant, subscriber_ids: Collection[int]) -> list[Activation]:
 
     renewals = run_in_transaction(if_still_due)
     effects = [(renewal.request_id, "effect") for renewal in renewals]
-    observe.outcomes(Activation._meta.db_table, tenant.id, effects)
+    observe.record_outcomes(Activation._meta.db_table, tenant.id, effects)
     return renewals
 
 

@@ -23,7 +23,7 @@ from tenants.models import Tenant
 from wallets.debts import repay_bad_debt
 from wallets.ledger import LockedWallet, Side, post_leg
 from wallets.models import Account, Kind, Line
-from webhooks.outbox import Event, announce_all
+from webhooks.outbox import OutboxEvent, announce_all
 
 # A credit falls by the second. The figure that a buyer saw is still good after this long.
 TIME_TO_DECIDE = timedelta(minutes=10)
@@ -193,11 +193,11 @@ def _details(plan: Plan) -> str:
     return " · ".join(filter(None, [*plan.terms, plan.speeds]))
 
 
-def _event(tenant: Tenant, sale: Sale, activation: Activation) -> Event:
+def _event(tenant: Tenant, sale: Sale, activation: Activation) -> OutboxEvent:
     data = {
         **activation_result(tenant.currency, Outcome(activation, replay=False)),
         "request_id": sale.intent.key,
         "user_id": activation.subscriber_id,
         "renewal": activation.is_renewal,
     }
-    return Event(ACTIVATION_CREATED, data, [sale.wallet.manager_id])
+    return OutboxEvent(ACTIVATION_CREATED, data, [sale.wallet.manager_id])

@@ -26,7 +26,7 @@ from wallets.ledger import LockedWallet, draft_line, lock_sides, lock_wallets
 from wallets.models import Account, Kind, Line
 from wallets.tenders import Tender
 from wallets.undoing import Drawer, post_refund
-from webhooks.outbox import Event, announce
+from webhooks.outbox import OutboxEvent, announce
 
 
 def activate(
@@ -197,4 +197,4 @@ def _announce_refund(actor: Actor, record: Refund, wallet: LockedWallet) -> None
         "user_id": wallet.subscriber_id,
     }
     concerns = [wallet.manager_id, record.activation.actor_id]
-    announce(actor.tenant, Event(ACTIVATION_REFUNDED, data, concerns))
+    announce(actor.tenant, OutboxEvent(ACTIVATION_REFUNDED, data, concerns))

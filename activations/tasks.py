@@ -16,7 +16,7 @@ from activations.outages import extend_next
 from activations.queries import LEAD, due_renewals
 from activations.renewals import renew, take_over
 from core import clock
-from core.halving import in_halves
+from core.halving import run_halving_on_failure
 from core.jobs import ClaimLost, any_due, claim
 from core.tasks import periodic_task
 from tenants.models import AuditEntry, Tenant
@@ -73,7 +73,7 @@ def _run_in_halves(
 ) -> int:
     """For how many it was done."""
     failure = "Subscriber %s could not be renewed"
-    return in_halves(lambda some: len(work(tenant, some)), subscriber_ids, failure)
+    return run_halving_on_failure(lambda some: len(work(tenant, some)), subscriber_ids, failure)
 
 
 def _random_batches(subscriptions: QuerySet[Subscription]) -> Iterator[tuple[Tenant, list[int]]]:

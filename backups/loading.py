@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from backups import archive
 from backups.contents import columns_of
 from core.bulk_load import insert_rows
-from core.chunks import Progress, counted
+from core.chunks import Progress, with_progress
 from core.errors import Conflict
 
 
@@ -23,7 +23,7 @@ def load_rows(
         model, columns = known.get(table.name), table.columns
         if model is None or sorted(columns) != sorted(columns_of(model)):
             raise _does_not_fit(table.name)
-        rows = counted(table.rows, table.name, about["rows"].get(table.name, 0), progress)
+        rows = with_progress(table.rows, table.name, about["rows"].get(table.name, 0), progress)
         if table.name != "tenants":
             columns, rows = [*columns, "tenant_id"], ([*row, about["tenant_id"]] for row in rows)
         try:

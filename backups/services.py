@@ -15,7 +15,7 @@ from backups.contents import backed_up, columns_of, current_migrations, rows_of
 from backups.models import Backup
 from books import chain, ordered_files
 from core import clock
-from core.chunks import Progress, counted, no_progress
+from core.chunks import Progress, no_progress, with_progress
 from core.db import snapshot
 from core.errors import Invalid
 from core.once import Outcome
@@ -90,7 +90,7 @@ def _tables(tenant: Tenant, counts: dict[str, int], progress: Progress) -> Itera
         name, columns = model._meta.db_table, columns_of(model)
         values = [_value(model, column) for column in columns]
         rows = rows_of(model, tenant).order_by("id").values_list(*values).iterator(ROWS_AT_ONCE)
-        yield archive.Table(name, columns, counted(rows, name, counts[name], progress))
+        yield archive.Table(name, columns, with_progress(rows, name, counts[name], progress))
 
 
 def _value(model: type[models.Model], column: str) -> Any:

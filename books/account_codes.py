@@ -6,7 +6,7 @@ from books.models import AccountCode
 from books.reports import accounts
 from core.db import write_transaction
 from core.errors import Invalid
-from core.validation import assign
+from core.validation import assign_and_validate
 from tenants import audit
 from tenants.actors import Actor
 from tenants.models import Tenant
@@ -37,7 +37,7 @@ def set_account_codes(actor: Actor, codes: dict[str, str]) -> None:
             if code != before[account]:
                 row = AccountCode.of(tenant).filter(account=account).first()
                 row = row or AccountCode(tenant=tenant, account=account)
-                assign(row, {"code": code})
+                assign_and_validate(row, {"code": code})
                 row.save()
                 changed[account] = f"{before[account]} → {code}"
         if changed:

@@ -1,6 +1,6 @@
 """The webhook events of this app."""
 
-from webhooks.event_types import event_type
+from webhooks.outbox import event_type
 
 SHIFT_CLOSED = event_type("shift.closed")
 SHIFT_CORRECTED = event_type("shift.corrected")

@@ -14,8 +14,7 @@ from django.utils.translation import gettext as _
 from books.models.files import FileStatus, OrderedFile
 from core import clock
 from core.errors import NotAllowedNow, NotFound, Throttled
-from core.jobs import ClaimLost, claim, holding_claim
-from core.leases import LEASE, renewing_lease
+from core.jobs import RENEWABLE_LEASE, ClaimLost, claim, holding_claim, renewing_lease
 from core.once import Intent, Outcome, at_most_once
 from tenants import audit
 from tenants.actors import Actor
@@ -59,7 +58,7 @@ def download(actor: Actor, table: type[OrderedFile], record_id: int) -> tuple[IO
 
 def work_on_next(table: type[F], write: Callable[[F, IO[bytes]], object]) -> bool:
     """Make the file that has been due the longest, or delete it if its time is up."""
-    record = claim(table.unscoped.all(), LEASE)
+    record = claim(table.unscoped.all(), RENEWABLE_LEASE)
     if record is None:
         return False
     # What a worker stored before it died goes.

@@ -13,11 +13,10 @@ from books.models import Link, Reconciliation
 from books.seals import read_seal
 from books.snapshots import reading_snapshot
 from core import clock
-from core.checks import CHECKS, MONEY, MOST_PER_CHECK, Discrepancy
+from core.checks import CHECKS, MAX_FINDINGS_PER_CHECK, MONEY_COLUMN_SUFFIXES, Discrepancy
 from core.chunks import Progress, no_progress
 from core.db import write_transaction
-from core.jobs import claim, holding_claim
-from core.leases import LEASE, renewing_lease
+from core.jobs import RENEWABLE_LEASE, claim, holding_claim, renewing_lease
 from tenants.actors import Actor
 from tenants.models import Tenant
 from tenants.roles import Action
@@ -46,7 +45,7 @@ def reconcile(tenant: Tenant, progress: Progress = no_progress) -> list[Finding]
     with reading_snapshot():
         for done, check in enumerate(CHECKS):
             progress(f"{tenant.slug}: {check.__name__}", done, len(CHECKS))
-            discrepancies = islice(check(tenant), MOST_PER_CHECK)
+            discrepancies = islice(check(tenant), MAX_FINDINGS_PER_CHECK)
             findings += [
                 _finding(tenant, check.__name__, discrepancy) for discrepancy in discrepancies
             ]
@@ -101,7 +100,7 @@ def check_next_due() -> bool:
     ):
         with write_transaction():
             schedule(tenant)
-    job = claim(Reconciliation.unscoped.all(), LEASE)
+    job = claim(Reconciliation.unscoped.all(), RENEWABLE_LEASE)
     if job is None:
         return False
     started_at = clock.now()
@@ -129,7 +128,7 @@ def next_daily_check(tenant: Tenant) -> datetime:
 
 def _finding(tenant: Tenant, check: str, discrepancy: Discrepancy) -> Finding:
     def text(value: Any) -> str:
-        if isinstance(value, int) and discrepancy.what.endswith(MONEY):
+        if isinstance(value, int) and discrepancy.what.endswith(MONEY_COLUMN_SUFFIXES):
             return tenant.currency.text(value)
         return "none" if value is None else str(value)
 

@@ -17,7 +17,7 @@ from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.ledger import post_leg
 from wallets.models import CASH, Account, Kind, Line
-from webhooks.outbox import Event, announce
+from webhooks.outbox import OutboxEvent, announce
 
 ROUNDS_BEFORE_GIVING_UP = 25
 
@@ -62,7 +62,7 @@ def close_shift(
         shift.save()
         answer = shift_result(tenant.currency, Outcome(shift, replay=False))
         data = {**answer, "request_id": request_id, "manager_id": actor.manager_id}
-        announce(tenant, Event(SHIFT_CLOSED, data, []))
+        announce(tenant, OutboxEvent(SHIFT_CLOSED, data, []))
         return shift
 
     with suppress(ChainBehind):
@@ -102,7 +102,7 @@ def count_against_closed_shift(line: Line) -> None:
         correction.line = _post_difference(intent, correction.amount, shift.actor_id)
         amount = tenant.currency.text(correction.amount)
         data = {"shift_id": shift.id, "amount": amount, "journal_id": line.id}
-        announce(tenant, Event(SHIFT_CORRECTED, data, []))
+        announce(tenant, OutboxEvent(SHIFT_CORRECTED, data, []))
     correction.save()
 
 

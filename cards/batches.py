@@ -51,7 +51,7 @@ def order_batch(
     intent = actor.make_intent("batch", request_id, note, **meaning, expires_at=expiry_as_given)
 
     def effect() -> Batch:
-        # An owner's wallet does not pay, but its lock is what makes a twin wait.
+        # An owner's wallet does not pay, but a concurrent request with this key blocks on it.
         locked = lock_wallets(actor, managers=[actor.manager] if actor.manager else [])
         plan = plan_on_sale(actor, plan_id) if plan_id else None
         if login and plan and plan.service == Service.PPPOE:
@@ -116,7 +116,7 @@ def positions_of(batch: Batch, first: int | None, last: int | None) -> tuple[int
     return first, last
 
 
-def check_count(expected: int | None, count: int) -> None:
+def check_expected_count(expected: int | None, count: int) -> None:
     """Refuse to act on another number of cards than the caller was shown."""
     if expected not in (None, count):
         message = _("The number of unused cards is now %(count)d. Nothing was changed.")

@@ -88,14 +88,16 @@ def card_sales(tenant: Tenant) -> Discrepancies:
     sales, first, last = Sale.of(tenant), F("first_position"), F("last_position")
     yield from mismatches(sales, amount=(last - first + 1) * F("batch__value"))
     yield from paid_by_line(sales, Kind.CARD_SALE, with_leg(KEY, "card_sale:money"))
-    standing = sales.filter(line__reversals__isnull=True)
-    earlier = standing.filter(
+    unreversed = sales.filter(line__reversals__isnull=True)
+    earlier = unreversed.filter(
         batch=OuterRef("batch"),
         id__lt=OuterRef("id"),
         first_position__lte=OuterRef("last_position"),
         last_position__gte=OuterRef("first_position"),
     )
-    yield from report_each(standing.filter(Exists(earlier)), "sales of its cards", "one", "several")
+    yield from report_each(
+        unreversed.filter(Exists(earlier)), "sales of its cards", "one", "several"
+    )
 
     write_offs = WriteOff.of(tenant)
     yield from mismatches(

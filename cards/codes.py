@@ -25,16 +25,16 @@ def new_login_code() -> str:
 
 def read_code(typed: str) -> str | None:
     """The code of either kind that `typed` spells, or None if it spells none."""
-    code = _tidied(typed)
+    code = _normalise_code(typed)
     return code if len(code) == CODE_DIGITS and code.isdecimal() else read_login_code(typed)
 
 
 def read_login_code(typed: str) -> str | None:
-    code = _tidied(typed)
+    code = _normalise_code(typed)
     return code if len(code) == LOGIN_CODE_LENGTH and set(code) <= set(LOGIN_ALPHABET) else None
 
 
-def _tidied(typed: str) -> str:
+def _normalise_code(typed: str) -> str:
     """In capitals and ASCII digits, without separators."""
     kept = (c for c in typed if not c.isspace() and unicodedata.category(c) not in _SEPARATORS)
     return "".join(str(unicodedata.decimal(c, c)) for c in kept).upper()

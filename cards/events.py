@@ -1,6 +1,6 @@
 """The webhook events of this app."""
 
-from webhooks.event_types import event_type
+from webhooks.outbox import event_type
 
 CARD_REDEEMED = event_type("card.redeemed")
 CARD_BATCH_READY = event_type("card_batch.ready")

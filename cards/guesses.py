@@ -14,15 +14,15 @@ from tenants.rate_limits import RateLimit
 from tenants.roles import Role
 
 WINDOW = timedelta(minutes=10)
-FOR_A_SUBSCRIBER = RateLimit(
+SUBSCRIBER_GUESSES = RateLimit(
     "cards.subscriber",
-    most=10,
+    max_tries=10,
     window=WINDOW,
     message=_("Too many unknown codes were tried for this subscriber. Wait a few minutes."),
 )
-BY_A_MANAGER = RateLimit(
+MANAGER_GUESSES = RateLimit(
     "cards.manager",
-    most=30,
+    max_tries=30,
     window=WINDOW,
     message=_("You have tried too many unknown codes. Wait a few minutes."),
 )
@@ -32,33 +32,38 @@ class UnknownCode(NotFound):
     reason = "card_not_found"
 
 
-def known_card(actor: Actor, subscriber_id: int, card_id: int | None) -> int:
-    """The card that a typed code found. Past a limit, a right code is refused like a wrong one."""
-    FOR_A_SUBSCRIBER.check(*_subscribers_key(actor, subscriber_id))
-    if _counts_as_managers(actor, subscriber_id):
-        BY_A_MANAGER.check(actor.tenant.id, actor.manager_id)
+def require_known_card(actor: Actor, subscriber_id: int, card_id: int | None) -> int:
+    """Return `card_id`, or refuse an unknown code. Past a limit, even a right code is refused."""
+    SUBSCRIBER_GUESSES.check(*_subscriber_limit_key(actor, subscriber_id))
+    if _counts_against_manager(actor, subscriber_id):
+        MANAGER_GUESSES.check(actor.tenant.id, actor.manager_id)
     if card_id is None:
         raise UnknownCode(gettext("No card has this code. Check it and try again."))
     return card_id
 
 
-class Guesses:
-    """`known_card` for a round of redemptions. It counts a wrong code at once, in the round's
-    transaction, so that the calls after it meet the limit.
+class GuessLimiter:
+    """`require_known_card` for a round of redemptions.
+
+    It counts a wrong code at once, in the round's transaction, so the limit holds for later calls.
     """
 
     def __init__(self, tries: Sequence[tuple[Actor, int]]) -> None:
-        subscribers = [_subscribers_key(actor, subscriber_id) for actor, subscriber_id in tries]
+        subscribers = [
+            _subscriber_limit_key(actor, subscriber_id) for actor, subscriber_id in tries
+        ]
         managers = [(actor.tenant.id, actor.manager_id) for actor, _subscriber_id in tries]
-        used_up = FOR_A_SUBSCRIBER.are_used_up(subscribers) + BY_A_MANAGER.are_used_up(managers)
+        used_up = SUBSCRIBER_GUESSES.are_used_up(subscribers) + MANAGER_GUESSES.are_used_up(
+            managers
+        )
         self._may_be_limited = any(used_up)
 
-    def known_card(self, actor: Actor, subscriber_id: int, card_id: int | None) -> int:
+    def require_known_card(self, actor: Actor, subscriber_id: int, card_id: int | None) -> int:
         if card_id and not self._may_be_limited:
             return card_id
         self._may_be_limited = True
         with counting_guesses(actor, subscriber_id):
-            return known_card(actor, subscriber_id, card_id)
+            return require_known_card(actor, subscriber_id, card_id)
 
 
 @contextmanager
@@ -67,19 +72,19 @@ def counting_guesses(actor: Actor, subscriber_id: int) -> Iterator[None]:
     try:
         yield
     except UnknownCode:
-        FOR_A_SUBSCRIBER.spend(*_subscribers_key(actor, subscriber_id))
-        if _counts_as_managers(actor, subscriber_id):
-            BY_A_MANAGER.spend(actor.tenant.id, actor.manager_id)
+        SUBSCRIBER_GUESSES.spend(*_subscriber_limit_key(actor, subscriber_id))
+        if _counts_against_manager(actor, subscriber_id):
+            MANAGER_GUESSES.spend(actor.tenant.id, actor.manager_id)
         raise
 
 
-def _subscribers_key(actor: Actor, subscriber_id: int) -> tuple[int, int, str]:
-    """By kind of caller too, so that guesses through a manager never close the portal to them."""
+def _subscriber_limit_key(actor: Actor, subscriber_id: int) -> tuple[int, int, str]:
+    """Includes the kind of caller, so a manager's guesses never lock them out of the portal."""
     return actor.tenant.id, subscriber_id, actor.kind
 
 
-def _counts_as_managers(actor: Actor, subscriber_id: int) -> bool:
-    """A gateway passes on what the public types. A stranger must not close it to its customers."""
+def _counts_against_manager(actor: Actor, subscriber_id: int) -> bool:
+    """A gateway passes on what the public types, so its limit skips those who redeemed before."""
     if actor.role != Role.GATEWAY:
         return actor.manager_id is not None
     return not Redemption.of(actor.tenant).filter(subscriber_id=subscriber_id).exists()

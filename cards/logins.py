@@ -47,7 +47,7 @@ def find_login_card(tenant: Tenant, typed: str) -> LoginCard | None:
 def redeem_login_card(tenant: Tenant, card_id: int) -> Subscriber:
     """Start a voucher's plan, for a walk-in named by its serial. Call it once the login is proven.
 
-    The card names the intent, so any number of devices at once get the same subscriber.
+    The key is made from the card's id, so concurrent logins all get the same subscriber.
     """
     actor = Actor.system(tenant)
     intent = actor.make_intent("redeem", _login_key(card_id), card=card_id)
@@ -74,8 +74,8 @@ def login_code_of(subscriber: Subscriber) -> str | None:
     return logins.values_list("card__code", flat=True).first()
 
 
-def add_walk_in(tenant: Tenant, *, phone: str = "", language: str = "") -> Subscriber:
-    """A step: somebody who has paid towards a voucher. They are renamed when it is issued."""
+def add_voucher_buyer(tenant: Tenant, *, phone: str = "", language: str = "") -> Subscriber:
+    """A step: add a walk-in who has paid towards a voucher. Issuing it renames them."""
     name = f"walk-in-{secrets.token_hex(8)}"
     return subscribers.add_walk_in(tenant, name, phone=phone, language=language)
 

@@ -7,7 +7,7 @@ from cards.events import CARD_BATCH_READY
 from cards.models import Batch, BatchStatus, Card
 from core import clock
 from core.jobs import claim, holding_claim
-from webhooks.outbox import Event, announce
+from webhooks.outbox import OutboxEvent, announce
 
 CARDS_AT_ONCE = 1000
 LEASE = timedelta(seconds=10)
@@ -26,7 +26,7 @@ def make_next_cards() -> bool:
         batch.save(update_fields=["made", "status"])
         if is_whole:
             data = {"batch_id": batch.id, "count": batch.count, "request_id": batch.request_id}
-            announce(batch.tenant, Event(CARD_BATCH_READY, data, [batch.actor_id]))
+            announce(batch.tenant, OutboxEvent(CARD_BATCH_READY, data, [batch.actor_id]))
     return True
 
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from activations.offers import Offer
 from activations.queries import quotes, subscription_of
 from cards.codes import read_code
-from cards.guesses import counting_guesses, known_card
+from cards.guesses import counting_guesses, require_known_card
 from cards.models import Batch, Card, Sale, State
 from core import clock
 from core.errors import Conflict
@@ -31,13 +31,13 @@ def unused_cards(batch: Batch, first: int, last: int) -> QuerySet[Card]:
     return Card.unscoped.filter(batch=batch, position__range=(first, last), state=State.UNUSED)
 
 
-def standing_sales(batch: Batch) -> QuerySet[Sale]:
+def unreversed_sales(batch: Batch) -> QuerySet[Sale]:
     return Sale.unscoped.filter(batch=batch, line__reversals__isnull=True)
 
 
 def next_to_sell(batch: Batch) -> int:
     """The position after the highest that is sold."""
-    sold = standing_sales(batch).aggregate(last=Max("last_position", default=0))["last"]
+    sold = unreversed_sales(batch).aggregate(last=Max("last_position", default=0))["last"]
     return int(min(sold + 1, batch.count))
 
 
@@ -69,8 +69,8 @@ def refusal_of(card: Card) -> Conflict | None:
     return None
 
 
-def card_with(actor: Actor, typed: str) -> int | None:
-    """A fingerprint names a card by its id, which gives no code away and survives a restore."""
+def card_id_for_code(actor: Actor, typed: str) -> int | None:
+    """Fingerprints hold this id and not the code: it reveals nothing, and survives a restore."""
     return share(_card_ids, (actor.tenant, typed), group=actor.tenant.id)
 
 
@@ -91,7 +91,7 @@ def card_offer(actor: Actor, *, subscriber_id: int, code: str) -> Offer | None:
     actor.require(Action.REDEEM)
     subscriber = Subscriber.find(actor, subscriber_id)
     with counting_guesses(actor, subscriber_id):
-        card_id = known_card(actor, subscriber_id, card_with(actor, code))
+        card_id = require_known_card(actor, subscriber_id, card_id_for_code(actor, code))
     card = Card.of(actor.tenant).select_related("batch__plan").get(id=card_id)
     if refusal := refusal_of(card):
         raise refusal

@@ -3,11 +3,11 @@
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
-from cards.batches import check_count, check_ready, positions_of
+from cards.batches import check_expected_count, check_ready, positions_of
 from cards.events import CARDS_SOLD, CARDS_WRITTEN_OFF
 from cards.models import Batch, Card, Sale, State, WriteOff
 from cards.printing.services import remake_printouts
-from cards.queries import standing_sales, unused_cards
+from cards.queries import unreversed_sales, unused_cards
 from cards.results import sale_result, write_off_result
 from core.errors import Conflict, Invalid, NotAllowedNow
 from core.once import Outcome, at_most_once
@@ -17,7 +17,7 @@ from wallets.booking import payers_of, post_paid
 from wallets.ledger import lock_wallets, post_leg
 from wallets.models import Account, Kind, Line
 from wallets.tenders import Tender
-from webhooks.outbox import Event, announce
+from webhooks.outbox import OutboxEvent, announce
 
 
 def sell_cards(
@@ -48,7 +48,7 @@ def sell_cards(
             locked, intent.leg("money"), Kind.CARD_SALE, tender, Account.CARD_STOCK, amount
         )
         assert line, "the tenant's own stock has a price"
-        _lock(batch)
+        _lock_batch(batch)
         check_unsold(batch, first, last)
         sale = Sale.unscoped.create(
             **intent.columns(),
@@ -60,7 +60,7 @@ def sell_cards(
         )
         answer = sale_result(actor.tenant.currency, Outcome(sale, replay=False))
         data = {**answer, "request_id": request_id, "batch_id": batch.id}
-        announce(actor.tenant, Event(CARDS_SOLD, data, []))
+        announce(actor.tenant, OutboxEvent(CARDS_SOLD, data, []))
         return sale
 
     return at_most_once(Sale, intent, effect)
@@ -84,7 +84,7 @@ def is_own_stock(batch: Batch) -> bool:
 
 
 def check_unsold(batch: Batch, first: int, last: int) -> None:
-    if standing_sales(batch).filter(first_position__lte=last, last_position__gte=first).exists():
+    if unreversed_sales(batch).filter(first_position__lte=last, last_position__gte=first).exists():
         raise Conflict(_("A card in this range is sold already. No money moved."), "card_sold")
     if batch.cards.filter(position__range=(first, last), state=State.VOID).exists():
         raise Conflict(_("A card in this range is void. No money moved."), "card_void")
@@ -107,7 +107,7 @@ def write_off_cards(
         check_expired(batch)
         unsold = unsold_cards(batch).update(state=State.VOID)
         paid_for = unused_cards(batch, 1, batch.count).update(state=State.VOID)
-        check_count(expected_count, unsold + paid_for)
+        check_expected_count(expected_count, unsold + paid_for)
         remake_printouts(batch, 1, batch.count)
 
         def post(leg: str, account: Account, count: int) -> Line | None:
@@ -125,7 +125,7 @@ def write_off_cards(
         )
         answer = write_off_result(actor.tenant.currency, Outcome(write_off, replay=False))
         data = {**answer, "request_id": request_id, "batch_id": batch.id}
-        announce(actor.tenant, Event(CARDS_WRITTEN_OFF, data, [batch.actor_id]))
+        announce(actor.tenant, OutboxEvent(CARDS_WRITTEN_OFF, data, [batch.actor_id]))
         return write_off
 
     return at_most_once(WriteOff, intent, effect)
@@ -141,14 +141,14 @@ def unsold_cards(batch: Batch) -> QuerySet[Card]:
     """A batch's unused cards for which nobody has paid."""
     unused = unused_cards(batch, 1, batch.count)
     position = OuterRef("position")
-    sold = standing_sales(batch).filter(first_position__lte=position, last_position__gte=position)
+    sold = unreversed_sales(batch).filter(first_position__lte=position, last_position__gte=position)
     return unused.filter(~Exists(sold)) if is_own_stock(batch) else unused.none()
 
 
 def check_sale_reversible(line: Line) -> None:
     """A step, as a card sale is reversed. A write-off makes its money income for good."""
     sale = Sale.unscoped.select_related("batch").get(line=line)
-    _lock(sale.batch)
+    _lock_batch(sale.batch)
     cards = sale.batch.cards.filter(position__range=(sale.first_position, sale.last_position))
     write_offs = sale.batch.write_offs.filter(expired_amount__gt=0)
     if write_offs.exists() and cards.filter(state=State.VOID).exists():
@@ -156,5 +156,5 @@ def check_sale_reversible(line: Line) -> None:
         raise Conflict(message, "not_reversible")
 
 
-def _lock(batch: Batch) -> None:
+def _lock_batch(batch: Batch) -> None:
     Batch.unscoped.select_for_update(no_key=True).only("id").get(id=batch.id)

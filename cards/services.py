@@ -13,9 +13,9 @@ from activations.plans import plan_on_sale
 from activations.selling import accept_offer, sell
 from activations.services import activation_conflict
 from cards.events import CARD_REDEEMED
-from cards.guesses import Guesses, counting_guesses, known_card
+from cards.guesses import GuessLimiter, counting_guesses, require_known_card
 from cards.models import Card, Redemption, State
-from cards.queries import card_with, refusal_of
+from cards.queries import card_id_for_code, refusal_of
 from cards.results import redemption_result
 from core.errors import NotAllowedNow
 from core.once import Intent, Outcome, Round, at_most_once
@@ -27,7 +27,7 @@ from tenants.models import Tenant
 from tenants.roles import Action
 from wallets.ledger import LockedWallet, Side, draft_line, lock_wallets, post_leg, post_lines
 from wallets.models import Account, Kind, Line
-from webhooks.outbox import Event, announce_all
+from webhooks.outbox import OutboxEvent, announce_all
 
 
 def redeem(
@@ -43,7 +43,9 @@ def redeem(
 ) -> Outcome[Redemption]:
     """Credit a balance card to a subscriber's wallet, or grant them a plan card's plan."""
     terms = PlanTerms(replace_plan, credit_unused, expected_credit)
-    call = RedemptionCall.of(actor, request_id, subscriber_id, card_with(actor, code), terms, note)
+    call = RedemptionCall.of(
+        actor, request_id, subscriber_id, card_id_for_code(actor, code), terms, note
+    )
     return RedemptionRound.run(call, subject=subscriber_id)
 
 
@@ -102,13 +104,13 @@ class RedemptionRound(Round[RedemptionCall, DraftedRedemption, Redemption]):
         self.locked = lock_wallets(calls[0].actor, subscribers={c.subscriber_id for c in calls})
         card_ids = {call.card_id for call in calls if call.card_id}
         self.cards = {card.id: card for card in lock_cards(calls[0].actor.tenant, card_ids)}
-        self.guesses = Guesses([(call.actor, call.subscriber_id) for call in calls])
+        self.guesses = GuessLimiter([(call.actor, call.subscriber_id) for call in calls])
 
     def draft(self, call: RedemptionCall) -> DraftedRedemption:
         actor, intent, subscriber_id, card_id, terms = call
         self.locked.actor = actor
         wallet = self.locked.subscriber(subscriber_id)
-        card = self.cards[self.guesses.known_card(actor, subscriber_id, card_id)]
+        card = self.cards[self.guesses.require_known_card(actor, subscriber_id, card_id)]
         if refusal := refusal_of(card):
             raise refusal
         return _draft_redemption(actor, intent, wallet, card, terms)
@@ -141,8 +143,8 @@ def _store_redemptions(drafts: Sequence[DraftedRedemption]) -> list[Redemption]:
         if offer:
             leg, payer = intent.leg("activation"), Account.CARDS_OUTSTANDING
             granted = sell(actor, leg, wallet, offer, PayWith.CARD, payer, parent=intent)
-        spent.append(Spent(intent, wallet, card, granted.line if granted else line, granted))
-    return _record(drafts[0].actor.tenant, spent)
+        spent.append(SpentCard(intent, wallet, card, granted.line if granted else line, granted))
+    return _record_and_announce(drafts[0].actor.tenant, spent)
 
 
 def grant_card_plan(actor: Actor, intent: Intent, wallet: LockedWallet, card: Card) -> Redemption:
@@ -155,18 +157,20 @@ def activate_by_card(
 ) -> Outcome[Activation]:
     """Sell a plan for its own plan card, or for a balance card, which goes through the wallet."""
     actor.require(Action.ACTIVATE)
-    subscriber_id, card_id = order.subscriber_id, card_with(actor, code)
+    subscriber_id, card_id = order.subscriber_id, card_id_for_code(actor, code)
     meaning = {**order.meaning(), "pay_with": PayWith.CARD, "card": card_id}
     intent = actor.make_intent("activation", request_id, note, **meaning)
 
     def effect() -> Activation:
         wallet = lock_wallets(actor, subscribers=[subscriber_id]).subscriber(subscriber_id)
-        card = spend_card(lock_card(actor.tenant, known_card(actor, subscriber_id, card_id)))
+        card = spend_card(
+            lock_card(actor.tenant, require_known_card(actor, subscriber_id, card_id))
+        )
         plan, price, leg = card.batch.plan, card.batch.value, intent.leg("card")
         payer: Side = Account.CARDS_OUTSTANDING
         if plan is None:
             line = post_leg(leg, Kind.REDEEM, Account.CARDS_OUTSTANDING, wallet, price)
-            _record(actor.tenant, [Spent(leg, wallet, card, line)])
+            _record_and_announce(actor.tenant, [SpentCard(leg, wallet, card, line)])
             plan = plan_on_sale(actor, order.plan_id)
             payer, price = wallet, plan.price
         elif plan.id != order.plan_id:
@@ -176,7 +180,9 @@ def activate_by_card(
         offer = accept_offer(actor, order, plan, price)
         activation = sell(actor, intent, wallet, offer, PayWith.CARD, payer)
         if card.batch.plan:
-            _record(actor.tenant, [Spent(leg, wallet, card, activation.line, activation)])
+            _record_and_announce(
+                actor.tenant, [SpentCard(leg, wallet, card, activation.line, activation)]
+            )
         return activation
 
     def once() -> Outcome[Activation]:
@@ -211,7 +217,7 @@ def _mark_used(cards: Sequence[Card]) -> None:
     update_rows(cards, "state")
 
 
-class Spent(NamedTuple):
+class SpentCard(NamedTuple):
     """A card that was just spent, with its posted line and whatever plan it granted."""
 
     intent: Intent
@@ -221,7 +227,7 @@ class Spent(NamedTuple):
     activation: Activation | None = None
 
 
-def _record(tenant: Tenant, spent: Sequence[Spent]) -> list[Redemption]:
+def _record_and_announce(tenant: Tenant, spent: Sequence[SpentCard]) -> list[Redemption]:
     """Record and announce cards that were spent for different subscribers."""
     redemptions = [
         new_row(
@@ -242,7 +248,7 @@ def _record(tenant: Tenant, spent: Sequence[Spent]) -> list[Redemption]:
     return redemptions
 
 
-def _event(tenant: Tenant, spent: Spent, redemption: Redemption) -> Event:
+def _event(tenant: Tenant, spent: SpentCard, redemption: Redemption) -> OutboxEvent:
     answer = redemption_result(tenant.currency, Outcome(redemption, replay=False))
     data = {**answer, "request_id": spent.intent.key, "user_id": redemption.subscriber_id}
-    return Event(CARD_REDEEMED, data, [spent.wallet.manager_id])
+    return OutboxEvent(CARD_REDEEMED, data, [spent.wallet.manager_id])

@@ -1,6 +1,6 @@
 """Takes unused cards out of use, and returns their face value to whoever paid for them."""
 
-from cards.batches import check_count, check_ready, positions_of
+from cards.batches import check_expected_count, check_ready, positions_of
 from cards.events import CARDS_VOIDED
 from cards.models import Batch, Card, State, Void
 from cards.printing.services import remake_printouts
@@ -11,7 +11,7 @@ from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.ledger import Side, lock_sides, post_leg
 from wallets.models import Account, Kind
-from webhooks.outbox import Event, announce
+from webhooks.outbox import OutboxEvent, announce
 
 
 def void_card(actor: Actor, *, request_id: str, card_id: int, note: str = "") -> Outcome[Void]:
@@ -66,7 +66,7 @@ def _void(
     # A card that a redemption holds is waited for, and then found to be used.
     unused = batch.cards.filter(position__range=(first, last), state=State.UNUSED)
     count = unused.update(state=State.VOID)
-    check_count(expected_count, count)
+    check_expected_count(expected_count, count)
     if count:
         remake_printouts(batch, first, last)
     amount = count * batch.value
@@ -81,5 +81,5 @@ def _void(
     )
     answer = void_result(actor.tenant.currency, Outcome(void, replay=False))
     data = {**answer, "request_id": intent.key, "batch_id": batch.id}
-    announce(actor.tenant, Event(CARDS_VOIDED, data, [batch.actor_id]))
+    announce(actor.tenant, OutboxEvent(CARDS_VOIDED, data, [batch.actor_id]))
     return void

@@ -1,4 +1,4 @@
-"""Queues the shared calls that wait for a lock, and says whose turn it is to try for it."""
+"""Queues the shared calls that wait for a lock, and picks the next one to retry."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -19,8 +19,8 @@ C = TypeVar("C", bound=Blockable)
 @dataclass(slots=True)
 class _Queue(Generic[C]):
     calls: list[C] = field(default_factory=list)
-    is_taking_turn: bool = False  # its first call is
-    is_stuck: bool = False  # it has waited a whole turn in vain
+    is_taking_turn: bool = False  # its first call is waiting for the lock on a thread
+    is_stuck: bool = False  # a whole turn has passed without getting the lock
 
 
 class BlockedCalls(Generic[C]):
@@ -58,18 +58,19 @@ class BlockedCalls(Generic[C]):
         if not waiting:
             return None
         queue = min(
-            waiting, key=lambda queue: [self._last_turn.get(k, 0) for k in _sharers(queue.calls[0])]
+            waiting,
+            key=lambda queue: [self._last_turn.get(k, 0) for k in _turn_keys(queue.calls[0])],
         )
         queue.is_taking_turn = True
-        self._last_turn |= dict.fromkeys(_sharers(queue.calls[0]), next(self._turn_numbers))
+        self._last_turn |= dict.fromkeys(_turn_keys(queue.calls[0]), next(self._turn_numbers))
         return queue.calls[0]
 
-    def end_turn_in_vain(self, call: C) -> None:
+    def end_turn_still_blocked(self, call: C) -> None:
         queue = self._queues[_queue_key(call)]
         queue.is_taking_turn, queue.is_stuck = False, True
 
     def end_turn(self, call: C) -> list[C]:
-        """The call is no longer blocked. Returns those behind it, which are free to go on too."""
+        """The call is no longer blocked. Returns the calls that were queued behind it."""
         return self._remove(_queue_key(call)).calls[1:]
 
     def take_expired(self, now: float) -> list[C]:
@@ -95,6 +96,6 @@ def _queue_key(call: Blockable) -> Hashable:
     return "subject", call.group, call.subject
 
 
-def _sharers(call: Blockable) -> list[Hashable]:
-    """Those for whom a call's turn counts."""
+def _turn_keys(call: Blockable) -> list[Hashable]:
+    """The group, the caller and the queue that a turn of this call counts against."""
     return [("group", call.group), ("caller", call.group, call.caller), _queue_key(call)]

@@ -22,7 +22,7 @@ def insert_rows(
                 for row in stored:
                     copy.write_row(row)
         else:
-            # Past Django's cursor, whose `executemany` keeps every row in memory.
+            # This bypasses Django's cursor, whose `executemany` keeps every row in memory.
             marks = ", ".join("?" * len(columns))
             connection.connection.executemany(f"INSERT INTO {target} VALUES ({marks})", stored)
 
@@ -48,13 +48,13 @@ def _as_stored(
 ) -> Iterator[list[Any]]:
     connection = connections["default"]
     fields = {field.attname: field for field in model._meta.fields}
-    special = [
+    needing_conversion = [
         (place, fields[name])
         for place, name in enumerate(columns)
         if fields[name].get_internal_type() not in PLAIN_TYPES
     ]
     for row in rows:
         values = list(row)
-        for place, field in special:
+        for place, field in needing_conversion:
             values[place] = field.get_db_prep_save(field.to_python(values[place]), connection)
         yield values

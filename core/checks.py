@@ -1,4 +1,4 @@
-"""What a check reports, and the two questions that most checks put to the database."""
+"""What a check reports, and the queries that most checks are built from."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -18,13 +18,13 @@ from django.db.models import (
 )
 from django.db.models.functions import Concat, Replace
 
-MOST_PER_CHECK = 100
-MONEY = ("amount", "balance", "total")  # how the name of a column of minor units ends
+MAX_FINDINGS_PER_CHECK = 100
+MONEY_COLUMN_SUFFIXES = ("amount", "balance", "total")  # such columns hold minor units
 
 
 @dataclass(frozen=True, slots=True)
 class Discrepancy:
-    """`what` of a row is not as expected. An account, a constraint and a trigger have no id."""
+    """One finding. `what` names the faulty column or rule. `id` is None if it is not of one row."""
 
     table: str
     id: int | None
@@ -41,12 +41,12 @@ CHECKS: list[Check] = []
 
 
 def check(function: Check) -> Check:
-    """Have `reconcile` run a function of an app's `checks.py`. Findings bear its name."""
+    """Have `reconcile` run a function of an app's `checks.py`. Its name labels its findings."""
     CHECKS.append(function)
     return function
 
 
-class Differs(Func):
+class IsDistinctFrom(Func):
     """Unlike `<>`, this is true when one side alone is null."""
 
     template = "(%(expressions)s)"
@@ -60,9 +60,9 @@ class Differs(Func):
 def mismatches(rows: QuerySet[Any], **expected: Any) -> Discrepancies:
     """Where a column of `rows`, or of a row that they point to, is not its expected value."""
     pairs = [(_expression(value), F(path)) for path, value in expected.items()]
-    wrong = rows.filter(reduce(or_, (Differs(*pair) for pair in pairs)))
+    wrong = rows.filter(reduce(or_, (IsDistinctFrom(*pair) for pair in pairs)))
     shown = wrong.values_list("id", *(side for pair in pairs for side in pair))
-    for row_id, *values in _first(shown):
+    for row_id, *values in _first_by_id(shown):
         for path, wanted, found in zip(expected, values[::2], values[1::2], strict=True):
             if wanted != found:
                 yield Discrepancy(_table(rows), row_id, path.replace("__", "."), wanted, found)
@@ -74,7 +74,7 @@ def missing(rows: QuerySet[Any], what: str, counterpart: QuerySet[Any]) -> Discr
 
 
 def report_each(rows: QuerySet[Any], what: str, expected: str, found: str) -> Discrepancies:
-    for (row_id,) in _first(rows.values_list("id")):
+    for (row_id,) in _first_by_id(rows.values_list("id")):
         yield Discrepancy(_table(rows), row_id, what, expected, found)
 
 
@@ -92,9 +92,9 @@ def _expression(value: Any) -> Any:
     return value if hasattr(value, "resolve_expression") else Value(value)
 
 
-def _first(rows: QuerySet[Any, Any]) -> list[Any]:
+def _first_by_id(rows: QuerySet[Any, Any]) -> list[Any]:
     # "+ 0", or the planner expects an early match, and walks the table with a look-up for each row.
-    return list(rows.order_by(F("id") + 0)[:MOST_PER_CHECK])
+    return list(rows.order_by(F("id") + 0)[:MAX_FINDINGS_PER_CHECK])
 
 
 def _table(rows: QuerySet[Any]) -> str:

@@ -1,4 +1,4 @@
-"""Long lists, a statement's worth of parameters at a time."""
+"""Splits long lists into chunks that fit in one statement, and reports progress through them."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -6,23 +6,23 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-AT_ONCE = 1000
+CHUNK_SIZE = 1000
 
 Progress = Callable[[str, int, int | None], None]  # a step's name, how much is done, of how much
 
 
 def no_progress(_step: str, _done: int, _of: int | None) -> None:
-    """The progress of work that nobody watches."""
+    """A `Progress` that reports nothing."""
 
 
 def chunks(items: Iterable[T]) -> Iterator[list[T]]:
     remaining = iter(items)
-    while chunk := list(islice(remaining, AT_ONCE)):
+    while chunk := list(islice(remaining, CHUNK_SIZE)):
         yield chunk
 
 
-def counted(rows: Iterable[T], step: str, total: int, progress: Progress) -> Iterator[T]:
+def with_progress(rows: Iterable[T], step: str, total: int, progress: Progress) -> Iterator[T]:
     for done, row in enumerate(rows):
-        if done % AT_ONCE == 0:
+        if done % CHUNK_SIZE == 0:
             progress(step, done, total)
         yield row

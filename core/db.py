@@ -1,4 +1,4 @@
-"""Transactions, as both databases need them opened."""
+"""Opens write transactions and read-only snapshots, on SQLite and PostgreSQL."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,7 +23,7 @@ _busy_until = 0.0
 
 @contextmanager
 def write_transaction() -> Iterator[None]:
-    """A transaction whose waits for a lock are bounded. On SQLite, its one wait is to begin."""
+    """A transaction whose waits for a lock are bounded. On SQLite, only BEGIN waits."""
     database: Any = connections["default"]
     with transaction.atomic():
         if database.vendor == "postgresql":

@@ -1,4 +1,4 @@
-"""How long the work in hand may be kept waiting by PostgreSQL.
+"""Limits how long the current request may wait for PostgreSQL.
 
 A server's own time-outs cannot bound that: the server may hang, PgBouncer may queue, and a COMMIT
 waits for a dead standby for ever. So the client stops waiting by itself. Only a web request has a
@@ -28,7 +28,7 @@ current: ContextVar[Deadline | None] = ContextVar("database deadline", default=N
 
 @contextmanager
 def database_deadline(seconds: float | None) -> Iterator[None]:
-    """Put up with `seconds` of stalls in all, or with any if it is None, as a long report must."""
+    """Allow `seconds` of stalls in all. None removes the limit, as a long report needs."""
     token = current.set(None if seconds is None else Deadline(seconds))
     try:
         yield
@@ -37,7 +37,7 @@ def database_deadline(seconds: float | None) -> Iterator[None]:
 
 
 def allow_long_work() -> None:
-    """From now on, only one stall that outlasts the time left ends the work, and not their sum."""
+    """Stop adding stalls up. Only a single stall longer than the time left then ends the work."""
     if limit := current.get():
         limit.stalls_add_up = False
 

@@ -1,4 +1,4 @@
-"""The ways in which a service says no. A refusal is expected, changes nothing and binds no key."""
+"""The errors by which a service refuses. A refusal changes nothing and uses up no key."""
 
 from typing import Any
 
@@ -52,11 +52,11 @@ class Conflict(DomainError):
 
 
 class NotAllowedNow(DomainError):
-    """Not as things stand. The same request may succeed once they change."""
+    """The current state rules this out. The same request may succeed once that changes."""
 
 
 class TryLater(DomainError):
-    """The same request is welcome after a wait."""
+    """The same request may be sent again after `seconds`."""
 
     def __init__(self, message: str, reason: str | None = None, *, seconds: int = 1) -> None:
         super().__init__(message, reason)

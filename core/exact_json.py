@@ -8,7 +8,7 @@ from typing import Any
 _scalar = json.JSONEncoder(ensure_ascii=False, default=datetime.isoformat).encode
 
 
-class Written(str):
+class RawJson(str):
     """Text that is JSON already, and goes into a larger value as it is."""
 
 
@@ -29,7 +29,7 @@ def dumps(value: Any, *, canonical: bool = False) -> str:
         return f"[{','.join(dumps(item, canonical=canonical) for item in value)}]"
     if type(value) in (int, float, Decimal):
         return _canonical_number(Decimal(str(value))) if canonical else str(value)
-    return value if isinstance(value, Written) else _scalar(value)
+    return value if isinstance(value, RawJson) else _scalar(value)
 
 
 def _canonical_number(number: Decimal) -> str:

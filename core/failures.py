@@ -1,4 +1,4 @@
-"""Tells a failure of the database or the disk, which passes, from a bug, which does not."""
+"""Tells temporary failures of the database or the disk from bugs."""
 
 import errno
 import logging
@@ -40,7 +40,7 @@ def no_answer_in_time() -> Unavailable:
 
 
 def log_failure(logger: logging.Logger, what: str, error: BaseException) -> None:
-    """Log one line for a failure that passes, and the traceback of any other."""
+    """Log one line for a temporary failure, and the traceback of any other."""
     if as_unavailable(error):
         logger.warning("%s has to wait: %s", what, str(error).partition("\n")[0])
     else:
@@ -55,7 +55,7 @@ def is_disk_full(error: BaseException | None) -> bool:
 
 
 def is_lock_failure(error: BaseException) -> bool:
-    """Whether PostgreSQL gave up on a row that another holds, and so surely committed nothing."""
+    """Whether PostgreSQL gave up waiting for a lock, and so certainly committed nothing."""
     return isinstance(error.__cause__, LockNotAvailable | DeadlockDetected)
 
 

@@ -14,7 +14,9 @@ LOCK_WAIT_MS = 500  # an item whose rows are locked for longer is left for a lat
 T = TypeVar("T")
 
 
-def in_halves(work: Callable[[Sequence[T]], int], items: Sequence[T], failure: str) -> int:
+def run_halving_on_failure(
+    work: Callable[[Sequence[T]], int], items: Sequence[T], failure: str
+) -> int:
     """The sum of what `work` counts as done. It must be safe to run again for the same items.
 
     An item that fails by itself is logged with `failure`, whose `%s` stands for the item.
@@ -26,7 +28,9 @@ def in_halves(work: Callable[[Sequence[T]], int], items: Sequence[T], failure: s
         if would_fail_any_work(error):
             raise
         if half := len(items) // 2:
-            return in_halves(work, items[:half], failure) + in_halves(work, items[half:], failure)
+            return run_halving_on_failure(work, items[:half], failure) + run_halving_on_failure(
+                work, items[half:], failure
+            )
         if not is_lock_failure(error):
             logger.exception(failure, *items)
         return 0

@@ -5,19 +5,23 @@ commits only while its claim is the latest, so a worker that was merely slow doe
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
+from threading import Event
 from typing import Any, ClassVar, TypeVar
 
 from django.apps import apps
-from django.db import models
+from django.db import Error, connection, models
 
 from core import clock
 from core.db import write_transaction
 from core.rows import update_rows
 from core.sql import compiled
+from core.supervision import start_supervised
 
-CANDIDATES = 20  # how many due jobs a worker tries for before it leaves them to its rivals
+MAX_CLAIM_CANDIDATES = 20  # due jobs that a worker tries for, before it leaves them to others
+RENEWABLE_LEASE = timedelta(seconds=20)
+RENEW_SECONDS = 5.0
 
 
 class Job(models.Model):
@@ -35,15 +39,16 @@ J = TypeVar("J", bound=Job)
 
 
 class ClaimLost(Exception):
-    """The lease ran out, and the job is now another worker's."""
+    """The lease ran out, and another worker has claimed the job."""
 
 
 def claim(jobs: models.QuerySet[J], lease: timedelta) -> J | None:
     """Lease the job that has been due the longest. A paused tenant's jobs are left alone."""
     now = clock.now()
-    for job in jobs.filter(due_at__lte=now, tenant__paused=False).order_by("due_at")[:CANDIDATES]:
+    due = jobs.filter(due_at__lte=now, tenant__paused=False).order_by("due_at")
+    for job in due[:MAX_CLAIM_CANDIDATES]:
         with write_transaction():
-            unclaimed = _as_claimed(job).filter(due_at__lte=now)
+            unclaimed = _row_if_claim_unchanged(job).filter(due_at__lte=now)
             if unclaimed.update(claims=job.claims + 1, due_at=now + lease):
                 job.claims, job.due_at = job.claims + 1, now + lease
                 return job
@@ -68,7 +73,7 @@ def claim_many(jobs: models.QuerySet[J], lease: timedelta, count: int) -> list[J
 def holding_claim(job: Job, *, due_at: datetime | None) -> Iterator[None]:
     """A transaction for `job`'s result, after which it is next due at `due_at`, or never."""
     with write_transaction():
-        if not _as_claimed(job).update(due_at=due_at):
+        if not _row_if_claim_unchanged(job).update(due_at=due_at):
             raise ClaimLost
         job.due_at = due_at
         yield
@@ -98,5 +103,29 @@ def recover_from_clock_jump(model: type[Job]) -> None:
             stranded.update(due_at=now)
 
 
-def _as_claimed(job: Job) -> models.QuerySet[Job]:
+def _row_if_claim_unchanged(job: Job) -> models.QuerySet[Job]:
     return type(job)._base_manager.filter(pk=job.pk, claims=job.claims)
+
+
+@contextmanager
+def renewing_lease(job: Job) -> Iterator[None]:
+    """Keep a job's short lease through work of any length.
+
+    It renews from a thread, because the work's own connection is in a read-only snapshot.
+    """
+    done = Event()
+
+    def renew() -> None:
+        with suppress(ClaimLost):
+            while not done.wait(RENEW_SECONDS):
+                with suppress(Error), holding_claim(job, due_at=clock.now() + RENEWABLE_LEASE):
+                    pass
+                connection.close()
+        connection.close()
+
+    renewer = start_supervised(renew, "lease-renewer")
+    try:
+        yield
+    finally:
+        done.set()
+        renewer.join()

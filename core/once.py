@@ -27,7 +27,7 @@ from core.shared_commits import share
 from core.sql import rows_where_in
 
 R = TypeVar("R", bound=models.Model)
-C = TypeVar("C", bound="Call")
+C = TypeVar("C", bound="KeyedCall")
 D = TypeVar("D")
 
 _as_json = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
@@ -104,21 +104,21 @@ def at_most_once(
     `effect` runs first, even on a retry, and the key's record is read only if it fails. It locks
     its subject before it checks anything, so it waits for any other attempt with the same key.
     """
-    with _logged(table, [intent]) as results:
+    with _recording_outcomes(table, [intent]) as results:
         try:
             results.append(Outcome(run_in_transaction(effect), replay=False))
         except (IntegrityError, DomainError) as error:
-            results.append(_after_failure(table, intent, error, conflict))
+            results.append(_result_after_failure(table, intent, error, conflict))
     if isinstance(results[0], DomainError):
         raise results[0]
     return results[0]
 
 
-def _after_failure(
+def _result_after_failure(
     table: type[R], intent: Intent, error: Exception, conflict: Callable[[R], DomainError | None]
 ) -> Result[R]:
     # An earlier attempt can cause a refusal too: it took the last funds, or spent the card.
-    if first := _records_of(table, [intent]).get(intent.request_id):
+    if first := _records_by_key(table, [intent]).get(intent.request_id):
         return _replay_or_conflict(intent, first, conflict)
     if isinstance(error, DomainError):
         return error
@@ -132,14 +132,14 @@ def _replay_or_conflict(
     return (None if is_same_request else conflict(first)) or Outcome(first, replay=True)
 
 
-def _records_of(table: type[R], intents: Sequence[Intent]) -> dict[str, R]:
+def _records_by_key(table: type[R], intents: Sequence[Intent]) -> dict[str, R]:
     """The records that hold the keys of these intents, which are one tenant's, by key."""
     keys = {intent.request_id for intent in intents}
     found = rows_where_in(table, "request_id", keys, tenant_id=intents[0].tenant_id)
     return {record.serializable_value("request_id"): record for record in found}
 
 
-class Call(Protocol):
+class KeyedCall(Protocol):
     """One request to an operation that is written as a `Round`."""
 
     @property
@@ -147,7 +147,7 @@ class Call(Protocol):
 
     @property
     def subjects(self) -> Collection[Hashable]:
-        """What it changes that a draft reads from the database. No round has a subject twice."""
+        """The rows that it changes and a draft reads. Calls that share one get separate rounds."""
 
 
 class NextRound(Exception):
@@ -199,12 +199,12 @@ def each_at_most_once(operation: type[Round[C, Any, R]], calls: Sequence[C]) -> 
     if len({call.intent.tenant_id for call in calls}) > 1:
         raise ValueError("The calls of a batch must all be one tenant's.")
     while calls:
-        results = _commit_round(operation, _until_a_repeat(calls))
+        results = _commit_round(operation, _calls_before_first_repeat(calls))
         yield from results
         calls = calls[len(results) :]
 
 
-def _until_a_repeat(calls: Sequence[C]) -> Sequence[C]:
+def _calls_before_first_repeat(calls: Sequence[C]) -> Sequence[C]:
     """The first calls, up to one that has the key or a subject of an earlier one."""
     seen: set[Hashable] = set()
     for place, call in enumerate(calls):
@@ -217,16 +217,16 @@ def _until_a_repeat(calls: Sequence[C]) -> Sequence[C]:
 
 def _commit_round(operation: type[Round[C, Any, R]], calls: Sequence[C]) -> list[Result[R]]:
     """The results of the first of `calls`, at least one, from one transaction."""
-    with _logged(operation.table, [call.intent for call in calls]) as results:
+    with _recording_outcomes(operation.table, [call.intent for call in calls]) as results:
         while not results:
             try:
                 results += run_in_transaction(partial(_lock_draft_store, operation, calls))
             except (IntegrityError, DomainError) as error:
                 # The unique constraint stopped a key that a concurrent request has just inserted,
-                # or a step of `store` refused. Fewer calls are tried, until it is known whose.
+                # or a step of `store` refused. The calls are halved to find the one at fault.
                 if len(calls) == 1:
                     intent, conflict = calls[0].intent, partial(operation.conflict, calls[0])
-                    results.append(_after_failure(operation.table, intent, error, conflict))
+                    results.append(_result_after_failure(operation.table, intent, error, conflict))
                 calls = calls[: len(calls) // 2]
     return results
 
@@ -234,7 +234,7 @@ def _commit_round(operation: type[Round[C, Any, R]], calls: Sequence[C]) -> list
 def _lock_draft_store(operation: type[Round[C, Any, R]], calls: Sequence[C]) -> list[Result[R]]:
     this_round = operation(calls)
     # The keys are read under the locks, so a concurrent attempt at the same request has ended.
-    bound = _records_of(operation.table, [call.intent for call in calls])
+    bound = _records_by_key(operation.table, [call.intent for call in calls])
     results: list[Any] = []
     for call in calls:
         if first := bound.get(call.intent.request_id):
@@ -257,13 +257,13 @@ def _lock_draft_store(operation: type[Round[C, Any, R]], calls: Sequence[C]) -> 
 
 
 @contextmanager
-def _logged(table: type[R], intents: Sequence[Intent]) -> Iterator[list[Result[R]]]:
-    """Gives a list for the results of the first intents, and logs and counts what is put in it."""
+def _recording_outcomes(table: type[R], intents: Sequence[Intent]) -> Iterator[list[Result[R]]]:
+    """Yields a list to fill with results, in the intents' order. Logs and counts them on exit."""
     results: list[Result[R]] = []
     names: list[str] = []
     try:
         yield results
-        names = [_name_of(result) for result in results]
+        names = [_result_label(result) for result in results]
     except Exception as error:
         # After any other error, a batch is tried again in halves.
         is_final = len(intents) == 1 or would_fail_any_work(error)
@@ -272,10 +272,10 @@ def _logged(table: type[R], intents: Sequence[Intent]) -> Iterator[list[Result[R
         raise
     finally:
         ends = [(intent.key, name) for intent, name in zip(intents, names, strict=False)]
-        observe.outcomes(table._meta.db_table, intents[0].tenant_id, ends)
+        observe.record_outcomes(table._meta.db_table, intents[0].tenant_id, ends)
 
 
-def _name_of(result: Result[Any]) -> str:
+def _result_label(result: Result[Any]) -> str:
     if isinstance(result, DomainError):
         return "conflict" if isinstance(result, KeyConflict) else "refusal"
     return "replay" if result.replay else "effect"

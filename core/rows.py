@@ -1,4 +1,4 @@
-"""Makes, inserts and updates model rows in the time that the busiest paths can spare.
+"""Makes, inserts and updates model rows faster than the ORM does, for the busiest paths.
 
 No signal is sent, and a row that another refers to must have its id before it is assigned.
 """
@@ -11,10 +11,10 @@ import orjson
 from django.db import connections, models
 from django.db.models.base import ModelState
 
-from core.sql import Row, run
+from core.sql import SqlRow, run
 
 M = TypeVar("M", bound=models.Model)
-Columns = dict[str, Any]
+ColumnValues = dict[str, Any]
 
 # What these hold is the same in Python, in JSON and in the database.
 PLAIN_TYPES = {
@@ -39,24 +39,28 @@ class QuickToLoad(models.Model):
 
 
 def new_row(model: type[M], **columns: Any) -> M:
-    """`model(**columns)`, which would ask each of its many fields for a default."""
-    fixed, fresh = _defaults(model)
-    row, values = model.__new__(model), {**fixed, **columns, "_state": ModelState()}
-    for name, make in fresh:
+    """A faster `model(**columns)`: it does not ask each field for its default every time."""
+    defaults, default_factories = _defaults(model)
+    row, values = model.__new__(model), {**defaults, **columns, "_state": ModelState()}
+    for name, make in default_factories:
         if name not in columns:
             values[name] = make()
     row.__dict__ = values
-    if len(values) > len(fixed) + 1:
-        for name in columns.keys() - fixed.keys():  # a related row, which sets its own id column
+    if len(values) > len(defaults) + 1:
+        for name in columns.keys() - defaults.keys():  # a related row, which sets its own id column
             setattr(row, name, values.pop(name))
     return row
 
 
 @cache
-def _defaults(model: type[models.Model]) -> tuple[Columns, list[tuple[str, Callable[[], Any]]]]:
+def _defaults(
+    model: type[models.Model],
+) -> tuple[ColumnValues, list[tuple[str, Callable[[], Any]]]]:
     fields = model._meta.fields
-    fresh = [(f.attname, f.default) for f in fields if f.has_default() and callable(f.default)]
-    return {field.attname: field.get_default() for field in fields}, fresh
+    default_factories = [
+        (f.attname, f.default) for f in fields if f.has_default() and callable(f.default)
+    ]
+    return {field.attname: field.get_default() for field in fields}, default_factories
 
 
 def insert_new(rows: Sequence[models.Model]) -> None:
@@ -113,7 +117,7 @@ def save_rows(rows: Sequence[models.Model]) -> None:
 def _insert_from_json(rows: Sequence[models.Model]) -> tuple[str, str]:
     """One parameter holds every row, so the statement is the same for any number of them."""
     model = type(rows[0])
-    given = f"SELECT {_listed(model)} FROM {_from_json(model)}"
+    given = f"SELECT {_quoted_columns(model)} FROM {_from_json(model)}"
     return f"{_insert_into(model)} {given} RETURNING id", _json(_as_stored(rows, _columns(model)))
 
 
@@ -127,13 +131,13 @@ def _update_from_json(
     return statement, _json(stored), [row["id"] for row in stored]
 
 
-def _set_ids(rows: Sequence[models.Model], ids: Iterable[Row]) -> None:
+def _set_ids(rows: Sequence[models.Model], ids: Iterable[SqlRow]) -> None:
     for row, (row_id,) in zip(rows, ids, strict=True):
         row.id, row._state.adding, row._state.db = row_id, False, "default"  # type: ignore[attr-defined]
 
 
 def _insert_into(model: type[models.Model]) -> str:
-    return f"INSERT INTO {model._meta.db_table} ({_listed(model)})"
+    return f"INSERT INTO {model._meta.db_table} ({_quoted_columns(model)})"
 
 
 def _from_json(model: type[models.Model]) -> str:
@@ -141,7 +145,7 @@ def _from_json(model: type[models.Model]) -> str:
 
 
 @cache
-def _listed(model: type[models.Model]) -> str:
+def _quoted_columns(model: type[models.Model]) -> str:
     return ", ".join(f'"{name}"' for name in _columns(model))
 
 
@@ -150,7 +154,7 @@ def _columns(model: type[models.Model]) -> tuple[str, ...]:
     return tuple(field.attname for field in model._meta.fields if not field.primary_key)
 
 
-def _as_stored(rows: Sequence[models.Model], names: tuple[str, ...]) -> list[Columns]:
+def _as_stored(rows: Sequence[models.Model], names: tuple[str, ...]) -> list[ColumnValues]:
     """Each row's values, less its nulls. Secrets get sealed."""
     database = connections["default"]
     special = _needing_preparation(type(rows[0]), names, database.vendor)
@@ -178,5 +182,5 @@ def _as_text(value: Any) -> str:
     return f"\\x{value.hex()}" if isinstance(value, bytes) else str(value)
 
 
-def _json(rows: list[Columns]) -> str:
+def _json(rows: list[ColumnValues]) -> str:
     return orjson.dumps(rows, default=_as_text).decode()

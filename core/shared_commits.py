@@ -1,9 +1,9 @@
 """Lets requests that are waiting at the same moment share one transaction.
 
 Most of a small request's cost is round trips and the commit. A `SharingThread` runs each request
-as a greenlet, through the usual middleware and view, until it calls `share`. When all that have
-arrived are there, the thread does their work as one batch, and each goes on with its own result.
-No request goes on before its commit.
+as a greenlet, through the usual middleware and view, until it calls `share`. Once all that have
+arrived are paused there, the thread does their work as one batch, and resumes each with its own
+result. No request is resumed before its commit.
 
 A batch that fails is tried in halves. A call that is still blocked by a lock waits for it on
 another thread, so that it holds up only the calls that need the same lock.
@@ -30,12 +30,12 @@ from core.deadlines import database_deadline, lock_wait
 from core.failures import is_lock_failure, would_fail_any_work
 from core.supervision import start_supervised
 
-MOST_TOGETHER = 128
-GAP_SECONDS = 0.001  # requests that come closer than this belong to one burst
+MAX_BATCH_SIZE = 128
+BURST_GAP_SECONDS = 0.001  # requests that come closer than this belong to one burst
 BATCH_LOCK_WAIT_MS = 200  # long enough for another process's batch to commit
-SHORT_LOCK_WAIT_MS = 10  # for the halves of a batch, and while something is known to stay locked
+CONTENDED_LOCK_WAIT_MS = 10  # for the halves of a batch, and while a lock is known to be held
 TURN_LOCK_WAIT_MS = 250  # one turn of a blocked call on a waiting thread
-OUT_OF_TIME = "no answer in time"
+TIMEOUT_MESSAGE = "no answer in time"
 
 C = TypeVar("C")
 R = TypeVar("R")
@@ -59,7 +59,7 @@ def share(
     """
     request, limit = getcurrent(), deadlines.current.get()
     result: object
-    if not isinstance(request, _Request) or connection.in_atomic_block:
+    if not isinstance(request, _RequestGreenlet) or connection.in_atomic_block:
         [result] = run_batch([call])
     else:
         started_at = monotonic()
@@ -76,7 +76,7 @@ def share(
 
 
 def run_unshared(work: Callable[[], R], *, subject: Hashable = None) -> R:
-    """What `work` gives. On a `SharingThread`, a transaction must go through this or `share`."""
+    """Run `work` alone. On a `SharingThread`, a transaction must go through this or `share`."""
 
     def run_alone(_calls: Sequence[None]) -> list[R | Exception]:
         return [work()]
@@ -86,10 +86,10 @@ def run_unshared(work: Callable[[], R], *, subject: Hashable = None) -> R:
 
 def is_sharing() -> bool:
     """Whether the caller is on a `SharingThread`, and so holds no thread while it waits."""
-    return isinstance(getcurrent(), _Request)
+    return isinstance(getcurrent(), _RequestGreenlet)
 
 
-class _Request(greenlet):  # type: ignore[misc]
+class _RequestGreenlet(greenlet):  # type: ignore[misc]
     """Runs one request after another, since a new greenlet costs a few system calls."""
 
     thread: "SharingThread"
@@ -100,7 +100,7 @@ class _Request(greenlet):  # type: ignore[misc]
                 future.set_result(Context().run(handle))
             except Exception as error:
                 future.set_exception(error)
-            if len(self.thread.idle) >= MOST_TOGETHER:
+            if len(self.thread.idle) >= MAX_BATCH_SIZE:
                 return
             self.thread.idle.append(self)
             del future, handle
@@ -109,7 +109,7 @@ class _Request(greenlet):  # type: ignore[misc]
 
 @dataclass(slots=True)
 class _SharedCall:
-    request: _Request
+    request: _RequestGreenlet
     run_batch: RunBatch
     argument: Any
     group: Hashable
@@ -122,7 +122,7 @@ class SharingThread(Executor):
     """An executor for requests whose views call `share`. Its thread starts with the first."""
 
     def __init__(self, name: str, *, waiting_threads: int = 1) -> None:
-        self.idle: list[_Request] = []
+        self.idle: list[_RequestGreenlet] = []
         self._name, self._thread = name, cast(Thread | None, None)
         self._steps: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
         self._waiting_threads = waiting_threads
@@ -148,55 +148,57 @@ class SharingThread(Executor):
         self._batches[call.run_batch, call.group].append(call)
 
     def _run(self) -> None:
-        was_crowded = False
+        had_burst = False
         while True:
             # New requests go ahead of the halves of a failed batch, which may be many.
             if self._halves and self._steps.empty():
-                self._run_or_split(self._halves.pop(), SHORT_LOCK_WAIT_MS)
+                self._run_or_split(self._halves.pop(), CONTENDED_LOCK_WAIT_MS)
             elif step := self._steps.get():
                 step()
-                was_crowded = self._take_rest_of_burst(wait_for_gap=was_crowded) > 0
+                had_burst = self._take_rest_of_burst(wait_for_gap=had_burst) > 0
                 if self._halves:
-                    self._run_or_split(self._halves.pop(), SHORT_LOCK_WAIT_MS)
+                    self._run_or_split(self._halves.pop(), CONTENDED_LOCK_WAIT_MS)
             else:
                 break
             while self._batches:  # a request may share several times: for its token, then its work
-                is_wary = self._halves or self._blocked.stuck_count
+                is_contended = self._halves or self._blocked.stuck_count
                 calls = self._batches.pop(next(iter(self._batches)))
-                self._run_or_split(calls, SHORT_LOCK_WAIT_MS if is_wary else BATCH_LOCK_WAIT_MS)
+                self._run_or_split(
+                    calls, CONTENDED_LOCK_WAIT_MS if is_contended else BATCH_LOCK_WAIT_MS
+                )
         connection.close()
 
     def _take_rest_of_burst(self, *, wait_for_gap: bool) -> int:
         """Returns how many more steps it took. A caller who comes alone is not kept waiting."""
-        for taken in range(MOST_TOGETHER - 1):
+        for taken in range(MAX_BATCH_SIZE - 1):
             # Not `get(timeout=...)`: in Python 3.11, a short one can run negative and never end.
             if self._steps.empty() and (wait_for_gap or taken):
-                sleep(GAP_SECONDS)
+                sleep(BURST_GAP_SECONDS)
             if self._steps.empty():
                 return taken
             if (step := self._steps.get()) is None:
                 self._steps.put(None)
                 return taken
             step()
-        return MOST_TOGETHER - 1
+        return MAX_BATCH_SIZE - 1
 
     def _start(self, future: Future[Any], handle: Callable[[], object]) -> None:
         if future.set_running_or_notify_cancel():
-            request = self.idle.pop() if self.idle else _Request()
+            request = self.idle.pop() if self.idle else _RequestGreenlet()
             request.thread = self
             request.switch(future, handle)
 
     def _run_or_split(self, calls: list[_SharedCall], lock_wait_ms: int) -> None:
-        calls = [call for call in calls if not self._is_diverted(call)]
+        calls = [call for call in calls if not self._expire_or_queue(call)]
         if not calls:
             return
-        results, error = _attempt(calls, lock_wait_ms)
+        results, error = _try_batch(calls, lock_wait_ms)
         for call, result in zip(calls, results, strict=False):
             call.request.switch(result)
         rest = calls[len(results) :]
         if error is None or not rest:
             return
-        if would_fail_any_work(error):  # each would only meet it again
+        if would_fail_any_work(error):  # a smaller batch would fail in the same way
             for call in rest:
                 call.request.switch(error)
         elif half := len(rest) // 2:
@@ -207,10 +209,10 @@ class SharingThread(Executor):
         else:
             rest[0].request.switch(error)
 
-    def _is_diverted(self, call: _SharedCall) -> bool:
+    def _expire_or_queue(self, call: _SharedCall) -> bool:
         """End a call whose time has run out, and queue one whose subject is known to be locked."""
         if monotonic() >= call.give_up_at:
-            call.request.switch(OperationalError(OUT_OF_TIME))
+            call.request.switch(OperationalError(TIMEOUT_MESSAGE))
         elif self._blocked.has_queue_for(call):
             self._blocked.add(call)
         else:
@@ -225,31 +227,31 @@ class SharingThread(Executor):
 
     def _take_turn(self, call: _SharedCall) -> None:
         """On a waiting thread. Turns are short, so any number of locked subjects get theirs."""
-        results, error = _attempt([call], TURN_LOCK_WAIT_MS)
+        results, error = _try_batch([call], TURN_LOCK_WAIT_MS)
         self._steps.put(partial(self._end_turn, call, results[0] if results else error))
 
     def _end_turn(self, call: _SharedCall, result: object) -> None:
         if isinstance(result, Exception) and is_lock_failure(result):
-            self._blocked.end_turn_in_vain(call)
+            self._blocked.end_turn_still_blocked(call)
         else:
             for behind in self._blocked.end_turn(call):
                 self.add_to_batch(behind)
             call.request.switch(result)
         for expired in self._blocked.take_expired(monotonic()):
-            expired.request.switch(OperationalError(OUT_OF_TIME))
+            expired.request.switch(OperationalError(TIMEOUT_MESSAGE))
         self._start_turns()
 
 
-def _attempt(calls: list[_SharedCall], lock_wait_ms: int) -> tuple[list[Any], Exception | None]:
+def _try_batch(calls: list[_SharedCall], lock_wait_ms: int) -> tuple[list[Any], Exception | None]:
     """The results of the first calls, and the error that stopped the others.
 
-    The batch has the time of its youngest call, so that none fails for another's age.
+    The batch has its newest call's deadline, so that no call times out because another is older.
     """
     results: list[Any] = []
     seconds = max(call.give_up_at for call in calls) - monotonic()
     try:
         if seconds <= 0:
-            raise OperationalError(OUT_OF_TIME)
+            raise OperationalError(TIMEOUT_MESSAGE)
         close_old_connections()
         with database_deadline(seconds=seconds), lock_wait(ms=lock_wait_ms):
             for result in calls[0].run_batch([call.argument for call in calls]):

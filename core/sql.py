@@ -16,40 +16,42 @@ from django.db.models.query import get_related_populators
 M = TypeVar("M", bound=Model)
 R = TypeVar("R")
 Arguments = TypeVarTuple("Arguments")
-Row = tuple[Any, ...]
+SqlRow = tuple[Any, ...]
 
-MOST_PREPARED = 32  # values in a list. Longer lists come in too many lengths to be worth preparing
-_LISTS: tuple[type, ...] = (list, set, tuple, frozenset, type({}.keys()))
+MAX_PREPARED_LIST_LENGTH = 32  # longer lists come in too many lengths to be worth preparing
+_LIST_TYPES: tuple[type, ...] = (list, set, tuple, frozenset, type({}.keys()))
 
 
-def run(statement: str, *parameters: Any) -> list[Row]:
+def run(statement: str, *parameters: Any) -> list[SqlRow]:
     """The statement's rows. A list or set fills its `%s` with all its values, as for `IN (%s)`."""
     database: Any = connections["default"]
     values: list[Any] = []
     lengths = []
     for parameter in parameters:
-        some = _padded(parameter) if type(parameter) in _LISTS else [parameter]
+        some = _padded(parameter) if type(parameter) in _LIST_TYPES else [parameter]
         values += some
         lengths.append(len(some))
-    recurs = max(lengths, default=0) <= MOST_PREPARED
-    text = (_kept_with_marks if recurs else _with_marks)(statement, tuple(lengths), database.vendor)
+    is_worth_preparing = max(lengths, default=0) <= MAX_PREPARED_LIST_LENGTH
+    text = (_expand_placeholders_cached if is_worth_preparing else _expand_placeholders)(
+        statement, tuple(lengths), database.vendor
+    )
     if database.vendor == "postgresql":
-        return cast(list[Row], database.run_bound(text, values, prepare=recurs))
+        return cast(list[SqlRow], database.run_bound(text, values, prepare=is_worth_preparing))
     as_stored = database.ops.adapt_datetimefield_value
     values = [as_stored(value) if isinstance(value, datetime) else value for value in values]
     with database.cursor() as cursor:
-        return cast(list[Row], cursor.execute(text, values).fetchall())
+        return cast(list[SqlRow], cursor.execute(text, values).fetchall())
 
 
 def _padded(values: Collection[Any]) -> list[Any]:
     """A short list repeats its last value up to a power of two, so that it has few lengths."""
     listed = list(values)
-    if 2 < len(listed) < MOST_PREPARED:
+    if 2 < len(listed) < MAX_PREPARED_LIST_LENGTH:
         listed += listed[-1:] * (2 ** (len(listed) - 1).bit_length() - len(listed))
     return listed
 
 
-def _with_marks(statement: str, lengths: tuple[int, ...], vendor: str) -> str:
+def _expand_placeholders(statement: str, lengths: tuple[int, ...], vendor: str) -> str:
     if vendor == "sqlite":
         return statement.replace("%%", "%%%%") % tuple(
             ", ".join(["%s"] * length) or "NULL" for length in lengths
@@ -60,7 +62,7 @@ def _with_marks(statement: str, lengths: tuple[int, ...], vendor: str) -> str:
     )
 
 
-_kept_with_marks = lru_cache(maxsize=512)(_with_marks)
+_expand_placeholders_cached = lru_cache(maxsize=512)(_expand_placeholders)
 
 
 def compiled(
@@ -72,18 +74,18 @@ def compiled(
     values in `filter()`, and must not read the clock. They go to the database as they are, or a row
     as its id. One for `__in` is a list or a set, and if all such are empty, there are no rows.
     """
-    queries: dict[str, _Query] = {}
+    queries: dict[str, _CompiledQuery] = {}
 
     @wraps(build)
     def fetch(*arguments: *Arguments) -> list[R]:
         given: tuple[Any, ...] = arguments
-        lists = [argument for argument in given if type(argument) in _LISTS]
+        lists = [argument for argument in given if type(argument) in _LIST_TYPES]
         if lists and not any(lists):
             return []
         vendor = connections["default"].vendor
         if vendor not in queries:
-            stand_ins: Any = [_Argument(place, value) for place, value in enumerate(given)]
-            queries[vendor] = _Query(build(*stand_ins))
+            placeholders: Any = [_Argument(place, value) for place, value in enumerate(given)]
+            queries[vendor] = _CompiledQuery(build(*placeholders))
         return queries[vendor].fetch([a.pk if isinstance(a, Model) else a for a in given])
 
     return fetch
@@ -100,7 +102,7 @@ class _Argument(Value):
         return "(%s)", [self]
 
 
-class _Query:
+class _CompiledQuery:
     """Makes rows as `QuerySet` does, through parts of Django's compiler that are not public."""
 
     def __init__(self, rows: QuerySet[Any, Any]) -> None:

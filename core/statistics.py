@@ -19,7 +19,7 @@ _OUTGROWN = """
 
 
 def analyse(tables: Iterable[type[models.Model]]) -> None:
-    """Tell the planner of a load now."""
+    """Refresh the planner's statistics now, as after a bulk load."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute(f"ANALYZE {', '.join(model._meta.db_table for model in tables)}")

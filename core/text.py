@@ -58,7 +58,7 @@ def match_key(text: str) -> str:
     )
 
 
-def in_units(count_bytes: int) -> tuple[Decimal, str]:
+def size_in_largest_unit(count_bytes: int) -> tuple[Decimal, str]:
     """A size to two decimals, in the largest unit that it fills."""
     power = min(max(count_bytes.bit_length() - 1, 0) // 10, len(BYTE_UNITS) - 1)
     return round(Decimal(count_bytes) / 1024**power, 2), BYTE_UNITS[power]

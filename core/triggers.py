@@ -33,8 +33,8 @@ def missing() -> dict[str, tuple[str, str]]:
             cursor.execute("SELECT tgname FROM pg_trigger WHERE tgenabled IN ('O', 'A')")
         else:
             cursor.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'")
-        standing = {name for (name,) in cursor.fetchall()}
-    return {name: trigger for name, trigger in expected().items() if name not in standing}
+        installed = {name for (name,) in cursor.fetchall()}
+    return {name: trigger for name, trigger in expected().items() if name not in installed}
 
 
 def install() -> None:

@@ -14,8 +14,8 @@ def invalid_fields(fields: Mapping[str, list[str]], reason: str | None = None) -
     return Invalid(summary, reason, fields=dict(fields))
 
 
-def assign(row: models.Model, values: Mapping[str, Any]) -> dict[str, Any]:
-    """Set and check `values` on `row`, without a query. Returns those that made a difference."""
+def assign_and_validate(row: models.Model, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Set and check `values` on `row`, without a query. Returns those that changed."""
     changed = {name: value for name, value in values.items() if getattr(row, name) != value}
     for name, value in changed.items():
         setattr(row, name, value)

@@ -14,7 +14,7 @@ from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
 Value = str | int | Decimal | datetime | None
-Rows = Iterable[Sequence[Value]]
+ValueRows = Iterable[Sequence[Value]]
 
 SHEET_ROWS = 1_048_576  # the most that Excel opens, the heading included
 MAX_NAME_LENGTH = 31  # of a sheet
@@ -26,7 +26,7 @@ _NOT_IN_A_NAME = re.compile(r"[\\/*?:\[\]]")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def write_csv(file: IO[bytes], heading: Sequence[str], rows: Rows) -> None:
+def write_csv(file: IO[bytes], heading: Sequence[str], rows: ValueRows) -> None:
     """UTF-8, with the byte order mark that Excel needs to read it as that."""
     text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
     writer = csv.writer(text)
@@ -35,7 +35,7 @@ def write_csv(file: IO[bytes], heading: Sequence[str], rows: Rows) -> None:
     text.detach()
 
 
-def write_xlsx(file: IO[bytes], heading: Sequence[str], rows: Rows) -> None:
+def write_xlsx(file: IO[bytes], heading: Sequence[str], rows: ValueRows) -> None:
     """Rows that do not fit on a sheet go on to the next, under the same heading."""
     book = Workbook(write_only=True)
     sheet = _new_sheet(book, heading)
@@ -46,7 +46,7 @@ def write_xlsx(file: IO[bytes], heading: Sequence[str], rows: Rows) -> None:
     book.save(file)
 
 
-def write_workbook(file: IO[bytes], sheets: Iterable[tuple[str, Sequence[str], Rows]]) -> None:
+def write_workbook(file: IO[bytes], sheets: Iterable[tuple[str, Sequence[str], ValueRows]]) -> None:
     """A few short tables, each as its sheet's name, its heading and its rows."""
     book = Workbook(write_only=True)
     for name, heading, rows in sheets:

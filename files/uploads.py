@@ -18,13 +18,13 @@ from core.errors import NotFound
 
 FOLDER = "uploads"
 LIFETIME = timedelta(hours=1)
-MOST_KEPT = 10  # for each manager
+MAX_UPLOADS_PER_MANAGER = 10  # for each manager
 
 
-def keep_upload(manager_id: int | None, file: IO[bytes]) -> str:
+def store_upload(manager_id: int | None, file: IO[bytes]) -> str:
     """Store `file`, and return the ticket by which this manager alone gets it back."""
     theirs = sorted(name for name in stored_names() if name.endswith(f".{manager_id}"))
-    for name in theirs[: 1 - MOST_KEPT]:
+    for name in theirs[: 1 - MAX_UPLOADS_PER_MANAGER]:
         default_storage.delete(f"{FOLDER}/{name}")
     ticket = f"{int((clock.now() + LIFETIME).timestamp())}-{secrets.token_hex(16)}"
     default_storage.save(_path(manager_id, ticket), File(file))
@@ -32,7 +32,7 @@ def keep_upload(manager_id: int | None, file: IO[bytes]) -> str:
 
 
 def open_upload(manager_id: int | None, ticket: str) -> IO[bytes]:
-    if is_live(ticket):
+    if is_unexpired(ticket):
         with suppress(FileNotFoundError):
             return default_storage.open(_path(manager_id, ticket))
     raise NotFound(
@@ -40,8 +40,8 @@ def open_upload(manager_id: int | None, ticket: str) -> IO[bytes]:
     )
 
 
-def drop_upload(manager_id: int | None, ticket: str) -> None:
-    if is_live(ticket):
+def delete_upload(manager_id: int | None, ticket: str) -> None:
+    if is_unexpired(ticket):
         default_storage.delete(_path(manager_id, ticket))
 
 
@@ -52,7 +52,7 @@ def stored_names() -> list[str]:
         return []
 
 
-def is_live(ticket: str) -> bool:
+def is_unexpired(ticket: str) -> bool:
     """A ticket that was made while the clock ran far ahead is not live either."""
     match = re.fullmatch(r"([0-9]{1,12})-[0-9a-f]{32}", ticket)
     seconds_left = int(match[1]) - clock.now().timestamp() if match else 0

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from tenants.models import Tenant
 from wallets.models import Line, Subscriber
-from webhooks.event_types import event_type
-from webhooks.outbox import Event, announce_all
+from webhooks.outbox import OutboxEvent, announce_all, event_type
 
 BALANCE_IMPORTED = event_type("balance.imported")
 
@@ -13,7 +12,7 @@ BALANCE_IMPORTED = event_type("balance.imported")
 def announce_opening_balances(tenant: Tenant, opened: Iterable[tuple[Line, Subscriber]]) -> None:
     """A step. A program that follows the journal by its events would otherwise miss these lines."""
 
-    def event(line: Line, subscriber: Subscriber) -> Event:
+    def event(line: Line, subscriber: Subscriber) -> OutboxEvent:
         amount = tenant.currency.text(line.amount)
         data = {
             "journal_id": line.id,
@@ -22,6 +21,6 @@ def announce_opening_balances(tenant: Tenant, opened: Iterable[tuple[Line, Subsc
             "currency": tenant.currency.code,
             "new_balance": amount,
         }
-        return Event(BALANCE_IMPORTED, data, [subscriber.manager_id])
+        return OutboxEvent(BALANCE_IMPORTED, data, [subscriber.manager_id])
 
     announce_all(tenant, (event(*pair) for pair in opened))

@@ -16,7 +16,7 @@ from core.errors import Invalid
 from files.reading.dates import YEARS
 from files.reading.errors import Problem
 from files.reading.options import Options
-from files.uploads import drop_upload
+from files.uploads import delete_upload
 from imports.reading import COLUMNS, headers_in
 from imports.results import ImportReport
 from imports.services import import_subscribers
@@ -144,7 +144,7 @@ class Preview(UploadedFilePage):
         return ui.card("", ui.paragraph(advice), button)
 
     def _finish(self, report: ImportReport) -> HttpResponseBase:
-        drop_upload(self.actor.manager_id, self.ticket)
+        delete_upload(self.actor.manager_id, self.ticket)
         count = report.new + report.updated
         done = ngettext("Imported %(count)s subscriber.", "Imported %(count)s subscribers.", count)
         return self.done(done % {"count": formats.number(count)}, url("subscribers"))

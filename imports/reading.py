@@ -16,13 +16,13 @@ from files.reading import texts
 from files.reading.amounts import AmountReader, foreign_currency
 from files.reading.cells import Sheet
 from files.reading.dates import DateReader
-from files.reading.decoding import Source, as_file
+from files.reading.decoding import FileSource, as_file
 from files.reading.errors import BadCell, quoted
 from files.reading.headers import KnownColumns, best_header, possible_headers
 from files.reading.options import Options
 from files.reading.sheets import open_sheets
-from files.reading.table import Row, Table, find_table
-from files.reading.totals import begins_as_a_total, names_a_total
+from files.reading.table import FileRow, FileTable, find_table
+from files.reading.totals import is_total_label, starts_like_total_label
 from imports import routeros
 
 T = TypeVar("T")
@@ -70,10 +70,10 @@ COLUMNS = KnownColumns(
 # The subscriber's own fields, and how a cell of each is read.
 DETAILS: dict[str, Callable[[str], str]] = {
     "password": texts.password,
-    "full_name": texts.words,
+    "full_name": texts.clean_text,
     "phone": texts.identifier,
-    "email": texts.words,
-    "address": texts.words,
+    "email": texts.clean_text,
+    "address": texts.clean_text,
     "tax_id": texts.identifier,
 }
 OF_SUBSCRIBERS_ONLY = {"password", "plan", "phone", "email", "expires_at", "enabled", "disabled"}
@@ -110,7 +110,7 @@ class ListedRow:
 
 
 @contextmanager
-def open_list(source: Source, encoding: str) -> Iterator[list[Sheet]]:
+def open_list(source: FileSource, encoding: str) -> Iterator[list[Sheet]]:
     file = as_file(source)
     if routeros.is_script(file):
         yield [routeros.as_sheet(file, encoding)]
@@ -119,7 +119,7 @@ def open_list(source: Source, encoding: str) -> Iterator[list[Sheet]]:
             yield sheets
 
 
-def headers_in(source: Source, options: Options) -> list[str]:
+def headers_in(source: FileSource, options: Options) -> list[str]:
     """The file's own headers, for a person to choose from."""
     with open_list(source, options.encoding) as sheets:
         header = best_header(possible_headers(sheets, options.sheet), COLUMNS, options)
@@ -139,7 +139,7 @@ class SubscriberList:
         expires_on: date | None = None,
     ) -> None:
         """`expires_on` is the last day of each plan for which the file gives no expiry."""
-        self.table: Table = find_table(sheets, COLUMNS, options)
+        self.table: FileTable = find_table(sheets, COLUMNS, options)
         self.currency = currency
         self.amounts = AmountReader(self.table.cells("balance"), currency, options.decimal_mark)
         self.dates = DateReader(self.table.cells("expires_at"), zone, options.date_order)
@@ -165,7 +165,7 @@ class SubscriberList:
         for row in self.table.rows():
             if row.fault:
                 yield ListedRow(row.line, is_subscriber=False, problems=[row.fault])
-            elif not row["username"] and not any(map(texts.squash, row.cells.values())):
+            elif not row["username"] and not any(map(texts.normalise_keyword, row.cells.values())):
                 continue  # units or dashes under the headers
             elif found := self._as_total(row, {total, subtotal}, count):
                 subtotal = Decimal(0)
@@ -179,15 +179,15 @@ class SubscriberList:
                 )
                 yield listed
 
-    def _as_total(self, row: Row, sums: set[Decimal], count: int) -> ListedRow | None:
+    def _as_total(self, row: FileRow, sums: set[Decimal], count: int) -> ListedRow | None:
         """A total must never become money, and a subscriber must never be taken for a total."""
         labels = [row["username"]] if row["username"] else [row.label, *row.cells.values()]
-        if not any(map(begins_as_a_total, labels)) or row.cells.keys() & OF_SUBSCRIBERS_ONLY:
+        if not any(map(starts_like_total_label, labels)) or row.cells.keys() & OF_SUBSCRIBERS_ONLY:
             return None
         found = ListedRow(row.line, is_subscriber=False)
         balance = self._cell(found, row, "balance", self._balance, Decimal(0))
         is_the_sum = balance > 0 and balance in sums
-        if not any(map(names_a_total, labels)):  # such as "Total Fuel Ltd"
+        if not any(map(is_total_label, labels)):  # such as "Total Fuel Ltd"
             if not is_the_sum or row.cells.keys() - {"username", "balance", "currency"}:
                 return None
         elif is_the_sum or (
@@ -206,10 +206,10 @@ class SubscriberList:
         )
         return found
 
-    def _read(self, row: Row) -> ListedRow:
+    def _read(self, row: FileRow) -> ListedRow:
         listed = ListedRow(row.line)
 
-        def text(name: str, reader: Callable[[str], str] = texts.words) -> str:
+        def text(name: str, reader: Callable[[str], str] = texts.clean_text) -> str:
             return self._cell(listed, row, name, reader, "") if name in row.cells else ""
 
         listed.username = text("username", texts.identifier)
@@ -240,7 +240,7 @@ class SubscriberList:
         return listed
 
     def _cell(
-        self, listed: ListedRow, row: Row, name: str, reader: Callable[[str], T], default: T
+        self, listed: ListedRow, row: FileRow, name: str, reader: Callable[[str], T], default: T
     ) -> T:
         try:
             return row.read(name, reader) if name in row.cells else default
@@ -264,7 +264,7 @@ class SubscriberList:
 
 
 def _flag(cell: str) -> bool:
-    word = texts.squash(cell)
+    word = texts.normalise_keyword(cell)
     if not (YES.fullmatch(word) or NO.fullmatch(word)):
         raise BadCell(_("%(cell)s is neither yes nor no"))
     return YES.fullmatch(word) is not None

@@ -7,7 +7,7 @@ from typing import IO
 
 from django.utils.translation import gettext as _
 
-from files.reading.cells import Rows, Sheet
+from files.reading.cells import NumberedRows, Sheet
 from files.reading.decoding import MAX_LINE_CHARS, opening_text, text_lines
 from files.reading.errors import unreadable
 
@@ -48,7 +48,7 @@ def as_sheet(file: IO[bytes], encoding: str) -> Sheet:
     return Sheet(partial(_rows, file, encoding), SHEET_NAME)
 
 
-def _rows(file: IO[bytes], encoding: str, _padded: bool) -> Rows:
+def _rows(file: IO[bytes], encoding: str, _padded: bool) -> NumberedRows:
     yield 0, list(HEADERS)
     menu = ""
     for line, text in _commands(file, encoding):

@@ -12,13 +12,13 @@ from django.utils.translation import gettext as _
 
 from activations.importing import ImportedPlan, import_plans
 from activations.models import Activation, Subscription
-from core.chunks import Progress, chunks, counted, no_progress
+from core.chunks import Progress, chunks, no_progress, with_progress
 from core.db import snapshot, write_transaction
 from core.deadlines import database_deadline
 from core.errors import NotAllowedNow
 from core.rows import insert_new
 from core.statistics import analyse
-from files.reading.decoding import Source
+from files.reading.decoding import FileSource
 from files.reading.options import Options
 from files.reading.table import MAX_LINES
 from imports.comparing import (
@@ -47,7 +47,7 @@ ADDING = (RowOutcome.ADD, RowOutcome.ADD_WITHOUT_ADDRESS)
 
 def import_subscribers(
     actor: Actor,
-    source: Source,
+    source: FileSource,
     *,
     options: Options | None = None,
     expires_on: date | None = None,
@@ -89,7 +89,7 @@ def _check(
     report.note(0, [], list(listed.warnings()))
     comparer, outcomes = Comparer(preparer.tenant, listed), bytearray(MAX_LINES + 1)
     for batch in chunks(
-        counted(listed.rows(), _("Checking rows"), listed.table.row_count, progress)
+        with_progress(listed.rows(), _("Checking rows"), listed.table.row_count, progress)
     ):
         rows = [preparer.prepare(row) for row in batch if row.is_subscriber]
         for row, outcome in zip(rows, comparer.outcomes(rows), strict=True):
@@ -137,7 +137,7 @@ def _update(actor: Actor, rows: Iterator[PreparedRow]) -> None:
 def _add(
     actor: Actor, rows: Iterator[PreparedRow], report: ImportReport, progress: Progress
 ) -> None:
-    for batch in chunks(counted(rows, _("Importing"), report.new, progress)):
+    for batch in chunks(with_progress(rows, _("Importing"), report.new, progress)):
         insert_new([row.subscriber for row in batch])
         wallets = [Wallet(tenant=actor.tenant, subscriber_id=row.subscriber.id) for row in batch]
         insert_new(wallets)

@@ -3,7 +3,7 @@
 from django.db.models import F, OuterRef, Subquery, Sum
 
 from core.checks import (
-    MOST_PER_CHECK,
+    MAX_FINDINGS_PER_CHECK,
     Discrepancies,
     Discrepancy,
     check,
@@ -30,7 +30,7 @@ def documents(tenant: Tenant) -> Discrepancies:
                 found.append(Discrepancy(table, row_id, "number", last + 1, number))
             if tax != (due := tax_in(total, percent)):
                 found.append(Discrepancy(table, row_id, "tax", due, tax))
-            if len(found) >= MOST_PER_CHECK:
+            if len(found) >= MAX_FINDINGS_PER_CHECK:
                 break
             last = number
         yield from found

@@ -1,6 +1,6 @@
 """The webhook events of this app."""
 
-from webhooks.event_types import event_type
+from webhooks.outbox import event_type
 
 CHARGE_CREATED = event_type("charge.created")
 CHARGE_REFUNDED = event_type("charge.refunded")

@@ -28,7 +28,7 @@ BUYER_COLUMNS = {
     "language": "language",
 }
 # What a document repeats from the one that it takes back.
-REPEATED = (*BUYER_COLUMNS, "manager_id", "tax_percent", "description", "details")
+COPIED_COLUMNS = (*BUYER_COLUMNS, "manager_id", "tax_percent", "description", "details")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +60,7 @@ def issue_invoices(tenant: Tenant, items: Sequence[Item]) -> list[Invoice]:
         with translation.override(invoice.language):
             invoice.details = item.details()
         invoices.append(invoice)
-    _issue(tenant, invoices)
+    _number_and_store(tenant, invoices)
     return invoices
 
 
@@ -80,7 +80,7 @@ def invoice_submission(tenant: Tenant, line: Line, buyer: Manager, description: 
         buyer_username=buyer.username,
         language=buyer.language or tenant.language,
     )
-    _issue(tenant, [invoice])
+    _number_and_store(tenant, [invoice])
     return invoice
 
 
@@ -93,10 +93,10 @@ def issue_credit_note(
         line=line,
         total=total,
         issued_at=line.created_at,
-        **_repeated(invoice),
+        **_copied_columns(invoice),
         **columns,
     )
-    _issue(tenant, [note])
+    _number_and_store(tenant, [note])
     return note
 
 
@@ -110,11 +110,11 @@ def cancel_credit_notes(tenant: Tenant, line: Line) -> None:
             line=line,
             total=note.total,
             issued_at=line.created_at,
-            **_repeated(note),
+            **_copied_columns(note),
         )
         for note in notes.order_by("number")
     ]
-    _issue(tenant, invoices)
+    _number_and_store(tenant, invoices)
 
 
 def tax_in(total: int, percent: Decimal) -> int:
@@ -122,11 +122,11 @@ def tax_in(total: int, percent: Decimal) -> int:
     return int((total * percent / (100 + percent)).quantize(Decimal(1), ROUND_HALF_UP))
 
 
-def _repeated(document: Document) -> dict[str, Any]:
-    return {column: getattr(document, column) for column in REPEATED}
+def _copied_columns(document: Document) -> dict[str, Any]:
+    return {column: getattr(document, column) for column in COPIED_COLUMNS}
 
 
-def _issue(tenant: Tenant, documents: Sequence[Document]) -> None:
+def _number_and_store(tenant: Tenant, documents: Sequence[Document]) -> None:
     # The tenant's lock is held to the commit, so a number is never taken by a sale that fails.
     seller, table = tenant.locked(), type(documents[0])
     [(last,)] = _LAST_NUMBER[table](seller) or [(0,)]

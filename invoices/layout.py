@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 from fpdf.enums import XPos, YPos
 
-from files.pdf.sheet import FAINT, INK, Sheet
+from files.pdf.sheet import FAINT, INK, PdfSheet
 
 MARGIN = 20
 HALF = 80  # the width of each of the two columns
@@ -15,7 +15,7 @@ RIGHT = 110  # where the second one starts
 
 
 @dataclass(frozen=True)
-class Party:
+class BillParty:
     name: str
     details: list[str]
 
@@ -27,8 +27,8 @@ class Bill:
     title: str
     issued_at: datetime
     facts: list[tuple[str, str]]
-    seller: Party
-    buyer: Party
+    seller: BillParty
+    buyer: BillParty
     item: str
     item_details: list[str]
     subtotals: list[tuple[str, str]]
@@ -37,7 +37,7 @@ class Bill:
 
 
 def draw_bill(bill: Bill) -> bytes:
-    sheet = Sheet(bill.title)
+    sheet = PdfSheet(bill.title)
     sheet.set_creation_date(bill.issued_at)  # so that every download is the same file
     sheet.set_margin(MARGIN)
     sheet.add_page()
@@ -61,7 +61,7 @@ def draw_bill(bill: Bill) -> bytes:
     return bytes(sheet.output())
 
 
-def _draw_parties(sheet: Sheet, bill: Bill) -> None:
+def _draw_parties(sheet: PdfSheet, bill: Bill) -> None:
     top = bottom = sheet.y + 10
     for x, heading, party in [
         (MARGIN, pgettext("party", "From"), bill.seller),
@@ -79,7 +79,7 @@ def _draw_parties(sheet: Sheet, bill: Bill) -> None:
     sheet.set_y(bottom + 12)
 
 
-def _draw_item(sheet: Sheet, bill: Bill) -> None:
+def _draw_item(sheet: PdfSheet, bill: Bill) -> None:
     sheet.pen(9, shade=FAINT)
     sheet.cell(HALF, 7, _("Description"), border="B")
     sheet.cell(0, 7, _("Amount"), border="B", align="R")
@@ -94,14 +94,14 @@ def _draw_item(sheet: Sheet, bill: Bill) -> None:
     sheet.ln(6)
 
 
-def _draw_sum(sheet: Sheet, label: str, amount: str) -> None:
+def _draw_sum(sheet: PdfSheet, label: str, amount: str) -> None:
     sheet.set_x(RIGHT)
     sheet.cell(HALF / 2, 7, label)
     sheet.cell(0, 7, amount, align="R", new_x=XPos.LMARGIN, new_y=YPos.NEXT)
 
 
 def _write(
-    sheet: Sheet, text: str, *, x: float = MARGIN, leading: float = 5.5, width: float = HALF
+    sheet: PdfSheet, text: str, *, x: float = MARGIN, leading: float = 5.5, width: float = HALF
 ) -> None:
     """Wrap text from where the pen is, and leave the pen below it at `x`."""
     # Line by line, because each takes its direction from its own first letter.

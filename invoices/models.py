@@ -19,7 +19,7 @@ class Document(TenantOwned):
     """An invoice or a credit note, with everything that it says as it stood at issue."""
 
     # Numbers go on from a restored backup's last, which may have been handed out already. The
-    # series, which `resume` changes, tells such twins apart.
+    # series, which `resume` changes, tells two with the same number apart.
     series = models.PositiveIntegerField(default=FIRST_SERIES, db_default=FIRST_SERIES)
     number = models.BigIntegerField()
     line = models.ForeignKey(Line, models.PROTECT, "%(class)ss")  # into or out of sales

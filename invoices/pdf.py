@@ -1,10 +1,10 @@
-"""Says what an invoice or a credit note holds, from its own row: later changes never reach it."""
+"""Makes the PDF of an invoice or a credit note from its own row, so it never changes."""
 
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from files.pdf.wording import day_text, money_text
-from invoices.layout import Bill, Party, draw_bill
+from files.pdf.wording import printed_amount, printed_day
+from invoices.layout import Bill, BillParty, draw_bill
 from invoices.models import CreditNote, Document, Invoice
 from tenants.wording import expiry_text
 
@@ -20,7 +20,7 @@ def invoice_pdf(invoice: Invoice) -> bytes:
             until = expiry_text(invoice.period_end, invoice.zone)
             details.append(_("Service until %(expiry)s") % {"expiry": until})
         if invoice.cancels:
-            cancelled = _("Credit note %(number)s of %(day)s") % _named(invoice.cancels)
+            cancelled = _("Credit note %(number)s of %(day)s") % _number_and_day(invoice.cancels)
             facts.append((_("Cancels"), cancelled))
         title = _("Invoice %(number)s") % {"number": invoice.label}
         return _draw(invoice, title, facts, details, _("Paid in full."))
@@ -28,7 +28,7 @@ def invoice_pdf(invoice: Invoice) -> bytes:
 
 def credit_note_pdf(note: CreditNote) -> bytes:
     with translation.override(note.language):
-        invoice = _("Invoice %(number)s of %(day)s") % _named(note.invoice)
+        invoice = _("Invoice %(number)s of %(day)s") % _number_and_day(note.invoice)
         title = _("Credit note %(number)s") % {"number": note.label}
         if note.line.reverses_id:
             return _draw(note, title, [(_("Cancels"), invoice)], [], _("Refunded in full."))
@@ -36,8 +36,8 @@ def credit_note_pdf(note: CreditNote) -> bytes:
         return _draw(note, title, [(_("Corrects"), invoice)], [why], _("Credited to the wallet."))
 
 
-def _named(document: Document) -> dict[str, str]:
-    return {"number": document.label, "day": day_text(document.zone, document.issued_at)}
+def _number_and_day(document: Document) -> dict[str, str]:
+    return {"number": document.label, "day": printed_day(document.zone, document.issued_at)}
 
 
 def _tax_id(tax_id: str) -> str:
@@ -53,21 +53,21 @@ def _draw(
     bill = Bill(
         title=title,
         issued_at=document.issued_at,
-        facts=[(_("Date"), day_text(document.zone, document.issued_at)), *facts],
-        seller=Party(
+        facts=[(_("Date"), printed_day(document.zone, document.issued_at)), *facts],
+        seller=BillParty(
             document.seller_name, [document.seller_address, _tax_id(document.seller_tax_id)]
         ),
-        buyer=Party(
+        buyer=BillParty(
             document.buyer_name or document.buyer_username,
             [document.buyer_address, _tax_id(document.buyer_tax_id), account],
         ),
         item=document.description,
         item_details=[document.details, *details],
         subtotals=[
-            (_("Before tax"), money_text(currency, document.total - document.tax)),
-            (tax, money_text(currency, document.tax)),
+            (_("Before tax"), printed_amount(currency, document.total - document.tax)),
+            (tax, printed_amount(currency, document.tax)),
         ],
-        total=money_text(currency, document.total),
+        total=printed_amount(currency, document.total),
         footnote=f"{settled} {_('Prices include tax.')}",
     )
     return draw_bill(bill)

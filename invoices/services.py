@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 
 from core.errors import Conflict
 from core.once import Outcome, at_most_once
-from core.validation import assign
+from core.validation import assign_and_validate
 from invoices.events import CHARGE_CREATED, CHARGE_REFUNDED
 from invoices.issuing import Item, issue_credit_note, issue_invoices
 from invoices.models import Charge, ChargePayer, ChargeRefund
@@ -17,7 +17,7 @@ from wallets.ledger import lock_sides, lock_wallets, post_leg
 from wallets.models import Account, Kind
 from wallets.tenders import Tender
 from wallets.undoing import Drawer, post_refund
-from webhooks.outbox import Event, announce
+from webhooks.outbox import OutboxEvent, announce
 
 
 def charge(
@@ -32,7 +32,7 @@ def charge(
 ) -> Outcome[Charge]:
     """Sell a one-off. The wallet pays or, given a `tender`, the actor's source does."""
     actor.require(Action.CHARGE)
-    assign(Charge(), {"description": description})
+    assign_and_validate(Charge(), {"description": description})
     pay_with = ChargePayer.MANAGER if tender else ChargePayer.WALLET
     sold = {"description": description, "amount": amount, "pay_with": pay_with}
     paid = tender.meaning() if tender else {}
@@ -60,7 +60,7 @@ def charge(
             "description": description,
             "amount": actor.tenant.currency.text(amount),
         }
-        announce(actor.tenant, Event(CHARGE_CREATED, data, [wallet.manager_id]))
+        announce(actor.tenant, OutboxEvent(CHARGE_CREATED, data, [wallet.manager_id]))
         return record
 
     return at_most_once(Charge, intent, effect)
@@ -104,7 +104,9 @@ def refund_charge(
             "charge_id": charge_id,
             "user_id": sold.subscriber_id,
         }
-        announce(actor.tenant, Event(CHARGE_REFUNDED, data, [wallet.manager_id, sold.actor_id]))
+        announce(
+            actor.tenant, OutboxEvent(CHARGE_REFUNDED, data, [wallet.manager_id, sold.actor_id])
+        )
         return record
 
     return at_most_once(ChargeRefund, intent, effect)

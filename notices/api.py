@@ -8,9 +8,8 @@ from django.urls import path
 from rest_framework import serializers
 
 from notices import models, services
-from notices.previews import preview, previews
+from notices.previews import preview, previews, with_display_texts
 from notices.queries import listed_messages
-from notices.showing import with_texts
 from tenants.models import Language
 from tenants.roles import Action
 from web.api.endpoint import Call, Endpoint, operation
@@ -20,7 +19,9 @@ from web.api.schema import Page
 from web.api.serializers import InputSerializer, OutputSerializer
 from web.api.wire import json_response
 
-STATUSES = [status for status in models.Status.values if status != models.Status.SKIPPED]
+STATUSES = [
+    status for status in models.MessageStatus.values if status != models.MessageStatus.SKIPPED
+]
 
 
 class MessageChannelChangesSerializer(InputSerializer):
@@ -52,7 +53,7 @@ class TestMessageResult(TypedDict):
 
 class MessageFiltersSerializer(PagedSerializer):
     user_id = WholeNumberField(required=False)
-    event = serializers.ChoiceField(models.Event.values, required=False)
+    event = serializers.ChoiceField(models.MessageEvent.values, required=False)
     status = serializers.ChoiceField(STATUSES, required=False)
 
 
@@ -62,7 +63,7 @@ class MessageSerializer(OutputSerializer):
     manager_id = serializers.IntegerField(allow_null=True)
     channel_id = serializers.IntegerField(allow_null=True)
     to = serializers.CharField(source="recipient")
-    event = serializers.ChoiceField(models.Event.values)
+    event = serializers.ChoiceField(models.MessageEvent.values)
     status = serializers.ChoiceField(STATUSES)
     text = serializers.CharField(help_text="Any code is masked.")
     last_error = serializers.CharField()
@@ -81,7 +82,7 @@ class MessageTextChangeSerializer(MessageTextFiltersSerializer):
 
 class MessageTextSerializer(OutputSerializer):
     name = serializers.CharField()
-    event = serializers.ChoiceField(models.Event.values)
+    event = serializers.ChoiceField(models.MessageEvent.values)
     language = serializers.CharField()
     text = serializers.CharField()
     is_standard = serializers.BooleanField()
@@ -128,7 +129,7 @@ class TryMessageChannel(Endpoint):
     @operation(Action.MANAGE, body=TestMessageSerializer, responses={200: TestMessageResult})
     def post(self, call: Call, channel_id: int) -> HttpResponse:
         """Send a test message now, and say how it went."""
-        error = services.try_channel(call.actor, channel_id, **call.data)
+        error = services.send_test_message(call.actor, channel_id, **call.data)
         return json_response(TestMessageResult(sent=not error, error=error))
 
 
@@ -140,7 +141,9 @@ class Messages(Endpoint):
         rows = listed_messages(call.actor).filter(**call.given("event", "status"))
         if "user_id" in call.data:
             rows = rows.filter(subscriber_id=call.data["user_id"])
-        return call.page(MessageSerializer, rows, prepare=partial(with_texts, call.actor.tenant))
+        return call.page(
+            MessageSerializer, rows, prepare=partial(with_display_texts, call.actor.tenant)
+        )
 
 
 class MessageTexts(Endpoint):
@@ -164,7 +167,7 @@ class OneMessageText(Endpoint):
     def put(self, call: Call, name: str) -> HttpResponse:
         """Reword a text, in one language: by default the tenant's."""
         language = call.data.get("language") or call.actor.tenant.language
-        services.reword(call.actor, template=name, language=language, text=call.data["text"])
+        services.set_wording(call.actor, template=name, language=language, text=call.data["text"])
         return call.one(MessageTextSerializer, preview(call.actor.tenant, name, language))
 
 

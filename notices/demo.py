@@ -19,7 +19,7 @@ LANGUAGES = {"layla.hashimi": "ar", "omar.farouk": "ar", "zoe.lefevre": "fr"}
 SWAHILI_ONE_IN = 5
 
 
-class PretendCourier(MessageCourier):
+class PretendMessageCourier(MessageCourier):
     async def attempt(self, destination: MessageChannel, job: Message) -> Attempt:
         return Attempt()
 
@@ -49,7 +49,7 @@ def open_channel(trade: Trade) -> None:
 def send_what_is_due() -> None:
     remind_subscribers()
     alert_owners()
-    courier = PretendCourier()
-    while courier.round():
+    courier = PretendMessageCourier()
+    while courier.run_round():
         pass
     courier.close()

@@ -23,11 +23,11 @@ from tenants.models import Manager, Tenant
 from tenants.wording import day_text, expiry_text, money_text, size_text
 from wallets.models import Line, Subscriber
 
-Facts = dict[str, str]
+MessageFacts = dict[str, str]
 
 
 class FactReader:
-    """Reads what some of a tenant's messages speak of, with one query for each kind of record.
+    """Reads the records that a tenant's messages refer to, with one query for each table.
 
     Figures and dates are in the language that is active when they are asked for.
     """
@@ -40,11 +40,11 @@ class FactReader:
             return self._subscriber(message)
         return self._managers[message.manager_id] if message.manager_id else None
 
-    def facts(self, template: str, message: Message) -> Facts | None:
+    def facts(self, template: str, message: Message) -> MessageFacts | None:
         """What `template` would say of this message's cause now."""
         return _READERS[template](self, message)
 
-    def facts_at_the_time(self, message: Message) -> Facts:
+    def facts_at_the_time(self, message: Message) -> MessageFacts:
         """What a receipt or a voucher's message would have said just after its cause."""
         if message.card_id:
             return _card_facts(self.card(message))
@@ -74,19 +74,19 @@ class FactReader:
             subscription is not None and renewal_outlook(subscription).wait == RenewalWait.NOTHING
         )
 
-    def _reminder(self, message: Message) -> Facts | None:
+    def _reminder(self, message: Message) -> MessageFacts | None:
         occasion = (message.event, message.subscriber_id, message.about_time, message.about_number)
         subscription = self._needing_reminder.get(occasion)
         return subscription_facts(self.tenant, subscription) if subscription else None
 
-    def _payment(self, message: Message) -> Facts | None:
+    def _payment(self, message: Message) -> MessageFacts | None:
         line, subscriber = self._lines[message.line_id or 0], self._subscriber(message)
-        if line.went_back:
+        if line.is_reversed_or_returned:
             return None
         held = subscriber.wallet.balance
         return _subscriber_facts(self.tenant, subscriber, held) | self._line_facts(line)
 
-    def _renewal(self, message: Message) -> Facts | None:
+    def _renewal(self, message: Message) -> MessageFacts | None:
         subscription = self._subscription(message)
         if not (subscription and subscription.has_time_left(clock.now())):
             return None
@@ -94,31 +94,31 @@ class FactReader:
             return None
         return subscription_facts(self.tenant, subscription.after_takeover())
 
-    def _payment_and_renewal(self, message: Message) -> Facts | None:
+    def _payment_and_renewal(self, message: Message) -> MessageFacts | None:
         payment, renewal = self._payment(message), self._renewal(message)
         return payment and renewal and payment | renewal
 
-    def _voucher(self, message: Message) -> Facts | None:
+    def _voucher(self, message: Message) -> MessageFacts | None:
         card = self.card(message)
         return None if card.state == State.VOID else _card_facts(card)
 
-    def _day(self, message: Message) -> Facts:
+    def _day(self, message: Message) -> MessageFacts:
         return {"day": day_text(message.created_at.astimezone(self.tenant.zone).date())}
 
-    def _suspense(self, _message: Message) -> Facts | None:
+    def _suspense(self, _message: Message) -> MessageFacts | None:
         count, total = self._in_suspense["count"], self._in_suspense["total"]
         if not count:
             return None
         return {"count": str(count), "amount": money_text(self.tenant.currency, total)}
 
-    def _silence(self, message: Message) -> Facts | None:
+    def _silence(self, message: Message) -> MessageFacts | None:
         router = self._silent_routers.get(message.about_number or 0)
         if not (router and message.about_time and router.last_heard_at == message.about_time):
             return None
         since = message.about_time.astimezone(self.tenant.zone)
         return {"router": router.name, "since": f"{day_text(since.date())}, {since:%H:%M}"}
 
-    def _line_facts(self, line: Line) -> Facts:
+    def _line_facts(self, line: Line) -> MessageFacts:
         amount = money_text(self.tenant.currency, line.amount)
         return {"amount": amount, "reference": line.reference}
 
@@ -142,7 +142,7 @@ class FactReader:
 
     @cached_property
     def _lines(self) -> dict[int, Any]:
-        return {line.id: line for line in _marking_money_gone_back(self._ids("line_id"))}
+        return {line.id: line for line in _lines_with_reversal_flag(self._ids("line_id"))}
 
     @cached_property
     def _sales(self) -> dict[int, Activation]:
@@ -178,7 +178,7 @@ class FactReader:
         return silent_routers(self.tenant).in_bulk()
 
 
-_READERS: dict[str, Callable[[FactReader, Message], Facts | None]] = {
+_READERS: dict[str, Callable[[FactReader, Message], MessageFacts | None]] = {
     **dict.fromkeys(REMINDERS, FactReader._reminder),
     "payment_received": FactReader._payment,
     "renewed": FactReader._renewal,
@@ -191,7 +191,7 @@ _READERS: dict[str, Callable[[FactReader, Message], Facts | None]] = {
 }
 
 
-def subscription_facts(tenant: Tenant, subscription: Subscription) -> Facts:
+def subscription_facts(tenant: Tenant, subscription: Subscription) -> MessageFacts:
     """Makes no query, if the subscriber, their wallet and the plans came with the row."""
     subscriber, plan, expires_at = (
         subscription.subscriber,
@@ -210,7 +210,7 @@ def subscription_facts(tenant: Tenant, subscription: Subscription) -> Facts:
     return facts
 
 
-def _subscriber_facts(tenant: Tenant, subscriber: Subscriber, balance: int) -> Facts:
+def _subscriber_facts(tenant: Tenant, subscriber: Subscriber, balance: int) -> MessageFacts:
     return {
         "name": subscriber.full_name or subscriber.username,
         "username": subscriber.username,
@@ -218,13 +218,13 @@ def _subscriber_facts(tenant: Tenant, subscriber: Subscriber, balance: int) -> F
     }
 
 
-def _card_facts(card: Card) -> Facts:
+def _card_facts(card: Card) -> MessageFacts:
     return {"plan": str(card.batch.plan), "code": MASKED_CODE}
 
 
 @compiled
 def _with_subscriptions(subscriber_ids: Collection[int]) -> QuerySet[Subscriber]:
-    """With the columns that a message is addressed and worded from."""
+    """With the columns that a message is addressed and rendered from."""
     plans = ("subscription__plan", "subscription__renewal_plan")
     of_subscription = (
         *("subscriber", "activation", "expires_at", "quota_bytes", "used_bytes"),
@@ -240,12 +240,12 @@ def _with_subscriptions(subscriber_ids: Collection[int]) -> QuerySet[Subscriber]
 
 
 @compiled
-def _marking_money_gone_back(line_ids: Collection[int]) -> QuerySet[Line]:
-    """Each line says whether it `went_back`: it was reversed, or some of its payment returned."""
+def _lines_with_reversal_flag(line_ids: Collection[int]) -> QuerySet[Line]:
+    """Adds `is_reversed_or_returned`, which a return of any part of its payment also sets."""
     undoing = Line.unscoped.filter(reverses=OuterRef("id"))
     returned = Payment.unscoped.filter(line=OuterRef("id"), returned__gt=0)
     lines = Line.unscoped.filter(id__in=line_ids).only("amount", "reference", "destination_balance")
-    return lines.annotate(went_back=Exists(undoing) | Exists(returned))
+    return lines.annotate(is_reversed_or_returned=Exists(undoing) | Exists(returned))
 
 
 @compiled

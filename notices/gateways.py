@@ -17,14 +17,14 @@ from django.utils.translation import gettext as _
 from notices.sms import is_gsm
 from webhooks.addresses import parse_url
 from webhooks.courier import Attempt
-from webhooks.outbound import NoAnswer, NotSent, connect, exchange, in_own_thread
+from webhooks.outbound import NoAnswer, NotSent, connect, exchange, run_on_own_thread
 
 KANNEL_SCHEMES = {"kannel": "http", "kannels": "https"}
 KANNEL_PORT = 13013
 KANNEL_PATH = "/cgi-bin/sendsms"
 KANNEL_OPTIONS = {"from", "smsc"}
 HOSTED_OPTIONS = {"from", "apikey", "mode"}
-TRIAL_NUMBER = "+12025550100"  # for checking a URL; nothing is sent to it
+PLACEHOLDER_NUMBER = "+12025550100"  # for checking a URL; nothing is sent to it
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,11 +51,11 @@ def gateway_name(url: str) -> str:
     """A name for the gateway that holds no secret. A ValueError says what is wrong with `url`."""
     scheme = url.partition("://")[0]
     if scheme in KANNEL_SCHEMES:
-        return f"Kannel ({_kannel_url(url, TRIAL_NUMBER, '').host})"
+        return f"Kannel ({_kannel_url(url, PLACEHOLDER_NUMBER, '').host})"
     if scheme not in HOSTED:
         schemes = ", ".join(f"{known}://" for known in [*HOSTED, *KANNEL_SCHEMES])
         raise ValueError(_("An SMS gateway's URL starts with one of these: %s") % schemes)
-    _apprise_plugin(url, TRIAL_NUMBER)
+    _apprise_plugin(url, PLACEHOLDER_NUMBER)
     return HOSTED[scheme].name
 
 
@@ -66,7 +66,7 @@ async def send_sms(url: str, to: str, text: str, allowed_hosts: Collection[str])
         if scheme in KANNEL_SCHEMES:
             request = httpx.Request("GET", _kannel_url(url, to, text))
             response = await exchange(request, allowed_hosts=allowed_hosts, read_body=False)
-            return _judge_kannel(response.status_code)
+            return _attempt_from_kannel_status(response.status_code)
         # Apprise says only that it failed, and not how far it got. Connecting first means that
         # a message waits while the link is down, rather than ending as unknown.
         _reader, writer = await connect(HOSTED[scheme].host, HOSTED[scheme].port, allowed_hosts)
@@ -75,7 +75,7 @@ async def send_sms(url: str, to: str, text: str, allowed_hosts: Collection[str])
         return Attempt(str(failure))
     except NoAnswer as failure:
         return Attempt(str(failure), maybe_arrived=True)
-    if await in_own_thread(lambda: _apprise_plugin(url, to).notify(body=text)):
+    if await run_on_own_thread(lambda: _apprise_plugin(url, to).notify(body=text)):
         return Attempt()
     return Attempt("The gateway refused it, or did not answer.", maybe_arrived=True)
 
@@ -103,7 +103,7 @@ def _kannel_url_with_login(url: str) -> str:
     return str(base.copy_with(params=login | options))
 
 
-def _judge_kannel(status: int) -> Attempt:
+def _attempt_from_kannel_status(status: int) -> Attempt:
     """Kannel answers 202 once it has the message, and 4xx or 503 when it has not taken it."""
     if 200 <= status < 300:
         return Attempt()

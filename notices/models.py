@@ -28,7 +28,7 @@ class MessageChannel(Destination):
     url = SealedField(verbose_name=_("URL"), purpose="message channel")
     name = models.CharField(_("name"), max_length=300)  # the gateway or host, without any secret
     enabled = models.BooleanField(_("enabled"), default=True)
-    enabled_at = models.DateTimeField(default=clock.now)  # nothing is said of what came before
+    enabled_at = models.DateTimeField(default=clock.now)  # earlier events get no message
     created_at = models.DateTimeField(default=clock.now)
 
     class Meta:
@@ -40,7 +40,7 @@ class MessageChannel(Destination):
         return self.name
 
 
-class Event(models.TextChoices):
+class MessageEvent(models.TextChoices):
     PAYMENT_RECEIVED = "payment_received", _("Payment received")
     RENEWED = "renewed", _("Plan renewed")
     VOUCHER = "voucher", _("Your code")
@@ -51,10 +51,10 @@ class Event(models.TextChoices):
 
 
 # These keep quiet hours, and can be switched off for a subscriber.
-REMINDERS = (Event.EXPIRING, Event.EXPIRED, Event.DATA_LOW)
+REMINDERS = (MessageEvent.EXPIRING, MessageEvent.EXPIRED, MessageEvent.DATA_LOW)
 
 
-class Status(models.TextChoices):
+class MessageStatus(models.TextChoices):
     PENDING = "pending", _("Waiting")
     SENDING = "sending", _("Sending")
     SENT = "sent", _("Sent")
@@ -68,11 +68,11 @@ class Status(models.TextChoices):
 class Message(TenantOwned, Job):
     """One SMS or email: a row of the outbox. Each claim is one attempt."""
 
-    event = models.CharField(_("event"), max_length=20, choices=Event)
-    # Names what the message is about, and so makes it once.
+    event = models.CharField(_("event"), max_length=20, choices=MessageEvent)
+    # Names what the message is about. It is unique, so each cause gets one message.
     cause = models.CharField(max_length=100)
     template = models.CharField(max_length=20)  # a name in `notices.texts.TEMPLATES`
-    text = models.TextField(blank=True)  # with any code masked. A receipt has none until it leaves
+    text = models.TextField(blank=True)  # with any code masked. Empty on a receipt not yet sent
 
     # It goes to a subscriber or to an owner, or else to the mailbox that sends the tenant's email.
     subscriber = models.ForeignKey(Subscriber, models.PROTECT, "+", null=True, db_index=False)
@@ -80,7 +80,7 @@ class Message(TenantOwned, Job):
     channel = models.ForeignKey(MessageChannel, models.PROTECT, "+", null=True, db_index=False)
     recipient = models.CharField(max_length=254, blank=True)
 
-    # What it speaks of. These are read again just before it is sent, to see that it is still true.
+    # What it refers to. These are read again just before it is sent, to see that it is still true.
     line = models.ForeignKey(Line, models.PROTECT, "+", null=True, db_index=False)
     activation = models.ForeignKey(Activation, models.PROTECT, "+", null=True, db_index=False)
     card = models.ForeignKey(Card, models.PROTECT, "+", null=True, db_index=False)
@@ -89,7 +89,9 @@ class Message(TenantOwned, Job):
     # A quota in bytes, a router's id, or the id of the newest payment in suspense.
     about_number = models.BigIntegerField(null=True)
 
-    status = models.CharField(_("status"), max_length=8, choices=Status, default=Status.PENDING)
+    status = models.CharField(
+        _("status"), max_length=8, choices=MessageStatus, default=MessageStatus.PENDING
+    )
     failures = models.PositiveSmallIntegerField(default=0)
     last_error = models.TextField(blank=True)
     created_at = models.DateTimeField(default=clock.now)

@@ -1,21 +1,28 @@
-"""Shows an owner each text with example values, and how many SMS it takes."""
+"""Renders texts only to show them: templates with example values, and messages not yet sent."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
 from django.utils import translation
+from django.utils.translation import gettext_noop
 
 from core import clock
 from core.errors import NotFound
+from notices.facts import FactReader
+from notices.models import Message, MessageStatus
 from notices.outbox import Outbox
 from notices.sms import is_gsm, sms_count
 from notices.texts import TEMPLATES, fill
+from tenants.languages import language_of
 from tenants.models import Language, Tenant
 from tenants.wording import day_text, money_text, size_text
 
+WILL_BE_DROPPED = gettext_noop("It is no longer true, so it will not be sent.")
+
 
 @dataclass(frozen=True, slots=True)
-class Preview:
+class TextPreview:
     name: str  # of the template
     language: str
     text: str
@@ -39,23 +46,23 @@ class Preview:
         return is_gsm(self.example)
 
 
-def previews(tenant: Tenant, language: str) -> list[Preview]:
+def previews(tenant: Tenant, language: str) -> list[TextPreview]:
     outbox = Outbox(tenant)
     return [_preview(outbox, name, language, "") for name in TEMPLATES]
 
 
-def preview(tenant: Tenant, name: str, language: str, draft: str = "") -> Preview:
+def preview(tenant: Tenant, name: str, language: str, draft: str = "") -> TextPreview:
     """Of `draft` or, without one, of the text in use."""
     if name not in TEMPLATES or language not in Language.values:
         raise NotFound(translation.gettext("There is no such text."))
     return _preview(Outbox(tenant), name, language, draft)
 
 
-def _preview(outbox: Outbox, name: str, language: str, draft: str) -> Preview:
+def _preview(outbox: Outbox, name: str, language: str, draft: str) -> TextPreview:
     with translation.override(language):
-        text = draft or outbox.wording(name)
+        text = draft or outbox.template_text(name)
         is_standard = text == str(TEMPLATES[name].default)
-        return Preview(name, language, text, is_standard, fill(text, _examples(outbox.tenant)))
+        return TextPreview(name, language, text, is_standard, fill(text, _examples(outbox.tenant)))
 
 
 def _examples(tenant: Tenant) -> dict[str, str]:
@@ -76,3 +83,30 @@ def _examples(tenant: Tenant) -> dict[str, str]:
         "count": "3",
         "router": "town-1",
     }
+
+
+def with_display_texts(tenant: Tenant, messages: Iterable[Message]) -> list[Message]:
+    """Give each pending message the text that it would have if it were sent now. None is saved.
+
+    A receipt that was never sent, or has become untrue, gets the facts from just after its cause.
+    """
+    shown = list(messages)
+    unsent = [
+        message for message in shown if message.status == MessageStatus.PENDING or not message.text
+    ]
+    if not unsent:
+        return shown
+    outbox = Outbox(Tenant.objects.get(id=tenant.id))
+    reader = FactReader(outbox.tenant, unsent)
+    for message in unsent:
+        with translation.override(language_of(outbox.tenant, reader.person(message))):
+            if (
+                message.status == MessageStatus.PENDING
+                and outbox.render_text(message, reader) is None
+            ):
+                message.last_error = WILL_BE_DROPPED
+            if not message.text:
+                message.text = outbox.fill_template(
+                    message.template, reader.facts_at_the_time(message)
+                )
+    return shown

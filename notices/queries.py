@@ -9,19 +9,19 @@ from activations.models import Plan, Subscription
 from activations.queries import renewal_covers
 from core import clock
 from core.sql import compiled
-from notices.models import Event, Message, MessageChannel, Status
+from notices.models import Message, MessageChannel, MessageEvent, MessageStatus
 from tenants.actors import Actor
 from tenants.models import Tenant
 
 WARNING_AHEAD = timedelta(days=3)
-SHORTEST_PLAN_WARNED_OF = timedelta(days=7)
-EXPIRY_IS_NEWS_FOR = timedelta(days=2)
+MIN_PLAN_LENGTH_FOR_WARNING = timedelta(days=7)
+MAX_EXPIRY_AGE = timedelta(days=2)
 LOW_DATA_PERCENT = 90
 # An attempt takes some seconds, so none begins in the last minute before the quiet hours.
 QUIET_MARGIN = timedelta(minutes=1)
 
-# The columns that a reminder is addressed and worded from.
-_WORDED_FROM = (
+# The columns that a reminder is addressed and rendered from.
+_REMINDER_COLUMNS = (
     *("expires_at", "quota_bytes", "used_bytes", "subscriber__wallet__balance"),
     *(f"subscriber__{name}" for name in ("username", "full_name", "phone", "email", "language")),
     *("plan__name", "plan__price", "renewal_plan__price"),
@@ -29,7 +29,7 @@ _WORDED_FROM = (
 
 
 def listed_messages(actor: Actor) -> QuerySet[Message]:
-    return Message.visible_to(actor).exclude(status=Status.SKIPPED)
+    return Message.visible_to(actor).exclude(status=MessageStatus.SKIPPED)
 
 
 def channels_in_use(tenant: Tenant) -> dict[str, MessageChannel]:
@@ -51,20 +51,22 @@ def needing_reminder(tenant: Tenant, event: str) -> QuerySet[Any]:
     rows = Subscription.of(tenant).filter(
         subscriber__enabled=True, subscriber__reminders=True, subscriber__walk_in=False
     )
-    rows = rows.select_related("subscriber__wallet", "plan", "renewal_plan").only(*_WORDED_FROM)
-    if event == Event.DATA_LOW:
+    rows = rows.select_related("subscriber__wallet", "plan", "renewal_plan").only(
+        *_REMINDER_COLUMNS
+    )
+    if event == MessageEvent.DATA_LOW:
         low = Q(
             used_bytes__gte=F("quota_bytes") - F("quota_bytes") * (100 - LOW_DATA_PERCENT) / 100
         )
         rows = rows.filter(low, expires_at__gt=now)
         return rows.annotate(about_time=F("started_at"), about_number=F("quota_bytes"))
-    if event == Event.EXPIRING:
+    if event == MessageEvent.EXPIRING:
         plans = Plan.of(tenant).only("duration", "duration_unit")
-        long = [plan.id for plan in plans if plan.nominal_length >= SHORTEST_PLAN_WARNED_OF]
+        long = [plan.id for plan in plans if plan.nominal_length >= MIN_PLAN_LENGTH_FOR_WARNING]
         rows = rows.filter(plan__in=long, expires_at__gt=now, expires_at__lte=now + WARNING_AHEAD)
     else:
-        # A plan that was imported after its end is no news.
-        rows = rows.filter(expires_at__range=(now - EXPIRY_IS_NEWS_FOR, now))
+        # A plan that was imported after its end gets no reminder.
+        rows = rows.filter(expires_at__range=(now - MAX_EXPIRY_AGE, now))
         rows = rows.filter(activation__created_at__lt=F("expires_at"))
     return rows.exclude(renewal_covers()).annotate(
         about_time=F("expires_at"), about_number=Value(0, BigIntegerField())

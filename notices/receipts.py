@@ -1,7 +1,7 @@
-"""Tells subscribers of their payments, renewals and codes. These are steps of the cause itself.
+"""Steps that queue messages about subscribers' payments, renewals and voucher codes.
 
 They run under the wallets' locks, so they store only the cause, in a few queries for any number of
-messages. The text is worded when the message is sent or shown.
+messages. The text is rendered when the message is sent or shown.
 """
 
 from collections import defaultdict
@@ -16,33 +16,33 @@ from core import clock
 from core.rows import insert_new, update_rows
 from core.sql import compiled
 from notices import restores
-from notices.models import Event, Message, Status
+from notices.models import Message, MessageEvent, MessageStatus
 from notices.outbox import Outbox
 from wallets.models import Account, Line, Subscriber
 
 # A statement brings in payments of weeks ago, and their payers need not hear of them now.
-PAYMENT_IS_NEWS_FOR = timedelta(days=1)
+MAX_PAYMENT_AGE = timedelta(days=1)
 
 _ADDRESSES = ("subscriber__phone", "subscriber__email")
 
 
-def tell_of_deposits(outbox: Outbox, line_ids: Collection[int]) -> None:
+def queue_deposit_receipts(outbox: Outbox, line_ids: Collection[int]) -> None:
     insert_new(
         [
             outbox.draft("payment_received", f"line:{line.id}", line.subscriber, line_id=line.id)
             for line in _deposits(line_ids)
-            if line.created_at - (line.paid_at or line.created_at) <= PAYMENT_IS_NEWS_FOR
-            if not restores.deposit_may_be_told(outbox.tenant, line)
+            if line.created_at - (line.paid_at or line.created_at) <= MAX_PAYMENT_AGE
+            if not restores.deposit_maybe_notified(outbox.tenant, line)
             if line.subscriber and outbox.can_reach(line.subscriber)
         ]
     )
 
 
-def tell_of_activations(outbox: Outbox, activation_ids: Collection[int]) -> None:
+def queue_renewal_receipts(outbox: Outbox, activation_ids: Collection[int]) -> None:
     """A plan joins the waiting receipt of the payment that bought it, or has its own message."""
     sales = [sale for sale in _sales(activation_ids) if outbox.can_reach(sale.subscriber)]
-    told = restores.sales_that_may_be_told(outbox.tenant, sales)
-    sales = [sale for sale in sales if sale.id not in told]
+    maybe_notified = restores.sales_maybe_notified(outbox.tenant, sales)
+    sales = [sale for sale in sales if sale.id not in maybe_notified]
     joined = _join_to_receipts([s for s in sales if s.pay_with == PayWith.WALLET and s.amount])
     insert_new(
         [
@@ -53,10 +53,10 @@ def tell_of_activations(outbox: Outbox, activation_ids: Collection[int]) -> None
     )
 
 
-def tell_of_voucher(outbox: Outbox, card: Card, subscriber_id: int) -> None:
-    if restores.code_may_be_told(outbox.tenant, subscriber_id):
+def queue_voucher_code(outbox: Outbox, card: Card, subscriber_id: int) -> None:
+    if restores.voucher_maybe_notified(outbox.tenant, subscriber_id):
         return
-    for buyer in Subscriber.of(outbox.tenant).filter(outbox.reachable(), id=subscriber_id):
+    for buyer in Subscriber.of(outbox.tenant).filter(outbox.reachable_filter(), id=subscriber_id):
         insert_new([outbox.draft("voucher", f"card:{card.id}", buyer, card_id=card.id)])
 
 
@@ -68,7 +68,7 @@ def _join_to_receipts(sales: Sequence[Activation]) -> set[int]:
     now, joined = clock.now(), {}
     for sale in sales:
         if receipt := _receipt_that_paid(sale, waiting[sale.subscriber_id]):
-            receipt.event, receipt.template = Event.RENEWED, "paid_and_renewed"
+            receipt.event, receipt.template = MessageEvent.RENEWED, "paid_and_renewed"
             receipt.activation_id, receipt.due_at = sale.id, now
             joined[sale.id] = receipt
     update_rows(list(joined.values()), "event", "template", "activation_id", "due_at")
@@ -107,9 +107,11 @@ def _sales(activation_ids: Collection[int]) -> QuerySet[Activation]:
 
 @compiled
 def _lock_waiting_receipts(subscriber_ids: Collection[int]) -> QuerySet[Message]:
-    """A courier passes over a locked message, and one that it has marked as leaving is not here."""
+    """The courier skips locked messages, and those that it is already sending are not pending."""
     waiting = Message.unscoped.filter(
-        subscriber_id__in=subscriber_ids, event=Event.PAYMENT_RECEIVED, status=Status.PENDING
+        subscriber_id__in=subscriber_ids,
+        event=MessageEvent.PAYMENT_RECEIVED,
+        status=MessageStatus.PENDING,
     )
     columns = ("subscriber", "activation", "line__amount", "line__destination_balance")
     return waiting.select_related("line").only(*columns).select_for_update(no_key=True, of=["self"])

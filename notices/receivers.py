@@ -12,44 +12,44 @@ from core import clock
 from core.chunks import chunks
 from core.signals import series_opened
 from notices import receipts
-from notices.attention import tell_owners
-from notices.models import REMINDERS, Message, Status
+from notices.attention import queue_owner_alerts
+from notices.models import REMINDERS, Message, MessageStatus
 from notices.outbox import Outbox
 from notices.reminders import skip_reminders
 from tenants.models import Tenant
 from tenants.signals import attention_needed
 from wallets.events import DEPOSIT_CREATED
-from webhooks.outbox import Event, events_announced
+from webhooks.outbox import OutboxEvent, events_announced
 
 
 @receiver(events_announced)
-def tell_subscribers(tenant: Tenant, events: Sequence[Event], **_signal: Any) -> None:
+def tell_subscribers(tenant: Tenant, events: Sequence[OutboxEvent], **_signal: Any) -> None:
     if not tenant.has_message_channels:
         return
     outbox = Outbox(tenant)
     lines = [event.data["journal_id"] for event in events if event.type == DEPOSIT_CREATED]
     sales = [event.data["activation_id"] for event in events if event.type == ACTIVATION_CREATED]
     for some in chunks(lines):
-        receipts.tell_of_deposits(outbox, some)
+        receipts.queue_deposit_receipts(outbox, some)
     for some in chunks(sales):
-        receipts.tell_of_activations(outbox, some)
+        receipts.queue_renewal_receipts(outbox, some)
 
 
 @receiver(voucher_issued)
 def send_code(card: Card, subscriber_id: int, **_signal: Any) -> None:
-    receipts.tell_of_voucher(Outbox(card.tenant), card, subscriber_id)
+    receipts.queue_voucher_code(Outbox(card.tenant), card, subscriber_id)
 
 
 @receiver(attention_needed)
 def call_owners(tenant: Tenant, reason: str, record_id: int, **_signal: Any) -> None:
-    tell_owners(Outbox(tenant), reason, record_id)
+    queue_owner_alerts(Outbox(tenant), reason, record_id)
 
 
 @receiver(series_opened)
 def forget_what_may_have_been_sent(tenant: Tenant, **_signal: Any) -> None:
     """The old installation worked on after the backup, and may have sent any of these."""
     waiting = Message.of(tenant).filter(due_at__isnull=False)
-    waiting.update(status=Status.UNKNOWN, due_at=None, ended_at=clock.now())
+    waiting.update(status=MessageStatus.UNKNOWN, due_at=None, ended_at=clock.now())
     if tenant.has_message_channels:
         for event in REMINDERS:
             skip_reminders(tenant, event)

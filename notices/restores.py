@@ -1,4 +1,4 @@
-"""After a restore, what is booked again may have had its message from the lost installation.
+"""After a restore, finds what is booked again and may already have had its message.
 
 A message goes at most once, so these get none. A tenant that was never restored costs no query.
 """
@@ -18,18 +18,18 @@ RENEWED_WITHIN = timedelta(hours=1)  # of the resume, if the worker had only to 
 BOUGHT_BY_A_PAYMENT_WITHIN = timedelta(minutes=2)
 
 
-def deposit_may_be_told(tenant: Tenant, line: Line) -> bool:
+def deposit_maybe_notified(tenant: Tenant, line: Line) -> bool:
     resumed_at = tenant.resumed_at
     return bool(resumed_at and line.paid_at and line.paid_at < resumed_at)
 
 
-def code_may_be_told(tenant: Tenant, walk_in_id: int) -> bool:
+def voucher_maybe_notified(tenant: Tenant, walk_in_id: int) -> bool:
     if (resumed_at := tenant.resumed_at) is None:
         return False
     return orders_from_before(tenant, resumed_at).filter(subscriber_id=walk_in_id).exists()
 
 
-def sales_that_may_be_told(tenant: Tenant, sales: Sequence[Activation]) -> set[int]:
+def sales_maybe_notified(tenant: Tenant, sales: Sequence[Activation]) -> set[int]:
     """The ids of those that the system made with money from before the resume, to catch up.
 
     Either a payment that was found again bought the plan, or the renewal was waiting at the resume.
@@ -51,9 +51,11 @@ def sales_that_may_be_told(tenant: Tenant, sales: Sequence[Activation]) -> set[i
         id__in=[sale.id for sale in sales], pay_with=PayWith.WALLET, request_id__startswith="sys-"
     )
     ids = set()
-    for sale_id, whose, due_at in automatic.values_list("id", "subscriber", "previous__expires_at"):
-        credit = latest_credits.get(whose)
-        if credit and not deposit_may_be_told(tenant, credit):
+    for sale_id, subscriber_id, due_at in automatic.values_list(
+        "id", "subscriber", "previous__expires_at"
+    ):
+        credit = latest_credits.get(subscriber_id)
+        if credit and not deposit_maybe_notified(tenant, credit):
             continue
         is_just_paid = credit and now - credit.created_at <= BOUGHT_BY_A_PAYMENT_WITHIN
         was_due = due_at and due_at <= resumed_at + LEAD and now - resumed_at <= RENEWED_WITHIN

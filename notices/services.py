@@ -12,17 +12,17 @@ from core import clock
 from core.db import write_transaction
 from core.errors import Invalid, NotAllowedNow, NotFound
 from core.text import UNPRINTABLE
-from core.validation import assign
+from core.validation import assign_and_validate
 from notices.gateways import gateway_name
 from notices.mail import MailServer, is_email_address
 from notices.models import (
     MAX_TEXT_LENGTH,
     MAX_URL_LENGTH,
     ChannelKind,
-    Event,
     Message,
     MessageChannel,
-    Status,
+    MessageEvent,
+    MessageStatus,
     Wording,
 )
 from notices.reminders import skip_reminders
@@ -37,9 +37,9 @@ from tenants.roles import Action
 from tenants.services import require_for_edit
 
 MAX_CHANNELS = 20
-TRIALS = RateLimit(
+TEST_MESSAGES = RateLimit(
     "message trials",
-    most=10,
+    max_tries=10,
     window=timedelta(minutes=10),
     message=gettext_lazy("Too many test messages were sent. Wait a few minutes."),
 )
@@ -53,15 +53,15 @@ class ChannelDetails(TypedDict, total=False):
 def add_channel(actor: Actor, *, kind: str, url: str, enabled: bool = True) -> MessageChannel:
     actor.require(Action.MANAGE)
     channel = MessageChannel(tenant=actor.tenant)
-    assign(channel, {"kind": kind, "url": url, "enabled": enabled})
-    channel.name = _name_of(channel)
+    assign_and_validate(channel, {"kind": kind, "url": url, "enabled": enabled})
+    channel.name = _validate_url_and_get_name(channel)
     with write_transaction():
         tenant = actor.tenant.locked()
         if MessageChannel.of(tenant).count() >= MAX_CHANNELS:
             message = _("A tenant has at most %d channels. Change the URL of one of them.")
             raise NotAllowedNow(message % MAX_CHANNELS, "too_many_channels")
         channel.save()
-        _follow_channels(actor, tenant)
+        _apply_channel_change(actor, tenant)
         audit.record(actor, "message_channel.created", channel, kind=kind, enabled=enabled)
     return channel
 
@@ -75,17 +75,17 @@ def edit_channel(
         tenant = actor.tenant.locked()
         channel = MessageChannel.find(actor, channel_id)
         before = copy(channel)
-        if changed := assign(channel, details):
-            channel.name, channel.failing_since = _name_of(channel), None
+        if changed := assign_and_validate(channel, details):
+            channel.name, channel.failing_since = _validate_url_and_get_name(channel), None
             if changed.get("enabled"):
                 channel.enabled_at = clock.now()
             channel.save()
-            _follow_channels(actor, tenant)
+            _apply_channel_change(actor, tenant)
             audit.record_change(actor, "message_channel.changed", before, channel, changed)
     return channel
 
 
-def try_channel(actor: Actor, channel_id: int, *, to: str) -> str:
+def send_test_message(actor: Actor, channel_id: int, *, to: str) -> str:
     """Send a test message now, and wait for the answer. Returns what went wrong, if anything."""
     actor.require(Action.MANAGE)
     channel, tenant = MessageChannel.find(actor, channel_id), Tenant.objects.get(id=actor.tenant.id)
@@ -95,14 +95,14 @@ def try_channel(actor: Actor, channel_id: int, *, to: str) -> str:
             raise Invalid.field("to", _("Give a phone number with its country code."))
     elif not is_email_address(to):
         raise Invalid.field("to", _("Give an email address."))
-    TRIALS.spend(tenant.id)
+    TEST_MESSAGES.spend(tenant.id)
     with write_transaction():
         audit.record(actor, "message_channel.tested", channel, to=to)
     text = _("This is a test message from %s.") % tenant.name
     return asyncio.run(send(channel, Envelope(tenant.name, to, _("Test message"), text))).error
 
 
-def reword(actor: Actor, *, template: str, language: str, text: str) -> None:
+def set_wording(actor: Actor, *, template: str, language: str, text: str) -> None:
     """Use `text` from now on, for waiting messages too. An empty one restores the standard text."""
     actor.require(Action.MANAGE)
     if template not in TEMPLATES or language not in Language.values:
@@ -134,8 +134,7 @@ def check_wording(template: str, text: str) -> None:
         raise Invalid.field("text", _("This text must hold %s.") % f"{{{name}}}")
 
 
-def _name_of(channel: MessageChannel) -> str:
-    """Also checks the URL."""
+def _validate_url_and_get_name(channel: MessageChannel) -> str:
     try:
         if len(channel.url) > MAX_URL_LENGTH or not channel.url.isprintable():
             raise ValueError(_("A URL is one line of at most %d characters.") % MAX_URL_LENGTH)
@@ -146,13 +145,13 @@ def _name_of(channel: MessageChannel) -> str:
         raise Invalid.field("url", str(error)) from None
 
 
-def _follow_channels(actor: Actor, tenant: Tenant) -> None:
+def _apply_channel_change(actor: Actor, tenant: Tenant) -> None:
     """A step, under the tenant's lock, after any change to its channels."""
     has_channels = MessageChannel.of(tenant).filter(enabled=True).exists()
     if has_channels and not tenant.has_message_channels:
-        skip_reminders(tenant, Event.DATA_LOW)  # nothing records when that mark was passed
+        skip_reminders(tenant, MessageEvent.DATA_LOW)  # nothing records when data ran low
     Tenant.objects.filter(id=tenant.id).update(has_message_channels=has_channels)
     actor.tenant.has_message_channels = has_channels
-    # Those that wait out a failure are looked at again now, and find their channel afresh.
-    waiting = Message.of(tenant).filter(status=Status.PENDING, failures__gt=0)
+    # Messages that are waiting to retry become due now, and pick their channel again.
+    waiting = Message.of(tenant).filter(status=MessageStatus.PENDING, failures__gt=0)
     waiting.filter(due_at__gt=clock.now()).update(due_at=clock.now())

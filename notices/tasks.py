@@ -10,8 +10,8 @@ from core import clock
 from core.db import write_transaction
 from core.jobs import any_due
 from core.tasks import periodic_task
-from notices.attention import tell_of_silent_routers, tell_of_suspense
-from notices.models import REMINDERS, Event, Message
+from notices.attention import queue_silent_router_alerts, queue_suspense_alert
+from notices.models import REMINDERS, Message, MessageEvent
 from notices.outbox import Outbox
 from notices.reminders import queue_reminders
 from notices.sending import MessageCourier
@@ -26,7 +26,7 @@ _courier = cache(MessageCourier)
 
 @periodic_task(idle_seconds=ROUND_SECONDS, may_have_work=any_due(Message))
 def send_messages() -> bool:
-    return _courier().round()
+    return _courier().run_round()
 
 
 @periodic_task(idle_seconds=10)
@@ -41,8 +41,8 @@ def remind_subscribers() -> bool:
 @periodic_task(idle_seconds=10)
 def alert_owners() -> bool:
     for outbox in _outboxes():
-        tell_of_suspense(outbox)
-        tell_of_silent_routers(outbox)
+        queue_suspense_alert(outbox)
+        queue_silent_router_alerts(outbox)
     return False
 
 
@@ -50,7 +50,9 @@ def alert_owners() -> bool:
 def prune_messages() -> bool:
     old = Message.unscoped.filter(created_at__lt=clock.now() - KEPT_FOR, tenant__paused=False)
     # While its quota still runs, the row is what keeps this reminder from being made again.
-    old = old.exclude(event=Event.DATA_LOW, subscriber__subscription__started_at=F("about_time"))
+    old = old.exclude(
+        event=MessageEvent.DATA_LOW, subscriber__subscription__started_at=F("about_time")
+    )
     ids = list(old.values_list("id", flat=True)[:ROWS_AT_ONCE])
     if ids:
         with write_transaction():

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from django.utils.translation import gettext_lazy as _
 
-from notices.models import Event
+from notices.models import MessageEvent
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -25,8 +25,8 @@ _PLAN = (*_SUBSCRIBER, "plan", "expiry", "price")
 
 
 @dataclass(frozen=True, slots=True)
-class Template:
-    event: Event
+class MessageTemplate:
+    event: MessageEvent
     title: "StrOrPromise"
     default: "StrOrPromise"
     placeholders: tuple[str, ...]
@@ -34,69 +34,69 @@ class Template:
 
 
 TEMPLATES = {
-    "payment_received": Template(
-        Event.PAYMENT_RECEIVED,
+    "payment_received": MessageTemplate(
+        MessageEvent.PAYMENT_RECEIVED,
         _("A payment is received"),
         _("{isp}: We received {amount}. Your balance is {balance}. Thank you."),
         (*_SUBSCRIBER, "amount", "reference"),
     ),
-    "renewed": Template(
-        Event.RENEWED,
+    "renewed": MessageTemplate(
+        MessageEvent.RENEWED,
         _("A plan is renewed"),
         _("{isp}: Your plan {plan} now runs until {expiry}. Your balance is {balance}."),
         _PLAN,
     ),
-    "paid_and_renewed": Template(
-        Event.RENEWED,
+    "paid_and_renewed": MessageTemplate(
+        MessageEvent.RENEWED,
         _("A payment renews a plan"),
         _("{isp}: We received {amount}. Your plan {plan} now runs until {expiry}. Thank you."),
         (*_PLAN, "amount", "reference"),
     ),
-    "voucher": Template(
-        Event.VOUCHER,
+    "voucher": MessageTemplate(
+        MessageEvent.VOUCHER,
         _("A hotspot code is bought"),
         _("{isp}: Your code for {plan} is {code}. Keep it, to connect again."),
         (*_ANYONE, "plan", "code"),
         required=("code",),
     ),
-    "expiring": Template(
-        Event.EXPIRING,
+    "expiring": MessageTemplate(
+        MessageEvent.EXPIRING,
         _("A plan ends in 3 days"),
         _("{isp}: Your plan {plan} ends on {expiry}. Renew it to stay online. Account: {username}"),
         _PLAN,
     ),
-    "expired": Template(
-        Event.EXPIRED,
+    "expired": MessageTemplate(
+        MessageEvent.EXPIRED,
         _("A plan has ended"),
         _("{isp}: Your plan {plan} has ended. Renew it to get back online. Account: {username}"),
         _PLAN,
     ),
-    "data_low": Template(
-        Event.DATA_LOW,
+    "data_low": MessageTemplate(
+        MessageEvent.DATA_LOW,
         _("Data is running low"),
         _("{isp}: You have {left} of {quota} left on your plan {plan}. Account: {username}"),
         (*_PLAN, "left", "quota"),
     ),
-    "findings": Template(
-        Event.ATTENTION,
+    "findings": MessageTemplate(
+        MessageEvent.ATTENTION,
         _("The books have findings"),
         _("{isp}: The check of the books on {day} had findings. Please look at them."),
         (*_ANYONE, "day"),
     ),
-    "suspense": Template(
-        Event.ATTENTION,
+    "suspense": MessageTemplate(
+        MessageEvent.ATTENTION,
         _("Payments wait in suspense"),
         _("{isp}: Payments waiting to be assigned: {count}, for {amount} in all."),
         (*_ANYONE, "count", "amount"),
     ),
-    "backup_failed": Template(
-        Event.ATTENTION,
+    "backup_failed": MessageTemplate(
+        MessageEvent.ATTENTION,
         _("A backup failed"),
         _("{isp}: A backup failed on {day}. Please order another."),
         (*_ANYONE, "day"),
     ),
-    "router_silent": Template(
-        Event.ATTENTION,
+    "router_silent": MessageTemplate(
+        MessageEvent.ATTENTION,
         _("A router went silent"),
         _("{isp}: Nothing has been heard from the router {router} since {since}."),
         (*_ANYONE, "router", "since"),
@@ -107,6 +107,6 @@ TEMPLATES = {
 def fill(text: str, values: Mapping[str, str]) -> str:
     """Put `values` into `text` in one pass, so that a brace in a name stays a brace."""
     filled = PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), text)
-    for dear, cheap in _GSM_SPELLINGS.items():
-        filled = filled.replace(dear, cheap)
+    for original, replacement in _GSM_SPELLINGS.items():
+        filled = filled.replace(original, replacement)
     return filled

@@ -11,8 +11,7 @@ from payments.models import EntryKind, Payment, PaymentEntry, Status
 from payments.results import entry_result, payment_result
 from tenants.models import Tenant
 from wallets.models import Subscriber
-from webhooks.event_types import event_type
-from webhooks.outbox import Event, announce_all
+from webhooks.outbox import OutboxEvent, announce_all, event_type
 
 PAYMENT_CREDITED = event_type("payment.credited")
 PAYMENT_MATCHED = event_type("payment.matched")
@@ -39,7 +38,7 @@ _EVENT_OF_ENTRY: dict[str, str] = {
 def announce_recorded(tenant: Tenant, payments: Sequence[Payment]) -> None:
     """A step: announce new payments, each by the status that it got."""
 
-    def events() -> Iterator[Event]:  # run only for a tenant who listens
+    def events() -> Iterator[OutboxEvent]:  # run only for a tenant who listens
         resellers = _resellers(payments)
         for payment in payments:
             data = {
@@ -49,7 +48,7 @@ def announce_recorded(tenant: Tenant, payments: Sequence[Payment]) -> None:
                 **_facts(tenant, payment, payment.request_id),
             }
             concerns = [payment.manager_id, resellers.get(payment.subscriber_id)]
-            yield Event(_EVENT_OF_STATUS[payment.status], data, concerns)
+            yield OutboxEvent(_EVENT_OF_STATUS[payment.status], data, concerns)
 
     announce_all(tenant, events())
 
@@ -62,7 +61,7 @@ def announce_entry(tenant: Tenant, entry: PaymentEntry) -> None:
         **_facts(tenant, payment, entry.request_id),
     }
     concerns = [payment.manager_id, _resellers([payment]).get(payment.subscriber_id)]
-    announce_all(tenant, [Event(_EVENT_OF_ENTRY[entry.kind], data, concerns)])
+    announce_all(tenant, [OutboxEvent(_EVENT_OF_ENTRY[entry.kind], data, concerns)])
 
 
 def _facts(tenant: Tenant, payment: Payment, request_id: str) -> dict[str, object]:

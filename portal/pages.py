@@ -18,7 +18,7 @@ from portal.models import PortalSettings
 from portal.routers import mikrotik_login_page
 from portal.services import set_up_portal
 from tenants.roles import Action
-from web.origins import origin_of
+from web.hosts import origin_of
 from web.pages import ui
 from web.pages.base import Page, url
 from web.pages.editing import EditPage

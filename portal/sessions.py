@@ -23,8 +23,8 @@ BROWSER_REMEMBERED_FOR = timedelta(days=365)
 SESSIONS_OF_A_SUBSCRIBER = 10
 
 _WINDOW, _WAIT = timedelta(minutes=15), _("Too many tries. Wait a few minutes.")
-TRIES_AT_AN_ACCOUNT = RateLimit("portal.account", most=10, window=_WINDOW, message=_WAIT)
-TRIES_FROM_A_NETWORK = RateLimit("portal.network", most=100, window=_WINDOW, message=_WAIT)
+TRIES_AT_AN_ACCOUNT = RateLimit("portal.account", max_tries=10, window=_WINDOW, message=_WAIT)
+TRIES_FROM_A_NETWORK = RateLimit("portal.network", max_tries=100, window=_WINDOW, message=_WAIT)
 
 
 def set_cookie(

@@ -20,7 +20,7 @@ from radius.sessions import DISCONNECTED
 from tenants import audit
 from tenants.actors import Actor
 from tenants.roles import Action
-from webhooks.outbox import Event, announce
+from webhooks.outbox import OutboxEvent, announce
 
 LISTEN_SECONDS = 0.2
 MOST_AT_ONCE = 900
@@ -134,4 +134,6 @@ def _end(session_ids: list[int], now: datetime) -> None:
             "router_id": session.router_id,
             "reason": session.disconnect_reason,
         }
-        announce(session.tenant, Event(SESSION_DISCONNECTED, data, [session.subscriber.manager_id]))
+        announce(
+            session.tenant, OutboxEvent(SESSION_DISCONNECTED, data, [session.subscriber.manager_id])
+        )

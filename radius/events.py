@@ -1,5 +1,5 @@
 """The webhook events of this app."""
 
-from webhooks.event_types import event_type
+from webhooks.outbox import event_type
 
 SESSION_DISCONNECTED = event_type("session.disconnected")

@@ -13,7 +13,7 @@ from core import clock
 from core.db import write_transaction, write_unless_busy
 from core.errors import Invalid, NotFound
 from core.sql import rows_where_in
-from core.validation import assign
+from core.validation import assign_and_validate
 from radius.addresses import spell_address
 from radius.models import Router, Session, UnknownAddress, is_due_for_noting
 from radius.outdated_configuration import forget_if_replaced, note_if_outdated
@@ -74,7 +74,7 @@ def reveal_secret(actor: Actor, router_id: int) -> str:
 def _save(router: Router, details: dict[str, Any]) -> dict[str, Any]:
     if "address" in details:
         details["address"] = _checked_address(details["address"])
-    changed = assign(router, details)
+    changed = assign_and_validate(router, details)
     if "address" in changed:
         router.last_heard_at = router.last_looked_up_at = None
     if changed.keys() & {"address", "secret", "disconnect_port"}:

@@ -16,8 +16,8 @@ from tenants.models import Tenant
 from tenants.rate_limits import RateLimit
 
 _WINDOW, _MESSAGE = timedelta(minutes=10), Obstacle.TOO_MANY_GUESSES.label
-DEVICE_GUESSES = RateLimit("vouchers.device", most=10, window=_WINDOW, message=_MESSAGE)
-ROUTER_GUESSES = RateLimit("vouchers.router", most=100, window=_WINDOW, message=_MESSAGE)
+DEVICE_GUESSES = RateLimit("vouchers.device", max_tries=10, window=_WINDOW, message=_MESSAGE)
+ROUTER_GUESSES = RateLimit("vouchers.router", max_tries=100, window=_WINDOW, message=_MESSAGE)
 
 
 def looks_like_code(username: str) -> bool:

@@ -5,7 +5,7 @@ from functools import partial
 
 from demo.cast import KES
 from demo.trade import DAYS, Event, Trade, key
-from submissions.models import Status
+from submissions.models import SubmissionStatus
 from submissions.purchases import ask_for_credits, confirm_purchase
 from submissions.rates import set_rate
 from submissions.services import cancel, finish, submit
@@ -44,16 +44,16 @@ def order_job(trade: Trade, *, leave_open: bool) -> None:
         cancel(reseller, submission_id=job.id)
     elif luck < 0.3:
         result = {"reason": "No line of sight to the mast"}
-        finish(isp.cashiers[0], submission_id=job.id, status=Status.FAILED, result=result)
+        finish(isp.cashiers[0], submission_id=job.id, status=SubmissionStatus.FAILED, result=result)
     else:
-        finish(isp.cashiers[0], submission_id=job.id, status=Status.SUBMITTED)
+        finish(isp.cashiers[0], submission_id=job.id, status=SubmissionStatus.SUBMITTED)
 
 
 def order_at_the_counter(trade: Trade) -> None:
     cashier = trade.isp.cashiers[0]
     buy_credit(trade, cashier, RATES["static-ip"])
     job = submit(cashier, request_id=key(), type="static-ip", payload={"estate": "Naka"}).record
-    finish(trade.isp.owner, submission_id=job.id, status=Status.SUBMITTED)
+    finish(trade.isp.owner, submission_id=job.id, status=SubmissionStatus.SUBMITTED)
 
 
 def buy_credit(

@@ -36,14 +36,14 @@ class Rate(TenantOwned):
         return Q()
 
 
-class Status(models.TextChoices):
+class SubmissionStatus(models.TextChoices):
     QUEUED = "queued", _("Queued")
     SUBMITTED = "submitted", _("Done")
     FAILED = "failed", _("Failed")
     CANCELLED = "cancelled", _("Cancelled")
 
 
-REFUNDED = (Status.FAILED, Status.CANCELLED)
+REFUNDED = (SubmissionStatus.FAILED, SubmissionStatus.CANCELLED)
 
 
 class Submission(Record):
@@ -51,7 +51,9 @@ class Submission(Record):
 
     type = models.CharField(_("type"), max_length=MAX_TYPE_LENGTH)
     price = models.BigIntegerField(_("price"))
-    status = models.CharField(_("status"), max_length=16, choices=Status, default=Status.QUEUED)
+    status = models.CharField(
+        _("status"), max_length=16, choices=SubmissionStatus, default=SubmissionStatus.QUEUED
+    )
     ended_at = models.DateTimeField(null=True, blank=True)
     ended_by = models.ForeignKey(
         "tenants.Manager", models.PROTECT, "+", null=True, blank=True, db_index=False
@@ -70,8 +72,8 @@ class Submission(Record):
             models.UniqueConstraint(fields=["tenant", "request_id"], name="submission_request_id"),
             models.CheckConstraint(
                 name="submission_is_queued_or_ended",
-                condition=Q(status=Status.QUEUED, ended_at__isnull=True)
-                | (~Q(status=Status.QUEUED) & Q(ended_at__isnull=False)),
+                condition=Q(status=SubmissionStatus.QUEUED, ended_at__isnull=True)
+                | (~Q(status=SubmissionStatus.QUEUED) & Q(ended_at__isnull=False)),
             ),
         ]
         indexes = [

@@ -1,4 +1,4 @@
-"""What submissions and purchases share: each has a maker, one ending, and a key under /v1."""
+"""What submissions and purchases share: locking, the right to cancel, and their refusals."""
 
 from django.utils.translation import gettext as _
 
@@ -28,8 +28,8 @@ def require_may_cancel(actor: Actor, row: Submission | Purchase) -> None:
         raise Forbidden(_("Only its maker or an owner may cancel it."))
 
 
-def key_conflict(actor: Actor, first: Submission | Purchase) -> Conflict:
-    """Names the first request, but only to its own maker."""
+def idempotency_key_conflict(actor: Actor, first: Submission | Purchase) -> Conflict:
+    """Gives the first request's id, but only to the manager who made it."""
     name = "submissionId" if isinstance(first, Submission) else "intentId"
     return KeyConflict(
         _("This idempotencyKey already names another request. Nothing was changed."),

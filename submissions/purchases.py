@@ -14,7 +14,12 @@ from core.once import Intent, Outcome, at_most_once
 from core.text import match_key
 from submissions.events import purchase_event
 from submissions.models import Purchase, PurchaseStatus
-from submissions.orders import already_ended, key_conflict, lock_credits, require_may_cancel
+from submissions.orders import (
+    already_ended,
+    idempotency_key_conflict,
+    lock_credits,
+    require_may_cancel,
+)
 from tenants import audit
 from tenants.actors import Actor
 from tenants.roles import Action
@@ -34,7 +39,7 @@ def ask_for_credits(actor: Actor, *, request_id: str, amount: int) -> Outcome[Pu
         lock_credits(actor, actor.manager)
         return Purchase.unscoped.create(**intent.columns(), amount=amount)
 
-    return at_most_once(Purchase, intent, effect, partial(key_conflict, actor))
+    return at_most_once(Purchase, intent, effect, partial(idempotency_key_conflict, actor))
 
 
 def confirm_purchase(
@@ -55,15 +60,15 @@ def confirm_purchase(
     def effect() -> Outcome[Purchase]:
         locked = lock_wallets(actor, payers=[purchase.actor_id or 0])
         [wallet] = locked.managers.values()
-        if not _end(purchase, PurchaseStatus.CONFIRMED):
+        if not _end_purchase(purchase, PurchaseStatus.CONFIRMED):
             booked = purchase.line.reference if purchase.line else ""
             if tender.reference and tender.match_key != match_key(booked):
-                raise already_ended(purchase)  # or a second payment would pass for booked
+                raise already_ended(purchase)  # or a second payment would seem to be booked
             return Outcome(purchase, replay=True)
         intent = _credit_intent(actor, purchase)
         line = post_paid(locked, intent, Kind.PURCHASE, tender, wallet, purchase.amount)
         assert line is not None
-        _finish_crediting(actor, purchase, wallet, line)
+        _pay_commission_and_record(actor, purchase, wallet, line)
         return Outcome(purchase, replay=False)
 
     return run_in_transaction(effect)
@@ -85,10 +90,10 @@ def confirm_paid_purchase(
     purchase = _first_pending(theirs, quoted_id)
     if purchase is None:
         return None
-    _end(purchase, PurchaseStatus.CONFIRMED)
+    _end_purchase(purchase, PurchaseStatus.CONFIRMED)
     intent = _credit_intent(actor, purchase)
     line = post_line(intent, Kind.PURCHASE, source, wallet, amount, **columns)
-    _finish_crediting(actor, purchase, wallet, line)
+    _pay_commission_and_record(actor, purchase, wallet, line)
     return line
 
 
@@ -101,8 +106,8 @@ def confirm_deposited_purchase(
     """
     theirs = Purchase.of(actor.tenant).filter(actor_id=manager_id, amount=deposit.amount)
     if purchase := _first_pending(theirs.filter(created_at__lte=deposit.created_at), quoted_id):
-        _end(purchase, PurchaseStatus.CONFIRMED)
-        _record_credit(actor, purchase, deposit)
+        _end_purchase(purchase, PurchaseStatus.CONFIRMED)
+        _link_line_and_announce(actor, purchase, deposit)
 
 
 def cancel_purchase(actor: Actor, *, purchase_id: int) -> Outcome[Purchase]:
@@ -113,7 +118,7 @@ def cancel_purchase(actor: Actor, *, purchase_id: int) -> Outcome[Purchase]:
 
     def effect() -> Outcome[Purchase]:
         lock_credits(actor, purchase.actor)
-        if ended_now := _end(purchase, PurchaseStatus.CANCELLED):
+        if ended_now := _end_purchase(purchase, PurchaseStatus.CANCELLED):
             audit.record(actor, "purchase.cancelled", purchase)
         return Outcome(purchase, replay=not ended_now)
 
@@ -125,7 +130,7 @@ def _first_pending(purchases: QuerySet[Purchase], quoted_id: int | None) -> Purc
     return min(pending, key=lambda row: (row.id != quoted_id, row.id), default=None)
 
 
-def _end(purchase: Purchase, status: PurchaseStatus) -> bool:
+def _end_purchase(purchase: Purchase, status: PurchaseStatus) -> bool:
     """A step, under the buyer's lock. False if the purchase had already ended in this way."""
     purchase.refresh_from_db()
     if purchase.status == status:
@@ -141,12 +146,14 @@ def _credit_intent(actor: Actor, purchase: Purchase) -> Intent:
     return actor.make_intent("purchase", purchase.credit_key, purchase.reference)
 
 
-def _finish_crediting(actor: Actor, purchase: Purchase, wallet: LockedWallet, line: Line) -> None:
+def _pay_commission_and_record(
+    actor: Actor, purchase: Purchase, wallet: LockedWallet, line: Line
+) -> None:
     pay_commission(_credit_intent(actor, purchase), wallet, line)
-    _record_credit(actor, purchase, line)
+    _link_line_and_announce(actor, purchase, line)
 
 
-def _record_credit(actor: Actor, purchase: Purchase, line: Line) -> None:
+def _link_line_and_announce(actor: Actor, purchase: Purchase, line: Line) -> None:
     purchase.line = line
     purchase.save(update_fields=["line"])
     announce(actor.tenant, purchase_event(actor.tenant.currency, purchase))

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from django.db.models import QuerySet
 
 from core.sql import rows_where_in
-from submissions.models import Purchase, PurchaseStatus, Status, Submission
+from submissions.models import Purchase, PurchaseStatus, Submission, SubmissionStatus
 from tenants.actors import Actor
 from tenants.models import Tenant
 
@@ -25,4 +25,4 @@ def pending_purchases(actor: Actor) -> QuerySet[Purchase]:
 
 
 def queued_submissions(actor: Actor) -> QuerySet[Submission]:
-    return Submission.visible_to(actor).filter(status=Status.QUEUED)
+    return Submission.visible_to(actor).filter(status=SubmissionStatus.QUEUED)

@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 
 from core.db import write_transaction
 from core.errors import NotAllowedNow
-from core.validation import assign
+from core.validation import assign_and_validate
 from submissions.models import Rate
 from tenants import audit
 from tenants.actors import Actor
@@ -17,7 +17,7 @@ def set_rate(actor: Actor, *, type: str, price: int) -> Rate:
     """Add a type or reprice it. Submissions already made keep their price."""
     actor.require(Action.MANAGE)
     rate = Rate(tenant=actor.tenant)
-    assign(rate, {"type": type, "price": price})
+    assign_and_validate(rate, {"type": type, "price": price})
     with write_transaction():
         actor.tenant.locked()  # or two owners could add the same type at once
         rates = Rate.of(actor.tenant)

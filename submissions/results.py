@@ -3,15 +3,15 @@
 from datetime import datetime
 from typing import Any, Literal, TypedDict, cast
 
-from core.exact_json import Written
+from core.exact_json import RawJson
 from core.money import Currency
-from submissions.models import Purchase, PurchaseStatus, Status, Submission
+from submissions.models import Purchase, PurchaseStatus, Submission, SubmissionStatus
 
 
 class SubmissionAnswer(TypedDict):
     submissionId: str
     idempotencyKey: str
-    status: Status
+    status: SubmissionStatus
     type: str
     price: str
     refunded: str
@@ -47,7 +47,7 @@ def submission_answer(currency: Currency, submission: Submission) -> SubmissionA
     return {
         "submissionId": str(submission.id),
         "idempotencyKey": submission.request_id,
-        "status": Status(submission.status),
+        "status": SubmissionStatus(submission.status),
         "type": submission.type,
         "price": currency.text(submission.price),
         "refunded": currency.text(submission.refunded),
@@ -55,8 +55,8 @@ def submission_answer(currency: Currency, submission: Submission) -> SubmissionA
         "managerId": str(submission.actor_id),
         "createdAt": submission.created_at,
         "endedAt": submission.ended_at,
-        "payload": cast(Any, Written(submission.payload)),
-        "result": cast(Any, Written(submission.result)),
+        "payload": cast(Any, RawJson(submission.payload)),
+        "result": cast(Any, RawJson(submission.result)),
     }
 
 

@@ -10,10 +10,15 @@ from core.db import run_in_transaction
 from core.errors import InsufficientFunds, Invalid, NotAllowedNow
 from core.once import Outcome, at_most_once
 from invoices.issuing import invoice_submission
-from submissions.documents import meaning_of, stored_form
 from submissions.events import submission_event
-from submissions.models import Status, Submission
-from submissions.orders import already_ended, key_conflict, lock_credits, require_may_cancel
+from submissions.models import Submission, SubmissionStatus
+from submissions.orders import (
+    already_ended,
+    idempotency_key_conflict,
+    lock_credits,
+    require_may_cancel,
+)
+from submissions.payloads import to_canonical_json, to_stored_json
 from submissions.rates import rate_of
 from tenants.actors import Actor
 from tenants.roles import Action
@@ -21,7 +26,7 @@ from wallets.ledger import LockedWallet, post_line
 from wallets.models import Account, Kind
 from webhooks.outbox import announce
 
-RESULTS = (Status.SUBMITTED, Status.FAILED)
+RESULTS = (SubmissionStatus.SUBMITTED, SubmissionStatus.FAILED)
 
 
 def submit(
@@ -34,12 +39,14 @@ def submit(
 ) -> Outcome[Submission]:
     """Queue a job, and pay its rate from the actor's own wallet."""
     actor.require(Action.ORDER_SUBMISSIONS)
-    text = stored_form("payload", payload)
-    intent = actor.make_intent("submission", request_id, type=type, payload=meaning_of(payload))
+    text = to_stored_json("payload", payload)
+    intent = actor.make_intent(
+        "submission", request_id, type=type, payload=to_canonical_json(payload)
+    )
 
     def effect() -> Submission:
         wallet = lock_credits(actor, actor.manager)
-        price = _price(actor, type, expected_price)
+        price = _checked_price(actor, type, expected_price)
         submission = Submission.unscoped.create(
             **intent.columns(), type=type, price=price, payload=text, size_chars=len(text)
         )
@@ -52,7 +59,7 @@ def submit(
         announce(actor.tenant, submission_event(actor.tenant.currency, submission))
         return submission
 
-    return at_most_once(Submission, intent, effect, partial(key_conflict, actor))
+    return at_most_once(Submission, intent, effect, partial(idempotency_key_conflict, actor))
 
 
 def _insufficient_credits(actor: Actor, wallet: LockedWallet, price: int) -> InsufficientFunds:
@@ -65,7 +72,7 @@ def _insufficient_credits(actor: Actor, wallet: LockedWallet, price: int) -> Ins
     return InsufficientFunds(message % figures, "insufficient_credits")
 
 
-def _price(actor: Actor, type: str, expected: int | None) -> int:
+def _checked_price(actor: Actor, type: str, expected: int | None) -> int:
     rate = rate_of(actor, type)
     if rate is None:
         raise NotAllowedNow(_("The rate card has no such type. No money moved."), "unknown_type")
@@ -80,7 +87,9 @@ def cancel(actor: Actor, *, submission_id: int) -> Outcome[Submission]:
     actor.require(Action.ORDER_SUBMISSIONS)
     submission = Submission.find(actor, submission_id)
     require_may_cancel(actor, submission)
-    return run_in_transaction(lambda: _end(actor, submission, Status.CANCELLED, None))
+    return run_in_transaction(
+        lambda: _end_submission(actor, submission, SubmissionStatus.CANCELLED, None)
+    )
 
 
 def finish(
@@ -91,18 +100,20 @@ def finish(
     if status not in RESULTS:
         raise Invalid.field("status", _("A result is submitted or failed."))
     submission = Submission.find(actor, submission_id)
-    return run_in_transaction(lambda: _end(actor, submission, status, result))
+    return run_in_transaction(lambda: _end_submission(actor, submission, status, result))
 
 
-def _end(
+def _end_submission(
     actor: Actor, submission: Submission, status: str, result: dict[str, Any] | None
 ) -> Outcome[Submission]:
-    text = stored_form("result", result)
+    text = to_stored_json("result", result)
     wallet = lock_credits(actor, submission.actor)
     submission.refresh_from_db()  # another request may have ended it while we waited
-    if submission.status != Status.QUEUED:
+    if submission.status != SubmissionStatus.QUEUED:
         first_result = exact_json.loads(submission.result)
-        if submission.status != status or meaning_of(first_result) != meaning_of(result):
+        if submission.status != status or to_canonical_json(first_result) != to_canonical_json(
+            result
+        ):
             raise already_ended(submission)
         return Outcome(submission, replay=True)
     submission.status, submission.result = status, text

@@ -59,7 +59,7 @@ class Actor:
         return action in GRANTS.get(self.role, ())
 
     def sees_subscriber(self, subscriber_id: int, reseller_id: int | None) -> bool:
-        """The rule of `Subscriber.visible_to`, for a subscriber who is already in hand."""
+        """The rule of `Subscriber.visible_to`, for a subscriber who is already loaded."""
         if self.is_reseller:
             return reseller_id == self.manager_id
         return self.may(Action.SEE_ALL_SUBSCRIBERS) or subscriber_id == self.subscriber_id

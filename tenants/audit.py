@@ -65,7 +65,7 @@ def change_entry(
     return _entry(actor, action, subject or row, values(row), {} if before.pk is None else old)
 
 
-def details_for(actor: Actor, entry: AuditEntry) -> dict[str, Any]:
+def visible_details(actor: Actor, entry: AuditEntry) -> dict[str, Any]:
     """An entry's details, less a token's name unless the reader may list tokens."""
     is_hidden = entry.action.startswith("token.") and not actor.may(Action.READ_SECRETS)
     return {key: value for key, value in entry.details.items() if not (is_hidden and key == "name")}

@@ -6,7 +6,7 @@ from django.db import connection
 from django.db.models import Exists, F, ForeignKey, OuterRef, UniqueConstraint
 
 from core import triggers
-from core.checks import MOST_PER_CHECK, Discrepancies, Discrepancy, check
+from core.checks import MAX_FINDINGS_PER_CHECK, Discrepancies, Discrepancy, check
 from tenants.models import Tenant, TenantOwned
 from tenants.tables import owned_tables
 
@@ -33,14 +33,14 @@ def guards(_tenant: Tenant) -> Discrepancies:
     """The unique constraints and the append-only triggers are in place."""
     with connection.cursor() as cursor:
         cursor.execute(_UNIQUE_INDEXES[connection.vendor])
-        standing = {
+        existing = {
             (table, frozenset((columns or "").split(",")), bool(partial))
             for table, columns, partial in cursor.fetchall()
         }
     for model in owned_tables():
         table = model._meta.db_table
-        for columns, partial in _declared(model):
-            if (table, frozenset(columns), partial) not in standing:
+        for columns, partial in _declared_unique_indexes(model):
+            if (table, frozenset(columns), partial) not in existing:
                 yield Discrepancy(
                     table, None, f"UNIQUE ({', '.join(columns)})", "in place", "missing"
                 )
@@ -48,7 +48,7 @@ def guards(_tenant: Tenant) -> Discrepancies:
         yield Discrepancy(table, None, f"trigger {name}", "in place", "missing")
 
 
-def _declared(model: type[TenantOwned]) -> Iterator[tuple[list[str], bool]]:
+def _declared_unique_indexes(model: type[TenantOwned]) -> Iterator[tuple[list[str], bool]]:
     column_of = {field.name: field.attname for field in model._meta.fields}
     for field in model._meta.fields:
         if field.unique and not field.primary_key:
@@ -68,11 +68,13 @@ def references(tenant: Tenant) -> Discrepancies:
             if isinstance(field, ForeignKey) and issubclass(field.related_model, TenantOwned):
                 target = field.related_model
                 # "+ 0" keeps the look-up on the primary key, whatever the planner knows.
-                there = target.unscoped.alias(owner=F("tenant_id") + 0).filter(
+                target_row = target.unscoped.alias(owner=F("tenant_id") + 0).filter(
                     pk=OuterRef(field.attname), owner=tenant.id
                 )
-                loose = model.of(tenant).filter(~Exists(there), **{f"{field.name}__isnull": False})
-                shown = loose.order_by(F("id") + 0).values_list("id", field.attname)
+                dangling = model.of(tenant).filter(
+                    ~Exists(target_row), **{f"{field.name}__isnull": False}
+                )
+                shown = dangling.order_by(F("id") + 0).values_list("id", field.attname)
                 expected = f"a row of this tenant in {target._meta.db_table}"
-                for row_id, found in shown[:MOST_PER_CHECK]:
+                for row_id, found in shown[:MAX_FINDINGS_PER_CHECK]:
                     yield Discrepancy(model._meta.db_table, row_id, field.name, expected, found)

@@ -1,4 +1,4 @@
-"""Keeps a node with the wrong encryption key from starting, and calling every card unknown."""
+"""Stops a node that has the wrong encryption key, since it could not read or find any card."""
 
 from cryptography.exceptions import InvalidTag
 from django.db import connection

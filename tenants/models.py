@@ -86,7 +86,7 @@ class Tenant(QuickToLoad):
     )
     portal_enabled = models.BooleanField(_("portal"), default=False)
     brand_colour = models.CharField(_("colour"), max_length=7, blank=True, validators=[hex_colour])
-    # Made with a stand-in name, currency and time zone, which its owner has yet to look at.
+    # Made with a default name, currency and time zone, which its owner has yet to confirm.
     needs_setup = models.BooleanField(default=False)
     paused = models.BooleanField(default=False)
     # These spare a tenant with no endpoint or channel any query for the outboxes.
@@ -119,11 +119,11 @@ class Tenant(QuickToLoad):
 
     @property
     def has_listeners(self) -> bool:
-        """Whether anything hears of its events."""
+        """Whether it has a webhook endpoint or a message channel."""
         return self.has_webhooks or self.has_message_channels
 
     def locked(self) -> "Tenant":
-        """This tenant as it stands now, under its row's lock."""
+        """Lock this tenant's row, and return it freshly read."""
         return _lock_tenant(self.id)[0]
 
 

@@ -22,14 +22,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class RateLimit:
-    """At most `most` tries in a `window`, which begins with the first of them.
+    """At most `max_tries` tries in a `window`, which begins with the first of them.
 
     Each method takes the parts that say whose tries are counted, such as a tenant's id and a
     phone number. A refused try is not counted, so it does not prolong the wait.
     """
 
     name: str
-    most: int
+    max_tries: int
     window: timedelta
     message: "StrOrPromise"
 
@@ -38,16 +38,16 @@ class RateLimit:
 
     def are_used_up(self, many: Sequence[tuple[object, ...]]) -> list[bool]:
         keys = [self._key(who) for who in many]
-        return list(map(self._ends(keys).__contains__, keys))
+        return list(map(self._reset_times(keys).__contains__, keys))
 
     def check(self, *who: object) -> None:
         """Raise `Throttled` if no try is left. Nothing is counted."""
-        for ends_at in self._ends([self._key(who)]).values():
+        for ends_at in self._reset_times([self._key(who)]).values():
             seconds = ceil((ends_at - clock.now()).total_seconds())
             raise Throttled(str(self.message), seconds=max(seconds, 1))
 
     def spend(self, *who: object) -> None:
-        """Count one try, or raise `Throttled`. Of tries made at once, only `most` get through.
+        """Count one try, or raise `Throttled`. Concurrent tries cannot exceed the limit.
 
         Inside a transaction, the count is rolled back with it.
         """
@@ -62,27 +62,27 @@ class RateLimit:
                 update_fields=["key"],
             )
             self.check(*who)
-            if not self._current(who).update(count=F("count") + 1):
+            if not self._open_counter(who).update(count=F("count") + 1):
                 RateCounter.objects.filter(key=key).update(count=1, ends_at=now + self.window)
 
     def give_back(self, *who: object) -> None:
-        """Undo one `spend`, for a try that turned out to be honest."""
+        """Undo one `spend`, for a try that succeeded."""
         with write_transaction():
-            self._current(who).filter(count__gt=0).update(count=F("count") - 1)
+            self._open_counter(who).filter(count__gt=0).update(count=F("count") - 1)
 
     def clear(self, *who: object) -> None:
         with write_transaction():
             RateCounter.objects.filter(key=self._key(who)).delete()
 
-    def _current(self, who: tuple[object, ...]) -> QuerySet[RateCounter]:
-        return _open_counters([self._key(who)], *self._span())
+    def _open_counter(self, who: tuple[object, ...]) -> QuerySet[RateCounter]:
+        return _open_counters([self._key(who)], *self._open_window_ends())
 
-    def _ends(self, keys: list[str]) -> dict[str, datetime]:
+    def _reset_times(self, keys: list[str]) -> dict[str, datetime]:
         """When each of these counters that is used up will start again."""
-        return dict(_used_up(set(keys), *self._span(), self.most))
+        return dict(_used_up(set(keys), *self._open_window_ends(), self.max_tries))
 
-    def _span(self) -> tuple[datetime, datetime]:
-        """When an open window may end. One from a clock that ran ahead is ignored."""
+    def _open_window_ends(self) -> tuple[datetime, datetime]:
+        """The range in which an open window ends. A later end came from a clock that ran ahead."""
         now = clock.now()
         return now, now + 2 * self.window
 
@@ -98,6 +98,8 @@ def _open_counters(keys: Collection[str], now: datetime, latest: datetime) -> Qu
 
 @compiled
 def _used_up(
-    keys: Collection[str], now: datetime, latest: datetime, most: int
+    keys: Collection[str], now: datetime, latest: datetime, max_tries: int
 ) -> QuerySet[Any, tuple[str, datetime]]:
-    return _open_counters(keys, now, latest).filter(count__gte=most).values_list("key", "ends_at")
+    return (
+        _open_counters(keys, now, latest).filter(count__gte=max_tries).values_list("key", "ends_at")
+    )

@@ -13,7 +13,7 @@ from core.db import write_transaction
 from core.errors import Conflict, NotAllowedNow, NotFound
 from core.money import MAX_AMOUNT, Currency
 from core.text import fold
-from core.validation import assign, invalid_fields
+from core.validation import assign_and_validate, invalid_fields
 from tenants import audit
 from tenants.actors import Actor
 from tenants.models import Manager, Tenant
@@ -21,7 +21,7 @@ from tenants.queries import currency_is_fixed
 from tenants.roles import GRANTS, Action, Role
 
 # The roles that may use the admin UI. The others are programs, and have tokens.
-PEOPLE = (Role.OWNER, Role.CASHIER, Role.RESELLER, Role.AUDITOR)
+ADMIN_UI_ROLES = (Role.OWNER, Role.CASHIER, Role.RESELLER, Role.AUDITOR)
 
 
 class TenantDetails(TypedDict, total=False):
@@ -78,7 +78,7 @@ def edit_tenant(actor: Actor, **details: Unpack[TenantDetails]) -> Tenant:
     with write_transaction():
         tenant = actor.tenant.locked()
         before = copy(tenant)
-        changed = assign(tenant, values)
+        changed = assign_and_validate(tenant, values)
         if "currency_code" in changed:
             _change_currency(tenant, before.currency_exponent)
         if details.keys() & {"currency", "timezone"}:
@@ -110,11 +110,11 @@ def edit_manager(actor: Actor, manager_id: int, **details: Unpack[ManagerDetails
         require_for_edit(actor, Action.MANAGE, only_revokes=_only_revokes(manager, details))
         owners = Manager.of(actor.tenant).filter(role=Role.OWNER, enabled=True)
         can_sign_in = owners.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX)
-        someone_could = can_sign_in.exists()
+        owner_could_sign_in = can_sign_in.exists()
         save_manager(actor, manager, details)
         if not owners.exists():
             raise NotAllowedNow(_("A tenant must keep one enabled owner."), "last_owner")
-        if someone_could and not can_sign_in.exists():
+        if owner_could_sign_in and not can_sign_in.exists():
             message = _("Nobody could then sign in as an owner. Give another a password first.")
             raise NotAllowedNow(message, "last_owner")
     return manager
@@ -153,14 +153,16 @@ def with_hashed_password(details: ManagerDetails) -> ManagerDetails:
 def save_manager(actor: Actor, manager: Manager, details: ManagerDetails) -> None:
     """A step, under the tenant's lock: check and store a new or changed manager."""
     before, is_new = copy(manager), manager.pk is None
-    changed = assign(manager, {"username": manager.username, "role": manager.role, **details})
+    changed = assign_and_validate(
+        manager, {"username": manager.username, "role": manager.role, **details}
+    )
     manager.username_key = fold(manager.username)
-    namesakes = Manager.of(actor.tenant).filter(username_key=manager.username_key)
-    if namesakes.exclude(pk=manager.pk).exists():
+    same_username = Manager.of(actor.tenant).filter(username_key=manager.username_key)
+    if same_username.exclude(pk=manager.pk).exists():
         raise username_taken()
     if not changed:
         return
-    if not manager.enabled or manager.role not in PEOPLE:
+    if not manager.enabled or manager.role not in ADMIN_UI_ROLES:
         manager.session_epoch += 1  # or their browsers would be let in again if this were undone
     manager.save(update_fields=None if is_new else [*changed, "username_key", "session_epoch"])
     action = "manager.created" if is_new else "manager.changed"

@@ -1,11 +1,12 @@
-"""The tables whose rows belong to tenants."""
+"""The tables whose rows belong to tenants, and what a key made in those that record effects."""
 
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
 
 from django.apps import apps
 
-from tenants.models import TenantOwned
+from tenants.actors import Actor
+from tenants.models import Record, TenantOwned
 
 
 @cache
@@ -26,3 +27,17 @@ def owned_tables() -> tuple[type[TenantOwned], ...]:
         except CycleError as error:
             parent, child, *_rest = error.args[1]
             parents[child].remove(parent)
+
+
+def record_tables() -> list[type[Record]]:
+    return [model for model in apps.get_models() if issubclass(model, Record)]
+
+
+def records_of_key(actor: Actor, key: str) -> list[Record]:
+    """The records of `key` and of its legs, as far as the actor may see them."""
+    keys = [key, *(f"{key}:{leg}" for table in record_tables() for leg in table.legs)]
+    return [
+        record
+        for table in record_tables()
+        for record in table.visible_to(actor).filter(request_id__in=keys).order_by("pk")
+    ]

@@ -8,7 +8,7 @@ from core import clock
 from core.db import write_transaction
 from core.shared_commits import share
 from core.sql import run
-from core.validation import assign
+from core.validation import assign_and_validate
 from tenants import audit
 from tenants.actors import Actor
 from tenants.models import Channel, Manager, Tenant, Token
@@ -49,7 +49,7 @@ def issue_token(actor: Actor, *, manager_id: int, name: str) -> tuple[Token, str
     with write_transaction():
         manager = Manager.find(actor, manager_id)
         token = Token(tenant=actor.tenant, manager=manager, digest=_digest(secret))
-        assign(token, {"name": name})
+        assign_and_validate(token, {"name": name})
         token.save()
         audit.record(actor, "token.created", manager, token_id=token.id, name=name)
     return token, secret

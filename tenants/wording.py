@@ -9,7 +9,7 @@ from django.utils.translation import get_language
 
 from core import clock
 from core.money import Currency
-from core.text import in_units
+from core.text import size_in_largest_unit
 from tenants.languages import DEFAULT_LANGUAGE
 
 # Babel's plain English is American, and writes the month before the day.
@@ -37,7 +37,7 @@ def _money_text(currency: Currency, minor: int, locale: Locale) -> str:
 
 
 def size_text(count_bytes: int) -> str:
-    count, unit = in_units(count_bytes)
+    count, unit = size_in_largest_unit(count_bytes)
     return f"{numbers.format_decimal(count, locale=_active_locale())} {unit}"
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from django.db.models import Case, Exists, F, OuterRef, Q, Value, When
 
 from core.checks import (
-    MOST_PER_CHECK,
+    MAX_FINDINGS_PER_CHECK,
     Discrepancies,
     Discrepancy,
     check,
@@ -43,7 +43,11 @@ def balances(tenant: Tenant) -> Discrepancies:
         totals[wallet_id] += change
         expected = recorded[wallet_id] + change
         # A line that agrees with the total is right, and the wrong one before it is reported.
-        if after != expected and after != totals[wallet_id] and len(breaks) < MOST_PER_CHECK:
+        if (
+            after != expected
+            and after != totals[wallet_id]
+            and len(breaks) < MAX_FINDINGS_PER_CHECK
+        ):
             breaks.append(Discrepancy(Line._meta.db_table, line_id, column, expected, after))
         recorded[wallet_id] = after or 0
 

@@ -10,8 +10,7 @@ from wallets.commission import commission_leg
 from wallets.ledger import LockedWallet
 from wallets.models import Kind, Line
 from wallets.results import money_result
-from webhooks.event_types import event_type
-from webhooks.outbox import Event, announce_all
+from webhooks.outbox import OutboxEvent, announce_all, event_type
 
 DEPOSIT_CREATED = event_type("deposit.created")
 WITHDRAWAL_CREATED = event_type("withdrawal.created")
@@ -44,12 +43,12 @@ def announce_transfer(tenant: Tenant, line: Line, sender: LockedWallet, to: Lock
     """A step. Both wallets' resellers hear of it, so it gives neither's balance."""
     data = {**_data(tenant.currency, line, sender), "to_user_id": to.subscriber_id}
     del data["new_balance"]
-    announce_all(tenant, [Event(TRANSFER_CREATED, data, [sender.manager_id, to.manager_id])])
+    announce_all(tenant, [OutboxEvent(TRANSFER_CREATED, data, [sender.manager_id, to.manager_id])])
 
 
 def _event(
     currency: Currency, line: Line, named: LockedWallet | None, payment_ids: Mapping[int, int]
-) -> Event:
+) -> OutboxEvent:
     data = _data(currency, line, named)
     concerns = [named.manager_id if named else None]
     if line.kind == Kind.DEPOSIT:
@@ -57,7 +56,7 @@ def _event(
     if line.reverses_id and line.reverses:
         data["reverses"] = line.reverses_id
         concerns.append(line.reverses.actor_id)
-    return Event(_EVENT_OF_KIND[line.kind], data, concerns)
+    return OutboxEvent(_EVENT_OF_KIND[line.kind], data, concerns)
 
 
 def _data(currency: Currency, line: Line, named: LockedWallet | None) -> dict[str, Any]:

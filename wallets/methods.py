@@ -10,7 +10,7 @@ from core.db import write_transaction
 from core.errors import Conflict, Invalid, NotAllowedNow
 from core.sql import compiled
 from core.text import match_key
-from core.validation import assign
+from core.validation import assign_and_validate
 from tenants import audit
 from tenants.actors import Actor
 from tenants.models import Tenant
@@ -43,7 +43,7 @@ def register_methods(tenant: Tenant, names: Mapping[str, str]) -> None:
 def add_method(actor: Actor, *, name: str, retired: bool = False) -> PaymentMethod:
     actor.require(Action.MANAGE)
     method = PaymentMethod(tenant=actor.tenant, key=match_key(name))
-    assign(method, {"name": name.strip(), "retired": retired})
+    assign_and_validate(method, {"name": name.strip(), "retired": retired})
     if not method.key:
         raise Invalid.field("name", _("A method needs a letter or a digit."))
     if method.key == GOODWILL:
@@ -67,7 +67,7 @@ def edit_method(actor: Actor, method_id: int, **details: str | bool) -> PaymentM
     actor.require(Action.MANAGE)
     with write_transaction():
         method = PaymentMethod.find(actor, method_id, lock=True)
-        changed = assign(method, details)
+        changed = assign_and_validate(method, details)
         if changed and method.key == CASH:
             raise NotAllowedNow(_("Cash cannot be renamed or retired."), "method_is_cash")
         if match_key(method.name) != method.key:

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from core.db import write_transaction
 from core.errors import Conflict
 from core.money import Currency
-from core.validation import assign
+from core.validation import assign_and_validate
 from tenants.actors import Actor
 from tenants.models import Manager, Tenant
 from tenants.roles import Action, Role
@@ -39,7 +39,7 @@ def create_tenant(
     tenant = Tenant(
         currency_code=money.code, currency_exponent=money.exponent, needs_setup=needs_setup
     )
-    assign(tenant, {"slug": slug, "name": name or slug, "timezone": timezone})
+    assign_and_validate(tenant, {"slug": slug, "name": name or slug, "timezone": timezone})
     password = secrets.token_hex(12)
     with write_transaction():
         try:

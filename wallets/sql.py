@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from django.db import connection
 
 from core.rows import insert_and_update, new_row
-from core.sql import Row, run
+from core.sql import SqlRow, run
 from wallets.models import Line, Wallet
 
 # Managers' wallets come last, so that whoever waits for one subscriber keeps no reseller from
@@ -28,7 +28,7 @@ _READ = """
 
 def select_for_update(
     tenant_id: int, subscriber_ids: Collection[int], manager_ids: Collection[int]
-) -> list[Row]:
+) -> list[SqlRow]:
     """Lock these wallets, and return the fields of a `LockedWallet` for each."""
     wanted = tenant_id, list(subscriber_ids), list(manager_ids)
     if connection.vendor == "sqlite":  # SQLite's writers already take turns

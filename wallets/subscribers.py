@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from core.db import write_transaction
 from core.errors import Forbidden, Invalid
 from core.text import UNPRINTABLE, fold, fold_for_search, match_key
-from core.validation import assign
+from core.validation import assign_and_validate
 from tenants import audit
 from tenants.actors import Actor
 from tenants.models import Manager, Tenant
@@ -105,7 +105,7 @@ def assign_details(subscriber: Subscriber, details: SubscriberDetails) -> dict[s
         values["address"] = "\n".join(values["address"].splitlines())
         if UNPRINTABLE.search(values["address"].replace("\n", "")):
             raise Invalid.field("address", _("Control characters are not allowed."))
-    changed = assign(subscriber, values)
+    changed = assign_and_validate(subscriber, values)
     if len(subscriber.password.encode()) > MAX_PASSWORD_BYTES:
         raise Invalid.field("password", _("A password has at most %d bytes.") % MAX_PASSWORD_BYTES)
     if "enabled" in changed:

@@ -17,7 +17,7 @@ def caller_network(request: HttpRequest) -> str:
 
 
 def address_in(environ: Mapping[str, Any]) -> str:
-    """Behind a proxy, only the last forwarded address is the proxy's word and not the caller's."""
+    """Behind a proxy, only the last forwarded address is trusted: the caller can forge the rest."""
     forwarded = settings.BEHIND_TLS_PROXY and environ.get("HTTP_X_FORWARDED_FOR")
     return str(forwarded or environ.get("REMOTE_ADDR", "")).rpartition(",")[2].strip()
 

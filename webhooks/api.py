@@ -15,7 +15,7 @@ from web.api.serializers import InputSerializer, OutputSerializer
 from web.api.wire import json_response
 from webhooks import models, services
 from webhooks.addresses import MAX_URL_LENGTH
-from webhooks.event_types import EVENT_TYPES
+from webhooks.outbox import EVENT_TYPES
 
 
 class WebhookEndpointDetailsSerializer(InputSerializer):

@@ -33,21 +33,21 @@ JITTER = 0.1
 MAX_RETRY_AFTER = timedelta(hours=1)
 
 MAX_IN_FLIGHT = 512
-# Failing destinations, and a destination's further attempts, get a place only below this. The rest
-# are kept for the first attempt of each destination that is well.
-SHARED_PLACES = 384
+# Failing destinations, and a destination's further attempts, get a slot only below this. The rest
+# are kept for the first attempt of each healthy destination.
+SHARED_SLOTS = 384
 MAX_PER_DESTINATION = 16
-# A failed attempt keeps its place this long for each failing destination, or the backlogs of dead
-# ones would keep the database busy. The longest rest must fit in the lease.
-REST_SECONDS = 0.2
-MAX_REST_SECONDS = 4
+# A failed attempt keeps its slot this long for each failing destination, or the backlogs of dead
+# ones would keep the database busy. The longest cooldown must fit in the lease.
+COOLDOWN_SECONDS = 0.2
+MAX_COOLDOWN_SECONDS = 4
 ROUND_SECONDS = 0.25
 GATHER_SECONDS = 0.02  # for more attempts to end, so that one commit records them all
 
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
-    """How one try went. `error` is empty after a success, and never quotes the other side."""
+    """How one try went. `error` is empty after a success, and never quotes the receiver."""
 
     error: str = ""
     retry_after_seconds: int = 0
@@ -69,7 +69,7 @@ J = TypeVar("J", bound=Job)
 def with_work_due(
     destinations: QuerySet[Any], jobs: QuerySet[J], field: str, now: datetime
 ) -> QuerySet[Any]:
-    """The destinations that `field` of a due job names. Those that have waited longest lead."""
+    """The destinations that `field` of a due job names. The longest waiting comes first."""
     due = jobs.filter(**{field: OuterRef("id")}, due_at__lte=now).order_by("due_at")
     timed: QuerySet[Any] = destinations.alias(due_since=Subquery(due.values("due_at")[:1]))
     return timed.filter(tenant__paused=False, due_since__isnull=False).order_by("due_since")
@@ -85,7 +85,7 @@ class Courier(ABC, Generic[D, J]):
         self._thread = start_supervised(self._loop.run_forever, "courier")
 
     @abstractmethod
-    def waiting(self) -> list[D]:
+    def due_destinations(self) -> list[D]:
         """The destinations that have a job due."""
 
     @abstractmethod
@@ -106,15 +106,15 @@ class Courier(ABC, Generic[D, J]):
 
     @abstractmethod
     def record_failure(self, destination: D, job: J, attempt: Attempt) -> None:
-        """Set the next attempt, or give up. Raises `ClaimLost` if the job is another's by now."""
+        """Set the next attempt, or give up. Raises `ClaimLost` if another worker has the job."""
 
-    def round(self) -> bool:
+    def run_round(self) -> bool:
         """Start what is due and record what has ended. Returns whether there was any work."""
         leased = self._start_due()
         if not self.in_flight:
             return leased
         wait(self.in_flight, ROUND_SECONDS, FIRST_COMPLETED)
-        self._record(wait(self.in_flight, GATHER_SECONDS).done)
+        self._record_ended(wait(self.in_flight, GATHER_SECONDS).done)
         return True
 
     def close(self) -> None:
@@ -125,19 +125,19 @@ class Courier(ABC, Generic[D, J]):
         self._loop.close()
 
     def _start_due(self) -> bool:
-        waiting = self.waiting()
-        places = self._places(waiting)
-        if not places:
+        waiting = self.due_destinations()
+        slots = self._allot_slots(waiting)
+        if not slots:
             return False
         with write_transaction():
-            leased = [(to, self.lease(to, count)) for to, count in places]
-            leaving = [
+            leased = [(to, self.lease(to, count)) for to, count in slots]
+            to_send = [
                 (to, job) for to, jobs in leased if jobs for job in self.store_leased(to, jobs)
             ]
         failing = sum(bool(destination.failing_since) for destination in waiting)
-        rest_seconds = min(REST_SECONDS * max(failing, 1), MAX_REST_SECONDS)
-        for destination, job in leaving:
-            attempt = self._attempt_then_rest(destination, job, rest_seconds)
+        cooldown_seconds = min(COOLDOWN_SECONDS * max(failing, 1), MAX_COOLDOWN_SECONDS)
+        for destination, job in to_send:
+            attempt = self._attempt_then_cool_down(destination, job, cooldown_seconds)
             self.in_flight[asyncio.run_coroutine_threadsafe(attempt, self._loop)] = destination, job
         return any(jobs for _destination, jobs in leased)
 
@@ -159,28 +159,30 @@ class Courier(ABC, Generic[D, J]):
 
         return lock_due
 
-    def _places(self, waiting: list[D]) -> list[tuple[D, int]]:
+    def _allot_slots(self, waiting: list[D]) -> list[tuple[D, int]]:
         """How many more attempts each destination may start: an equal share, or one if it fails."""
         busy = Counter(destination.pk for destination, _job in self.in_flight.values())
         active = len({*busy, *(destination.pk for destination in waiting)})
-        taken, places = len(self.in_flight), []
+        taken, slots = len(self.in_flight), []
         for to in sorted(waiting, key=lambda to: (busy[to.pk], bool(to.failing_since))):
-            share = 1 if to.failing_since else min(SHARED_PLACES // active, MAX_PER_DESTINATION)
-            count = min(share - busy[to.pk], SHARED_PLACES - taken)
+            share = 1 if to.failing_since else min(SHARED_SLOTS // active, MAX_PER_DESTINATION)
+            count = min(share - busy[to.pk], SHARED_SLOTS - taken)
             if not (busy[to.pk] or to.failing_since) and taken < MAX_IN_FLIGHT:
                 count = max(count, 1)
             if count > 0:
-                places.append((to, count))
+                slots.append((to, count))
                 taken += count
-        return places
+        return slots
 
-    async def _attempt_then_rest(self, destination: D, job: J, rest_seconds: float) -> Attempt:
+    async def _attempt_then_cool_down(
+        self, destination: D, job: J, cooldown_seconds: float
+    ) -> Attempt:
         attempt = await self.attempt(destination, job)
         if attempt.error:
-            await asyncio.sleep(rest_seconds)
+            await asyncio.sleep(cooldown_seconds)
         return attempt
 
-    def _record(self, futures: set[Future[Attempt]]) -> None:
+    def _record_ended(self, futures: set[Future[Attempt]]) -> None:
         """If this fails, the leases run out and the jobs come due again."""
         ended = {future: self.in_flight.pop(future) for future in futures}
         if sent := [pair for f, pair in ended.items() if not (f.exception() or f.result().error)]:

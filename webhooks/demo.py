@@ -6,8 +6,8 @@ from functools import partial
 from demo.standins.receiver import PATH
 from demo.trade import DAYS, Event, Trade
 from webhooks.courier import Attempt
-from webhooks.deliveries import WebhookCourier
 from webhooks.models import Delivery, Endpoint
+from webhooks.sending import WebhookCourier
 from webhooks.services import add_endpoint
 
 DAYS_OF_WEBHOOKS = 2
@@ -15,7 +15,7 @@ DAYS_OF_WEBHOOKS = 2
 NOWHERE = f"http://127.0.0.1:9{PATH}"
 
 
-class PretendCourier(WebhookCourier):
+class PretendWebhookCourier(WebhookCourier):
     async def attempt(self, destination: Endpoint, job: Delivery) -> Attempt:
         return Attempt()
 
@@ -25,8 +25,8 @@ def daily(trade: Trade, age: int, day: date) -> list[Event]:
 
 
 def finish(trade: Trade) -> None:
-    courier = PretendCourier()
-    while courier.round():
+    courier = PretendWebhookCourier()
+    while courier.run_round():
         pass
     courier.close()
 

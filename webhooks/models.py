@@ -28,7 +28,7 @@ class Destination(TenantOwned):
 
 class Endpoint(Destination):
     manager = models.ForeignKey(Manager, models.PROTECT, related_name="+")
-    # Made by an owner. One who is no longer an owner must neither hear from it nor read its past.
+    # Made by an owner. A former owner must neither get its events nor read past ones.
     whole_tenant = models.BooleanField(default=False)
     url = models.CharField(_("URL"), max_length=MAX_URL_LENGTH)
     events = models.JSONField(_("events"), default=list, blank=True)  # empty means all
@@ -66,10 +66,12 @@ class Endpoint(Destination):
         return Q(manager_id=actor.manager_id, whole_tenant=False)
 
     @staticmethod
-    def listening() -> Q:
-        """Those that are sent to: enabled, with a manager who is too, in a role that may hear."""
-        may_hear = Q(manager__role=Role.OWNER) | Q(manager__role=Role.RESELLER, whole_tenant=False)
-        return Q(enabled=True, manager__enabled=True) & may_hear
+    def receiving_filter() -> Q:
+        """The endpoints that are sent to: enabled, with an enabled manager whose role allows it."""
+        role_allows = Q(manager__role=Role.OWNER) | Q(
+            manager__role=Role.RESELLER, whole_tenant=False
+        )
+        return Q(enabled=True, manager__enabled=True) & role_allows
 
 
 class DeliveryStatus(models.TextChoices):

@@ -85,7 +85,7 @@ async def connect(
     """Connect to the very address that was checked: a second look-up could give another."""
     look_up = partial(permitted_addresses, host, allowed_hosts)
     # Only a name's look-up can block, and so needs a thread.
-    addresses = look_up() if is_ip_address(host) else await in_own_thread(look_up)
+    addresses = look_up() if is_ip_address(host) else await run_on_own_thread(look_up)
     why = ""
     for address in addresses:
         try:
@@ -123,7 +123,7 @@ def connection_problem(error: OSError) -> str:
     return "The TLS handshake failed." if isinstance(error, ssl.SSLError) else "Could not connect."
 
 
-async def in_own_thread(work: Callable[[], T]) -> T:
+async def run_on_own_thread(work: Callable[[], T]) -> T:
     """Await a blocking call. In the loop's own small pool, a few slow ones would block the rest."""
     result: Future[T] = Future()
     result.set_running_or_notify_cancel()  # a blocking call cannot be cancelled

@@ -1,4 +1,4 @@
-"""The step by which an operation announces itself, in its own transaction."""
+"""Declares the types of event, and queues each event in its operation's own transaction."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -17,20 +17,22 @@ from webhooks.models import Delivery, Endpoint
 # Hands the same events to the apps above, such as `notices`. Arguments: tenant, events.
 events_announced = Signal()
 
+EVENT_TYPES: list[str] = []
+
 
 @dataclass(frozen=True, slots=True)
-class Event:
+class OutboxEvent:
     type: str  # from an app's `events.py`
     data: Mapping[str, Any]  # the call's answer, its key and its subject
-    concerns: Collection[int | None]  # the ids of the resellers who may hear of it
+    concerns: Collection[int | None]  # the ids of the resellers whose endpoints may get it
 
 
-def announce(tenant: Tenant, event: Event) -> None:
+def announce(tenant: Tenant, event: OutboxEvent) -> None:
     announce_all(tenant, [event])
 
 
-def announce_all(tenant: Tenant, events: Iterable[Event]) -> None:
-    """Queue each event for every endpoint that wants it and may hear of it.
+def announce_all(tenant: Tenant, events: Iterable[OutboxEvent]) -> None:
+    """Queue each event for every endpoint that subscribes to it and may get it.
 
     An endpoint whose manager is disabled gets it too: it is held, and not lost.
     """
@@ -42,7 +44,7 @@ def announce_all(tenant: Tenant, events: Iterable[Event]) -> None:
     events_announced.send(Tenant, tenant=tenant, events=events)
 
 
-def _queue_deliveries(tenant: Tenant, events: Iterable[Event]) -> None:
+def _queue_deliveries(tenant: Tenant, events: Iterable[OutboxEvent]) -> None:
     now = clock.now()
     endpoints = _enabled_endpoints(tenant)
     deliveries = []
@@ -68,3 +70,10 @@ def _queue_deliveries(tenant: Tenant, events: Iterable[Event]) -> None:
 @compiled
 def _enabled_endpoints(tenant: Tenant) -> QuerySet[Endpoint]:
     return Endpoint.of(tenant).filter(enabled=True).defer("secret", "old_secret")
+
+
+def event_type(name: str) -> str:
+    """Declare an event, such as `deposit.created`, and return its name."""
+    EVENT_TYPES.append(name)
+    EVENT_TYPES.sort()
+    return name

@@ -12,15 +12,15 @@ from django.utils.translation import gettext as _
 from core import clock
 from core.db import write_transaction
 from core.errors import Forbidden, Invalid, NotAllowedNow
-from core.validation import assign
+from core.validation import assign_and_validate
 from tenants import audit
 from tenants.actors import Actor
 from tenants.models import Tenant
 from tenants.roles import Action
 from tenants.services import require_for_edit
 from webhooks.addresses import parse_url
-from webhooks.event_types import EVENT_TYPES
 from webhooks.models import Delivery, DeliveryStatus, Endpoint
+from webhooks.outbox import EVENT_TYPES
 
 MAX_ENABLED_ENDPOINTS = 50  # for each manager
 SECRET_BYTES = 32
@@ -29,7 +29,7 @@ SECRET_BYTES = 32
 def add_endpoint(
     actor: Actor, *, url: str, events: Collection[str] | None = None, enabled: bool = True
 ) -> Endpoint:
-    """An owner's endpoint hears of the whole tenant, and a reseller's of their own."""
+    """An owner's endpoint gets the whole tenant's events, and a reseller's only their own."""
     actor.require(Action.MANAGE_WEBHOOKS)
     if actor.manager is None:
         raise Forbidden(_("An endpoint belongs to a manager."))
@@ -40,12 +40,14 @@ def add_endpoint(
         secret=_new_secret(),
     )
     before = copy(endpoint)
-    changed = _assign(endpoint, {"url": url, "events": events, "enabled": enabled})
+    changed = _assign_and_validate_endpoint(
+        endpoint, {"url": url, "events": events, "enabled": enabled}
+    )
     with write_transaction():
-        _check_room(actor, endpoint)
+        _check_endpoint_limit(actor, endpoint)
         endpoint.save()
         Tenant.objects.filter(id=actor.tenant.id).update(has_webhooks=True)
-        _record(actor, "webhook_endpoint.created", before, endpoint, changed)
+        _audit_change(actor, "webhook_endpoint.created", before, endpoint, changed)
     actor.tenant.has_webhooks = True
     return endpoint
 
@@ -56,7 +58,7 @@ def edit_endpoint(actor: Actor, endpoint_id: int, **details: Any) -> Endpoint:
     with write_transaction():
         endpoint = Endpoint.find(actor, endpoint_id, lock=True)
         before = copy(endpoint)
-        changed = _assign(endpoint, details)
+        changed = _assign_and_validate_endpoint(endpoint, details)
         if "enabled" in details and actor.may(Action.MANAGE):
             endpoint.disabled_by_owner = not endpoint.enabled
         if changed.get("enabled"):
@@ -64,12 +66,12 @@ def edit_endpoint(actor: Actor, endpoint_id: int, **details: Any) -> Endpoint:
                 raise Forbidden(
                     _("An owner disabled this endpoint, so only an owner can enable it.")
                 )
-            _check_room(actor, endpoint)
+            _check_endpoint_limit(actor, endpoint)
         if changed.keys() & {"url", "enabled"}:
             endpoint.failing_since = None
         endpoint.save()
         if changed:
-            _record(actor, "webhook_endpoint.changed", before, endpoint, changed)
+            _audit_change(actor, "webhook_endpoint.changed", before, endpoint, changed)
     return endpoint
 
 
@@ -86,7 +88,7 @@ def remove_endpoint(actor: Actor, endpoint_id: int) -> None:
 
 
 def replace_secret(actor: Actor, endpoint_id: int) -> Endpoint:
-    """The old secret signs beside the new for a day. An owner so takes over another owner's."""
+    """The old secret signs beside the new for a day. An owner who replaces it takes it over."""
     actor.require(Action.MANAGE_WEBHOOKS)
     with write_transaction():
         endpoint = Endpoint.find(actor, endpoint_id, lock=True)
@@ -120,7 +122,7 @@ def resend_failed(actor: Actor, endpoint_id: int) -> int:
 
 
 def _queue_again(endpoint: Endpoint, deliveries: QuerySet[Delivery]) -> int:
-    if not Endpoint.unscoped.filter(Endpoint.listening(), id=endpoint.id).exists():
+    if not Endpoint.unscoped.filter(Endpoint.receiving_filter(), id=endpoint.id).exists():
         message = _("This endpoint is disabled, or its manager is. Nothing was sent.")
         raise NotAllowedNow(message, "endpoint_disabled")
     now = clock.now()
@@ -129,7 +131,7 @@ def _queue_again(endpoint: Endpoint, deliveries: QuerySet[Delivery]) -> int:
     )
 
 
-def _assign(endpoint: Endpoint, details: dict[str, Any]) -> dict[str, Any]:
+def _assign_and_validate_endpoint(endpoint: Endpoint, details: dict[str, Any]) -> dict[str, Any]:
     """Set and check `details`. Returns what changed."""
     if "url" in details:
         try:
@@ -141,10 +143,10 @@ def _assign(endpoint: Endpoint, details: dict[str, Any]) -> dict[str, Any]:
         if not wanted <= set(EVENT_TYPES):
             raise Invalid.field("events", _("Choose among %s.") % ", ".join(EVENT_TYPES))
         details["events"] = [name for name in EVENT_TYPES if name in wanted]
-    return assign(endpoint, details)
+    return assign_and_validate(endpoint, details)
 
 
-def _record(
+def _audit_change(
     actor: Actor, action: str, before: Endpoint, endpoint: Endpoint, changed: Collection[str]
 ) -> None:
     """The audit log gets only a URL's host, since the rest is often a secret."""
@@ -153,8 +155,8 @@ def _record(
     audit.record_change(actor, action, old, new, changed, subject=endpoint)
 
 
-def _check_room(actor: Actor, endpoint: Endpoint) -> None:
-    actor.tenant.locked()  # or two requests could each take the last place
+def _check_endpoint_limit(actor: Actor, endpoint: Endpoint) -> None:
+    actor.tenant.locked()  # or two requests could both pass the limit
     enabled = Endpoint.of(actor.tenant).filter(manager_id=endpoint.manager_id, enabled=True)
     if endpoint.enabled and enabled.count() >= MAX_ENABLED_ENDPOINTS:
         message = _("A manager has at most %d enabled endpoints. Disable one first.")

@@ -1,1 +1,1 @@
-"""The Django project: settings, URLs, and the ways in (REST, admin UI, portal, commands)."""
+"""The Django project: settings, URLs, the server, the worker, sign-in and the home page."""

@@ -1,4 +1,4 @@
-"""What a caller is told when no view could answer for itself. None of it needs the database."""
+"""Error responses for failures that no view handled. None of them needs the database."""
 
 import sys
 

@@ -25,9 +25,9 @@ from web.callers import address_in, network_of
 from xradius.error_pages import answer_error
 from xradius.lanes import Lane, LaneFull, Lanes
 from xradius.paths import is_for_api
-from xradius.wsgi import BODY_NOT_READ, QUEUED_AT, WELCOME, DjangoHandler, read_request
+from xradius.wsgi import BODY_ACCEPTED_STATUS, BODY_NOT_READ, QUEUED_AT, DjangoHandler, read_request
 
-# A body gets this long, and a second more for each 4 KiB that arrives, but never this long a pause.
+# A body may take this long, plus a second for each 4 KiB that arrives. No pause may be longer.
 PAUSE_SECONDS = 20
 SLOWEST_BYTES_PER_SECOND = 4096
 DOWNLOAD_PAUSE_SECONDS = 60
@@ -40,7 +40,7 @@ Send = Callable[[dict[str, Any]], Awaitable[None]]
 
 
 @dataclass(slots=True)
-class Answer:
+class HttpAnswer:
     status: int
     headers: list[tuple[str, str]]
     content: bytes | StreamingHttpResponse
@@ -69,12 +69,12 @@ class Front:
         if not is_body_read:
             await _discard_body(receive)
 
-    async def _read_and_answer(self, environ: Environ, receive: Receive) -> tuple[Answer, bool]:
+    async def _read_and_answer(self, environ: Environ, receive: Receive) -> tuple[HttpAnswer, bool]:
         """Also returns whether the body was read to its end."""
         lane, length = self.lanes.of(environ), int(environ.get("CONTENT_LENGTH") or 0)
         if length > MAX_BODY_BYTES:
             answer = await self._answer(lane, {**environ, BODY_NOT_READ: True})
-            if answer.status != WELCOME:
+            if answer.status != BODY_ACCEPTED_STATUS:
                 return answer, False
         is_body_read = True
         if length or "HTTP_TRANSFER_ENCODING" in environ:
@@ -85,17 +85,17 @@ class Front:
                 return _refusal(environ, error), False
         return await self._answer(lane, environ), is_body_read
 
-    async def _answer(self, lane: Lane, environ: Environ) -> Answer:
+    async def _answer(self, lane: Lane, environ: Environ) -> HttpAnswer:
         network, environ[QUEUED_AT] = network_of(address_in(environ)), monotonic()
         try:
-            lane.take_place(network)
+            lane.take_slot(network)
         except LaneFull as error:
             environ["wsgi.input"].close()
             return _refusal(environ, error)
         loop, stop_waiting = asyncio.get_running_loop(), asyncio.Event()
 
         def tidy_up() -> None:
-            lane.free_place(network)
+            lane.free_slot(network)
             environ["wsgi.input"].close()
             stop_waiting.set()
 
@@ -111,8 +111,8 @@ class Front:
             return _refusal(environ, LaneFull())
         return work.result() if work.done() else _refusal(environ, no_answer_in_time())
 
-    def _run_django(self, environ: Environ) -> Answer:
-        answer = Answer(500, [], b"")
+    def _run_django(self, environ: Environ) -> HttpAnswer:
+        answer = HttpAnswer(500, [], b"")
 
         def start_response(status: str, headers: list[tuple[str, str]]) -> None:
             answer.status = int(status[:3])
@@ -138,7 +138,7 @@ def _is_download(response: HttpResponse | StreamingHttpResponse) -> bool:
     return "Content-Length" not in response or int(response["Content-Length"]) > IN_MEMORY_BYTES
 
 
-def _refusal(environ: Environ, error: Exception) -> Answer:
+def _refusal(environ: Environ, error: Exception) -> HttpAnswer:
     """An answer that is made on the event loop, so that turning a request away needs no lane."""
     request = read_request({**environ, "wsgi.input": io.BytesIO()})
     is_page = not is_for_api(request.path_info)
@@ -151,7 +151,7 @@ def _refusal(environ: Environ, error: Exception) -> Answer:
             error = Unavailable(message, "busy")
         response = answer_error(request, error)
     response["Content-Length"], response["Cache-Control"] = len(response.content), "no-store"
-    return Answer(response.status_code, list(response.items()), response.content)
+    return HttpAnswer(response.status_code, list(response.items()), response.content)
 
 
 def _environ_of(scope: dict[str, Any]) -> Environ:
@@ -209,7 +209,7 @@ async def _discard_body(receive: Receive) -> None:
 
 async def _send_download(response: StreamingHttpResponse, receive: Receive, send: Send) -> None:
     """`send` waits for a slow reader. The download ends early if they hang up or stop reading."""
-    pieces, hung_up = iter(response), asyncio.create_task(_hang_up(receive))
+    pieces, hung_up = iter(response), asyncio.create_task(_wait_for_disconnect(receive))
     try:
         with suppress(TimeoutError):
             while not hung_up.done():
@@ -224,6 +224,6 @@ async def _send_download(response: StreamingHttpResponse, receive: Receive, send
         await asyncio.to_thread(response.close)
 
 
-async def _hang_up(receive: Receive) -> None:
+async def _wait_for_disconnect(receive: Receive) -> None:
     while (await receive())["type"] != "http.disconnect":
         pass

@@ -12,8 +12,8 @@ from xradius.models import WorkerHeartbeat
 HEARTBEAT_EVERY = timedelta(seconds=30)
 SILENT_AFTER = 3 * HEARTBEAT_EVERY
 KEPT_FOR = timedelta(minutes=5)
-# So many workers that each ended before a second heartbeat are a fault, and not a restart.
-SHORT_LIVES = 4
+# If this many workers each ended before their second heartbeat, it is a fault and not a restart.
+CRASH_LOOP_WORKERS = 4
 
 
 class WorkerState(Enum):
@@ -54,7 +54,9 @@ def worker_health() -> WorkerHealth:
         for beat in heartbeats
         if beat.first_at == beat.last_at and now - beat.last_at > 2 * HEARTBEAT_EVERY
     ]
-    if len(short_lived) >= SHORT_LIVES and all(beat.first_at == beat.last_at for beat in recent):
+    if len(short_lived) >= CRASH_LOOP_WORKERS and all(
+        beat.first_at == beat.last_at for beat in recent
+    ):
         return WorkerHealth(WorkerState.KEEPS_ENDING, last_heard_at)
     stalled_tasks = sorted({name for beat in recent for name in beat.stalled_tasks})
     return WorkerHealth(WorkerState.WORKING, last_heard_at, stalled_tasks)

@@ -36,19 +36,19 @@ class Lane:
     wait_seconds: float | None
     # Its caller is told to try again after this long, although the work may still commit.
     answer_seconds: float | None = None
-    most_requests: int = 4096
-    most_from_one_network: int = 4096
+    max_requests: int = 4096
+    max_requests_per_network: int = 4096
     _taken: int = 0
     _taken_by_network: Counter[str] = field(default_factory=Counter)
 
-    def take_place(self, network: str) -> None:
-        is_full = self._taken >= self.most_requests
-        if is_full or self._taken_by_network[network] >= self.most_from_one_network:
+    def take_slot(self, network: str) -> None:
+        is_full = self._taken >= self.max_requests
+        if is_full or self._taken_by_network[network] >= self.max_requests_per_network:
             raise LaneFull
         self._taken += 1
         self._taken_by_network[network] += 1
 
-    def free_place(self, network: str) -> None:
+    def free_slot(self, network: str) -> None:
         self._taken -= 1
         self._taken_by_network[network] -= 1
         if not self._taken_by_network[network]:
@@ -59,17 +59,17 @@ class Lanes:
     """One web process's lanes. Each thread starts when it is first needed, and has a connection."""
 
     def __init__(self) -> None:
-        patience = settings.DATABASE_WAIT_SECONDS
-        latest = patience + 1
-        self.logins = Lane(SharingThread("logins"), RADIUS_WAIT_SECONDS, latest)
-        self.accounting = Lane(SharingThread("accounting"), RADIUS_WAIT_SECONDS, latest)
+        wait_seconds = settings.DATABASE_WAIT_SECONDS
+        answer_seconds = wait_seconds + 1
+        self.logins = Lane(SharingThread("logins"), RADIUS_WAIT_SECONDS, answer_seconds)
+        self.accounting = Lane(SharingThread("accounting"), RADIUS_WAIT_SECONDS, answer_seconds)
         self.other_radius = Lane(ThreadPoolExecutor(2, "radius"), RADIUS_WAIT_SECONDS)
         # M-Pesa never sends a callback again, so one is run however long it has waited.
-        self.callbacks = Lane(SharingThread("callbacks"), None, latest)
-        self.money = Lane(SharingThread("money", waiting_threads=2), patience, latest)
-        self.signed_in = Lane(ThreadPoolExecutor(5, "signed-in"), patience)
+        self.callbacks = Lane(SharingThread("callbacks"), None, answer_seconds)
+        self.money = Lane(SharingThread("money", waiting_threads=2), wait_seconds, answer_seconds)
+        self.signed_in = Lane(ThreadPoolExecutor(5, "signed-in"), wait_seconds)
         # These only read, so they never wait behind a request that waits for a lock.
-        self.checks = Lane(ThreadPoolExecutor(1, "checks"), patience)
+        self.checks = Lane(ThreadPoolExecutor(1, "checks"), wait_seconds)
         self.public_pages = _public_lane("pages")
         self.public_forms = _public_lane("forms")
 
@@ -94,7 +94,7 @@ class Lanes:
 
 def _public_lane(name: str) -> Lane:
     threads = ThreadPoolExecutor(2, name)
-    return Lane(threads, PUBLIC_WAIT_SECONDS, most_requests=512, most_from_one_network=128)
+    return Lane(threads, PUBLIC_WAIT_SECONDS, max_requests=512, max_requests_per_network=128)
 
 
 def _is_a_managers_page(path: str, cookies: str) -> bool:

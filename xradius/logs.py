@@ -27,6 +27,6 @@ class Formatter(logging.Formatter):
         return text
 
 
-def says_why(record: logging.LogRecord) -> bool:
-    """Django notes every 5xx by its path alone, after the code that caused it has said why."""
+def has_traceback(record: logging.LogRecord) -> bool:
+    """Drops Django's bare line for each 5xx, whose reason has been logged already."""
     return record.exc_info is not None

@@ -1,6 +1,7 @@
 """The project's own middleware. `xradius/settings/middleware.py` gives the order."""
 
 from collections.abc import Callable
+from time import monotonic
 from typing import Any, cast
 
 from django.conf import settings
@@ -11,25 +12,28 @@ from django.utils import translation
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
+from core.deadlines import database_deadline
 from core.errors import Forbidden, Invalid, NotFound
-from core.text import in_units
+from core.text import size_in_largest_unit
 from web.api.endpoint import actor_of
 from web.api.errors import LengthRequired
 from web.api.wire import MAX_BODY_BYTES, TooLarge
 from xradius.error_pages import answer_error, host_not_allowed
 from xradius.paths import is_for_api
-from xradius.wsgi import BODY_NOT_READ, UNREADABLE, WELCOME
+from xradius.wsgi import BODY_ACCEPTED_STATUS, BODY_NOT_READ, QUEUED_AT, UNREADABLE
 
-Handler = Callable[[HttpRequest], HttpResponse]
+GetResponse = Callable[[HttpRequest], HttpResponse]
+
+MIN_DATABASE_WAIT_SECONDS = 2  # for a request that others have kept waiting
 
 
 class RequestChecks:
     """Refuses a request that is malformed or too large, before anything else reads it.
 
-    A body may be 1 MiB. A view's `max_body_bytes` allows more, to callers who are known.
+    A body may be 1 MiB. A view's `max_body_bytes` allows more, to authenticated callers.
     """
 
-    def __init__(self, get_response: Handler) -> None:
+    def __init__(self, get_response: GetResponse) -> None:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
@@ -49,7 +53,7 @@ class RequestChecks:
             _check_size(request, getattr(view, "view_class", view))
         except Exception as error:
             return answer_error(request, error)
-        return HttpResponse(status=WELCOME) if BODY_NOT_READ in request.META else None
+        return HttpResponse(status=BODY_ACCEPTED_STATUS) if BODY_NOT_READ in request.META else None
 
 
 def _problem_with(request: HttpRequest) -> Exception | None:
@@ -79,7 +83,7 @@ def _check_size(request: HttpRequest, view: Any) -> None:
     if length <= MAX_BODY_BYTES:
         return
     if length > limit:
-        size, unit = in_units(limit)
+        size, unit = size_in_largest_unit(limit)
         raise TooLarge(_("The body is over %s. Nothing was done.") % f"{size.normalize():f} {unit}")
     if "HTTP_TRANSFER_ENCODING" in request.META:
         raise LengthRequired(_("Send this request with a Content-Length."))
@@ -89,7 +93,7 @@ def _check_size(request: HttpRequest, view: Any) -> None:
         raise Forbidden(_("Sign in, then send the file again."))
 
 
-def api_or_browser(get_response: Handler) -> Handler:
+def api_or_browser(get_response: GetResponse) -> GetResponse:
     """Takes a browser's request through `BROWSER_MIDDLEWARE`, and an API call straight on."""
     for_browsers: Any = get_response
     for name in reversed(settings.BROWSER_MIDDLEWARE):
@@ -100,7 +104,7 @@ def api_or_browser(get_response: Handler) -> Handler:
             try:
                 return cast(HttpResponse, for_browsers(request))
             finally:
-                translation.deactivate()  # or this thread's next API call would speak it too
+                translation.deactivate()  # or the thread's next API call would keep the language
         # No API view acts on a cookie, so there is nothing for another site to forge.
         request.csrf_processing_done = True  # type: ignore[attr-defined]
         response = get_response(request)
@@ -109,5 +113,22 @@ def api_or_browser(get_response: Handler) -> Handler:
             response = answer_error(request, unknown)
         response["Cache-Control"] = "no-store"
         return response
+
+    return handle
+
+
+def limit_database_wait(get_response: GetResponse) -> GetResponse:
+    """Whatever happens to the database, answer within ten seconds, with a 503 if need be.
+
+    The time that a request waited in its lane comes off its time for the database.
+    """
+
+    def handle(request: HttpRequest) -> HttpResponse:
+        now = monotonic()
+        waited = now - request.META.get(QUEUED_AT, now)
+        with database_deadline(
+            seconds=max(settings.DATABASE_WAIT_SECONDS - waited, MIN_DATABASE_WAIT_SECONDS)
+        ):
+            return get_response(request)
 
     return handle

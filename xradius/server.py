@@ -1,7 +1,10 @@
 """A node: Granian's web processes and one background worker, which stop together."""
 
+import ctypes
+import gc
 import logging
 import os
+import platform
 import resource
 import signal
 import socket
@@ -21,7 +24,6 @@ from granian.log import LogLevels
 from core import observe
 from core.errors import NotAllowedNow
 from core.supervision import start_supervised
-from xradius import memory
 from xradius.wsgi import trim_request_signals
 
 logger = logging.getLogger(__name__)
@@ -30,10 +32,12 @@ CONNECTIONS_PER_PROCESS = 4096
 STOP_SECONDS = 5
 
 # A web process that was forked during Popen would inherit its error pipe, and Popen would hang.
-_forking = Lock()
+_fork_lock = Lock()
 os.register_at_fork(
-    before=_forking.acquire, after_in_parent=_forking.release, after_in_child=_forking.release
+    before=_fork_lock.acquire, after_in_parent=_fork_lock.release, after_in_child=_fork_lock.release
 )
+
+_M_ARENA_MAX = -8  # see mallopt(3)
 
 
 def check_port_is_free(host: str, port: int) -> None:
@@ -67,7 +71,7 @@ def serve(host: str, port: int, processes: int) -> None:
     )
     connections.close_all()  # a forked process must not inherit one
     stop = Event()
-    keeper = start_supervised(partial(_keep_a_worker, stop), "worker-keeper")
+    keeper = start_supervised(partial(_run_and_restart_worker, stop), "worker-keeper")
     try:
         server.serve(target_loader=partial(_start_web_process, os.getpid()), wrap_loader=False)
     finally:
@@ -77,7 +81,7 @@ def serve(host: str, port: int, processes: int) -> None:
 
 def _start_web_process(node: int) -> Any:
     """Where processes are spawned rather than forked, this is the first thing that one runs."""
-    exit_with(node)
+    exit_with_parent(node)
     return _application()
 
 
@@ -86,9 +90,9 @@ def _application() -> Any:
     from xradius.asgi import application  # which sets Django up, in a process that was spawned
 
     trim_request_signals()
-    observe.log_intents()
+    observe.enable_intent_log()
     reverse("admin:index")  # imports every view
-    memory.tune()
+    _tune_memory()
     return application
 
 
@@ -100,12 +104,12 @@ def _allow_many_connections() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, allowed), hard))
 
 
-def _keep_a_worker(stop: Event) -> None:
+def _run_and_restart_worker(stop: Event) -> None:
     # The worker inherits this, so Ctrl-C cannot break into its start. It is stopped from here.
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     command = [sys.executable, "-m", "xradius", "worker", "--parent", str(os.getpid())]
     while not stop.is_set():
-        with _forking:
+        with _fork_lock:
             worker = subprocess.Popen(command)
         with worker:
             while worker.poll() is None and not stop.wait(0.2):
@@ -119,7 +123,7 @@ def _keep_a_worker(stop: Event) -> None:
             logger.error("The worker ended with status %s. Starting another.", worker.returncode)
 
 
-def exit_with(parent: int) -> None:
+def exit_with_parent(parent: int) -> None:
     """End this process when `parent` is gone, even if that was killed before it could say so."""
 
     def watch() -> None:
@@ -128,3 +132,15 @@ def exit_with(parent: int) -> None:
         os.kill(os.getpid(), signal.SIGKILL)
 
     start_supervised(watch, "parent-watcher")
+
+
+def _tune_memory() -> None:
+    """Keep web processes small and quick. Call it after all imports, before any thread starts."""
+    gc.collect()
+    gc.freeze()  # or the collector would walk all that again and again
+    # At the usual 700 new objects, a burst of requests is walked many times while it is served.
+    # What outlives a collection is looked at again soon, so that a large page's rows do not linger.
+    gc.set_threshold(10_000, 1, 1)
+    if platform.libc_ver()[0] == "glibc":
+        # A heap for each thread gains nothing under the GIL, and each keeps its largest size.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

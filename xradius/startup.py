@@ -18,7 +18,7 @@ from core import triggers
 from core.schema import create_schema, pending_migrations
 from core.storage import seal_clear_files
 from tenants.key_check import adopt_encryption_key, verify_encryption_key
-from xradius.settings.environment import DATA_DIR, KEY_FILES, keep_key, read_key
+from xradius.settings.environment import DATA_DIR, KEY_FILES, read_key, store_key_if_absent
 
 MIGRATION_LOCK = 0x58524144  # any number will do
 
@@ -26,8 +26,10 @@ MIGRATION_LOCK = 0x58524144  # any number will do
 @contextmanager
 def migrated() -> Iterator[None]:
     """Check the keys and migrate. Other nodes that are starting wait until the block ends."""
-    with _turn():
-        _prepare(lambda: call_command(migrate.Command(), verbosity=0, skip_checks=True))
+    with _migration_lock():
+        _check_keys_and_migrate(
+            lambda: call_command(migrate.Command(), verbosity=0, skip_checks=True)
+        )
         yield
 
 
@@ -36,32 +38,32 @@ def upgrade_in_a_child() -> None:
 
     Migrating takes tens of megabytes, which `serve` would pass on to every web process.
     """
-    with _turn():
+    with _migration_lock():
         is_older = MigrationRecorder(connection).applied_migrations() and pending_migrations()
     command = [sys.executable, "-m", "xradius", "migrate", "--verbosity=0"]
     if is_older and (status := subprocess.call(command)):
-        sys.exit(status)  # it has said why
+        sys.exit(status)  # the child has printed the reason
 
 
 def run_migrations(apply: Callable[[], object]) -> None:
     """Call `apply`, which runs Django's `migrate`, with the same care as a node that starts."""
-    with _turn():
-        _prepare(apply, even_if_current=True)
+    with _migration_lock():
+        _check_keys_and_migrate(apply, even_if_current=True)
 
 
-def _prepare(apply: Callable[[], object], *, even_if_current: bool = False) -> None:
+def _check_keys_and_migrate(apply: Callable[[], object], *, even_if_current: bool = False) -> None:
     # Every refusal comes before the first write.
     is_behind = bool(pending_migrations())
-    for variable in KEY_FILES:  # a node that had its turn before this one may have made them
+    for variable in KEY_FILES:  # a node that held the lock before this one may have made them
         setattr(settings, variable, read_key(variable) or getattr(settings, variable))
     verify_encryption_key()
     for variable in KEY_FILES:
-        setattr(settings, variable, keep_key(variable, getattr(settings, variable)))
+        setattr(settings, variable, store_key_if_absent(variable, getattr(settings, variable)))
     applied = len(MigrationRecorder(connection).applied_migrations())
     if is_behind and applied and connection.vendor == "sqlite":
-        _copy_aside(f"before-upgrade-{applied}")
+        _copy_sqlite_database(f"before-upgrade-{applied}")
     if is_behind or even_if_current:
-        with _all_or_nothing():
+        with _upgrade_transaction():
             if not applied:
                 create_schema()
             apply()
@@ -71,7 +73,7 @@ def _prepare(apply: Callable[[], object], *, even_if_current: bool = False) -> N
 
 
 @contextmanager
-def _all_or_nothing() -> Iterator[None]:
+def _upgrade_transaction() -> Iterator[None]:
     """One transaction for the whole upgrade, so that one which is killed leaves no trace.
 
     By itself, Django commits each migration, and may record that it did so only afterwards.
@@ -85,7 +87,7 @@ def _all_or_nothing() -> Iterator[None]:
         yield
 
 
-def _copy_aside(suffix: str) -> None:
+def _copy_sqlite_database(suffix: str) -> None:
     """Keep the SQLite database as it was before this upgrade, for going back."""
     database = Path(connection.settings_dict["NAME"])
     copy = database.with_name(f"{database.name}.{suffix}")
@@ -100,15 +102,19 @@ def _copy_aside(suffix: str) -> None:
 
 
 @contextmanager
-def _turn() -> Iterator[None]:
-    with _postgresql_turn() if connection.vendor == "postgresql" else _sqlite_turn():
+def _migration_lock() -> Iterator[None]:
+    with (
+        _postgresql_migration_lock()
+        if connection.vendor == "postgresql"
+        else _sqlite_migration_lock()
+    ):
         yield
 
 
 @contextmanager
-def _postgresql_turn() -> Iterator[None]:
+def _postgresql_migration_lock() -> Iterator[None]:
     # A session's lock would not hold through PgBouncer, so a second connection keeps a
-    # transaction open for as long as the turn lasts.
+    # transaction open for as long as the lock is held.
     with closing(connection.copy()) as holder:
         holder.set_autocommit(False)
         with holder.cursor() as cursor:
@@ -119,7 +125,7 @@ def _postgresql_turn() -> Iterator[None]:
 
 
 @contextmanager
-def _sqlite_turn() -> Iterator[None]:
+def _sqlite_migration_lock() -> Iterator[None]:
     with (DATA_DIR / "migration.lock").open("w") as file:
         locks.lock(file, locks.LOCK_EX)
         yield

@@ -10,8 +10,7 @@ from core.discovery import app_modules
 from portal.views.account import root
 from web.pages.site import site
 from xradius.error_pages import server_error
-from xradius.health import healthz
-from xradius.metrics import metrics
+from xradius.monitoring import healthz, metrics
 
 BUSIEST_APPS = ["radius", "wallets", "payments", "activations", "cards"]  # paths are tried in order
 UNDER_V1 = "submissions"  # every other app's API is under /api/v1

@@ -32,7 +32,7 @@ from xradius import heartbeats
 logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.1
-QUIET_SECONDS = 5  # between an idle task's calls while nothing is written, for what time makes due
+QUIET_SECONDS = 5  # between an idle task's calls while nothing is written to the database
 HEAD_START_SECONDS = 0.05  # for a task to finish and give back its connection before the next
 SPARE_CONNECTIONS = 2
 PAUSE_AFTER_ERROR_SECONDS = 1
@@ -65,14 +65,14 @@ def work_until_signalled() -> None:
 
 
 @dataclass(slots=True)
-class _Turn:
-    """A task's latest turn."""
+class _TaskState:
+    """What the scheduler knows of one task's latest run."""
 
     task: PeriodicTask
     thread: Thread | None = None
     ended_at: float = -inf
     looked_at: float = -inf
-    last_write: object = None  # as it was when the turn began, or at the latest look since
+    last_write: object = None  # as it was when the run began, or at the latest look since
     look_failed_at: float = -inf
     call_started_at: float = inf  # while a call of the task runs
     failing_since: float = inf  # while its calls fail
@@ -117,7 +117,7 @@ class _Turn:
 class Worker:
     def __init__(self, tasks: Sequence[PeriodicTask]) -> None:
         self.stop = Event()
-        self._turns = [_Turn(task) for task in tasks]
+        self._states = [_TaskState(task) for task in tasks]
         self._spare: list[Any] = []
         self._passes = 0  # of the scheduler over the tasks
 
@@ -129,12 +129,12 @@ class Worker:
         worker_id = uuid4().hex
 
         def record_heartbeat() -> bool:
-            stalled = [turn.name for turn in self._turns if turn.is_stalled]
+            stalled = [state.name for state in self._states if state.is_stalled]
             heartbeats.record_heartbeat(worker_id, stalled_tasks=stalled)
             return False
 
         every_seconds = heartbeats.HEARTBEAT_EVERY.total_seconds()
-        self._turns.append(_Turn(PeriodicTask(record_heartbeat, every_seconds)))
+        self._states.append(_TaskState(PeriodicTask(record_heartbeat, every_seconds)))
 
     def schedule(self) -> None:
         """Start each task that is due, until `stop` is set."""
@@ -146,11 +146,11 @@ class Worker:
                 self._recover("the worker", error)
                 self._close_spare(keep=0)  # whatever broke this connection broke those too
                 continue
-            for turn in [turn for turn in self._turns if turn.is_due(last_write)]:
+            for state in [state for state in self._states if state.is_due(last_write)]:
                 if not self.stop.is_set():
-                    thread = Thread(target=self._take, args=[turn], daemon=True)
+                    thread = Thread(target=self._run_while_it_finds_work, args=[state], daemon=True)
                     thread.start()
-                    turn.thread, turn.last_write = thread, last_write
+                    state.thread, state.last_write = thread, last_write
                     thread.join(HEAD_START_SECONDS)
             self._close_spare(keep=SPARE_CONNECTIONS)
         connection.close()
@@ -166,25 +166,25 @@ class Worker:
 
     def wait_for_tasks(self, seconds: float) -> None:
         deadline = monotonic() + seconds
-        for turn in self._turns:
-            if turn.thread:
-                turn.thread.join(max(deadline - monotonic(), 0))
+        for state in self._states:
+            if state.thread:
+                state.thread.join(max(deadline - monotonic(), 0))
         self._close_spare(keep=0)
 
-    def _take(self, turn: _Turn) -> None:
+    def _run_while_it_finds_work(self, state: _TaskState) -> None:
         with self._borrowed_connection():
             found_work = True
             while found_work and not self.stop.is_set():
-                turn.call_started_at = monotonic()
+                state.call_started_at = monotonic()
                 try:
                     with suppress(ClaimLost):
-                        found_work = turn.task.run()
-                    turn.failing_since = inf
+                        found_work = state.task.run()
+                    state.failing_since = inf
                 except Exception as error:
-                    turn.failing_since = min(turn.failing_since, monotonic())
-                    self._recover(turn.name, error)
-                turn.call_started_at = inf
-        turn.ended_at = turn.looked_at = monotonic()
+                    state.failing_since = min(state.failing_since, monotonic())
+                    self._recover(state.name, error)
+                state.call_started_at = inf
+        state.ended_at = state.looked_at = monotonic()
 
     def _recover(self, name: str, error: Exception) -> None:
         log_failure(logger, name, error)

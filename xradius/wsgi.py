@@ -13,8 +13,8 @@ from core.shared_commits import is_sharing
 # Keys of the WSGI environment, by which the front tells the middleware.
 QUEUED_AT = "xradius.queued_at"  # when the front began to wait for a thread, by `monotonic`
 UNREADABLE = "xradius.unreadable"  # present when the request cannot be read in its charset
-BODY_NOT_READ = "xradius.body_not_read"  # present while the front asks if a large body is welcome
-WELCOME = 100  # the status by which the middleware says that it is
+BODY_NOT_READ = "xradius.body_not_read"  # present while the front asks if a large body is allowed
+BODY_ACCEPTED_STATUS = 100  # the status by which the middleware allows it
 
 
 def read_request(environ: dict[str, Any]) -> WSGIRequest:

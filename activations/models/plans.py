@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from activations.periods import NOMINAL_LENGTHS
 from core import clock
-from core.text import in_units, one_line
+from core.text import one_line, size_in_largest_unit
 from tenants.actors import Actor
 from tenants.models import AMOUNT_OR_ZERO, TenantOwned
 
@@ -149,7 +149,7 @@ class Plan(TenantOwned):
         """How long it lasts and what it allows, in words. These are fixed once it is sold."""
         terms = [self.length]
         if self.quota_bytes is not None:
-            count, unit = in_units(self.quota_bytes)
+            count, unit = size_in_largest_unit(self.quota_bytes)
             terms.append(f"{count.normalize():f} {unit}")
         if self.online_seconds is not None:
             terms.append(gettext("%(time)s online") % {"time": seconds_text(self.online_seconds)})

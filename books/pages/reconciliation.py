@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from books.models import Reconciliation
 from books.reconciliation import ask_for_check, last_check
 from books.seals import latest_seal
-from core.checks import MOST_PER_CHECK
+from core.checks import MAX_FINDINGS_PER_CHECK
 from tenants.roles import Action
 from web.pages import formats, ui
 from web.pages.base import Page, url
@@ -62,7 +62,7 @@ def _findings(findings: list[dict[str, Any]]) -> str:
         "this list to whoever runs the database. Each check stops after %d findings."
     )
     return ui.card(
-        _("Findings"), ui.paragraph(advice % MOST_PER_CHECK), ui.table(columns, findings)
+        _("Findings"), ui.paragraph(advice % MAX_FINDINGS_PER_CHECK), ui.table(columns, findings)
     )
 
 

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from books.reports.queries import Reports
 from books.reports.tables import Row, Table, all_tables
-from files.pdf.sheet import FAINT, Sheet
+from files.pdf.sheet import FAINT, PdfSheet
 from files.spreadsheets import Value, write_workbook
 
 MARGIN = 15
@@ -31,7 +31,7 @@ def reports_workbook(reports: Reports) -> bytes:
 
 
 def reports_pdf(reports: Reports) -> bytes:
-    sheet = Sheet(_("Month end"))
+    sheet = PdfSheet(_("Month end"))
     sheet.set_margin(MARGIN)
     sheet.add_page()
     sheet.pen(20, bold=True)
@@ -60,7 +60,7 @@ def _facts(reports: Reports) -> list[tuple[str, str]]:
     return [fact for fact in facts if fact[1]]
 
 
-def _draw_table(sheet: Sheet, reports: Reports, table: Table) -> None:
+def _draw_table(sheet: PdfSheet, reports: Reports, table: Table) -> None:
     def texts(row: Row) -> list[str]:
         return [row.label, *(f"{reports.tenant.currency.to_decimal(a):,f}" for a in row.amounts)]
 
@@ -79,7 +79,7 @@ def _draw_table(sheet: Sheet, reports: Reports, table: Table) -> None:
 
 
 def _draw_row(
-    sheet: Sheet, texts: list[str], *, bold: bool = False, shade: int = 0, border: str = ""
+    sheet: PdfSheet, texts: list[str], *, bold: bool = False, shade: int = 0, border: str = ""
 ) -> None:
     widths = [sheet.epw - AMOUNT_WIDTH * (len(texts) - 1), *[AMOUNT_WIDTH] * (len(texts) - 1)]
     for column, (text, width) in enumerate(zip(texts, widths, strict=True)):

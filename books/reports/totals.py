@@ -13,7 +13,7 @@ from books.drawers import CANCELS, DRAWER, MONEY_IN, MONEY_OUT
 from books.reports import accounts
 from core.text import match_key
 from invoices.models import CreditNote, Invoice
-from submissions.models import Status, Submission
+from submissions.models import Submission, SubmissionStatus
 from tenants.models import Tenant
 from wallets.models import CASH, Account, Kind, Line
 
@@ -93,7 +93,7 @@ def next_booking(tenant: Tenant, since: datetime) -> datetime | None:
 
 def uninvoiced_jobs(tenant: Tenant) -> QuerySet[Submission]:
     invoiced = Exists(Invoice.unscoped.filter(line=OuterRef("line")))
-    return Submission.of(tenant).filter(~invoiced, status=Status.SUBMITTED)
+    return Submission.of(tenant).filter(~invoiced, status=SubmissionStatus.SUBMITTED)
 
 
 def method_key(method: str) -> str:

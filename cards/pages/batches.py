@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from activations.pages.selling import redemption_url
 from cards.codes import serial_of
 from cards.models import Batch, BatchStatus, Card, Sale, State
-from cards.queries import counts_by_state, listed_batches, next_to_sell, standing_sales
+from cards.queries import counts_by_state, listed_batches, next_to_sell, unreversed_sales
 from cards.sales import is_own_stock
 from tenants.actors import Actor
 from tenants.roles import Action
@@ -188,7 +188,7 @@ class BatchPage(BatchesPage, AboutBatch, ListPage):
             ui.Column(_("By"), lambda sale: naming.manager_name(self.actor, sale.actor)),
             ui.Column(_("Amount"), lambda sale: money(sale.amount), number=True),
         ]
-        latest = standing_sales(self.batch).select_related("actor").order_by("-id")[:SALES_SHOWN]
+        latest = unreversed_sales(self.batch).select_related("actor").order_by("-id")[:SALES_SHOWN]
         return ui.card(_("Latest sales"), ui.table(columns, latest)) if latest else ""
 
     def rows(self, filters: dict[str, Any]) -> QuerySet[Card]:

@@ -15,7 +15,7 @@ from cards.pages.batch_forms import positions_in
 from cards.pages.batches import REFRESH_SECONDS, AboutBatch
 from cards.printing.services import (
     KEPT_FOR,
-    MOST_CARDS,
+    MAX_CARDS_PER_FILE,
     find_printout,
     login_url_of,
     order_printout,
@@ -68,7 +68,7 @@ class Vouchers(AboutBatch, FormPage):
 
     def usual_serials(self, format: str) -> dict[str, str]:
         """The whole batch or, if one PDF cannot hold that, the part after the last PDF."""
-        batch, most, done = self.batch, MOST_CARDS[format], 0
+        batch, most, done = self.batch, MAX_CARDS_PER_FILE[format], 0
         if batch.count > most:
             ended = next((file.last_position for file in self.files if file.format == format), 0)
             done = ended % batch.count
@@ -79,7 +79,7 @@ class Vouchers(AboutBatch, FormPage):
         if not self.batch.login:
             del form.fields["login_url"]
         form.fields["last"].help_text = _("Leave both empty for the whole batch.")
-        if self.batch.count > MOST_CARDS[PrintFormat.PDF]:
+        if self.batch.count > MAX_CARDS_PER_FILE[PrintFormat.PDF]:
             form.fields["last"].help_text = _(
                 "Leave both empty for a CSV of the whole batch, or a PDF of %(first)s to %(last)s."
             ) % self.usual_serials(PrintFormat.PDF)

@@ -8,14 +8,14 @@ from urllib.parse import urlencode
 import segno
 from django.utils.translation import gettext as _
 
-from files.pdf.sheet import FAINT, Sheet
+from files.pdf.sheet import FAINT, PdfSheet
 
 LEFT, TOP = 9, 12.5  # centres the grid, clear of the edge that printers cannot reach
 GRID_WIDTH, GRID_HEIGHT = 192, 272
 
 
 @dataclass(frozen=True)
-class Face:
+class VoucherFace:
     """What every voucher of a batch says."""
 
     seller: str
@@ -25,7 +25,7 @@ class Face:
 
 
 @dataclass(frozen=True)
-class Layout:
+class VoucherLayout:
     """Each line of text is its distance from the voucher's top and its size in points."""
 
     columns: int
@@ -52,7 +52,7 @@ class Layout:
         return self.columns * self.rows
 
 
-CARD_LAYOUT = Layout(
+CARD_LAYOUT = VoucherLayout(
     columns=3,
     rows=8,
     pad=3.5,
@@ -64,7 +64,7 @@ CARD_LAYOUT = Layout(
     code=(27, 15.5),
     serial=(31.3, 7),
 )
-LOGIN_LAYOUT = Layout(
+LOGIN_LAYOUT = VoucherLayout(
     columns=4,
     rows=9,
     pad=2,
@@ -91,10 +91,10 @@ class Voucher:
         return " ".join(self.code[at : at + 4] for at in range(0, len(self.code), 4))
 
 
-def draw_vouchers(face: Face, vouchers: Sequence[Voucher], login_url: str = "") -> bytes:
+def draw_vouchers(face: VoucherFace, vouchers: Sequence[Voucher], login_url: str = "") -> bytes:
     """With a `login_url` they are login vouchers, which are smaller and whose QR code logs in."""
     layout = LOGIN_LAYOUT if login_url else CARD_LAYOUT
-    sheet = Sheet(_("Vouchers"))
+    sheet = PdfSheet(_("Vouchers"))
     sheet.set_auto_page_break(False)
     sheet.set_line_width(0.1)
     drawn_face = ""
@@ -109,7 +109,9 @@ def draw_vouchers(face: Face, vouchers: Sequence[Voucher], login_url: str = "") 
     return bytes(sheet.output())
 
 
-def _record_face(sheet: Sheet, layout: Layout, face: Face, *, is_login: bool) -> str:
+def _record_face(
+    sheet: PdfSheet, layout: VoucherLayout, face: VoucherFace, *, is_login: bool
+) -> str:
     """Shaping text is most of the work, so what all vouchers share is drawn once and pasted."""
     lines = [
         (face.seller, *layout.seller, True, FAINT),
@@ -131,7 +133,7 @@ def _record_face(sheet: Sheet, layout: Layout, face: Face, *, is_login: bool) ->
 
 
 def _draw_card(
-    sheet: Sheet, layout: Layout, voucher: Voucher, login_url: str, x: float, y: float
+    sheet: PdfSheet, layout: VoucherLayout, voucher: Voucher, login_url: str, x: float, y: float
 ) -> None:
     # A login code has no gap, since the password must be typed exactly.
     code = voucher.code if login_url else voucher.grouped_code

@@ -7,24 +7,24 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from cards.models import Batch, PrintFormat, Printout
-from cards.printing.layout import Face, Voucher, draw_vouchers
+from cards.printing.layout import Voucher, VoucherFace, draw_vouchers
 from cards.printing.services import PURPOSE
 from cards.queries import unused_cards
 from core.jobs import claim, holding_claim
 from core.sealing import seal
-from files.pdf.wording import day_text, money_text, time_text
+from files.pdf.wording import printed_amount, printed_day, printed_time
 from files.spreadsheets import Value, write_csv
 from tenants.languages import language_of
 
 LEASE = timedelta(minutes=2)
-MOST_TRIES = 3
+MAX_TRIES = 3
 
 
 def make_printout() -> bool:
     job = claim(Printout.unscoped.defer("sealed_file"), LEASE)
     if job is None:
         return False
-    if job.claims - job.earlier_claims > MOST_TRIES:
+    if job.claims - job.earlier_claims > MAX_TRIES:
         with holding_claim(job, due_at=None):  # neither due nor made: it has failed
             return True
     cards = unused_cards(job.batch, job.first_position, job.last_position).order_by("position")
@@ -33,30 +33,30 @@ def make_printout() -> bool:
         with translation.override(language_of(job.tenant)):
             content = draw_vouchers(_face(job.batch), vouchers, job.login_url)
     else:
-        content = _table(job.batch, vouchers)
+        content = _as_csv(job.batch, vouchers)
     job.count, job.sealed_file = len(vouchers), seal(content, PURPOSE)
     with holding_claim(job, due_at=None):
         job.save(update_fields=["count", "sealed_file"])
     return True
 
 
-def _face(batch: Batch) -> Face:
-    seller, value = batch.tenant.name, money_text(batch.tenant.currency, batch.value)
+def _face(batch: Batch) -> VoucherFace:
+    seller, value = batch.tenant.name, printed_amount(batch.tenant.currency, batch.value)
     if plan := batch.plan:
-        return Face(seller, plan.name, " · ".join([*plan.terms, value]), _expiry(batch))
-    return Face(seller, value, _("Credit for your account"), _expiry(batch))
+        return VoucherFace(seller, plan.name, " · ".join([*plan.terms, value]), _expiry_text(batch))
+    return VoucherFace(seller, value, _("Credit for your account"), _expiry_text(batch))
 
 
-def _expiry(batch: Batch) -> str:
+def _expiry_text(batch: Batch) -> str:
     tenant, end = batch.tenant, batch.expires_at
     if end is None:
         return _("No expiry")
     if end.astimezone(tenant.zone).time() == time.min:  # so it lasts all of the day before
-        return _("Use by %s") % day_text(tenant.zone, end - timedelta(seconds=1))
-    return _("Use before %s") % time_text(tenant.zone, end)
+        return _("Use by %s") % printed_day(tenant.zone, end - timedelta(seconds=1))
+    return _("Use before %s") % printed_time(tenant.zone, end)
 
 
-def _table(batch: Batch, vouchers: list[Voucher]) -> bytes:
+def _as_csv(batch: Batch, vouchers: list[Voucher]) -> bytes:
     tenant = batch.tenant
     shared: list[Value] = [
         tenant.currency.to_decimal(batch.value),

@@ -25,11 +25,11 @@ from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.ledger import lock_wallets
 
-MOST_CARDS: dict[str, int] = {PrintFormat.PDF: 10_000, PrintFormat.CSV: MAX_BATCH_COUNT}
-MOST_FILES = 50  # that one manager has on the server at a time
+MAX_CARDS_PER_FILE: dict[str, int] = {PrintFormat.PDF: 10_000, PrintFormat.CSV: MAX_BATCH_COUNT}
+MAX_FILES_PER_MANAGER = 50  # that one manager has on the server at a time
 KEPT_FOR = timedelta(minutes=30)
 PURPOSE = "printout"
-USUAL_LOGIN_URL = "http://10.5.50.1/login"  # where MikroTik's hotspot set-up puts the page
+DEFAULT_LOGIN_URL = "http://10.5.50.1/login"  # where MikroTik's hotspot set-up puts the page
 
 # Not Django's URLValidator, which refuses a name of one word, as a hotspot may have.
 _LOGIN_URL = re.compile(r"https?://[\w.-]+(:\d{1,5})?(/[\w./?=&%~-]*)?", re.ASCII)
@@ -50,7 +50,7 @@ def find_printout(actor: Actor, printout_id: int) -> Printout:
 def login_url_of(actor: Actor) -> str:
     """The hotspot's login page that this manager's vouchers last pointed to."""
     pages = LoginPage.of(actor.tenant).filter(manager=actor.manager)
-    return pages.values_list("url", flat=True).first() or USUAL_LOGIN_URL
+    return pages.values_list("url", flat=True).first() or DEFAULT_LOGIN_URL
 
 
 def order_printout(
@@ -64,8 +64,8 @@ def order_printout(
 ) -> Printout:
     """Have the worker make a file of the unused cards from one position to another, both included.
 
-    A login voucher's QR code opens `login_url`. The same order again, while the first still
-    waits, is that one.
+    A login voucher's QR code opens `login_url`. If an identical order is still pending, that
+    one is returned.
     """
     actor.require(Action.READ_CODES)
     actor.require(Action.EXPORT)  # refused while the tenant is paused, when no worker would come
@@ -73,9 +73,9 @@ def order_printout(
     batch = Batch.find(actor, batch_id)
     check_ready(batch)
     first, last = positions_of(batch, first, last)
-    if last - first + 1 > MOST_CARDS[format]:
+    if last - first + 1 > MAX_CARDS_PER_FILE[format]:
         message = _("One PDF holds at most %d vouchers. Print this batch a range at a time.")
-        raise Invalid(message % MOST_CARDS[format])
+        raise Invalid(message % MAX_CARDS_PER_FILE[format])
     if batch.has_expired:
         raise NotAllowedNow(_("These cards have expired, so there is nothing to print."))
     if not unused_cards(batch, first, last).exists():
@@ -91,7 +91,7 @@ def order_printout(
     if batch.login and format == PrintFormat.PDF:
         order["login_url"] = _checked_url(login_url) if login_url else login_url_of(actor)
     with write_transaction():
-        lock_wallets(actor, managers=[actor.manager])  # a twin waits here
+        lock_wallets(actor, managers=[actor.manager])  # a concurrent identical order blocks here
         Batch.find(actor, batch_id, lock=True)  # so that a void in flight finds this order
         if url := order.get("login_url"):
             LoginPage.unscoped.update_or_create(
@@ -99,8 +99,10 @@ def order_printout(
             )
         if waiting := printouts_of(actor).filter(**order, due_at__isnull=False).first():
             return waiting
-        if printouts_of(actor).count() >= MOST_FILES:
-            raise Throttled(_("You have %d files already. Wait until one is deleted.") % MOST_FILES)
+        if printouts_of(actor).count() >= MAX_FILES_PER_MANAGER:
+            raise Throttled(
+                _("You have %d files already. Wait until one is deleted.") % MAX_FILES_PER_MANAGER
+            )
         now = clock.now()
         return Printout.unscoped.create(
             tenant=actor.tenant,
@@ -114,7 +116,7 @@ def order_printout(
 def _checked_url(url: str) -> str:
     if len(url) > MAX_LOGIN_URL_LENGTH or not _LOGIN_URL.fullmatch(url):
         message = _("Give the address of the hotspot's login page, such as %(example)s.")
-        raise Invalid.field("login_url", message % {"example": USUAL_LOGIN_URL})
+        raise Invalid.field("login_url", message % {"example": DEFAULT_LOGIN_URL})
     return url
 
 

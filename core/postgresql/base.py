@@ -16,9 +16,9 @@ from core import deadlines
 
 T = TypeVar("T")
 
-STATEMENTS_KEPT = 300  # prepared, on one connection
-CURSORS_KEPT = 16
-LEAST_CONNECT_SECONDS = 2  # psycopg waits this long even if told less
+MAX_PREPARED_STATEMENTS = 300  # prepared, on one connection
+MAX_CACHED_CURSORS = 16
+MIN_CONNECT_SECONDS = 2  # psycopg waits this long even if told less
 
 
 class DeadlineConnection(psycopg.Connection[Any]):
@@ -27,7 +27,7 @@ class DeadlineConnection(psycopg.Connection[Any]):
         try:
             return self._wait_until_deadline(gen, interval, timeout)
         except psycopg.InternalError as error:
-            if self.broken:  # its last words came on the heels of an answer, as a second result
+            if self.broken:  # the server's closing message was read as a second result
                 raise psycopg.OperationalError("the connection is lost") from error
             raise
 
@@ -59,7 +59,7 @@ class InstantLoader(Loader):
 
 class DatabaseOperations(operations.DatabaseOperations):
     def last_executed_query(self, cursor: Any, sql: Any, params: Any) -> Any:
-        """For Django's log of queries, which would otherwise lack the text of some."""
+        """Django's log of queries would otherwise lack the text of those run by `run_bound`."""
         return super().last_executed_query(cursor, sql, params) or sql
 
 
@@ -72,11 +72,13 @@ class DatabaseWrapper(base.DatabaseWrapper):
         backend = self.connection.execute("SELECT pg_backend_pid()").fetchone()
         self._is_pooled = backend != (self.connection.info.backend_pid,)
         # A cursor remembers how to convert the values of its last statement.
-        self._cursor_for = lru_cache(CURSORS_KEPT)(lambda _sql: psycopg.RawCursor(self.connection))
+        self._cursor_for = lru_cache(MAX_CACHED_CURSORS)(
+            lambda _sql: psycopg.RawCursor(self.connection)
+        )
         # psycopg would type each number by its size, and prepare once for each mix of types.
         self.connection.adapters.register_dumper(int, Int8BinaryDumper)
         self.connection.adapters.register_loader("timestamptz", InstantLoader)
-        self.connection.prepared_max = STATEMENTS_KEPT
+        self.connection.prepared_max = MAX_PREPARED_STATEMENTS
         if not self._is_pooled:
             self.connection.execute(f"SET lock_timeout = '{settings.LOCK_WAIT_SECONDS}s'")
 
@@ -94,7 +96,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         if limit is None:
             return DeadlineConnection.connect(**conn_params)
         # Django reconnects as it leaves a broken transaction, which must not be a second wait.
-        if limit.seconds_left < LEAST_CONNECT_SECONDS:
+        if limit.seconds_left < MIN_CONNECT_SECONDS:
             raise psycopg.OperationalError("no answer in time")
         asked = int(conn_params["connect_timeout"]) or inf  # 0 means no limit
         conn_params = {**conn_params, "connect_timeout": int(min(asked, limit.seconds_left))}
@@ -118,7 +120,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self.ensure_connection()
         cursor = self._cursor_for(statement) if prepare else psycopg.RawCursor(self.connection)
         wrap = self.make_debug_cursor if self.queries_logged else self.make_cursor
-        # Django's own statements come in endless variety, and through a pooler none would last.
+        # Django's own statements vary too much to prepare, and a pooler would not keep any.
         self.connection.prepare_threshold = 0 if prepare and not self._is_pooled else None
         try:
             wrap(cursor).execute(statement, values)  # type: ignore[arg-type]
@@ -131,11 +133,11 @@ class DatabaseWrapper(base.DatabaseWrapper):
         if not self.in_atomic_block:
             return self.cursor()
         wrapper: Any = super().chunked_cursor()
-        wrapper.close = partial(_close_or_hang_up, wrapper.cursor)
+        wrapper.close = partial(_close_cursor_or_connection, wrapper.cursor)
         return wrapper
 
 
-def _close_or_hang_up(cursor: psycopg.ServerCursor[Any]) -> None:
+def _close_cursor_or_connection(cursor: psycopg.ServerCursor[Any]) -> None:
     """Django would let a failure here out untranslated or, for a loop that was left early, lose it.
 
     After hanging up, the transaction's next statement or its COMMIT fails in the usual way.

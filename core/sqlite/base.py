@@ -14,8 +14,8 @@ from core import deadlines
 WAL_BYTES = 4 * 2**20  # the write-ahead log is copied into the database once it is larger
 CHECKPOINT_PAUSE_SECONDS = 0.1  # after one that a reader kept from finishing
 
-_WORTH_A_WAIT = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_BUSY_RECOVERY)
-_first_in_line = Lock()
+_BUSY_CODES = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_BUSY_RECOVERY)
+_writer_queue_lock = Lock()
 
 
 class DatabaseFeatures(features.DatabaseFeatures):
@@ -37,7 +37,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
         SQLite's own wait tries ever less often, down to ten times a second, so under load those
         who have waited longest lose to newcomers until they time out. Here a process's writers
-        stand in line, and the first of them tries every millisecond.
+        form a queue, and the first of them tries every millisecond.
         """
         if self.transaction_mode != "IMMEDIATE":
             self.cursor().execute("BEGIN")
@@ -46,7 +46,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         seconds = min(settings.LOCK_WAIT_SECONDS, limit.seconds_left if limit else inf)
         deadline = monotonic() + seconds
         with self.wrap_database_errors:
-            if not _first_in_line.acquire(timeout=seconds):
+            if not _writer_queue_lock.acquire(timeout=seconds):
                 raise sqlite3.OperationalError("database is locked")
             try:
                 _begin(self.connection, deadline)
@@ -56,7 +56,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
                     self.connection.rollback()
                     _begin(self.connection, deadline)
             finally:
-                _first_in_line.release()
+                _writer_queue_lock.release()
 
     def _is_checkpoint_due(self) -> bool:
         with suppress(FileNotFoundError):
@@ -88,7 +88,7 @@ def _begin(connection: Any, deadline: float) -> None:
             try:
                 connection.execute("BEGIN IMMEDIATE")
             except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode not in _WORTH_A_WAIT or monotonic() > deadline:
+                if error.sqlite_errorcode not in _BUSY_CODES or monotonic() > deadline:
                     raise
     finally:
         connection.execute(f"PRAGMA busy_timeout = {settings.LOCK_WAIT_SECONDS * 1000}")

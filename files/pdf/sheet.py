@@ -16,7 +16,7 @@ RULE = 190
 SMALLEST_PT = 6
 
 
-class Sheet(FPDF):
+class PdfSheet(FPDF):
     """Lengths are millimetres from the top left corner, and type sizes are points."""
 
     def __init__(self, title: str) -> None:

@@ -8,13 +8,13 @@ from django.utils.translation import gettext as _
 from core.money import Currency
 
 
-def money_text(currency: Currency, minor: int) -> str:
+def printed_amount(currency: Currency, minor: int) -> str:
     return f"{currency.code} {currency.to_decimal(minor):,f}"
 
 
-def day_text(zone: tzinfo, instant: datetime) -> str:
+def printed_day(zone: tzinfo, instant: datetime) -> str:
     return date_format(instant.astimezone(zone), _("j M Y"))
 
 
-def time_text(zone: tzinfo, instant: datetime) -> str:
+def printed_time(zone: tzinfo, instant: datetime) -> str:
     return date_format(instant.astimezone(zone), _("j M Y, H:i"))

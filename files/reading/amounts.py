@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from core.money import Currency
 from files.reading.cells import NumberCell
 from files.reading.errors import BadCell, quoted, unreadable
-from files.reading.texts import words
+from files.reading.texts import clean_text
 
 MAX_CELL_CHARS = 60
 MARKS = str.maketrans("−–’٫٬", "--'.'")
@@ -43,11 +43,11 @@ class AmountReader:
 
     def __init__(self, cells: Iterable[tuple[int, str]], currency: Currency, mark: str) -> None:
         self.currency = currency
-        self.mark = mark or _find_mark(cells)  # empty if no cell shows it
+        self.mark = mark or _detect_decimal_mark(cells)  # empty if no cell shows it
 
     def read(self, cell: str, *, foreign: bool = False) -> Amount | None:
         """Return None for a cell that is empty, or holds the dash that accountants put for nil."""
-        text = _plain(cell)
+        text = _normalise_cell(cell)
         if text in ("", "-", "—"):
             return None
         parts = _split(text)
@@ -71,13 +71,15 @@ class AmountReader:
 
 def foreign_currency(unit: str, own: Currency) -> str:
     """Return nothing if `unit` is a way to write the tenant's currency, and otherwise the unit."""
-    if not unit or unit.upper() == own.code or _bare(unit) in _symbols(own.code):
+    if not unit or unit.upper() == own.code or _normalise_symbol(unit) in _symbols(own.code):
         return ""
     return unit.upper()
 
 
-def _bare(symbol: str) -> str:
-    return _plain(symbol).casefold().removesuffix(".").removesuffix("s")  # "Kshs." is "Ksh"
+def _normalise_symbol(symbol: str) -> str:
+    return (
+        _normalise_cell(symbol).casefold().removesuffix(".").removesuffix("s")
+    )  # "Kshs." is "Ksh"
 
 
 @cache
@@ -90,7 +92,7 @@ def _symbols(code: str) -> set[str]:
                 symbols.add(numbers.get_currency_symbol(code, Locale(language, territory)))
             except UnknownLocaleError:
                 continue
-    return set(map(_bare, symbols))
+    return set(map(_normalise_symbol, symbols))
 
 
 def is_currency_code(text: str) -> bool:
@@ -101,8 +103,8 @@ def _is_currency(unit: str) -> bool:
     return is_currency_code(unit) or (len(unit) <= 3 and unicodedata.category(unit[-1]) == "Sc")
 
 
-def _plain(cell: str) -> str:
-    return unicodedata.normalize("NFKC", words(cell)).translate(MARKS)
+def _normalise_cell(cell: str) -> str:
+    return unicodedata.normalize("NFKC", clean_text(cell)).translate(MARKS)
 
 
 def _split(text: str) -> tuple[str, str, str] | None:
@@ -126,12 +128,12 @@ def _number(digits: str, mark: str) -> Decimal | None:
     return value if value < 10**18 and len(value.as_tuple().digits) <= 28 else None
 
 
-def _find_mark(cells: Iterable[tuple[int, str]]) -> str:
-    proofs: dict[str, dict[str, object]] = {}
-    doubt = ""
+def _detect_decimal_mark(cells: Iterable[tuple[int, str]]) -> str:
+    evidence: dict[str, dict[str, object]] = {}
+    ambiguity = ""
     for line, cell in cells:
         try:
-            parts = None if isinstance(cell, NumberCell) else _split(_plain(cell))
+            parts = None if isinstance(cell, NumberCell) else _split(_normalise_cell(cell))
         except BadCell:
             continue
         if parts is None:
@@ -141,17 +143,17 @@ def _find_mark(cells: Iterable[tuple[int, str]]) -> str:
             continue
         where = {"line": line, "cell": quoted(cell)}
         if point is None or comma is None:
-            proofs.setdefault("." if comma is None else ",", where)
-        elif not doubt:
-            doubt = _(
+            evidence.setdefault("." if comma is None else ",", where)
+        elif not ambiguity:
+            ambiguity = _(
                 "Line %(line)d has %(cell)s, which could be %(first)s or %(second)s, "
                 "so the decimal mark cannot be told."
             ) % {**where, "first": point, "second": comma}
-    if len(proofs) == 2:
-        first, second = (_("line %(line)d has %(cell)s") % where for where in proofs.values())
-        doubt = _("The amounts mix two decimal marks: %(first)s and %(second)s.")
-        doubt %= {"first": first, "second": second}
-    elif proofs or not doubt:
-        return next(iter(proofs), "")
+    if len(evidence) == 2:
+        first, second = (_("line %(line)d has %(cell)s") % where for where in evidence.values())
+        ambiguity = _("The amounts mix two decimal marks: %(first)s and %(second)s.")
+        ambiguity %= {"first": first, "second": second}
+    elif evidence or not ambiguity:
+        return next(iter(evidence), "")
     option = _("--decimal-mark . (a point) or --decimal-mark , (a comma)")
-    raise unreadable(doubt, "decimal_mark_ambiguous", option=option)
+    raise unreadable(ambiguity, "decimal_mark_ambiguous", option=option)

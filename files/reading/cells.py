@@ -1,11 +1,11 @@
-"""The shapes in which every format hands over its contents."""
+"""The types in which the reader of every format returns its contents."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 MAX_COLUMNS = 256
 
-Rows = Iterator[tuple[int, list[str]]]  # each row with its line number in the file
+NumberedRows = Iterator[tuple[int, list[str]]]  # each row with its line number in the file
 
 
 class NumberCell(str):
@@ -20,5 +20,5 @@ class DateCell(str):
 class Sheet:
     """One place where the table may be: a workbook's sheet, or text cut at one separator."""
 
-    rows: Callable[[bool], Rows]  # the argument: drop spaces that follow a separator
+    rows: Callable[[bool], NumberedRows]  # the argument: drop spaces that follow a separator
     name: str = ""  # empty for separated text

@@ -13,7 +13,7 @@ from babel.dates import get_month_names
 from django.utils.translation import gettext as _
 
 from files.reading.errors import BadCell, quoted, unreadable
-from files.reading.texts import squash, words
+from files.reading.texts import clean_text, normalise_keyword
 
 MAX_CELL_CHARS = 80
 YEARS = range(1970, 3000)
@@ -36,7 +36,7 @@ PIECE = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d_]+)")
 
 
 @dataclass(frozen=True, slots=True)
-class Period:
+class CellPeriod:
     """The time that a cell names: a whole day, or an instant, which ends where it starts."""
 
     start: datetime
@@ -51,11 +51,13 @@ class DateReader:
     ) -> None:
         """`order` is binding. `usual_order` counts only if the cells could be read either way."""
         self.zone = zone
-        self.order = order or _find_order(cells, usual_order)  # empty if no cell depends on it
+        self.order = order or _detect_date_order(
+            cells, usual_order
+        )  # empty if no cell depends on it
 
-    def read(self, cell: str, *, clock: str = "", zone: str = "") -> Period | None:
+    def read(self, cell: str, *, clock: str = "", zone: str = "") -> CellPeriod | None:
         """`clock` and `zone` come from other columns, and count unless the cell has its own."""
-        text = _plain(cell)
+        text = _normalise_cell(cell)
         if text in ("", "-") or text.startswith("0000-00-00"):  # MySQL's "no date"
             return None
         day_text, found = _split(text)
@@ -65,26 +67,26 @@ class DateReader:
         if day.year not in YEARS:
             message = _("%(cell)s is not between the years %(first)d and %(last)d")
             raise BadCell(message, first=YEARS[0], last=YEARS[-1])
-        found = found or CLOCK.search(_plain(clock))
+        found = found or CLOCK.search(_normalise_cell(clock))
         if found is None:
             start = datetime.combine(day, time.min, self.zone)
-            return Period(start.astimezone(UTC), (start + timedelta(days=1)).astimezone(UTC))
+            return CellPeriod(start.astimezone(UTC), (start + timedelta(days=1)).astimezone(UTC))
         moment = datetime.combine(day, _time(found), self.zone)
-        if name := found[5] or _plain(zone):
+        if name := found[5] or _normalise_cell(zone):
             moment = _in_zone(moment, name)
-        return Period(moment.astimezone(UTC), moment.astimezone(UTC))
+        return CellPeriod(moment.astimezone(UTC), moment.astimezone(UTC))
 
 
 def could_be_a_date(cell: str) -> bool:
     try:
-        text = _split(_plain(cell))[0]
+        text = _split(_normalise_cell(cell))[0]
     except BadCell:
         return False
     return bool(_day(text, "dmy") or _day(text, "mdy"))
 
 
-def _plain(cell: str) -> str:
-    return unicodedata.normalize("NFKC", words(cell))
+def _normalise_cell(cell: str) -> str:
+    return unicodedata.normalize("NFKC", clean_text(cell))
 
 
 def _split(text: str) -> tuple[str, re.Match[str] | None]:
@@ -109,7 +111,7 @@ def _split(text: str) -> tuple[str, re.Match[str] | None]:
 def _day(text: str, order: str) -> date | None:
     pieces = PIECE.findall(WEEKDAY.sub("", text))
     numbers = [number for number, _name in pieces if number]
-    names = [squash(name) for _number, name in pieces if name]
+    names = [normalise_keyword(name) for _number, name in pieces if name]
     if len(pieces) != 3 or len(names) > 1:
         return None
     if names:
@@ -132,7 +134,7 @@ def _day(text: str, order: str) -> date | None:
 @cache
 def _months() -> dict[str, int]:
     return {
-        squash(name): number
+        normalise_keyword(name): number
         for language in MONTH_LANGUAGES
         for names in (get_month_names(width, locale=language) for width in ("wide", "abbreviated"))
         for number, name in names.items()
@@ -164,12 +166,12 @@ def _in_zone(moment: datetime, name: str) -> datetime:
     raise BadCell(message, zone=quoted(name))
 
 
-def _find_order(cells: Iterable[tuple[int, str]], usual_order: str) -> str:
-    proofs: dict[str, dict[str, object]] = {}
-    doubt = ""
+def _detect_date_order(cells: Iterable[tuple[int, str]], usual_order: str) -> str:
+    evidence: dict[str, dict[str, object]] = {}
+    ambiguity = ""
     for line, cell in cells:
         try:
-            text = _split(_plain(cell))[0]
+            text = _split(_normalise_cell(cell))[0]
         except BadCell:
             continue
         dmy, mdy = _day(text, "dmy"), _day(text, "mdy")
@@ -177,20 +179,20 @@ def _find_order(cells: Iterable[tuple[int, str]], usual_order: str) -> str:
             continue
         where = {"line": line, "cell": quoted(cell)}
         if not (dmy and mdy):
-            proofs.setdefault("dmy" if dmy else "mdy", where)
-        elif not doubt:
-            doubt = _(
+            evidence.setdefault("dmy" if dmy else "mdy", where)
+        elif not ambiguity:
+            ambiguity = _(
                 "Line %(line)d has %(cell)s, which could be %(first)s or %(second)s, "
                 "so day and month cannot be told apart."
             ) % {**where, "first": dmy, "second": mdy}
-    if len(proofs) == 2:
-        first, second = (_("line %(line)d has %(cell)s") % where for where in proofs.values())
-        doubt = _(
+    if len(evidence) == 2:
+        first, second = (_("line %(line)d has %(cell)s") % where for where in evidence.values())
+        ambiguity = _(
             "The dates mix two orders: %(first)s and %(second)s, "
             "so day and month cannot be told apart."
         )
-        doubt %= {"first": first, "second": second}
-    elif proofs or usual_order or not doubt:
-        return next(iter(proofs), usual_order)
+        ambiguity %= {"first": first, "second": second}
+    elif evidence or usual_order or not ambiguity:
+        return next(iter(evidence), usual_order)
     option = _("--date-order dmy or --date-order mdy")
-    raise unreadable(doubt, "date_order_ambiguous", option=option)
+    raise unreadable(ambiguity, "date_order_ambiguous", option=option)

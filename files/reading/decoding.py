@@ -17,10 +17,10 @@ MAX_LINE_CHARS = 2**20
 PIECE_BYTES = 2**16
 LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 
-Source = bytes | IO[bytes]  # a file is read more than once, so it must be able to seek
+FileSource = bytes | IO[bytes]  # a file is read more than once, so it must be able to seek
 
 
-def as_file(source: Source, max_bytes: int | None = None) -> IO[bytes]:
+def as_file(source: FileSource, max_bytes: int | None = None) -> IO[bytes]:
     """The source as a file at its start, or `Invalid` if it is too large."""
     file = io.BytesIO(source) if isinstance(source, bytes) else source
     limit = max_bytes or MAX_FILE_BYTES

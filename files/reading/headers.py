@@ -13,7 +13,7 @@ from files.reading.amounts import is_currency_code
 from files.reading.cells import MAX_COLUMNS, Sheet
 from files.reading.errors import quoted, unreadable
 from files.reading.options import Options
-from files.reading.texts import one_line, squash
+from files.reading.texts import display_text, normalise_keyword
 
 MAX_TITLE_ROWS = 50
 MAX_HEADER_CHARS = 200
@@ -28,8 +28,8 @@ TRAILING_UNIT = re.compile(r"(?:[ _]in)?(?:[ _,(]+|(?=\W))([A-Za-z]{3}|[$£¥฿
 class KnownColumns:
     """The columns that a reader knows, by name.
 
-    Each has groups of headers, the best group first, written as `squash` leaves them. Two headers
-    from one group are equally likely, so a file that has both must be asked about.
+    Each has groups of headers, the best group first, as `normalise_keyword` gives them. Two headers
+    from one group are equally likely, so if a file has both, the person must choose.
     """
 
     headers: Mapping[str, Sequence[str]]
@@ -48,12 +48,12 @@ class Header:
     @cached_property
     def words(self) -> list[str]:
         """The cells as they are compared with known headers."""
-        return [squash(split_unit(cell)[0]) for cell in self.cells]
+        return [normalise_keyword(split_unit(cell)[0]) for cell in self.cells]
 
     @cached_property
     def labels(self) -> list[str]:
         """What a person calls each column. One with no header, or a repeated one, has a number."""
-        texts = [one_line(cell)[:MAX_HEADER_CHARS] for cell in self.cells]
+        texts = [display_text(cell)[:MAX_HEADER_CHARS] for cell in self.cells]
         return [
             text if text and texts.index(text) == index else f"{text} #{index + 1}".strip()
             for index, text in enumerate(texts)
@@ -66,8 +66,12 @@ class Header:
         """The columns that a person means by `label`."""
         if label in self.labels:
             return [self.labels.index(label)]
-        wanted = squash(label)
-        return [index for index, text in enumerate(self.labels) if squash(text) == wanted != ""]
+        wanted = normalise_keyword(label)
+        return [
+            index
+            for index, text in enumerate(self.labels)
+            if normalise_keyword(text) == wanted != ""
+        ]
 
     def match(self, known: KnownColumns, chosen: Mapping[str, str]) -> dict[str, list[int]]:
         """For each column's name, the cells that could head it."""
@@ -81,8 +85,8 @@ class Header:
                     break
         return {name: indexes for name, indexes in matches.items() if indexes}
 
-    def settle(self, known: KnownColumns, chosen: Mapping[str, str]) -> dict[str, int]:
-        """The place of each column, or `Invalid` if one is missing or could be in two places."""
+    def locate_columns(self, known: KnownColumns, chosen: Mapping[str, str]) -> dict[str, int]:
+        """The index of each column. Raises `Invalid` if one is missing or ambiguous."""
         if unknown := sorted(chosen.keys() - known.headers.keys()):
             message = _("There is no column called %(name)s. The names are: %(names)s.")
             words = {"name": quoted(unknown[0]), "names": ", ".join(known.headers)}

@@ -10,7 +10,7 @@ from files.reading.errors import quoted, unreadable
 
 @dataclass(frozen=True)
 class Options:
-    """The answers to what a file cannot say for itself. Most files need none."""
+    """Settings for what cannot be detected from the file. Most files need none."""
 
     columns: Mapping[str, str] = field(default_factory=dict)  # an empty header turns a column off
     date_order: str = ""  # "dmy" or "mdy"

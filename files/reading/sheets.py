@@ -9,8 +9,8 @@ from typing import IO
 
 from django.utils.translation import gettext as _
 
-from files.reading.cells import Rows, Sheet
-from files.reading.decoding import Source, as_file, text_lines
+from files.reading.cells import NumberedRows, Sheet
+from files.reading.decoding import FileSource, as_file, text_lines
 from files.reading.errors import unreadable
 from files.reading.workbooks import SIGNATURES, open_workbook
 
@@ -18,7 +18,7 @@ SEPARATORS = ",;\t|"
 
 
 @contextmanager
-def open_sheets(source: Source, encoding: str) -> Iterator[list[Sheet]]:
+def open_sheets(source: FileSource, encoding: str) -> Iterator[list[Sheet]]:
     """The places where the file's table may be. Read one sheet's rows at a time."""
     file = as_file(source)
     start = file.read(4)
@@ -28,11 +28,11 @@ def open_sheets(source: Source, encoding: str) -> Iterator[list[Sheet]]:
         with open_workbook(file) as sheets:
             yield sheets
     else:
-        deque(text_lines(file, encoding), maxlen=0)  # a wrong encoding is the first thing to say
+        deque(text_lines(file, encoding), maxlen=0)  # report a wrong encoding first
         yield [Sheet(partial(_csv_rows, file, encoding, separator)) for separator in SEPARATORS]
 
 
-def _csv_rows(file: IO[bytes], encoding: str, separator: str, padded: bool) -> Rows:
+def _csv_rows(file: IO[bytes], encoding: str, separator: str, padded: bool) -> NumberedRows:
     # Without `strict`, one stray quote would swallow every row after it.
     lines = text_lines(file, encoding)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=True)

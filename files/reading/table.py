@@ -7,11 +7,11 @@ from typing import TypeVar
 from django.utils.translation import gettext as _
 
 from core.errors import Invalid
-from files.reading.cells import MAX_COLUMNS, Rows, Sheet
+from files.reading.cells import MAX_COLUMNS, NumberedRows, Sheet
 from files.reading.errors import BadCell, quoted, unreadable
 from files.reading.headers import Header, KnownColumns, best_header, possible_headers, split_unit
 from files.reading.options import Options
-from files.reading.totals import names_a_total
+from files.reading.totals import is_total_label
 
 T = TypeVar("T")
 
@@ -20,7 +20,7 @@ MAX_LINES = 2**20  # a full sheet, empty rows included
 
 
 @dataclass(slots=True)
-class Row:
+class FileRow:
     line: int
     cells: dict[str, str]  # by column name, as written; blank cells are absent
     all_cells: list[str]  # by place, read or not
@@ -35,7 +35,7 @@ class Row:
         return next(filter(None, map(str.strip, self.all_cells)), "")
 
     def read(self, name: str, reader: Callable[[str], T]) -> T:
-        """Read one cell. A complaint names its column and, unless it is a password, its text."""
+        """Read one cell. An error names its column and, unless it is a password, its text."""
         try:
             return reader(self[name])
         except BadCell as error:
@@ -44,15 +44,15 @@ class Row:
             raise
 
 
-class Table:
+class FileTable:
     def __init__(self, header: Header, known: KnownColumns, options: Options) -> None:
         self.header = header
-        self.places = header.settle(known, options.columns)
+        self.places = header.locate_columns(known, options.columns)
         self.headers = {name: header.label(index) for name, index in self.places.items()}
         # Spaces after a separator are padding if the header has them too. Otherwise they are
         # data, and may begin a password.
         self._padded = _is_padded(header)
-        self._allowed_width = self._measure()
+        self._allowed_width = self._count_rows_and_find_width()
 
     @property
     def unused(self) -> list[str]:
@@ -64,13 +64,13 @@ class Table:
         """The currency or time zone that a column's header gives."""
         return split_unit(self.header.cells[self.places[name]])[1] if name in self.places else ""
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[FileRow]:
         places = self.places.items()
         for line, cells in self._body():
             width = len(cells)
             named = {name: cells[i] for name, i in places if i < width and cells[i].strip()}
-            row = Row(line, named, cells[:MAX_COLUMNS])
-            if self._is_shifted(cells) and not names_a_total(row.label):
+            row = FileRow(line, named, cells[:MAX_COLUMNS])
+            if self._is_shifted(cells) and not is_total_label(row.label):
                 row.fault = _(
                     "the row has %(cells)d cells under %(headers)d headers; "
                     "put quotation marks around a value that holds the separator"
@@ -84,7 +84,7 @@ class Table:
             if not self._is_shifted(cells):
                 yield from ((line, cells[i]) for i in places if i < len(cells) and cells[i].strip())
 
-    def _body(self) -> Rows:
+    def _body(self) -> NumberedRows:
         headers = [cell.strip() for cell in self.header.cells]
         for line, cells in self.header.sheet.rows(self._padded):
             if line > MAX_LINES:
@@ -95,7 +95,7 @@ class Table:
             if first != headers[0] or [cell.strip() for cell in cells] != headers:
                 yield line, cells
 
-    def _measure(self) -> int:
+    def _count_rows_and_find_width(self) -> int:
         """Count the rows, and return how many cells one may have."""
         count, widths = 0, set()
         for count, (_line, cells) in enumerate(self._body(), start=1):
@@ -115,9 +115,9 @@ class Table:
         return len(cells) > self._allowed_width or bool("".join(cells[columns:]).strip())
 
 
-def find_table(sheets: list[Sheet], known: KnownColumns, options: Options) -> Table:
+def find_table(sheets: list[Sheet], known: KnownColumns, options: Options) -> FileTable:
     header = best_header(possible_headers(sheets, options.sheet), known, options)
-    return Table(header, known, options)
+    return FileTable(header, known, options)
 
 
 def _is_padded(header: Header) -> bool:

@@ -1,4 +1,4 @@
-"""Cells that are text, however much they look like numbers."""
+"""Reads cells that must stay text, even when they look like numbers."""
 
 import re
 import unicodedata
@@ -17,17 +17,17 @@ GUARDED = re.compile(r"=\"(.*)\"|'([-+=@\d].*)")
 NULLS = frozenset({"NULL", "\\N"})  # as database tools write an empty value
 
 
-def squash(text: str) -> str:
+def normalise_keyword(text: str) -> str:
     """Reduce a header or a keyword to lower-case letters and digits: "A/C No." is "acno"."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
 
 
-def one_line(cell: str) -> str:
+def display_text(cell: str) -> str:
     """Text that is only shown, and so is never a reason to refuse a file."""
     return " ".join(UNPRINTABLE.sub(" ", cell).split())
 
 
-def words(cell: str) -> str:
+def clean_text(cell: str) -> str:
     """A cell on one line, with single spaces and composed accents."""
     text = unicodedata.normalize("NFC", " ".join(INVISIBLE.sub("", cell).split()))
     if match := GUARDED.fullmatch(text):
@@ -43,14 +43,14 @@ def words(cell: str) -> str:
 
 def identifier(cell: str) -> str:
     """A username, phone or reference, refused if a spreadsheet has changed it."""
-    text = words(cell)
-    _refuse_damage(cell)
+    text = clean_text(cell)
+    _refuse_if_altered(cell)
     return text
 
 
 def password(cell: str) -> str:
     """A password, exactly as written."""
-    _refuse_damage(cell)
+    _refuse_if_altered(cell)
     if ERROR.fullmatch(cell) or UNPRINTABLE.search(cell):
         raise BadCell(_("%(cell)s holds a control character or a spreadsheet's error"))
     if match := re.fullmatch(r'="(.*)"', cell):
@@ -58,7 +58,7 @@ def password(cell: str) -> str:
     return "" if cell in NULLS else str(cell)
 
 
-def _refuse_damage(cell: str) -> None:
+def _refuse_if_altered(cell: str) -> None:
     if isinstance(cell, DateCell):
         raise BadCell(
             _("%(cell)s was turned into a date by a spreadsheet; export the column again, as text")

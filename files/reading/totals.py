@@ -19,14 +19,14 @@ BALANCE = re.compile(
 MAX_LABEL_CHARS = 80
 
 
-def names_a_total(cell: str) -> bool:
+def is_total_label(cell: str) -> bool:
     """True for "Grand total" and "Total: 12 customers", but not for "Total Fuel Ltd"."""
     return len(cell) <= MAX_LABEL_CHARS and TOTAL.fullmatch(cell) is not None
 
 
-def begins_as_a_total(cell: str) -> bool:
+def starts_like_total_label(cell: str) -> bool:
     return BEGINS_AS_TOTAL.match(cell[:MAX_LABEL_CHARS]) is not None
 
 
-def names_a_balance(cell: str) -> bool:
+def is_balance_label(cell: str) -> bool:
     return BALANCE.match(cell[:MAX_LABEL_CHARS]) is not None

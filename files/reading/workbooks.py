@@ -20,7 +20,7 @@ from django.utils.translation import gettext as _
 
 from core.errors import Invalid
 from files.reading import workbook_process
-from files.reading.cells import MAX_COLUMNS, DateCell, NumberCell, Rows, Sheet
+from files.reading.cells import MAX_COLUMNS, DateCell, NumberCell, NumberedRows, Sheet
 from files.reading.errors import unreadable
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip archive, and Excel's older container
@@ -84,7 +84,7 @@ def _convert(file: IO[bytes], library: str, rows: IO[bytes]) -> None:
         raise _damaged() if status == workbook_process.DAMAGED else _too_large()
 
 
-def _rows(file: IO[bytes], offset: int, _padded: bool) -> Rows:
+def _rows(file: IO[bytes], offset: int, _padded: bool) -> NumberedRows:
     file.seek(offset)
     for line in file:
         if line.startswith(b'"'):  # the next sheet's name

@@ -13,7 +13,7 @@ from notices import services
 from notices.gateways import HOSTED, KANNEL_EXAMPLE
 from notices.mail import MAIL_EXAMPLE
 from notices.models import MAX_URL_LENGTH, ChannelKind, MessageChannel
-from notices.previews import Preview, preview, previews
+from notices.previews import TextPreview, preview, previews
 from notices.queries import channels_in_use
 from notices.texts import TEMPLATES
 from tenants.models import Language
@@ -94,7 +94,7 @@ class MessageSetup(AboutMessages):
         return ui.card(QuietHours.title, ui.paragraph(said % hours), actions=[edit])
 
     def _texts(self) -> str:
-        def occasion(text: Preview) -> str:
+        def occasion(text: TextPreview) -> str:
             address = url("message_text_edit", template=text.name, language=self.language)
             own = "" if text.is_standard else _("Your wording")
             return ui.two_lines(ui.link(TEMPLATES[text.name].title, address), own)
@@ -193,7 +193,7 @@ class TestChannel(AboutChannel, FormPage):
         form.fields["to"].initial = me and (me.phone if is_sms else me.email)
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
-        if error := services.try_channel(self.actor, self.channel.id, **data):
+        if error := services.send_test_message(self.actor, self.channel.id, **data):
             raise Invalid(f"{_('The test failed.')} {error}")
         return self.done(_("It was accepted. Check that it arrives."), url("message_setup"))
 
@@ -238,7 +238,7 @@ class Reword(AboutMessages, EditPage):
     submit = _("Preview")
 
     @cached_property
-    def in_use(self) -> Preview:
+    def in_use(self) -> TextPreview:
         return preview(
             self.actor.tenant, self.request.GET.get("template", "expiring"), self.language
         )
@@ -272,7 +272,7 @@ class Reword(AboutMessages, EditPage):
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         if changes := self.changes():
-            services.reword(
+            services.set_wording(
                 self.actor, template=self.in_use.name, language=self.language, **changes
             )
         return self.done(_("Saved."), url("message_setup", language=self.language))

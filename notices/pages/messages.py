@@ -7,9 +7,9 @@ from django import forms
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from notices.models import Event, Message, MessageChannel, Status
+from notices.models import Message, MessageChannel, MessageEvent, MessageStatus
+from notices.previews import WILL_BE_DROPPED, with_display_texts
 from notices.queries import listed_messages
-from notices.showing import WILL_BE_DROPPED, with_texts
 from tenants.roles import Action
 from wallets.pages import naming
 from wallets.pages.subjects import AboutSubscriber
@@ -20,16 +20,16 @@ from web.pages.registry import Menu, Place, Section, page, panel
 
 ON_SUBSCRIBER_PAGE = 3
 TONES: dict[str, ui.Tone] = {
-    Status.SENT: "good",
-    Status.FAILED: "bad",
-    Status.UNKNOWN: "warn",
-    Status.DROPPED: "neutral",
+    MessageStatus.SENT: "good",
+    MessageStatus.FAILED: "bad",
+    MessageStatus.UNKNOWN: "warn",
+    MessageStatus.DROPPED: "neutral",
 }
 
 
 def _status(message: Message) -> str:
     badge = ui.badge(message.get_status_display(), TONES.get(message.status, "info"))
-    will_go = message.status == Status.PENDING and message.last_error != WILL_BE_DROPPED
+    will_go = message.status == MessageStatus.PENDING and message.last_error != WILL_BE_DROPPED
     next_try = will_go and message.due_at
     when = _("Goes at %s.") % formats.when(next_try) if next_try else ""
     return ui.two_lines(badge, ui.join([message.last_error and _(message.last_error), when]))
@@ -47,11 +47,14 @@ def _columns() -> list[ui.Column]:
 
 class MessageFilters(forms.Form):
     event = forms.ChoiceField(
-        label=_("Message"), choices=[("", _("Any")), *Event.choices], required=False
+        label=_("Message"), choices=[("", _("Any")), *MessageEvent.choices], required=False
     )
     status = forms.ChoiceField(
         label=_("Status"),
-        choices=[("", _("Any")), *(c for c in Status.choices if c[0] != Status.SKIPPED)],
+        choices=[
+            ("", _("Any")),
+            *(c for c in MessageStatus.choices if c[0] != MessageStatus.SKIPPED),
+        ],
         required=False,
     )
     subscriber = forms.IntegerField(
@@ -86,7 +89,7 @@ class Messages(ListPage):
                 name = row.manager.username if row.manager else self.actor.tenant.name
             return ui.two_lines(name, ui.left_to_right(row.recipient))
 
-        with_texts(self.actor.tenant, rows)
+        with_display_texts(self.actor.tenant, rows)
         what, *rest = _columns()
         return [what, ui.Column(_("Recipient"), to), *rest]
 
@@ -95,7 +98,7 @@ class Messages(ListPage):
 def latest_messages(page: AboutSubscriber) -> str:
     theirs = listed_messages(page.actor).filter(subscriber=page.subscriber).order_by("-id")
     see_all = page.button("messages", label=_("See all"), subscriber=page.subscriber.id)
-    latest = with_texts(page.actor.tenant, theirs[:ON_SUBSCRIBER_PAGE])
+    latest = with_display_texts(page.actor.tenant, theirs[:ON_SUBSCRIBER_PAGE])
     return ui.results(Messages.title, _columns(), latest, see_all)
 
 

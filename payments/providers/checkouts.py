@@ -21,15 +21,17 @@ from wallets.ledger import lock_wallets
 from wallets.models import Subscriber
 
 _TOO_MANY = gettext_lazy("Too many payments were asked for. Wait a few minutes.")
-BY_MANAGER = RateLimit("checkouts.manager", most=60, window=timedelta(minutes=1), message=_TOO_MANY)
+BY_MANAGER = RateLimit(
+    "checkouts.manager", max_tries=60, window=timedelta(minutes=1), message=_TOO_MANY
+)
 BY_SUBSCRIBER = RateLimit(
-    "checkouts.subscriber", most=10, window=timedelta(minutes=10), message=_TOO_MANY
+    "checkouts.subscriber", max_tries=10, window=timedelta(minutes=10), message=_TOO_MANY
 )
 # Counted apart for managers, for the subscriber whose phone it is, and for everyone else. So a
 # stranger who types a customer's number uses up none of that customer's prompts.
 BY_PHONE = RateLimit(
     "checkouts.phone",
-    most=5,
+    max_tries=5,
     window=timedelta(minutes=10),
     message=gettext_lazy("This phone has had too many prompts. Wait a few minutes."),
 )

@@ -13,7 +13,7 @@ from core import clock
 from core.db import write_transaction
 from core.errors import Invalid, NotAllowedNow
 from core.text import match_key
-from core.validation import assign, invalid_fields
+from core.validation import assign_and_validate, invalid_fields
 from payments.providers.backends import BACKENDS, backend_of
 from payments.providers.backends.base import ProviderError
 from payments.providers.booking import book
@@ -155,7 +155,7 @@ def _assign(provider: Provider, details: dict[str, Any]) -> dict[str, Any]:
         _check_api_url(details["api_url"])
     if "allowed_addresses" in details:
         details["allowed_addresses"] = _networks(details["allowed_addresses"] or [])
-    changed = assign(provider, details)
+    changed = assign_and_validate(provider, details)
     provider.due_at = _first_pull(provider)
     return changed
 

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from activations.offers import Order
 from activations.services import buy_from_wallet
-from cards.logins import add_walk_in, issue_login_voucher
+from cards.logins import add_voucher_buyer, issue_login_voucher
 from core.db import write_transaction
 from core.errors import DomainError, Unavailable
 from core.sql import rows_where_in
@@ -19,7 +19,7 @@ from radius.vouchers import remember_device
 from tenants.actors import Actor
 from tenants.models import Tenant
 from wallets.ledger import lock_wallets
-from webhooks.outbox import Event, announce
+from webhooks.outbox import OutboxEvent, announce
 
 CODES_AT_ONCE = 500
 
@@ -75,7 +75,9 @@ def get_or_add_subscriber(checkout: Checkout) -> int:
         if (locked := row.select_for_update(no_key=True).first()) is None:
             raise Unavailable(_("Its order has just been deleted. Send the same request again."))
         if (subscriber_id := locked.subscriber_id) is None:
-            walk_in = add_walk_in(checkout.tenant, phone=checkout.phone, language=checkout.language)
+            walk_in = add_voucher_buyer(
+                checkout.tenant, phone=checkout.phone, language=checkout.language
+            )
             subscriber_id = walk_in.id
             row.update(subscriber_id=subscriber_id)
     checkout.subscriber_id = subscriber_id
@@ -160,4 +162,4 @@ def _announce(checkout: Checkout, event_type: str, payment_id: int | None) -> No
         "payment_id": payment_id,
     }
     concerns = [checkout.actor_id, checkout.subscriber.manager_id if checkout.subscriber else None]
-    announce(checkout.tenant, Event(event_type, data, concerns))
+    announce(checkout.tenant, OutboxEvent(event_type, data, concerns))

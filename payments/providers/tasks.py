@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from core import clock
 from core.db import write_transaction
 from core.failures import log_failure
-from core.halving import in_halves
+from core.halving import run_halving_on_failure
 from core.jobs import ClaimLost, any_due, claim, claim_many
 from core.tasks import periodic_task
 from payments.providers import callbacks, held, sending, unpaid_orders
@@ -72,7 +72,9 @@ def book_callbacks() -> bool:
         theirs = [callback for callback in claimed if callback.provider_id == provider.id]
         for callback in theirs:
             callback.provider = provider
-        in_halves(lambda some: len(book_each(some)), theirs, "Callback %s could not be booked")
+        run_halving_on_failure(
+            lambda some: len(book_each(some)), theirs, "Callback %s could not be booked"
+        )
     return bool(claimed)
 
 

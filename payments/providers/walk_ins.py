@@ -29,12 +29,12 @@ ORDERS_SHOWN = 3
 
 WINDOW = timedelta(minutes=10)
 _WAIT = _("Too many tries. Wait a few minutes.")
-ORDERS_BY_BROWSER = RateLimit("walk_ins.browser", most=10, window=WINDOW, message=_WAIT)
+ORDERS_BY_BROWSER = RateLimit("walk_ins.browser", max_tries=10, window=WINDOW, message=_WAIT)
 # A whole hotspot shares one address. Past the first of these limits its orders are still taken,
 # to be paid from the phone's own menu, so only a flood turns anyone away.
-PROMPTS_BY_NETWORK = RateLimit("walk_ins.prompts", most=60, window=WINDOW, message=_WAIT)
-ORDERS_BY_NETWORK = RateLimit("walk_ins.orders", most=300, window=WINDOW, message=_WAIT)
-LOOK_UPS = RateLimit("walk_ins.look_ups", most=10, window=WINDOW, message=_WAIT)
+PROMPTS_BY_NETWORK = RateLimit("walk_ins.prompts", max_tries=60, window=WINDOW, message=_WAIT)
+ORDERS_BY_NETWORK = RateLimit("walk_ins.orders", max_tries=300, window=WINDOW, message=_WAIT)
+LOOK_UPS = RateLimit("walk_ins.look_ups", max_tries=10, window=WINDOW, message=_WAIT)
 
 
 def provider_for_walk_ins(tenant: Tenant) -> Provider | None:

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from core import clock
 from core.text import match_key
-from files.reading.dates import Period
+from files.reading.dates import CellPeriod
 from payments.models import Source, Status
 from payments.statements import queries
 from payments.statements.reading.movements import Statement
@@ -29,7 +29,7 @@ def missing_in_statement(
         return key not in listed and not is_vouched and method_key in ("", match_key(its_method))
 
     def in_books(reference: str, minor: int, paid_at: datetime, account: str) -> Finding:
-        amount, period = tenant.currency.to_decimal(minor), Period(paid_at, paid_at)
+        amount, period = tenant.currency.to_decimal(minor), CellPeriod(paid_at, paid_at)
         return Finding(
             reference, amount, tenant.currency.code, period, account, ledger_amount=amount
         )

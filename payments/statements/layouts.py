@@ -16,7 +16,7 @@ from core.text import UNPRINTABLE
 from files.reading.errors import quoted, unreadable
 from files.reading.headers import Header, KnownColumns
 from files.reading.options import Options
-from files.reading.texts import squash
+from files.reading.texts import normalise_keyword
 
 
 class Direction(models.TextChoices):
@@ -161,7 +161,7 @@ class Layout:
 
 def value_key(value: str) -> str:
     """A value as it is compared. One of signs alone, such as "+", stays as it is."""
-    return squash(value) or value.strip()
+    return normalise_keyword(value) or value.strip()
 
 
 def fits_any(word: str, patterns: Iterable[str]) -> bool:
@@ -170,7 +170,7 @@ def fits_any(word: str, patterns: Iterable[str]) -> bool:
 
 def headers_key(header: Header) -> str:
     """What a saved layout is found by: the headers, in any order, case and punctuation."""
-    words = sorted(filter(None, map(squash, header.cells)))
+    words = sorted(filter(None, map(normalise_keyword, header.cells)))
     return hashlib.sha256(" ".join(words).encode()).hexdigest()
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from files.reading.dates import Period
+from files.reading.dates import CellPeriod
 from payments.reports import PaymentReport
 from payments.statements.reading.movements import Movement, Statement
 from payments.statements.reasons import LeftOut, Reason
@@ -29,7 +29,7 @@ class Finding:
     reference: str
     amount: Decimal
     currency: str
-    period: Period
+    period: CellPeriod
     account: str
     line: int | None = None  # in the file
     user_id: int | None = None

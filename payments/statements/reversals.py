@@ -7,7 +7,7 @@ from decimal import Decimal
 from django.utils.translation import gettext as _
 
 from core.text import match_key
-from files.reading.dates import Period
+from files.reading.dates import CellPeriod
 from payments.models import Payment
 from payments.statements import queries
 from payments.statements.layouts import RowKind
@@ -62,7 +62,7 @@ def reversals_of_earlier_payments(tenant: Tenant, statement: Statement) -> list[
 
 
 def _of_rows(tenant: Tenant, key: str, row: Movement, gone: Decimal) -> Finding:
-    assert isinstance(row.period, Period)
+    assert isinstance(row.period, CellPeriod)
     written = (row.original, row.reference, row.second_reference)
     return Finding(
         reference=next((text for text in written if match_key(text) == key), key),

@@ -8,8 +8,8 @@ from core import clock
 from core.chunks import Progress, no_progress
 from core.db import write_transaction
 from core.errors import NotAllowedNow
-from core.validation import assign
-from files.reading.decoding import Source
+from core.validation import assign_and_validate
+from files.reading.decoding import FileSource
 from payments.matching import BATCH_SIZE
 from payments.models import Status
 from payments.recording import record_payments
@@ -32,7 +32,7 @@ MAX_LAYOUTS = 100
 
 def reconcile_statement(
     actor: Actor,
-    source: Source,
+    source: FileSource,
     *,
     choices: Choices | None = None,
     method: str = "",
@@ -66,7 +66,7 @@ def reconcile_statement(
     return comparison
 
 
-def read_as_saved(actor: Actor, source: Source, choices: Choices) -> Statement:
+def read_as_saved(actor: Actor, source: FileSource, choices: Choices) -> Statement:
     """Read a statement by `choices`, and by its saved layout wherever they say nothing."""
     tenant = actor.tenant
     saved = saved_layouts(tenant)
@@ -109,7 +109,7 @@ def save_layout(actor: Actor, statement: Statement, *, name: str) -> SavedLayout
             message = _("At most %(most)d layouts are kept. Delete one first.")
             raise NotAllowedNow(message % {"most": MAX_LAYOUTS}, "too_many_layouts")
         layout = layout or SavedLayout(tenant=actor.tenant, headers_key=statement.headers_key)
-        assign(layout, {"name": name.strip()})
+        assign_and_validate(layout, {"name": name.strip()})
         layout.headers, layout.choices = statement.all_headers, statement.choices.as_json()
         layout.saved_at = clock.now()
         layout.save()

@@ -21,7 +21,7 @@ from payments.providers.queries import amount_to_ask, paybills, ready_providers
 from portal.forms import CardForm, OfferForm, PayForPlanForm, TopUpForm
 from portal.queries import plans_for
 from portal.views.base import KeyedPage, PortalPage
-from web.origins import origin_of
+from web.hosts import origin_of
 
 
 class Plans(PortalPage):

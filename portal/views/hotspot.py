@@ -14,7 +14,7 @@ from portal import sessions
 from portal.forms import BundleForm, FindVoucherForm, HotspotLoginForm
 from portal.views.base import FormPage, KeyedPage, PortalPage
 from web.callers import caller_network
-from web.origins import origin_of
+from web.hosts import origin_of
 
 BROWSER_COOKIE = "portal_browser"
 MAX_ERROR_LENGTH = 200

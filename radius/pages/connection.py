@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from books.pages.report_parts import GREY, short_day
 from core import clock
-from core.text import BYTE_UNITS, in_units
+from core.text import BYTE_UNITS, size_in_largest_unit
 from radius import queries
 from radius.access import account_obstacle
 from radius.models import DailyUse, RefusedLogin
@@ -99,7 +99,7 @@ def _chart(page: AboutSubscriber) -> str:
     if not use:
         return ""
     downloads, uploads = zip(*(use.get(day, (0, 0)) for day in days), strict=True)
-    _most, unit = in_units(max(map(sum, use.values())))
+    _most, unit = size_in_largest_unit(max(map(sum, use.values())))
     power = BYTE_UNITS.index(unit)
 
     def bars(label: str, counts: Sequence[int], shade: int) -> dict[str, Any]:

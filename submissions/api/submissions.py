@@ -18,7 +18,7 @@ from submissions.api.base import (
     keyed_answer,
     page_answer,
 )
-from submissions.models import MAX_TYPE_LENGTH, Status, Submission
+from submissions.models import MAX_TYPE_LENGTH, Submission, SubmissionStatus
 from submissions.results import Cancellation, SubmissionAnswer, cancellation, submission_answer
 from tenants.roles import Action
 from web.api.endpoint import Call, operation
@@ -42,7 +42,7 @@ class SubmissionResultSerializer(InputSerializer):
 
 
 class SubmissionFiltersSerializer(PagedSerializer):
-    status = serializers.ChoiceField(Status.values, required=False, allow_blank=True)
+    status = serializers.ChoiceField(SubmissionStatus.values, required=False, allow_blank=True)
 
 
 class OrderedSubmission(SubmissionAnswer):

@@ -14,7 +14,7 @@ from core import exact_json
 from core.once import Outcome
 from invoices.models import Invoice
 from submissions import services
-from submissions.models import Rate, Status, Submission
+from submissions.models import Rate, Submission, SubmissionStatus
 from submissions.orders import may_cancel, require_may_cancel
 from submissions.queries import queued_submissions
 from tenants.roles import Action
@@ -29,7 +29,11 @@ from web.pages.list_page import ListPage
 from web.pages.registry import Menu, Place, Section, page, panel
 
 MAX_TYPED_LENGTH = 4000
-TONES: dict[str, ui.Tone] = {Status.QUEUED: "info", Status.SUBMITTED: "good", Status.FAILED: "bad"}
+TONES: dict[str, ui.Tone] = {
+    SubmissionStatus.QUEUED: "info",
+    SubmissionStatus.SUBMITTED: "good",
+    SubmissionStatus.FAILED: "bad",
+}
 
 
 def _status(job: Submission) -> str:
@@ -51,7 +55,7 @@ def _title(job: Any) -> str:
 
 class JobFilters(forms.Form):
     status = forms.ChoiceField(
-        label=_("Status"), choices=[("", _("Any")), *Status.choices], required=False
+        label=_("Status"), choices=[("", _("Any")), *SubmissionStatus.choices], required=False
     )
 
 
@@ -71,7 +75,7 @@ class Jobs(ListPage):
         rows = Submission.visible_to(self.actor).select_related("actor").defer("payload", "result")
         if status := filters["status"]:
             rows = rows.filter(status=status)
-            if status == Status.QUEUED:
+            if status == SubmissionStatus.QUEUED:
                 self.order = ("id",)  # a queue is worked from its head
         short = When(size_chars__lte=3 * MAX_TYPED_LENGTH, then="payload")
         return rows.annotate(short_payload=Case(short, default=Value("{}", TextField())))
@@ -89,7 +93,7 @@ class Jobs(ListPage):
 @panel(Place.HOME, order=60, action=Action.WORK_SUBMISSIONS)
 def queue(home: Page) -> str:
     count = queued_submissions(home.actor).count()
-    work = ui.link(_("Work the queue"), url("jobs", status=Status.QUEUED))
+    work = ui.link(_("Work the queue"), url("jobs", status=SubmissionStatus.QUEUED))
     return ui.notice(_("Jobs waiting: %s.") % number(count), work) if count else ""
 
 
@@ -172,7 +176,7 @@ class Job(AboutJob):
         return ui.Link(Jobs.title, url("jobs"))
 
     def actions(self) -> Sequence[ui.Text]:
-        if self.job.status != Status.QUEUED:
+        if self.job.status != SubmissionStatus.QUEUED:
             invoice = Invoice.visible_to(self.actor).filter(line=self.job.line).first()
             return [invoice and self.button("invoice_pdf", invoice.id, label=_("Invoice"))]
         cancel = may_cancel(self.actor, self.job) and self.button("job_cancel", self.job.id)
@@ -210,8 +214,8 @@ class ResultForm(forms.Form):
         label=_("Result"),
         widget=forms.RadioSelect,
         choices=[
-            (Status.SUBMITTED, _("Done")),
-            (Status.FAILED, _("Failed: refund its price")),
+            (SubmissionStatus.SUBMITTED, _("Done")),
+            (SubmissionStatus.FAILED, _("Failed: refund its price")),
         ],
     )
     note = forms.CharField(

@@ -5,7 +5,7 @@ from django.urls import path
 from rest_framework import serializers
 
 from tenants import models
-from tenants.audit import details_for
+from tenants.audit import visible_details
 from tenants.roles import Action
 from web.api.endpoint import Call, Endpoint, operation
 from web.api.fields import InstantField, TextField, WholeNumberField
@@ -43,7 +43,7 @@ class AuditLog(Endpoint):
 
         def as_shown(page: list[models.AuditEntry]) -> list[models.AuditEntry]:
             for entry in page:
-                entry.details = details_for(call.actor, entry)
+                entry.details = visible_details(call.actor, entry)
             return page
 
         return call.page(AuditEntrySerializer, entries, prepare=as_shown)

@@ -105,7 +105,7 @@ def names_in(actor: Actor, entries: list[AuditEntry]) -> Names:
 
 def details_in_words(actor: Actor, entry: AuditEntry, names: Names) -> list[str]:
     fields, said = _fields_of(entry), []
-    for name, value in audit.details_for(actor, entry).items():
+    for name, value in audit.visible_details(actor, entry).items():
         field = fields.get(name)
         words = {
             "label": _LABELS.get(name) or (capfirst(field.verbose_name) if field else _plain(name)),

@@ -9,7 +9,7 @@ from django.core.management import CommandError, call_command
 from books.models import Reconciliation
 from books.tasks import reconcile_daily
 from core import clock
-from core.checks import MOST_PER_CHECK
+from core.checks import MAX_FINDINGS_PER_CHECK
 from core.jobs import recover_from_clock_jump
 from tenants.models import Tenant
 from tests.support.api import ok
@@ -61,14 +61,14 @@ def test_the_command_cannot_run_for_an_unknown_tenant(world):
 
 
 def test_wide_damage_gives_a_bounded_table_that_says_so(world, capsys):
-    for _ in range(MOST_PER_CHECK + 1):
+    for _ in range(MAX_FINDINGS_PER_CHECK + 1):
         world.subscriber()
     Wallet.of(world.tenant).update(balance=7_77)
 
     status, output = command(capsys)
 
-    assert (status, output.count("7.77")) == (1, MOST_PER_CHECK)
-    assert f"stops after {MOST_PER_CHECK}" in output
+    assert (status, output.count("7.77")) == (1, MAX_FINDINGS_PER_CHECK)
+    assert f"stops after {MAX_FINDINGS_PER_CHECK}" in output
 
 
 def test_the_worker_checks_once_a_night_on_the_tenants_clock(world):

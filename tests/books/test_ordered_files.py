@@ -12,7 +12,7 @@ from backups.tasks import make_backups
 from books import ordered_files
 from books.models import Export
 from books.tasks import make_exports
-from core import clock, leases
+from core import clock, jobs
 from core.jobs import ClaimLost, claim
 from tests.support.api import ok, refusal
 from tests.support.node import eventually
@@ -70,7 +70,7 @@ def test_a_worker_that_dies_after_storing_leaves_no_second_file(world, stored, m
         make_exports()
     assert (status(world), len(stored()), make_exports()) == ("pending", 1, False)
 
-    with after(leases.LEASE):
+    with after(jobs.RENEWABLE_LEASE):
         make_exports()
 
     assert (status(world), len(stored())) == ("ready", 1)
@@ -83,7 +83,7 @@ def die():
 def test_a_slow_worker_that_was_overtaken_takes_its_file_away(world, stored):
     def overtaken(_export, file):
         file.write(b"late")
-        with after(leases.LEASE):
+        with after(jobs.RENEWABLE_LEASE):
             make_exports()
 
     order(world)
@@ -120,15 +120,15 @@ def test_a_database_fault_is_tried_again_but_not_for_ever(world):
 
 
 def test_long_work_keeps_its_lease(transactional_db, world, monkeypatch):
-    monkeypatch.setattr(leases, "RENEW_SECONDS", 0.01)
+    monkeypatch.setattr(jobs, "RENEW_SECONDS", 0.01)
     order(world)
     job = claim(Export.unscoped.all(), timedelta(0))
     first_due = job.due_at
 
-    with leases.renewing_lease(job):
-        eventually(lambda: Export.unscoped.get().due_at >= first_due + leases.LEASE)
+    with jobs.renewing_lease(job):
+        eventually(lambda: Export.unscoped.get().due_at >= first_due + jobs.RENEWABLE_LEASE)
 
-    assert claim(Export.unscoped.all(), leases.LEASE) is None
+    assert claim(Export.unscoped.all(), jobs.RENEWABLE_LEASE) is None
 
 
 def test_too_many_waiting_orders_are_throttled_but_a_bound_key_replays(world, monkeypatch):

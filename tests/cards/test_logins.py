@@ -6,7 +6,7 @@ from activations.models import Subscription
 from books.reconciliation import reconcile
 from cards import making
 from cards.logins import (
-    add_walk_in,
+    add_voucher_buyer,
     find_login_card,
     issue_login_voucher,
     login_code_of,
@@ -30,7 +30,7 @@ def voucher(world, **details):
 
 def bought_voucher(world):
     actor = Actor.system(world.tenant)
-    buyer = add_walk_in(world.tenant, phone="0722000111")
+    buyer = add_voucher_buyer(world.tenant, phone="0722000111")
     world.deposit(buyer, 20_00)
     with write_transaction():
         wallet = lock_wallets(actor, subscribers=[buyer.id]).subscriber(buyer.id)

@@ -187,7 +187,7 @@ def test_a_file_is_refused_and_deleted_within_the_hour_even_for_a_paused_tenant(
 
 
 def test_a_double_click_orders_one_file_and_files_are_bounded(world, monkeypatch):
-    monkeypatch.setattr(printing, "MOST_FILES", 1)
+    monkeypatch.setattr(printing, "MAX_FILES_PER_MANAGER", 1)
     cards = world.cards(1)
     assert [order(world.owner, cards).status_code for _ in range(2)] == [200, 200]
     assert order(world.owner, cards, format="csv").status_code == 429
@@ -236,7 +236,7 @@ def test_login_vouchers_come_36_to_a_sheet_with_a_qr_code_that_logs_in(world, tm
 
 @pytest.mark.parametrize("most_in_a_pdf", [4, 100])
 def test_a_csv_holds_the_whole_batch_after_a_pdf_of_its_start(world, monkeypatch, most_in_a_pdf):
-    monkeypatch.setitem(printing.MOST_CARDS, "pdf", most_in_a_pdf)
+    monkeypatch.setitem(printing.MAX_CARDS_PER_FILE, "pdf", most_in_a_pdf)
     cards = world.cards(6)
     printed(world.owner, cards, first=cards[0].serial, last=cards[3].serial)
     lines = printed(world.owner, cards, format="csv").decode("utf-8-sig").splitlines()

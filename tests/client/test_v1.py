@@ -4,7 +4,7 @@ import pytest
 
 import xradius_client as xr
 from faults.proxy import Fate, Proxy
-from submissions.documents import MAX_DIGITS
+from submissions.payloads import MAX_DIGITS
 
 pytestmark = pytest.mark.only_on("sqlite")
 

@@ -16,7 +16,7 @@ def turns_in_vain(queues, count):
     taken = []
     for _ in range(count):
         taken.append(queues.start_turn())
-        queues.end_turn_in_vain(taken[-1])
+        queues.end_turn_still_blocked(taken[-1])
     return taken
 
 

@@ -10,7 +10,7 @@ from django.db.models import Q
 from activations.models import Plan
 from core import clock
 from core.rows import insert_new, new_row, update_rows
-from core.sql import MOST_PREPARED, compiled, run
+from core.sql import MAX_PREPARED_LIST_LENGTH, compiled, run
 from tenants.models import AuditEntry, Manager
 from tests.support.world import World
 from wallets.models import Line, Subscriber
@@ -36,7 +36,7 @@ def test_a_compiled_query_follows_its_arguments(world):
     ids = [world.subscriber(balance=n + 1, password="Zoë").id for n in range(5)]
     other.subscriber(balance=1)
     now, day = clock.now(), timedelta(days=1)
-    many = [*range(10**12, 10**12 + MOST_PREPARED), ids[0]]
+    many = [*range(10**12, 10**12 + MAX_PREPARED_LIST_LENGTH), ids[0]]
 
     for arguments, count in [
         ((world.tenant, ids[:3], {5}, now - day), 4),
@@ -103,7 +103,7 @@ def test_new_rows_share_no_default(db):
 
 @pytest.mark.only_on("postgresql")
 def test_only_short_statements_of_ours_are_prepared(world):
-    for length in [*range(1, 2 * MOST_PREPARED), 10**4]:
+    for length in [*range(1, 2 * MAX_PREPARED_LIST_LENGTH), 10**4]:
         run(
             "SELECT 'counted' WHERE 1 IN (%s)",
             [10**n for n in range(12)][:length] + [1] * (length - 12),

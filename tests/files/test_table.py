@@ -126,7 +126,7 @@ def test_formula_gives_its_result_and_never_passes_for_an_empty_cell():
     data = workbook(["name", "code"], ["a", "=1+1"])
     assert cells(with_sheet_xml(data, rb"<v ?/>|<v></v>", b"<v>2</v>")) == [("a", "2")]
     with pytest.raises(BadCell, match="formula"):
-        texts.words(cells(data)[0][1])
+        texts.clean_text(cells(data)[0][1])
 
 
 def test_rows_past_a_wrongly_declared_size_are_read():

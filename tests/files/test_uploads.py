@@ -6,7 +6,7 @@ import pytest
 from core import clock
 from core.errors import NotFound
 from files.tasks import forget_uploads
-from files.uploads import LIFETIME, MOST_KEPT, keep_upload, open_upload
+from files.uploads import LIFETIME, MAX_UPLOADS_PER_MANAGER, open_upload, store_upload
 
 
 @pytest.fixture(autouse=True)
@@ -16,7 +16,7 @@ def folder(settings, tmp_path):
 
 
 def test_upload_is_encrypted_private_and_its_uploaders_alone(world, folder):
-    ticket = keep_upload(world.actor().manager_id, BytesIO(b"bo,hunter2"))
+    ticket = store_upload(world.actor().manager_id, BytesIO(b"bo,hunter2"))
     [file] = folder.iterdir()
     assert b"hunter2" not in file.read_bytes()
     assert file.stat().st_mode & 0o077 == 0
@@ -29,7 +29,7 @@ def test_upload_is_encrypted_private_and_its_uploaders_alone(world, folder):
 
 def test_upload_expires_and_the_worker_deletes_it(world, folder):
     forget_uploads()
-    ticket = keep_upload(world.actor().manager_id, BytesIO(b"x"))
+    ticket = store_upload(world.actor().manager_id, BytesIO(b"x"))
     forget_uploads()
     assert len(list(folder.iterdir())) == 1
     with clock.fixed_at(clock.now() + LIFETIME):
@@ -41,16 +41,16 @@ def test_upload_expires_and_the_worker_deletes_it(world, folder):
 
 def test_upload_made_while_the_clock_ran_ahead_is_not_kept_for_a_year(world, folder):
     with clock.fixed_at(clock.now() + timedelta(days=365)):
-        keep_upload(world.owner.id, BytesIO(b"x"))
+        store_upload(world.owner.id, BytesIO(b"x"))
     forget_uploads()
     assert not list(folder.iterdir())
 
 
 def test_manager_keeps_only_their_latest_uploads(world, folder):
-    others = keep_upload(world.cashier.id, BytesIO(b"x"))
-    for seconds in range(MOST_KEPT + 2):
+    others = store_upload(world.cashier.id, BytesIO(b"x"))
+    for seconds in range(MAX_UPLOADS_PER_MANAGER + 2):
         with clock.fixed_at(clock.now() + timedelta(seconds=seconds)):
-            latest = keep_upload(world.owner.id, BytesIO(b"x"))
-    assert len(list(folder.iterdir())) == MOST_KEPT + 1
+            latest = store_upload(world.owner.id, BytesIO(b"x"))
+    assert len(list(folder.iterdir())) == MAX_UPLOADS_PER_MANAGER + 1
     open_upload(world.cashier.id, others).close()
     open_upload(world.owner.id, latest).close()

@@ -123,7 +123,7 @@ def test_dry_run_changes_nothing(world):
 
 
 def test_import_that_is_interrupted_leaves_nothing(world, monkeypatch):
-    monkeypatch.setattr(chunks, "AT_ONCE", 1)
+    monkeypatch.setattr(chunks, "CHUNK_SIZE", 1)
 
     def interrupt(step, done, _of):
         if step == "Importing" and done:
@@ -207,7 +207,7 @@ def test_address_that_is_taken_or_malformed_is_left_out_with_a_warning(world):
 
 
 def test_rows_are_compared_across_batches(world, monkeypatch):
-    monkeypatch.setattr(chunks, "AT_ONCE", 2)
+    monkeypatch.setattr(chunks, "CHUNK_SIZE", 2)
     [problem] = run(world, "a", "b", "c", "A").problems
     assert (problem.line, "repeats line 2" in problem.message) == (5, True)
     assert run(world, *"abcde").new == Subscriber.of(world.tenant).count() == 5

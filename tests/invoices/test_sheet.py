@@ -2,11 +2,11 @@ from io import BytesIO
 
 from pypdf import PdfReader
 
-from files.pdf.sheet import Sheet
+from files.pdf.sheet import PdfSheet
 
 
 def test_a_recording_in_another_script_can_be_pasted_on_a_later_page():
-    sheet = Sheet("Vouchers")
+    sheet = PdfSheet("Vouchers")
     sheet.add_page()
     start = sheet.start_recording()
     sheet.pen(12, bold=True)

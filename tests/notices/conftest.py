@@ -12,7 +12,7 @@ from tests.notices.support import NOON, Gateway, MailBox, work
 def _loopback_only(settings, monkeypatch):
     """No test can reach a real gateway: every name but loopback's fails to resolve."""
     settings.WEBHOOK_ALLOWED_HOSTS = ["127.0.0.1"]
-    monkeypatch.setattr("webhooks.courier.REST_SECONDS", 0)
+    monkeypatch.setattr("webhooks.courier.COOLDOWN_SECONDS", 0)
     resolve = socket.getaddrinfo
 
     def getaddrinfo(host, *args, **options):

@@ -1,4 +1,4 @@
-from notices.services import add_channel, reword
+from notices.services import add_channel, set_wording
 from tests.support.scenes import OWNER
 
 URL = "smtp://127.0.0.1:9?from=billing@isp.invalid"
@@ -8,7 +8,7 @@ def seed(stage):
     world = stage.world
     channel = add_channel(world.actor(), kind="email", url=URL)
     text = stage.shared_text() + " {username}"
-    reword(world.actor(), template="payment_received", language="en", text=text)
+    set_wording(world.actor(), template="payment_received", language="en", text=text)
     world.subscriber(5_00, of=stage.reseller, username=stage.text("m"), email="a@isp.invalid")
     stage.ids |= {"channel_id": channel.id}
     stage.post("message_channel_add", {"kind": "email", "url": URL}, roles=OWNER)

@@ -74,7 +74,7 @@ def work(courier, when=None):
             pass
         remind_subscribers()
         alert_owners()
-        while courier.round():
+        while courier.run_round():
             pass
 
 

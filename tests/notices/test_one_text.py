@@ -11,7 +11,7 @@ from activations.models import Subscription
 from activations.tasks import renew_subscriptions
 from core import clock
 from notices.models import Message
-from notices.sending import RENEWAL_LOOK_EVERY, RENEWAL_LOOKS, MessageCourier
+from notices.sending import MAX_RENEWAL_CHECKS, RENEWAL_CHECK_INTERVAL, MessageCourier
 from tests.notices.support import NOON, lapsed, messages
 from tests.payments.statements.support import run
 from tests.payments.support import pay
@@ -36,7 +36,7 @@ def send():
 
     def send_due(when):
         with clock.fixed_at(when):
-            while courier.round():
+            while courier.run_round():
                 pass
 
     yield send_due
@@ -97,8 +97,8 @@ def test_a_receipt_waits_for_the_renewal_that_is_due_however_late_the_worker_is(
 def test_a_receipt_goes_alone_if_the_renewal_never_comes(world, amina, sms, send):
     switch_renewal_on(world, amina)
     world.deposit(amina, 100_00)
-    for look in range(RENEWAL_LOOKS + 1):
-        send(NOON + look * RENEWAL_LOOK_EVERY)
+    for look in range(MAX_RENEWAL_CHECKS + 1):
+        send(NOON + look * RENEWAL_CHECK_INTERVAL)
     assert said(sms) == [("100.00", False)]
 
 

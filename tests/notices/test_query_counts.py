@@ -19,7 +19,7 @@ from tests.support.api import key, ok
 from tests.support.sharing import listen
 from tests.support.world import World
 from webhooks.models import Delivery
-from webhooks.outbox import Event, announce_all
+from webhooks.outbox import OutboxEvent, announce_all
 
 PRICE = 100_00
 
@@ -36,7 +36,7 @@ def activations(world, people):
     sales = [world.activate(person, plan) for person in people]
     Message.of(world.tenant).delete()
     Delivery.of(world.tenant).delete()
-    events = [Event("activation.created", {"activation_id": sale.id}, []) for sale in sales]
+    events = [OutboxEvent("activation.created", {"activation_id": sale.id}, []) for sale in sales]
     return lambda: announce_all(actor.tenant, events)
 
 
@@ -99,7 +99,7 @@ def test_a_leased_batch_of_any_size_is_worded_and_shown_in_as_many_queries(db, g
         api = world.api()
         showing = count_queries(lambda api=api: api.results("messages"))
         counts.append((showing, count_queries(courier._start_due)))
-        while courier.round():
+        while courier.run_round():
             pass
         assert Message.of(world.tenant).filter(status="sent").count() == size
     courier.close()

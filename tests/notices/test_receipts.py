@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.db import connection
 
-from cards.logins import add_walk_in, issue_login_voucher
+from cards.logins import add_voucher_buyer, issue_login_voucher
 from core import clock
 from core.rows import insert_new
 from notices.models import Message
@@ -14,7 +14,7 @@ from tests.payments.support import pay
 from tests.support.api import ok
 from tests.support.console import Operator, text_of
 from wallets.ledger import lock_wallets
-from webhooks.outbox import Event, announce
+from webhooks.outbox import OutboxEvent, announce
 
 
 def test_a_payment_is_acknowledged_once_however_often_it_is_reported(world, sms, run_worker):
@@ -90,7 +90,7 @@ def test_an_old_payment_from_a_statement_is_no_news(world, sms):
 
 
 def test_a_bought_code_reaches_the_buyer_and_nobody_else(world, sms, run_worker):
-    buyer, actor = add_walk_in(world.tenant, phone=PHONE), world.actor()
+    buyer, actor = add_voucher_buyer(world.tenant, phone=PHONE), world.actor()
     world.deposit(buyer, 1_00)
     wallet = lock_wallets(actor, subscribers=[buyer.id]).subscriber(buyer.id)
     intent = actor.make_intent("batch", "sys-voucher-1")
@@ -123,4 +123,4 @@ def test_each_person_gets_one_message_by_the_best_way_there_is(world, sms, mailb
 def test_a_tenant_without_a_channel_makes_no_message_and_no_query(world, django_assert_num_queries):
 
     with django_assert_num_queries(0):
-        announce(world.tenant, Event("deposit.created", {"journal_id": 1}, []))
+        announce(world.tenant, OutboxEvent("deposit.created", {"journal_id": 1}, []))

@@ -66,7 +66,7 @@ def test_others_guesses_on_the_router_do_not_keep_a_buyer_out(world, daraja, hou
     order(world, hour)
     daraja.approve(*daraja.prompts)
     code, radius = Card.of(world.tenant).get().code, world.api(world.radius)
-    for _guess in range(ROUTER_GUESSES.most):
+    for _guess in range(ROUTER_GUESSES.max_tries):
         ROUTER_GUESSES.spend(world.tenant.id, SOURCE)
 
     assert "Reply-Message" in log_in(radius, code, code, "02:00:5E:10:00:99")

@@ -27,7 +27,7 @@ def card(world, noon):
 
 @pytest.fixture
 def router_limit(monkeypatch):
-    monkeypatch.setattr(vouchers, "ROUTER_GUESSES", replace(ROUTER_GUESSES, most=12))
+    monkeypatch.setattr(vouchers, "ROUTER_GUESSES", replace(ROUTER_GUESSES, max_tries=12))
     return 12
 
 
@@ -88,7 +88,7 @@ def test_many_devices_at_once_redeem_it_once(transactional_db, world, card):
 def test_guessing_device_is_locked_out_and_no_other(world, card, router_limit):
     for n in range(router_limit + 1):
         refusal = refusal_of(world, f"GUESS{n:03}")
-        assert (refusal == Obstacle.TOO_MANY_GUESSES.label) == (n >= DEVICE_GUESSES.most)
+        assert (refusal == Obstacle.TOO_MANY_GUESSES.label) == (n >= DEVICE_GUESSES.max_tries)
 
     assert refusal_of(world, card.code) == Obstacle.TOO_MANY_GUESSES.label
     assert is_unused(card)

@@ -3,8 +3,8 @@ from decimal import Decimal
 
 import pytest
 
-from submissions.documents import MAX_DEPTH
 from submissions.models import Submission
+from submissions.payloads import MAX_DEPTH
 from tenants.services import edit_manager
 from tests.support.api import ok, refusal
 from tests.support.racing import at_once, statuses

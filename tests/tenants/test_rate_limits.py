@@ -10,7 +10,7 @@ from tenants.tasks import prune_rate_counters
 from tests.support.racing import at_once
 
 WINDOW = timedelta(minutes=10)
-LIMIT = RateLimit("test", most=3, window=WINDOW, message="Slow down.")
+LIMIT = RateLimit("test", max_tries=3, window=WINDOW, message="Slow down.")
 
 
 def allowed(*who):

@@ -2,7 +2,7 @@ import pytest
 
 from core import clock
 from tests.webhooks.receivers import Receiver
-from webhooks.deliveries import WebhookCourier
+from webhooks.sending import WebhookCourier
 
 
 @pytest.fixture
@@ -31,11 +31,11 @@ def courier(settings):
 @pytest.fixture
 def deliver(courier, monkeypatch):
     """Send all that is due, or that would be at `when`, and record how it went."""
-    monkeypatch.setattr("webhooks.courier.REST_SECONDS", 0)
+    monkeypatch.setattr("webhooks.courier.COOLDOWN_SECONDS", 0)
 
     def run(when=None):
         with clock.fixed_at(when or clock.now()):
-            while courier.round():
+            while courier.run_round():
                 pass
 
     return run

@@ -15,9 +15,8 @@ from tests.support.node import Process, eventually
 from tests.support.racing import at_once
 from tests.webhooks.receivers import answer, silent
 from webhooks.courier import LEASE
-from webhooks.deliveries import WebhookCourier
 from webhooks.models import Delivery
-from webhooks.sending import Attempt
+from webhooks.sending import Attempt, WebhookCourier
 from webhooks.services import add_endpoint, edit_endpoint
 
 ALLOWED = {"XRADIUS_WEBHOOK_ALLOWED_HOSTS": "127.0.0.1"}

@@ -23,7 +23,7 @@ def deposits(world, count):
 
 def run_until_delivered(courier, endpoint, count):
     while endpoint.deliveries.filter(status="delivered").count() < count:
-        assert courier.round()
+        assert courier.run_round()
 
 
 def none_has_timed_out(world):
@@ -31,12 +31,12 @@ def none_has_timed_out(world):
 
 
 def test_slow_receivers_with_backlogs_delay_no_other_endpoint(world, courier, listen, monkeypatch):
-    monkeypatch.setattr("webhooks.courier.SHARED_PLACES", 12)
+    monkeypatch.setattr("webhooks.courier.SHARED_SLOTS", 12)
     slow = [listen(reply) for reply in (silent, dribbling) * 2]
     for receiver in slow:
         add_endpoint(world.actor(), url=receiver.url)
     deposits(world, 10)
-    courier.round()
+    courier.run_round()
     assert len(courier.in_flight) == 12
     healthy = add_endpoint(world.actor(), url=listen().url)
     deposits(world, 5)
@@ -50,14 +50,14 @@ def test_slow_receivers_with_backlogs_delay_no_other_endpoint(world, courier, li
 def test_failing_endpoints_get_one_place_each_and_never_the_last(
     world, courier, listen, monkeypatch
 ):
-    monkeypatch.setattr("webhooks.courier.SHARED_PLACES", 3)
+    monkeypatch.setattr("webhooks.courier.SHARED_SLOTS", 3)
     monkeypatch.setattr("webhooks.courier.MAX_IN_FLIGHT", 4)
     dead = listen(silent)
     for _ in range(6):
         add_endpoint(world.actor(), url=dead.url)
     Endpoint.of(world.tenant).update(failing_since=clock.now())
     deposits(world, 3)
-    courier.round()
+    courier.run_round()
     healthy = add_endpoint(world.actor(), url=listen().url)
     deposits(world, 1)
 

@@ -1,5 +1,5 @@
 from tests.support.api import ok, refusal
-from webhooks.deliveries import WAITS
+from webhooks.sending import RETRY_WAITS
 from webhooks.services import add_endpoint, edit_endpoint
 
 
@@ -22,7 +22,7 @@ def test_after_an_outage_only_the_failed_are_resent_with_fresh_attempts(world, l
     endpoint = add_endpoint(world.actor(), url=listen(200, 500).url)
     for _ in range(3):
         world.subscriber(5_00)
-        endpoint.deliveries.update(failures=len(WAITS))
+        endpoint.deliveries.update(failures=len(RETRY_WAITS))
         deliver()
     assert len(world.api().results("webhook-deliveries?status=failed")) == 2
 

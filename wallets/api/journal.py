@@ -8,8 +8,8 @@ from django.urls import path
 from rest_framework import serializers
 
 from core.keys import MAX_STORED_KEY_LENGTH
-from tenants.records import records_of_key
 from tenants.roles import Action
+from tenants.tables import records_of_key
 from wallets.models import Kind, Line, Wallet
 from web.api.endpoint import Call, Endpoint, operation
 from web.api.fields import AmountField, InstantField, WholeNumberField

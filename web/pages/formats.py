@@ -22,7 +22,7 @@ from django.utils.translation.trans_real import parse_accept_lang_header
 
 from core import clock
 from core.money import Currency
-from core.text import in_units
+from core.text import size_in_largest_unit
 from tenants.models import Tenant
 from tenants.wording import last_day
 
@@ -102,7 +102,7 @@ def read_number(typed: str) -> Decimal | None:
 
 
 def size(count_bytes: int) -> str:
-    count, unit = in_units(count_bytes)
+    count, unit = size_in_largest_unit(count_bytes)
     return f"{number(count)} {unit}"
 
 

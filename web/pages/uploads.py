@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from core.deadlines import allow_long_work
 from core.errors import Invalid, NotFound
 from files.reading.decoding import MAX_FILE_BYTES
-from files.uploads import keep_upload, open_upload
+from files.uploads import open_upload, store_upload
 from tenants.roles import Action
 from web.pages import formats, ui
 from web.pages.base import Page, url
@@ -65,7 +65,7 @@ class UploadPage(FormPage):
     preview: ClassVar[str]
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
-        query = {**data, "file": keep_upload(self.actor.manager_id, data["file"])}
+        query = {**data, "file": store_upload(self.actor.manager_id, data["file"])}
         return HttpResponseRedirect(url(self.preview, **query), status=303)
 
 

@@ -19,12 +19,12 @@ from web.pages.formats import number, when
 from web.pages.list_page import ListPage
 from web.pages.registry import Menu, Place, Section, page, panel
 from webhooks import services
-from webhooks.event_types import EVENT_TYPES
 from webhooks.models import DeliveryStatus, Endpoint
+from webhooks.outbox import EVENT_TYPES
 
 
 def _with_health(endpoints: QuerySet[Endpoint]) -> QuerySet[Endpoint]:
-    return endpoints.select_related("manager").annotate(is_listening=Endpoint.listening())
+    return endpoints.select_related("manager").annotate(is_listening=Endpoint.receiving_filter())
 
 
 def _health(endpoint: Any) -> str:
@@ -71,7 +71,7 @@ class Endpoints(ListPage):
 
 @panel(Place.HOME, order=63, action=Action.READ_WEBHOOKS)
 def failing(home: Page) -> str:
-    listening = Endpoint.visible_to(home.actor).filter(Endpoint.listening())
+    listening = Endpoint.visible_to(home.actor).filter(Endpoint.receiving_filter())
     count = listening.exclude(failing_since=None).count()
     said = _("Webhook endpoints failing: %s.") % number(count)
     return ui.notice(said, ui.link(_("See them"), url("webhooks")), tone="warn") if count else ""

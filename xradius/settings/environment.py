@@ -38,7 +38,7 @@ def read_key(variable: str) -> str:
     return key
 
 
-def keep_key(variable: str, new_key: str) -> str:
+def store_key_if_absent(variable: str, new_key: str) -> str:
     """Store `new_key` in the data folder unless there is a key already. Returns the one to use."""
     if not read_key(variable):
         # Written whole and then linked, so that of two processes that start together one wins.

@@ -2,7 +2,7 @@
 
 import os
 
-from xradius.logs import says_why
+from xradius.logs import has_traceback
 from xradius.settings.environment import env
 
 METRICS_TOKEN = os.environ.get("XRADIUS_METRICS_TOKEN", "")
@@ -22,6 +22,6 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
-        "django.request": {"filters": [says_why]},
+        "django.request": {"filters": [has_traceback]},
     },
 }

@@ -5,7 +5,7 @@ from xradius.settings.environment import env
 from xradius.settings.signin import SIGNIN_MIDDLEWARE
 
 MIDDLEWARE = [
-    "xradius.deadlines.deadlines",
+    "xradius.middleware.limit_database_wait",
     "xradius.middleware.RequestChecks",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

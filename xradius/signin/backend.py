@@ -1,6 +1,5 @@
 """Django's side of signing in: which manager a password, or a session, stands for."""
 
-from collections.abc import Callable
 from typing import Any
 
 from django.contrib.auth import logout
@@ -13,16 +12,15 @@ from django.views.decorators.debug import sensitive_variables
 
 from core.errors import Invalid
 from tenants.models import Manager
-from tenants.services import PEOPLE
+from tenants.services import ADMIN_UI_ROLES
 from web.hosts import tenant_slug_of
+from xradius.middleware import GetResponse
 from xradius.signin import totp
 
-Handler = Callable[[HttpRequest], HttpResponse]
 
-
-def admitted() -> QuerySet[Manager]:
+def admin_ui_managers() -> QuerySet[Manager]:
     """The managers who may use the admin UI. It is asked again on every request."""
-    return Manager.unscoped.filter(enabled=True, role__in=PEOPLE).select_related("tenant")
+    return Manager.unscoped.filter(enabled=True, role__in=ADMIN_UI_ROLES).select_related("tenant")
 
 
 class ManagerBackend(BaseBackend):
@@ -47,16 +45,16 @@ class ManagerBackend(BaseBackend):
         return manager if totp.spend_code(manager, otp_token) else None
 
     def get_user(self, user_id: int) -> Manager | None:
-        return admitted().filter(id=user_id).first()
+        return admin_ui_managers().filter(id=user_id).first()
 
 
-def host_tenant_only(respond: Handler) -> Handler:
+def host_tenant_only(get_response: GetResponse) -> GetResponse:
     """On one tenant's host, another tenant's session counts for nothing."""
 
     def handle(request: HttpRequest) -> HttpResponse:
         slug = tenant_slug_of(request)
         if slug and isinstance(request.user, Manager) and request.user.tenant.slug != slug:
             logout(request)
-        return respond(request)
+        return get_response(request)
 
     return handle

@@ -22,7 +22,7 @@ KNOWN, UNKNOWN = "known", "unknown"
 
 FAILURES_BY_ADDRESS = RateLimit(
     "sign-ins",
-    most=20,
+    max_tries=20,
     window=timedelta(minutes=15),
     message=_(
         "Too many sign-ins from your address have failed. Wait 15 minutes, or use a browser "
@@ -56,7 +56,7 @@ def clear(*counters: str) -> None:
     AccessAttempt.objects.filter(username__in=counters).delete()
 
 
-def lift(manager: Manager) -> None:
+def clear_for_manager(manager: Manager) -> None:
     account = _account(manager.tenant.slug, manager.username)
     clear(f"{account}:{KNOWN}", f"{account}:{UNKNOWN}")
 

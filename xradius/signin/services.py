@@ -19,10 +19,10 @@ from tenants.services import save_manager, with_hashed_password
 from web.callers import caller_address, caller_network
 from web.hosts import tenant_slug_of
 from xradius.signin import lockout, totp
-from xradius.signin.backend import admitted
+from xradius.signin.backend import admin_ui_managers
 
 
-def evident_tenant(request: HttpRequest) -> str:
+def implied_tenant_slug(request: HttpRequest) -> str:
     """The tenant that the host names, or else the only one that there is, or else nothing."""
     if slug := tenant_slug_of(request):
         return slug
@@ -30,9 +30,12 @@ def evident_tenant(request: HttpRequest) -> str:
     return slugs[0] if len(slugs) == 1 else ""
 
 
-def prove(request: HttpRequest, slug: str, username: str, password: str, code: str) -> Manager:
+def verify_credentials(
+    request: HttpRequest, slug: str, username: str, password: str, code: str
+) -> Manager:
     """The manager whose password and code these are. A wrong guess counts towards a lock-out."""
-    claimed = admitted().filter(tenant__slug=fold(slug), username_key=fold(username)).first()
+    of_tenant = admin_ui_managers().filter(tenant__slug=fold(slug))
+    claimed = of_tenant.filter(username_key=fold(username)).first()
     counter = lockout.counter_for(request, slug, username)
     proven = _authenticate(request, counter, manager=claimed, password=password, otp_token=code)
     if isinstance(proven, Manager):
@@ -53,7 +56,7 @@ def prove(request: HttpRequest, slug: str, username: str, password: str, code: s
 
 
 def sign_in(request: HttpRequest, slug: str, username: str, password: str, code: str) -> Manager:
-    manager = prove(request, slug, username, password, code)
+    manager = verify_credentials(request, slug, username, password, code)
     audit.record(
         Actor.of(manager, Channel.UI), "manager.signed_in", manager, address=caller_address(request)
     )
@@ -72,7 +75,7 @@ def set_password(actor: Actor, manager: Manager, password: str) -> None:
 
 
 def let_back_in(actor: Actor, manager: Manager, *, remove_totp: bool = False) -> None:
-    """An owner's help after a lock-out. Turning off their own second step takes `prove`."""
+    """An owner lifts a manager's lock-out. They cannot turn off their own second step this way."""
     actor.require(Action.MANAGE)
     unlock(actor, manager)
     if remove_totp and manager.id != actor.manager_id:
@@ -81,7 +84,7 @@ def let_back_in(actor: Actor, manager: Manager, *, remove_totp: bool = False) ->
 
 def unlock(actor: Actor, manager: Manager) -> None:
     with write_transaction():
-        lockout.lift(manager)
+        lockout.clear_for_manager(manager)
         audit.record(actor, "manager.unlocked", manager)
 
 

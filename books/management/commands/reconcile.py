@@ -9,7 +9,7 @@ from books.chain import catch_up
 from books.reconciliation import Finding, keep_result, reconcile, seal_findings
 from books.seals import latest_seal
 from core import clock
-from core.checks import MOST_PER_CHECK
+from core.checks import MAX_FINDINGS_PER_CHECK
 from core.db import snapshot
 from core.schema import require_current_schema
 from tenants.management.base import ReportCommand
@@ -45,7 +45,7 @@ class Command(ReportCommand):
             "seal": seals[tenants[0].slug] if len(tenants) == 1 else None,
             "seals": seals,
             "findings": [asdict(finding) for finding in findings],
-            "truncated": MOST_PER_CHECK in counts.values(),
+            "truncated": MAX_FINDINGS_PER_CHECK in counts.values(),
         }
 
         def show() -> None:
@@ -54,7 +54,7 @@ class Command(ReportCommand):
             if findings:
                 self.table("Findings", HEADERS, map(astuple, findings))
             if result["truncated"]:
-                self.stdout.write(f"Each check stops after {MOST_PER_CHECK} findings.")
+                self.stdout.write(f"Each check stops after {MAX_FINDINGS_PER_CHECK} findings.")
             for name, latest in seals.items():
                 self.stdout.write(f"The latest seal of {name}: {latest or 'none, with no lines'}")
             if seal and not findings:

@@ -17,7 +17,7 @@ from web.api.paging import PagedSerializer
 from web.api.schema import Page
 from web.api.serializers import KeyedSerializer, OutputSerializer
 from web.api.wire import json_response
-from web.origins import origin_of
+from web.hosts import origin_of
 
 PLAN_TERMS = ("expected_price", "replace_plan", "credit_unused")
 

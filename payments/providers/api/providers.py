@@ -14,7 +14,7 @@ from web.api.fields import InstantField, TextField, WholeNumberField
 from web.api.paging import PagedSerializer
 from web.api.schema import Page
 from web.api.serializers import InputSerializer, OutputSerializer
-from web.origins import origin_of
+from web.hosts import origin_of
 
 MAX_SECRET_LENGTH = 500
 MAX_ADDRESSES = 100

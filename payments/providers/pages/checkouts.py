@@ -19,7 +19,7 @@ from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.pages.naming import subscriber_cell
 from wallets.pages.subjects import AboutSubscriber
-from web.origins import origin_of
+from web.hosts import origin_of
 from web.pages import ui
 from web.pages.base import Page, url
 from web.pages.fields import AmountField, IdChoiceField

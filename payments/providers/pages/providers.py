@@ -15,7 +15,7 @@ from payments.providers.backends import backend_of
 from payments.providers.models import Provider, ProviderKind
 from payments.providers.queries import callbacks_to_review
 from tenants.roles import Action
-from web.origins import origin_of
+from web.hosts import origin_of
 from web.pages import ui
 from web.pages.base import Page, url
 from web.pages.editing import EditPage

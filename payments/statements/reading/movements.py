@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import NamedTuple
 
-from files.reading.dates import Period
+from files.reading.dates import CellPeriod
 from payments.statements.layouts import Choices
 from payments.statements.reasons import Reason
 
@@ -37,7 +37,7 @@ class Movement:
     line: int
     amount: Decimal  # negative when it goes out
     currency: str  # empty for the tenant's own
-    period: Period | None  # only a row that moved no money may lack one
+    period: CellPeriod | None  # only a row that moved no money may lack one
     reference: str = ""
     second_reference: str = ""
     original: str = ""  # the reference of the payment that this row is about
@@ -83,4 +83,4 @@ class Statement:
     digests: set[str] = field(default_factory=set)  # of every row with an amount
     left_out: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
     questions: list[Question] = field(default_factory=list)
-    period: Period | None = None
+    period: CellPeriod | None = None

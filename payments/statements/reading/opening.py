@@ -9,11 +9,11 @@ from django.utils.translation import gettext as _
 
 from core.errors import Invalid
 from files.reading.dates import could_be_a_date
-from files.reading.decoding import Source, as_file
+from files.reading.decoding import FileSource, as_file
 from files.reading.errors import unreadable
 from files.reading.headers import Header, best_header, possible_headers
 from files.reading.sheets import open_sheets
-from files.reading.table import Table
+from files.reading.table import FileTable
 from payments.statements.bank_files.formats import read_bank_file
 from payments.statements.layouts import PLAIN, READY, Choices, Layout, headers_key
 
@@ -47,8 +47,10 @@ class OpenStatement:
                 chosen[name] = self.header.label(left[0]) if left else ""
         return chosen
 
-    def table(self) -> Table:
-        table = Table(self.header, self.layout.columns, replace(self.choices, columns=self.columns))
+    def table(self) -> FileTable:
+        table = FileTable(
+            self.header, self.layout.columns, replace(self.choices, columns=self.columns)
+        )
         if could_be_a_date(self.header.cells[table.places["date"]]):
             raise unreadable(_("The file has no row of headers. Add one."), "column_missing")
         return table
@@ -56,7 +58,7 @@ class OpenStatement:
 
 @contextmanager
 def open_statement(
-    source: Source, choices: Choices, saved: Sequence[Saved]
+    source: FileSource, choices: Choices, saved: Sequence[Saved]
 ) -> Iterator[OpenStatement]:
     """A file that is not UTF-8 opens only in the encoding given, or saved with its headers."""
     file = as_file(source)

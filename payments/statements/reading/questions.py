@@ -11,8 +11,8 @@ from django.utils.translation import gettext as _
 from core.money import Currency
 from files.reading.amounts import is_currency_code
 from files.reading.errors import quoted
-from files.reading.table import Row, Table
-from files.reading.texts import NULLS, squash
+from files.reading.table import FileRow, FileTable
+from files.reading.texts import NULLS, normalise_keyword
 from payments.statements.layouts import MEANINGS, PLAIN, Unit, fits_any
 from payments.statements.reading.movements import Question
 from payments.statements.reading.opening import OpenStatement
@@ -28,7 +28,7 @@ GATEWAY_ID = re.compile("(ch|pi|py|pay|txn)_")
 
 
 class Questions:
-    def __init__(self, opened: OpenStatement, table: Table, currency: Currency) -> None:
+    def __init__(self, opened: OpenStatement, table: FileTable, currency: Currency) -> None:
         self.layout, self.choices, self.header = opened.layout, opened.choices, opened.header
         self.table, self.currency = table, currency
         self.asked: dict[Question, None] = {}  # in the order in which they came up
@@ -44,7 +44,7 @@ class Questions:
             self.asked[question] = None
         return question
 
-    def meaning(self, row: Row, name: str) -> str | Question:
+    def meaning(self, row: FileRow, name: str) -> str | Question:
         """What the row's direction, status or kind is. It is empty if the file has none."""
         if not self.has_values[name]:
             return ""
@@ -57,7 +57,7 @@ class Questions:
             f"--value {name}:VALUE={'|'.join(MEANINGS[name].values)}",
         )
 
-    def about(self, row: Row) -> list[Question]:
+    def about(self, row: FileRow) -> list[Question]:
         """The questions about other columns, and about the unit, that stop this row."""
         stopping = [
             question
@@ -128,9 +128,9 @@ class Questions:
         return Question(Reason.UNIT_UNKNOWN, message % words, f"--unit {'|'.join(Unit.values)}")
 
 
-def _is_harmless(row: Row, index: int, patterns: Iterable[str]) -> bool:
+def _is_harmless(row: FileRow, index: int, patterns: Iterable[str]) -> bool:
     cell = row.all_cells[index] if index < len(row.all_cells) else ""
-    return not cell.strip() or fits_any(squash(cell), patterns)
+    return not cell.strip() or fits_any(normalise_keyword(cell), patterns)
 
 
 @dataclass

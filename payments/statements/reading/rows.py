@@ -16,11 +16,11 @@ from django.utils.translation import gettext as _
 from core.money import Currency
 from core.text import match_key
 from files.reading.amounts import Amount, AmountReader, foreign_currency, is_currency_code
-from files.reading.dates import DateReader, Period, could_be_a_date
+from files.reading.dates import CellPeriod, DateReader, could_be_a_date
 from files.reading.errors import BadCell, quoted
-from files.reading.table import Row, Table
-from files.reading.texts import identifier, one_line, words
-from files.reading.totals import begins_as_a_total, names_a_balance, names_a_total
+from files.reading.table import FileRow, FileTable
+from files.reading.texts import clean_text, display_text, identifier
+from files.reading.totals import is_balance_label, is_total_label, starts_like_total_label
 from payments.statements.layouts import (
     MEANINGS,
     PLAIN,
@@ -43,7 +43,7 @@ MAX_TEXT_CHARS = 200
 
 class RowReader:
     def __init__(
-        self, opened: OpenStatement, table: Table, currency: Currency, zone: tzinfo
+        self, opened: OpenStatement, table: FileTable, currency: Currency, zone: tzinfo
     ) -> None:
         layout, choices = opened.layout, opened.choices
         self.table, self.currency, self.skipped = table, currency, layout.skipped
@@ -57,7 +57,7 @@ class RowReader:
         self.file_currency = table.unit("amount") or _currency_in(opened.header.titles, currency)
         self.seen: Counter[bytes] = Counter()
 
-    def read(self, row: Row) -> Movement | list[Figure] | None:
+    def read(self, row: FileRow) -> Movement | list[Figure] | None:
         """A transaction, the figures of a total or a balance, or None for a row without money."""
         if self.skipped and row.label in self.skipped:
             return None
@@ -89,20 +89,20 @@ class RowReader:
         for cells in self.table.header.titles:
             filled = [text for cell in cells for text in cell.split(": ") if text.strip()]
             for label, cell in pairwise(filled):
-                if names_a_balance(label) or names_a_total(label):
+                if is_balance_label(label) or is_total_label(label):
                     with suppress(BadCell):
                         if amount := self._amount(cell, foreign=True):
-                            is_balance = names_a_balance(label)
+                            is_balance = is_balance_label(label)
                             figures.append(
                                 Figure(0, amount.value, is_balance, not is_balance, True)
                             )
         return figures
 
-    def _is_summary(self, row: Row) -> bool:
+    def _is_summary(self, row: FileRow) -> bool:
         if _has_digit(row["date"]) and _has_digit(row["reference"]):
-            return names_a_total(row["date"]) or names_a_balance(row["date"])
+            return is_total_label(row["date"]) or is_balance_label(row["date"])
         labels = (row.label, row["date"], row["reference"] or row["details"] or row["account"])
-        if any(names_a_total(label) or names_a_balance(label) for label in labels):
+        if any(is_total_label(label) or is_balance_label(label) for label in labels):
             return True
         # In any language, a row with no date and nothing to know it by is not a transaction.
         # Its figure still has to be explained by the rows around it.
@@ -114,24 +114,24 @@ class RowReader:
         is_worded = "reference" in self.table.places and re.search(r"[^\W\d]{3}", row["date"])
         return not _has_digit(row["date"]) or bool(is_worded and not could_be_a_date(row["date"]))
 
-    def _figures(self, row: Row) -> list[Figure]:
+    def _figures(self, row: FileRow) -> list[Figure]:
         labels = [cell for cell in row.all_cells if cell.strip()]
         is_balance, is_total = (
-            any(map(names_a_balance, labels)),
-            any(map(begins_as_a_total, labels)),
+            any(map(is_balance_label, labels)),
+            any(map(starts_like_total_label, labels)),
         )
         figures = []
         names = ["amount", "paid_out", *(() if is_total else ("balance",))]
         # Beside a balance in its own column, the other figures are sums or noughts.
         is_beside = is_balance and not is_total and _has_digit(row["balance"])
         for name in ["balance"] if is_beside else names:
-            is_figure = _has_digit(row[name]) and not names_a_total(row[name])
+            is_figure = _has_digit(row[name]) and not is_total_label(row[name])
             if is_figure and (amount := row.read(name, partial(self._amount, foreign=True))):
                 value = -abs(amount.value) if name == "paid_out" else amount.value
                 figures.append(Figure(row.line, value, is_balance or name == "balance", is_total))
         return figures
 
-    def _not_completed(self, row: Row, direction: str | Question) -> Movement:
+    def _not_completed(self, row: FileRow, direction: str | Question) -> Movement:
         """Nothing has to be readable in such a row, but a balance or a total may count it."""
         movement = Movement(row.line, Decimal(0), "", None)
         if direction != Direction.NONE:
@@ -142,8 +142,10 @@ class RowReader:
         movement.is_completed = False
         return movement
 
-    def _movement(self, row: Row, direction: str | Question) -> Movement:
-        unit = foreign_currency(row.read("currency", words) or self.file_currency, self.currency)
+    def _movement(self, row: FileRow, direction: str | Question) -> Movement:
+        unit = foreign_currency(
+            row.read("currency", clean_text) or self.file_currency, self.currency
+        )
         unit = unit or foreign_currency(self.table.unit("amount"), self.currency)
         read = partial(self._amount, foreign=bool(unit))
         came, went = row.read("amount", read), row.read("paid_out", read)
@@ -186,18 +188,18 @@ class RowReader:
             raise BadCell(_("%(cell)s cannot be a count of cents; settle the unit"))
         return Amount(value, amount.currency)
 
-    def _aside(self, row: Row, name: str) -> Decimal | None:
+    def _aside(self, row: FileRow, name: str) -> Decimal | None:
         """An amount that only serves to check the balance, which fails if it is needed."""
         with suppress(BadCell):
             if amount := self._amount(row[name], foreign=True):
                 return amount.value
         return None
 
-    def _period(self, row: Row) -> Period | None:
+    def _period(self, row: FileRow) -> CellPeriod | None:
         zone = row["timezone"] or self.table.unit("date") or self.table.unit("time")
         return row.read("date", partial(self.dates.read, clock=row["time"], zone=zone))
 
-    def _identify(self, movement: Movement, row: Row) -> None:
+    def _identify(self, movement: Movement, row: FileRow) -> None:
         movement.second_reference = _text(row["second_reference"])
         movement.reference = row.read("reference", identifier)
         if "reference" in self.table.places and not movement.reference:
@@ -215,11 +217,11 @@ class RowReader:
         self.seen[digest] += 1
         movement.digest = hashlib.sha256(b"%b%d" % (digest, self.seen[digest])).hexdigest()
 
-    def _notes(self, row: Row) -> list[str]:
+    def _notes(self, row: FileRow) -> list[str]:
         cells = row.all_cells
         return [cells[index] for index in self.notes if index < len(cells) and cells[index].strip()]
 
-    def _judge(self, movement: Movement, row: Row, meanings: dict[str, str | Question]) -> None:
+    def _judge(self, movement: Movement, row: FileRow, meanings: dict[str, str | Question]) -> None:
         kind = meanings["type"]
         if isinstance(kind, str):
             movement.kind = kind
@@ -266,7 +268,7 @@ def _has_digit(text: str) -> bool:
 
 
 def _text(cell: str) -> str:
-    return cell and one_line(cell)[:MAX_TEXT_CHARS]
+    return cell and display_text(cell)[:MAX_TEXT_CHARS]
 
 
 def _currency_in(titles: list[list[str]], own: Currency) -> str:

@@ -10,10 +10,10 @@ from datetime import tzinfo
 from django.utils.translation import gettext as _
 
 from core.money import Currency
-from files.reading.dates import Period
-from files.reading.decoding import Source
+from files.reading.dates import CellPeriod
+from files.reading.decoding import FileSource
 from files.reading.errors import BadCell, Problem, quoted, unreadable
-from files.reading.table import Table
+from files.reading.table import FileTable
 from payments.statements.layouts import Choices, headers_key
 from payments.statements.reading import sums
 from payments.statements.reading.movements import Figure, Movement, Question, Statement
@@ -27,7 +27,7 @@ ROWS_PREVIEWED = 15
 
 
 def read_statement(
-    source: Source,
+    source: FileSource,
     *,
     currency: Currency,
     zone: tzinfo,
@@ -52,7 +52,7 @@ def read_statement(
         for movement in movements:
             movement.doubt = movement.doubt or question.doubt
     if times := [row.period.start for row in movements if row.period]:
-        statement.period = Period(min(times), max(times))
+        statement.period = CellPeriod(min(times), max(times))
     statement.digests = {row.digest for row in movements} - {""}
     statement.failed_keys = {row.key for row in movements if not row.is_completed}
     statement.first_rows = movements[:ROWS_PREVIEWED]
@@ -66,7 +66,7 @@ def _as_settled(opened: OpenStatement, reader: RowReader) -> Choices:
 
 
 def _read_rows(
-    statement: Statement, table: Table, reader: RowReader
+    statement: Statement, table: FileTable, reader: RowReader
 ) -> tuple[list[Movement], list[Figure]]:
     movements, figures = [], reader.title_figures()
     problems: list[str] = []
@@ -93,7 +93,7 @@ def _read_rows(
 
 
 def _check_sums(
-    opened: OpenStatement, table: Table, movements: list[Movement], figures: list[Figure]
+    opened: OpenStatement, table: FileTable, movements: list[Movement], figures: list[Figure]
 ) -> Question | None:
     whole_file = _("the whole statement, as the provider wrote it")
     if opened.imbalance:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from files.reading.cells import MAX_COLUMNS
-from files.reading.decoding import Source
-from files.reading.texts import one_line
+from files.reading.decoding import FileSource
+from files.reading.texts import display_text
 from payments.statements.layouts import MEANINGS, Choices, headers_key, value_key
 from payments.statements.reading.opening import Saved, open_statement
 
@@ -33,7 +33,7 @@ class Survey:
     values: dict[str, dict[str, str]]  # for direction, status and kind: each value's meaning
 
 
-def survey_statement(source: Source, choices: Choices, saved: Sequence[Saved] = ()) -> Survey:
+def survey_statement(source: FileSource, choices: Choices, saved: Sequence[Saved] = ()) -> Survey:
     with open_statement(source, choices, saved) as opened:
         header, layout, choices = opened.header, opened.layout, opened.choices
         matches = header.match(layout.columns, opened.columns)
@@ -46,7 +46,9 @@ def survey_statement(source: Source, choices: Choices, saved: Sequence[Saved] = 
                 for index, cell in enumerate(cells[:MAX_COLUMNS]):
                     most = MAX_VALUES if names.get(index) in MEANINGS else EXAMPLES
                     if len(seen[index]) < most and (cell.strip() or most == MAX_VALUES):
-                        seen[index].setdefault(value_key(cell), one_line(cell)[:MAX_VALUE_CHARS])
+                        seen[index].setdefault(
+                            value_key(cell), display_text(cell)[:MAX_VALUE_CHARS]
+                        )
     ignored = {index for label in choices.ignored for index in header.find(label)}
     places = sorted(i for i in {*range(len(header.cells)), *seen} if seen.get(i) or i in names)
     columns = [

@@ -3,7 +3,7 @@
 import hashlib
 
 from core.once import fingerprint
-from tenants.records import record_tables
+from tenants.tables import record_tables
 from tests.support.api import ok
 
 

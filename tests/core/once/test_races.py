@@ -181,7 +181,7 @@ def without_replay_after_a_refusal(monkeypatch):
 
 
 def without_reading_keys(monkeypatch):
-    monkeypatch.setattr("core.once._records_of", lambda _table, _intents: {})
+    monkeypatch.setattr("core.once._records_by_key", lambda _table, _intents: {})
 
 
 def without_lock_order(monkeypatch):

@@ -59,8 +59,8 @@ class Scene:
         for reference in ("WAITING1", "WAITING2"):
             record_payment(world.actor(), PaymentReport("mpesa", reference, PRICE))
         self.cards = [*world.cards(4), *world.cards(2, plan=plan), *world.cards(2, plan=other)]
-        for _ in range(guesses.BY_A_MANAGER.most - 1):
-            guesses.BY_A_MANAGER.spend(world.tenant.id, world.cashier.id)
+        for _ in range(guesses.MANAGER_GUESSES.max_tries - 1):
+            guesses.MANAGER_GUESSES.spend(world.tenant.id, world.cashier.id)
 
         whose = {"tenant": world.tenant, "manager": world.owner, "whole_tenant": True}
         Endpoint.unscoped.create(**whose, url="http://127.0.0.1:9", secret="s")
@@ -199,7 +199,8 @@ def test_any_mix_gives_together_what_it_gives_one_by_one(scene):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "guard", ["core.once._until_a_repeat", "wallets.booking.Booking._wait_for_taken_payments"]
+    "guard",
+    ["core.once._calls_before_first_repeat", "wallets.booking.Booking._wait_for_taken_payments"],
 )
 def test_the_comparison_fails_when_a_round_may_hold_calls_that_bear_on_each_other(
     scene, monkeypatch, guard
@@ -234,7 +235,7 @@ def test_the_unique_constraint_stops_a_key_that_the_round_did_not_see(world, mon
 
     def without_reading_keys(*arguments):
         with monkeypatch.context() as patch:
-            patch.setattr(once, "_records_of", lambda *_arguments: {})
+            patch.setattr(once, "_records_by_key", lambda *_arguments: {})
             return draft_all(*arguments)
 
     monkeypatch.setattr(once, "_lock_draft_store", without_reading_keys)

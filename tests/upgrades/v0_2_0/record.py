@@ -34,6 +34,7 @@ from demo.features.messages import PretendCourier
 from django.conf import settings
 from django.db import connection
 from django_otp.oath import TOTP
+from webhooks.deliveries import WebhookCourier
 from xradius.portal.models import PortalSettings
 
 from activations.tasks import extend_for_outages, renew_subscriptions
@@ -65,7 +66,6 @@ from tests.support.api import Api, ok
 from tests.support.portal import Visitor
 from wallets.onboarding import create_tenant
 from webhooks.courier import Attempt
-from webhooks.deliveries import WebhookCourier
 from xradius.signin import totp
 from xradius.startup import migrated
 from xradius_client import Client, IntentStore, Retry, XRadiusError

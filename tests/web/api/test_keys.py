@@ -3,7 +3,7 @@
 import pytest
 from django.test import override_settings
 
-from tenants.records import record_tables
+from tenants.tables import record_tables
 from tests.support.api import Api, ok, refusal
 from tests.support.database import stored_rows
 from tests.support.scenes import handlers, is_keyed, load_scenes

@@ -19,7 +19,7 @@ from tenants.actors import Actor
 from tenants.management.base import ReportCommand
 from tenants.models import Channel, Manager, Tenant
 from tenants.roles import Role
-from tenants.services import PEOPLE, tenant_named
+from tenants.services import ADMIN_UI_ROLES, tenant_named
 from tenants.tokens import issue_token
 from xradius.server import check_port_is_free, serve
 from xradius.settings.environment import DATA_DIR, env
@@ -100,7 +100,7 @@ def _sign_ins(tenant: Tenant, password: str) -> list[dict[str, str]]:
                 {
                     "role": role.value,
                     "username": manager.username,
-                    "password": password if role in PEOPLE else "",
+                    "password": password if role in ADMIN_UI_ROLES else "",
                     "token": secret,
                 }
             )

@@ -14,7 +14,7 @@ from xradius.settings.environment import DATA_DIR
 from xradius.startup import migrated, upgrade_in_a_child
 
 FIRST_TENANT = "main"
-MOST_PROCESSES_BY_DEFAULT = 4
+MAX_DEFAULT_PROCESSES = 4
 SET_BY_SYSTEMD = {"JOURNAL_STREAM", "INVOCATION_ID"}
 SECRETS_FILE = DATA_DIR / "first-sign-in.txt"
 
@@ -42,7 +42,7 @@ class Command(base.Command):
         parser.add_argument(
             "--workers",
             type=int,
-            default=min(os.cpu_count() or 1, MOST_PROCESSES_BY_DEFAULT),
+            default=min(os.cpu_count() or 1, MAX_DEFAULT_PROCESSES),
             help="how many web processes",
         )
         parser.add_argument("--currency", help="of the tenant made on a first run")

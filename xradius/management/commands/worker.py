@@ -3,11 +3,11 @@ from typing import Any
 
 from django.db import connection
 
-from core.observe import log_intents
+from core.observe import enable_intent_log
 from core.schema import require_current_schema
 from tenants.key_check import verify_encryption_key
 from tenants.management import base
-from xradius.server import exit_with
+from xradius.server import exit_with_parent
 from xradius.worker import work_until_signalled
 
 
@@ -19,9 +19,9 @@ class Command(base.Command):
 
     def handle(self, *, parent: int | None, **options: Any) -> None:
         if parent:
-            exit_with(parent)
+            exit_with_parent(parent)
         require_current_schema()
         verify_encryption_key()
         connection.close()
-        log_intents()
+        enable_intent_log()
         work_until_signalled()

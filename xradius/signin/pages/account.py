@@ -16,7 +16,7 @@ from core.errors import Invalid
 from tenants.languages import ADMIN_LANGUAGES
 from tenants.models import Manager
 from tenants.roles import Action
-from tenants.services import PEOPLE, set_own_language
+from tenants.services import ADMIN_UI_ROLES, set_own_language
 from wallets.pages.subjects import AboutManager
 from web.pages import ui
 from web.pages.base import url
@@ -25,7 +25,7 @@ from web.pages.form_page import FormPage
 from web.pages.registry import Menu, Place, Section, page, panel
 from xradius.signin import totp
 from xradius.signin.pages.sign_in import code_field, password_field
-from xradius.signin.services import let_back_in, prove, set_password
+from xradius.signin.services import let_back_in, set_password, verify_credentials
 
 
 class ProofForm(forms.Form):
@@ -49,7 +49,9 @@ class OwnSignIn(FormPage):
 
     def check_proof(self, data: dict[str, Any]) -> None:
         code = data["otp_token"] if self.is_enrolled else ""
-        prove(self.request, self.actor.tenant.slug, self.me.username, data["password"], code)
+        verify_credentials(
+            self.request, self.actor.tenant.slug, self.me.username, data["password"], code
+        )
 
 
 class PasswordForm(ProofForm):
@@ -181,7 +183,7 @@ class Unlock(AboutManager, FormPage):
 @panel(Place.MANAGER, order=10, action=Action.MANAGE)
 def sign_in_of_manager(page: AboutManager) -> str:
     manager = page.manager
-    if manager.role not in PEOPLE or not manager.has_usable_password():
+    if manager.role not in ADMIN_UI_ROLES or not manager.has_usable_password():
         return ""
     facts = ui.facts(
         (_("Last sign-in"), ui.time(manager.last_login) if manager.last_login else _("Never")),

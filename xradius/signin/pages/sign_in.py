@@ -15,7 +15,7 @@ from web.pages.base import Page, url
 from web.pages.form_page import FormPage
 from web.pages.registry import page
 from xradius.signin.lockout import remember_browser
-from xradius.signin.services import evident_tenant, sign_in
+from xradius.signin.services import implied_tenant_slug, sign_in
 
 AS_TYPED = {"autocapitalize": "none", "spellcheck": "false"}
 MAX_PASSWORD_LENGTH = 4096
@@ -61,11 +61,11 @@ class SignIn(FormPage):
     def public_language(self) -> str:
         """The browser's or, if that is English as it so often is by default, the tenant's."""
         wanted = super().public_language()
-        tenant = Tenant.objects.filter(slug=evident_tenant(self.request)).first()
+        tenant = Tenant.objects.filter(slug=implied_tenant_slug(self.request)).first()
         return admin_language_of(tenant) if tenant and wanted == DEFAULT_LANGUAGE else wanted
 
     def prepare(self, form: forms.Form) -> None:
-        known, tenant = evident_tenant(self.request), form.fields["tenant"]
+        known, tenant = implied_tenant_slug(self.request), form.fields["tenant"]
         tenant.initial = known
         tenant.disabled = bool(tenant_slug_of(self.request))  # whatever is sent, the host decides
         if known and not form.data.get("tenant"):

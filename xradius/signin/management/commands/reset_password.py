@@ -6,7 +6,7 @@ from core.errors import NotAllowedNow, NotFound
 from core.text import fold
 from tenants.management.base import ReportCommand
 from tenants.models import Manager
-from tenants.services import PEOPLE
+from tenants.services import ADMIN_UI_ROLES
 from xradius.signin import totp
 from xradius.signin.services import set_password, unlock
 
@@ -27,7 +27,7 @@ class Command(ReportCommand):
         manager = Manager.of(actor.tenant).filter(username_key=fold(username)).first()
         if manager is None:
             raise NotFound(f"The tenant {actor.tenant.slug} has no manager called {username}.")
-        if manager.role not in PEOPLE:
+        if manager.role not in ADMIN_UI_ROLES:
             raise NotAllowedNow(f"The {manager.role} role does not sign in: it uses a token.")
         if not manager.enabled:
             raise NotAllowedNow(f"{username} is disabled. An owner must enable them first.")

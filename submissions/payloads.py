@@ -12,7 +12,7 @@ MAX_DEPTH = 100
 MAX_DIGITS = 1000  # a far longer number would make every list unreadable to Python's own parser
 
 
-def stored_form(field: str, document: dict[str, Any] | None) -> str:
+def to_stored_json(field: str, document: dict[str, Any] | None) -> str:
     """`document` as it is stored, or a refusal that names `field`."""
     _check_limits(field, document)
     text = exact_json.dumps(document)
@@ -23,7 +23,7 @@ def stored_form(field: str, document: dict[str, Any] | None) -> str:
     return text
 
 
-def meaning_of(document: dict[str, Any] | None) -> str:
+def to_canonical_json(document: dict[str, Any] | None) -> str:
     """The same text for equal documents, whatever their key order or spelling of numbers."""
     return exact_json.dumps(document or {}, canonical=True)
 

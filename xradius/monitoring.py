@@ -1,4 +1,4 @@
-"""GET /metrics, for Prometheus. There is no such page until XRADIUS_METRICS_TOKEN is set."""
+"""What monitoring calls: GET /healthz, and GET /metrics for Prometheus."""
 
 import os
 from collections.abc import Iterator
@@ -13,12 +13,28 @@ from django.utils.crypto import constant_time_compare
 from core import clock
 from core.errors import NotFound, Unauthenticated
 from core.jobs import job_models
-from core.observe import COUNTS_FOLDER
+from core.observe import COUNTS_FOLDER_VARIABLE
+from tenants.models import KeyCheck
 from web.api.errors import error_response
+from web.api.wire import json_response
 from xradius.heartbeats import WorkerState, worker_health
 
 
+def healthz(request: HttpRequest) -> HttpResponse:
+    """200 while this node can serve requests. It needs no token, and may be called by address.
+
+    Workers do not count: a balancer would drop every node, and stop the logins and payments that
+    still work. Home and the metrics report on workers.
+    """
+    try:
+        KeyCheck.objects.exists()
+    except Error as error:
+        return error_response(request, error)
+    return json_response({"ok": True})
+
+
 def metrics(request: HttpRequest) -> HttpResponse:
+    """There is no such page until XRADIUS_METRICS_TOKEN is set."""
     if not settings.METRICS_TOKEN:
         return error_response(request, NotFound("There is no such path."))
     given = request.headers.get("Authorization", "")
@@ -31,13 +47,13 @@ def metrics(request: HttpRequest) -> HttpResponse:
     registry = CollectorRegistry()
     registry.register(WaitingWork())
     registry.register(Workers())
-    if COUNTS_FOLDER in os.environ:
+    if COUNTS_FOLDER_VARIABLE in os.environ:
         MultiProcessCollector(registry)
     return HttpResponse(generate_latest(registry), CONTENT_TYPE_LATEST)
 
 
 class WaitingWork:
-    """Read from the database at each scrape, so every node tells the same."""
+    """Read from the database at each scrape, so every node reports the same."""
 
     def collect(self) -> Iterator[Any]:
         from prometheus_client.core import GaugeMetricFamily as Gauge
