@@ -62,7 +62,7 @@ class Reference:
         self.views = {path: callback.cls for path, _regex, _method, callback in endpoints}
 
     def render_calls(self) -> list[str]:
-        by_tag = defaultdict(list)
+        by_tag: dict[str, list[str]] = defaultdict(list)
         for path, operations in self.paths.items():
             for method, operation in operations.items():
                 by_tag[operation["tags"][0]] += self._call(path, method, operation)
