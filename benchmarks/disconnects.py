@@ -76,7 +76,7 @@ def measure(routers: Routers, sessions: int) -> None:
     from activations.plans import edit_plan
     from benchmarks.online import put_online
     from radius.models import Session
-    from radius.watching import Watcher
+    from radius.watching import SessionWatcher
     from wallets.subscribers import edit_subscriber
 
     addresses = [line.getsockname() for line in routers.sockets]
@@ -84,7 +84,7 @@ def measure(routers: Routers, sessions: int) -> None:
     running = Session.unscoped.filter(ended_at=None)
     answering = running.exclude(router__address__in=[s.getsockname()[0] for s in routers.silent])
 
-    watcher = Watcher()
+    watcher = SessionWatcher()
     for look in ("The first", "Each later"):
         seconds = seconds_until(lambda: not watcher.mark_outdated_sessions())
         print(f"{look} look at {running.count():,} sessions: {seconds:.2f} s")

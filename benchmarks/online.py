@@ -7,7 +7,7 @@ from activations.models import Plan, Service, Subscription
 from activations.plans import add_plan
 from core import clock
 from core.db import write_transaction
-from radius.access import Grant, judge
+from radius.access import Grant, decide_access
 from radius.models import Session
 from radius.routers import add_router
 from tenants.actors import Actor
@@ -45,7 +45,7 @@ def put_online(count: int, addresses: list[tuple[str, int]], secret: str) -> tup
     ]
     sessions = []
     for subscriber, router in zip(subscribers, cycle(routers)):
-        grant = judge(actor.tenant, subscriber, router, Service.PPPOE, clock.now())
+        grant = decide_access(actor.tenant, subscriber, router, Service.PPPOE, clock.now())
         assert isinstance(grant, Grant)
         sessions.append(_session(grant))
     Session.unscoped.bulk_create(sessions, BATCH)

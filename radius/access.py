@@ -1,4 +1,4 @@
-"""What the books allow a subscriber. A login and a running session are judged by this one rule."""
+"""Decides what access a subscriber gets. Logins and running sessions both use this rule."""
 
 import json
 from collections.abc import Sequence
@@ -10,21 +10,21 @@ from django.utils.crypto import salted_hmac
 
 from activations.models import Plan, Service, Status, Subscription
 from core.sql import rows_where_in
-from radius.models import Router
-from radius.obstacles import Obstacle
-from radius.stamps import Terms
+from radius.models import RejectReason, Router
+from radius.stamps import SessionTerms
 from tenants.models import Tenant
 from wallets.models import Subscriber
 
-# A session that we cannot disconnect must end by itself, for a change to reach it.
-LONGEST_UNWATCHED_SESSION = timedelta(days=1)
-LONGEST_UNWATCHED_STAY_IN_POOL = timedelta(minutes=5)
-LONGEST_SESSION = timedelta(seconds=2**31 - 1)
+# A session that we cannot disconnect is kept short, so that a change takes effect at its next
+# login.
+MAX_SESSION_WITHOUT_DISCONNECT = timedelta(days=1)
+MAX_POOL_SESSION_WITHOUT_DISCONNECT = timedelta(minutes=5)
+MAX_SESSION = timedelta(seconds=2**31 - 1)
 
 _PLAN_ENDED = {
-    Status.EXPIRED: Obstacle.EXPIRED,
-    Status.DATA_SPENT: Obstacle.DATA_SPENT,
-    Status.TIME_SPENT: Obstacle.TIME_SPENT,
+    Status.EXPIRED: RejectReason.EXPIRED,
+    Status.DATA_SPENT: RejectReason.DATA_SPENT,
+    Status.TIME_SPENT: RejectReason.TIME_SPENT,
 }
 
 
@@ -39,17 +39,22 @@ class Grant:
     at: datetime
     time_left: timedelta
     bytes_left: int | None = None
-    expired_pool: str = ""  # if set, they get this and nothing of the plan
+    expired_pool: str = ""  # if set, they get this address pool and none of the plan's terms
     address: str | None = None
     by_voucher: bool = False
 
     @property
-    def terms(self) -> Terms:
-        return Terms(self.digest, self.service, self.at + self.time_left, bool(self.expired_pool))
+    def terms(self) -> SessionTerms:
+        return SessionTerms(
+            self.digest, self.service, self.at + self.time_left, bool(self.expired_pool)
+        )
 
     @property
     def digest(self) -> str:
-        """Covers all that only a new login can change. It is keyed, since it travels in clear."""
+        """A hash of the terms that need a new login to change.
+
+        It is an HMAC, because it covers the password and is sent to the router unencrypted.
+        """
         plan, subscriber = self.plan, self.subscriber
         covered: list[object] = [subscriber.id, subscriber.password, self.expired_pool]
         if not self.expired_pool:
@@ -60,7 +65,7 @@ class Grant:
 
 
 def load_subscribers(tenant: Tenant, column: str, values: Sequence[int | str]) -> list[Subscriber]:
-    """Those with any of `values` in `column`, each with their subscription and its plan."""
+    """The subscribers with any of `values` in `column`, with their subscriptions and plans."""
     subscribers = rows_where_in(Subscriber, column, values, tenant_id=tenant.id)
     ids = [subscriber.id for subscriber in subscribers]
     subscriptions = rows_where_in(Subscription, "subscriber_id", ids, tenant_id=tenant.id)
@@ -68,38 +73,48 @@ def load_subscribers(tenant: Tenant, column: str, values: Sequence[int | str]) -
         {subscription.plan_id for subscription in subscriptions if subscription.plan_id}
     )
     plans = {plan.id: plan for plan in rows_where_in(Plan, "id", plan_ids, tenant_id=tenant.id)}
-    theirs = {subscription.subscriber_id: subscription for subscription in subscriptions}
+    by_subscriber = {subscription.subscriber_id: subscription for subscription in subscriptions}
     for subscriber in subscribers:
-        subscription = subscriber.subscription = theirs.get(subscriber.id) or Subscription()
+        subscription = subscriber.subscription = by_subscriber.get(subscriber.id) or Subscription()
         subscription.plan = plans.get(subscription.plan_id or 0)
     return subscribers
 
 
-def subscription_loaded_with(subscriber: Subscriber) -> Subscription:
+def loaded_subscription(subscriber: Subscriber) -> Subscription:
     """The subscription that was loaded with them, or an empty one."""
     return getattr(subscriber, "subscription", None) or Subscription()
 
 
-def judge(
+def decide_access(
     tenant: Tenant, subscriber: Subscriber, router: Router | None, service: str, now: datetime
-) -> Grant | Obstacle:
-    """Queries only if a booked plan is due and not yet in force. Devices are not counted."""
-    subscription = subscription_loaded_with(subscriber)
-    if subscription.takeover_at and subscription.takeover_at <= now:  # a modem beats the worker
+) -> Grant | RejectReason:
+    """What the subscriber would be granted now, or why they would be rejected.
+
+    It does not count their devices. It makes a query only if a booked plan is due to take over.
+    """
+    subscription = loaded_subscription(subscriber)
+    # The login may arrive before the worker has switched the plan.
+    if subscription.takeover_at and subscription.takeover_at <= now:
         subscription = subscription.after_takeover()
     plan, expires_at = subscription.plan, subscription.expires_at
-    obstacle = account_obstacle(subscriber, subscription, now)
-    goes_to_pool = obstacle in _PLAN_ENDED.values() and service == Service.PPPOE
-    if obstacle and not (goes_to_pool and tenant.expired_pool):
-        return obstacle
+    account_reason = account_reject_reason(subscriber, subscription, now)
+    goes_to_pool = account_reason in _PLAN_ENDED.values() and service == Service.PPPOE
+    if account_reason and not (goes_to_pool and tenant.expired_pool):
+        return account_reason
     assert plan and expires_at
-    if misplaced := place_obstacle(plan, router, service):
-        return obstacle or misplaced
-    is_watched = router is not None and router.disconnect_port is not None
-    if obstacle:
-        stay = LONGEST_UNWATCHED_SESSION if is_watched else LONGEST_UNWATCHED_STAY_IN_POOL
+    if router_reason := router_reject_reason(plan, router, service):
+        return account_reason or router_reason
+    can_disconnect = router is not None and router.disconnect_port is not None
+    if account_reason:
+        stay = (
+            MAX_SESSION_WITHOUT_DISCONNECT
+            if can_disconnect
+            else MAX_POOL_SESSION_WITHOUT_DISCONNECT
+        )
         return Grant(subscriber, plan, router, service, now, stay, expired_pool=tenant.expired_pool)
-    time_left = min(expires_at - now, LONGEST_SESSION if is_watched else LONGEST_UNWATCHED_SESSION)
+    time_left = min(
+        expires_at - now, MAX_SESSION if can_disconnect else MAX_SESSION_WITHOUT_DISCONNECT
+    )
     if subscription.takeover_at:  # another plan begins then
         time_left = min(time_left, subscription.takeover_at - now)
     if subscription.seconds_left is not None:
@@ -108,22 +123,22 @@ def judge(
     return Grant(subscriber, plan, router, service, now, time_left, bytes_left, address=address)
 
 
-def account_obstacle(
+def account_reject_reason(
     subscriber: Subscriber, subscription: Subscription, now: datetime
-) -> Obstacle | None:
-    """What keeps a subscriber from full service, wherever they connect."""
+) -> RejectReason | None:
+    """Why the account cannot have full service on any router, or None if it can."""
     if not subscriber.enabled:
-        return Obstacle.DISABLED
+        return RejectReason.DISABLED
     status = subscription.status(now)
-    return Obstacle.NO_PLAN if status == Status.NO_PLAN else _PLAN_ENDED.get(status)
+    return RejectReason.NO_PLAN if status == Status.NO_PLAN else _PLAN_ENDED.get(status)
 
 
-def place_obstacle(plan: Plan, router: Router | None, service: str) -> Obstacle | None:
-    """What keeps a plan from being used here. An empty `service` is an unknown one."""
+def router_reject_reason(plan: Plan, router: Router | None, service: str) -> RejectReason | None:
+    """Why the plan cannot be used on this router and service. An empty `service` is unknown."""
     if service and plan.service not in (Service.ANY, service):
-        return Obstacle.WRONG_SERVICE
+        return RejectReason.WRONG_SERVICE
     if router and not router.enabled:
-        return Obstacle.WRONG_ROUTER
+        return RejectReason.WRONG_ROUTER
     if plan.router_ids and not (router and router.id in plan.router_ids):
-        return Obstacle.WRONG_ROUTER
+        return RejectReason.WRONG_ROUTER
     return None

@@ -57,8 +57,8 @@ WORDS = {
     "Termination-Action": ["Default", "RADIUS-Request"],
 }
 
-# These follow from the books, so a plan cannot say otherwise.
-_OURS = re.compile(
+# X-Radius sets these from the plan and the subscriber, so a plan cannot override them.
+_RESERVED_NAMES = re.compile(
     r"Class|Session-Timeout|Acct-Interim-Interval|Port-Limit|Framed-IP-Address|Framed-Pool"
     r"|Mikrotik-(Total|Recv|Xmit)-Limit(-Gigawords)?|ChilliSpot-Max-Total-Octets",
     re.IGNORECASE,
@@ -92,7 +92,7 @@ def _known_name(typed: str) -> str:
     shown = UNPRINTABLE.sub("?", typed.strip()[:64])
     if name := _SPELLINGS.get(shown.lower()):
         return name
-    if _OURS.fullmatch(shown):
+    if _RESERVED_NAMES.fullmatch(shown):
         message = _("%(name)s comes from the plan or the subscriber, and cannot be set here.")
         raise ValueError(message % {"name": shown})
     if close := get_close_matches(shown.lower(), _SPELLINGS, n=1, cutoff=0.8):

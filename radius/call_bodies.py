@@ -57,19 +57,19 @@ def accounting_body() -> str:
         name: {"base64": _expansion(f"{_expansion(carrier)}:-{_in_base64(name)}")}
         for name, carrier in ACCOUNTING_TEXTS.items()
     }
-    return _body(_values(ACCOUNTING_VALUES), texts, _renamed({"Class": "control:Class"}))
+    return _body(_values(ACCOUNTING_VALUES), texts, _values_from({"Class": "control:Class"}))
 
 
 def routers_body() -> str:
     lists = {KNOWN_SENDERS: "control:Tmp-String-4", UNKNOWN_SENDERS: "control:Tmp-String-5"}
-    return _body(_renamed(lists), _values([REFRESH_COUNT]))
+    return _body(_values_from(lists), _values([REFRESH_COUNT]))
 
 
 def _values(names: Iterable[str]) -> Fields:
-    return _renamed({name: name for name in names})
+    return _values_from({name: name for name in names})
 
 
-def _renamed(attributes: Mapping[str, str]) -> Fields:
+def _values_from(attributes: Mapping[str, str]) -> Fields:
     return {name: {"value": [_expansion(attribute)]} for name, attribute in attributes.items()}
 
 

@@ -6,23 +6,25 @@ from django.db.models import F
 
 from activations.models import Activation, Subscription
 from radius.models import Session
-from radius.packets import Report
+from radius.packets import AccountingReport
 
 
-def charge(subscription: Subscription, report: Report, count_bytes: int, seconds: int) -> None:
+def charge_use(
+    subscription: Subscription, report: AccountingReport, count_bytes: int, seconds: int
+) -> None:
     """A step, under the subscriber's lock: add the use that `report` has newly shown."""
-    if count_bytes and (room_bytes := _room_before_renewal(subscription, report)) is not None:
-        count_bytes = min(count_bytes, room_bytes)
+    if count_bytes and (bytes_left := _quota_left_before_renewal(subscription, report)) is not None:
+        count_bytes = min(count_bytes, bytes_left)
     if count_bytes or seconds:
         Subscription.unscoped.filter(id=subscription.id).update(
             used_bytes=F("used_bytes") + count_bytes, used_seconds=F("used_seconds") + seconds
         )
 
 
-def _room_before_renewal(subscription: Subscription, report: Report) -> int | None:
-    """For a report that a renewal has overtaken, what is left of the quota from before it.
+def _quota_left_before_renewal(subscription: Subscription, report: AccountingReport) -> int | None:
+    """For a report made before a renewal but received after it, the quota that was left then.
 
-    A renewal forgives data used past the quota, even if we hear of that data only afterwards.
+    A renewal forgives data used past the quota, even if that data is reported only afterwards.
     """
     if subscription.quota_bytes is None or report.at == report.received_at:
         return None
@@ -33,7 +35,7 @@ def _room_before_renewal(subscription: Subscription, report: Report) -> int | No
     return None
 
 
-def chargeable(session: Session, period_started_at: datetime | None) -> tuple[int, int]:
+def chargeable_use(session: Session, period_started_at: datetime | None) -> tuple[int, int]:
     """How many of a session's bytes and seconds are known to belong to the current period."""
     if period_started_at is None:
         return 0, 0
@@ -46,20 +48,24 @@ def chargeable(session: Session, period_started_at: datetime | None) -> tuple[in
     return session.total_bytes - session.charged_from_bytes, seconds
 
 
-def find_first_charge(session: Session, report: Report, period_at: datetime | None) -> None:
-    """Charge a session that is older than the period from its first report inside the period.
+def set_charge_baseline(
+    session: Session, report: AccountingReport, period_started_at: datetime | None
+) -> None:
+    """For a session older than the period, set the byte count from which it is charged.
 
-    Nobody knows on which side of the line the bytes between two reports fell, so they are free.
+    That is its first report within the period. The bytes between that report and the one before may
+    have been used on either side of the period's start, so they are free.
     """
-    if period_at is None or session.started_at >= period_at:
+    if period_started_at is None or session.started_at >= period_started_at:
         return
-    if session.period_started_at != period_at:
-        session.period_started_at = period_at
+    if session.period_started_at != period_started_at:
+        session.period_started_at = period_started_at
         session.bytes_before_period, session.charged_from_bytes = session.total_bytes, None
     read_at = report.at
-    if report.seconds or report.status == "Start":  # which holds even if the delay went unsaid
+    # This is right even if the router sent no Acct-Delay-Time.
+    if report.seconds or report.status == "Start":
         read_at = min(read_at, session.started_at + timedelta(seconds=report.seconds))
-    if read_at > period_at and report.total_bytes >= session.bytes_before_period:
+    if read_at > period_started_at and report.total_bytes >= session.bytes_before_period:
         lowest = session.charged_from_bytes
         if lowest is None or report.total_bytes < lowest:
             session.charged_from_bytes = report.total_bytes

@@ -1,4 +1,4 @@
-"""What accounting leaves behind: sessions, and each day's use."""
+"""Checks that the daily use agrees with the sessions."""
 
 from django.db.models import F, OuterRef, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
@@ -11,7 +11,7 @@ from wallets.models import Subscriber
 
 @check
 def data_use(tenant: Tenant) -> Discrepancies:
-    """Each subscriber's days hold the bytes of their sessions, but for the expired pool's."""
+    """Each subscriber's daily use adds up to their sessions, except those in the expired pool."""
     subscribers = Subscriber.of(tenant).annotate(daily_bytes=_bytes_in(DailyUse.of(tenant)))
     sessions = Session.of(tenant).filter(in_expired_pool=False)
     yield from mismatches(subscribers, daily_bytes=_bytes_in(sessions))

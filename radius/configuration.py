@@ -13,7 +13,7 @@ from django.utils import translation
 from core.db import write_transaction
 from core.errors import Invalid
 from radius import call_bodies, stamps
-from radius.obstacles import Obstacle
+from radius.models import RejectReason
 from radius.packets import CONFIGURATION_VERSION, REFRESH_INTERVAL
 from tenants.actors import Actor
 from tenants.languages import language_of
@@ -24,7 +24,7 @@ from wallets.onboarding import add_manager
 
 MANAGER = "freeradius"
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
-SECRET_LIFETIME_SECONDS = 10  # how long FreeRADIUS goes on with a router's secret
+SECRET_LIFETIME_SECONDS = 10  # how long FreeRADIUS caches a router's secret
 
 # FreeRADIUS expands `$` and `%` even between quotes, so only plain characters go into its file.
 _URL = re.compile(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?(/[\w./~-]*)?", re.ASCII | re.I)
@@ -51,7 +51,7 @@ THREADS = 96
 REST_MODULES = [
     RestModule(
         "xradius",
-        THREADS + 1,  # the spool's reader is one more
+        THREADS + 1,  # one more for the thread that reads the spool
         [
             # Once the password has been checked, this path becomes `login-checked`.
             RestCall(
@@ -90,7 +90,7 @@ def freeradius_configuration(
     except ValueError:
         raise Invalid.field("listen", "Give an IP address, or 0.0.0.0 for all of them.") from None
     with translation.override(language_of(actor.tenant)):
-        wrong_password = _NOT_PLAIN.sub("", str(Obstacle.WRONG_PASSWORD.label))
+        wrong_password = _NOT_PLAIN.sub("", str(RejectReason.WRONG_PASSWORD.label))
     details = {
         "version": CONFIGURATION_VERSION,
         "refresh_seconds": REFRESH_INTERVAL.seconds,
@@ -109,22 +109,23 @@ def freeradius_configuration(
         "threads": THREADS,
         "secret_lifetime_seconds": SECRET_LIFETIME_SECONDS,
         **_networks_of_routers(address),
-        "token": _new_token(actor),
+        "token": _issue_radius_token(actor),
     }
     template = Engine.get_default().get_template("radius/freeradius.conf")
     return template.render(Context(details, autoescape=False, use_l10n=False))
 
 
-def is_served_here(url: str) -> bool:
+def is_allowed_host(url: str) -> bool:
     """Whether this node's ALLOWED_HOSTS would let FreeRADIUS's calls in."""
     host = urlsplit(url).hostname or ""
     return validate_host(f"[{host}]" if ":" in host else host, settings.ALLOWED_HOSTS)
 
 
 def _networks_of_routers(listen: IPv4Address | IPv6Address) -> dict[str, object]:
-    """Every address that a router may have, without one network for all of them.
+    """Networks that cover every address that a router may have.
 
-    FreeRADIUS would not start if clients.conf had such a network too.
+    A single network for all addresses would not do: FreeRADIUS refuses to start if clients.conf has
+    the same one.
     """
     if listen.version == 6:
         return {
@@ -139,7 +140,7 @@ def _networks_of_routers(listen: IPv4Address | IPv6Address) -> dict[str, object]
     }
 
 
-def _new_token(actor: Actor) -> str:
+def _issue_radius_token(actor: Actor) -> str:
     with write_transaction():
         servers = Manager.of(actor.tenant).filter(role=Role.RADIUS, enabled=True).order_by("id")
         manager = servers.first() or add_manager(actor, username=MANAGER, role=Role.RADIUS)

@@ -10,10 +10,10 @@ from core import clock
 from demo.standins.routers import ROUTERS
 from demo.trade import DAYS, Customer, Event, Trade, key
 from radius.access import Grant
-from radius.accounting import account
+from radius.accounting import record_accounting
 from radius.logins import finish_login
 from radius.models import RouterKind
-from radius.packets import Counter, LoginRequest, Report
+from radius.packets import AccountingReport, ByteCounter, LoginRequest
 from radius.routers import add_router
 from tenants.actors import Actor
 
@@ -37,29 +37,38 @@ def daily(trade: Trade, age: int, day: date) -> list[Event]:
     if age <= DAYS - DAYS_OF_SESSIONS:
         return []
     online = trade.dice.sample(trade.customers, len(trade.customers) // 3)
-    return [partial(go_online, trade.isp.radius, customer, trade.dice) for customer in online]
+    return [partial(report_session, trade.isp.radius, customer, trade.dice) for customer in online]
 
 
 def finish(trade: Trade) -> None:
     server = trade.isp.radius
     for customer in trade.dice.sample(trade.customers, len(trade.customers) // 2):
         if customer.expires_at > clock.now():
-            go_online(server, customer, trade.dice, still_on=True)
+            report_session(server, customer, trade.dice, still_on=True)
         else:
-            finish_login(server, _login(customer.id, customer.username), was_right=True)
+            finish_login(server, _login_request(customer.id, customer.username), was_right=True)
     for customer in trade.customers[::10]:
-        finish_login(server, _login(customer.id, customer.username), was_right=False)
+        finish_login(server, _login_request(customer.id, customer.username), was_right=False)
     use_vouchers(trade)
 
 
-def go_online(server: Actor, customer: Customer, dice: Random, *, still_on: bool = False) -> None:
+def report_session(
+    server: Actor, customer: Customer, dice: Random, *, still_on: bool = False
+) -> None:
     """Report a session of a few hours up to now, if the customer's plan is running."""
     if customer.expires_at <= clock.now():
         return
     seconds = dice.randint(1800, 8 * 3600)
     download_bytes = int(seconds * (customer.plan.download_kbps or 0) * dice.uniform(3, 25))
     status = "Interim-Update" if still_on else "Stop"
-    _report(server, _login(customer.id, customer.username), dice, status, seconds, download_bytes)
+    _send_report(
+        server,
+        _login_request(customer.id, customer.username),
+        dice,
+        status,
+        seconds,
+        download_bytes,
+    )
 
 
 def use_vouchers(trade: Trade) -> None:
@@ -76,21 +85,21 @@ def use_vouchers(trade: Trade) -> None:
     while make_cards():
         pass
     for card in batch.cards.order_by("position")[:VOUCHERS_USED]:
-        login = _login(1000 + card.position, card.code)
+        login = _login_request(1000 + card.position, card.code)
         assert isinstance(finish_login(isp.radius, login, was_right=True), Grant)
-        _report(isp.radius, login, trade.dice, "Start", 0, 0)
+        _send_report(isp.radius, login, trade.dice, "Start", 0, 0)
 
 
-def _login(number: int, username: str) -> LoginRequest:
+def _login_request(number: int, username: str) -> LoginRequest:
     device = f"02:00:5E:10:{number // 256 % 256:02X}:{number % 256:02X}"
     return LoginRequest(ROUTERS[number % len(ROUTERS)], username, device)
 
 
-def _report(
+def _send_report(
     server: Actor, login: LoginRequest, dice: Random, status: str, seconds: int, download_bytes: int
 ) -> None:
     high, low = bytes.fromhex(login.device[-5:].replace(":", ""))
-    report = Report(
+    report = AccountingReport(
         status=status,
         origin=login.origin,
         received_at=clock.now(),
@@ -100,8 +109,8 @@ def _report(
         device=login.device,
         address=f"100.64.{high}.{low % 253 + 2}",
         seconds=seconds,
-        upload=Counter(download_bytes // dice.randint(6, 14)),
-        download=Counter(download_bytes),
+        upload=ByteCounter(download_bytes // dice.randint(6, 14)),
+        download=ByteCounter(download_bytes),
         cause=dice.choice(["User-Request", "Lost-Carrier"]) if status == "Stop" else "",
     )
-    account(server, report)
+    record_accounting(server, report)

@@ -1,6 +1,6 @@
-"""Asks routers to end the sessions that are marked, again and again until they confirm.
+"""Sends Disconnect-Requests for the marked sessions, and repeats them until the router confirms.
 
-Nothing is leased. A request that two workers both send ends the same session, once.
+The sessions are not leased. If two workers send the same request, the session still ends once.
 """
 
 from collections import defaultdict
@@ -15,7 +15,7 @@ from core.db import run_in_transaction, write_transaction
 from core.errors import NotAllowedNow
 from radius.events import SESSION_DISCONNECTED
 from radius.models import DisconnectProblem, DisconnectReason, Router, Session
-from radius.sender import Answer, Sender
+from radius.sender import DisconnectAnswer, DisconnectSender
 from radius.sessions import DISCONNECTED
 from tenants import audit
 from tenants.actors import Actor
@@ -23,13 +23,13 @@ from tenants.roles import Action
 from webhooks.outbox import OutboxEvent, announce
 
 LISTEN_SECONDS = 0.2
-MOST_AT_ONCE = 900
+MAX_REQUESTS_AT_ONCE = 900
 LONGEST_PAUSE = timedelta(seconds=30)
 
 _PROBLEMS = {
-    Answer.ENDED: "",
-    Answer.REFUSED: DisconnectProblem.REFUSED,
-    Answer.NONE: DisconnectProblem.NO_ANSWER,
+    DisconnectAnswer.ENDED: "",
+    DisconnectAnswer.REFUSED: DisconnectProblem.REFUSED,
+    DisconnectAnswer.NONE: DisconnectProblem.NO_ANSWER,
 }
 
 
@@ -54,21 +54,21 @@ def request_disconnect(actor: Actor, session_id: int) -> Session:
     return session
 
 
-def send_disconnects(sender: Sender) -> bool:
+def send_disconnects(sender: DisconnectSender) -> bool:
     """Send what is due, store the answers that have come, and say whether there is more to do."""
     for session in _due_sessions(sender):
         assert session.router
         if sender.room_for(session.router.id):
             sender.send(session.router, session, _username_of(session))
     if answers := sender.collect(LISTEN_SECONDS):
-        run_in_transaction(lambda: _store(answers))
+        run_in_transaction(lambda: _store_answers(answers))
     return bool(answers or sender.waiting_for)
 
 
-def _due_sessions(sender: Sender) -> list[Session]:
-    """As many for each router as it has room for, so that a dead one holds up no other."""
+def _due_sessions(sender: DisconnectSender) -> list[Session]:
+    """The sessions to send now, taken from each router in turn so that a dead one delays none."""
     now = clock.now()
-    # One that is due later than any pause allows was put off before the clock was set back.
+    # A due time beyond the longest pause was set before the clock went back, so it counts as due.
     due = Session.unscoped.filter(
         disconnect_due_at__isnull=False, router__disconnect_port__isnull=False, tenant__paused=False
     ).exclude(disconnect_due_at__gt=now, disconnect_due_at__lte=now + 2 * LONGEST_PAUSE)
@@ -81,7 +81,7 @@ def _due_sessions(sender: Sender) -> list[Session]:
         for router_id, queue in queues.items()
         for turn, session_id in enumerate(queue[: sender.room_for(router_id)])
     )
-    chosen = [session_id for _turn, session_id in turns[:MOST_AT_ONCE]]
+    chosen = [session_id for _turn, session_id in turns[:MAX_REQUESTS_AT_ONCE]]
     return list(due.filter(id__in=chosen).prefetch_related("router"))
 
 
@@ -92,19 +92,21 @@ def _username_of(session: Session) -> bytes:
     return (login_code_of(session.subscriber) or session.subscriber.username).encode()
 
 
-def _store(answers: list[tuple[Session, Answer]]) -> None:
+def _store_answers(answers: list[tuple[Session, DisconnectAnswer]]) -> None:
     now = clock.now()
-    _end([session.id for session, answer in answers if answer == Answer.ENDED], now)
+    _end_and_announce(
+        [session.id for session, answer in answers if answer == DisconnectAnswer.ENDED], now
+    )
     retries: dict[timedelta, list[int]] = defaultdict(list)
     for session, answer in answers:
-        if answer != Answer.ENDED:
+        if answer != DisconnectAnswer.ENDED:
             retries[_pause_after(session, answer)].append(session.id)
     for pause, session_ids in retries.items():
         marked = Session.unscoped.filter(id__in=session_ids, disconnect_due_at__isnull=False)
         marked.update(
             disconnect_due_at=now + pause, disconnect_attempts=F("disconnect_attempts") + 1
         )
-        # By now its router has ended it by itself.
+        # Give up on a session whose timeout has passed, since its router has ended it.
         marked.exclude(Session.may_be_running_at(now)).update(disconnect_due_at=None)
     problems = {session.router: _PROBLEMS[answer] for session, answer in answers}
     for router, problem in problems.items():
@@ -112,15 +114,15 @@ def _store(answers: list[tuple[Session, Answer]]) -> None:
             Router.unscoped.filter(id=router.id).update(disconnect_problem=problem)
 
 
-def _pause_after(session: Session, answer: Answer) -> timedelta:
+def _pause_after(session: Session, answer: DisconnectAnswer) -> timedelta:
     """A packet or two may simply have been lost. After that, the pauses double."""
     attempts = session.disconnect_attempts
-    if answer == Answer.NONE and attempts < 3:
+    if answer == DisconnectAnswer.NONE and attempts < 3:
         return timedelta()
     return min(timedelta(seconds=2 ** min(max(attempts - 2, 0), 8)), LONGEST_PAUSE)
 
 
-def _end(session_ids: list[int], now: datetime) -> None:
+def _end_and_announce(session_ids: list[int], now: datetime) -> None:
     # The router's Stop may have come before its answer, and another worker's answer before ours.
     unconfirmed = Session.unscoped.filter(id__in=session_ids).exclude(end_cause=DISCONNECTED)
     locked = unconfirmed.select_for_update(no_key=True, of=["self"]).order_by("id")

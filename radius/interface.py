@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from activations.models import Plan
 from core.errors import Invalid
 from radius import queries
-from radius.addresses import spell_address
+from radius.addresses import normalise_address
 from radius.attributes import clean_reply_attributes
 from radius.models import Router, Session
 from tenants.actors import Actor
@@ -52,5 +52,5 @@ def search_by_address_or_device(actor: Actor, typed: str) -> Q | None:
     if named is None:
         return None
     found = Q(id__in=Session.visible_to(actor).filter(named).values("subscriber_id"))
-    address = spell_address(typed)
+    address = normalise_address(typed)
     return found | Q(ip_address=address) if "." in address and ":" not in address else found

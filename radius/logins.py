@@ -1,7 +1,7 @@
-"""Answers FreeRADIUS about a login. It asks before it checks the password, and may ask again after.
+"""Answers FreeRADIUS about a login, before it checks the password and sometimes again after.
 
-An ordinary login is granted by the first answer, which only reads. A refusal's reason and a
-voucher wait for the second.
+The first answer only reads, and grants an ordinary login. The second gives the reason for a
+rejection, or redeems a voucher, since both need the password to have been checked.
 """
 
 from collections import defaultdict
@@ -21,12 +21,10 @@ from core.shared_commits import share
 from core.sql import compiled
 from core.text import fold
 from radius import vouchers
-from radius.access import Grant, judge, load_subscribers, place_obstacle
-from radius.models import RefusedLogin, Router, Session
-from radius.obstacles import Obstacle
-from radius.outdated_configuration import note_if_outdated
+from radius.access import Grant, decide_access, load_subscribers, router_reject_reason
+from radius.contacts import check_router_and_record_contact, record_if_outdated, routers_of
+from radius.models import RefusedLogin, RejectReason, Router, Session
 from radius.packets import LoginRequest
-from radius.routers import hear_login, routers_of
 from tenants.actors import Actor
 from tenants.languages import language_of
 from tenants.models import Tenant
@@ -44,13 +42,13 @@ class PasswordCheck:
 
 @dataclass(frozen=True, slots=True)
 class Rejection:
-    obstacle: Obstacle
+    reason: RejectReason
     language: str
 
 
 @dataclass(frozen=True, slots=True)
 class _Login:
-    """A request, with all that the books say about it."""
+    """A login request, with the router, subscriber and online sessions that it concerns."""
 
     tenant: Tenant
     request: LoginRequest
@@ -63,8 +61,8 @@ class _Login:
         return self.subscriber.password if self.subscriber else ""
 
     @property
-    def may_have_password(self) -> bool:
-        return bool(self.password) and self.request.has_password(self.password) is not False
+    def password_may_match(self) -> bool:
+        return bool(self.password) and self.request.matches_password(self.password) is not False
 
     @property
     def may_be_voucher(self) -> bool:
@@ -83,57 +81,54 @@ def begin_logins(
     for actor, _request in calls:
         actor.require(Action.SERVE_RADIUS)
     answers: list[PasswordCheck | Rejection | Exception] = []
-    for login in _read(calls[0][0].tenant, [request for _actor, request in calls]):
+    for login in _load_logins(calls[0][0].tenant, [request for _actor, request in calls]):
         try:
-            _hear(login)
-            answers.append(_begin(login))
-        except NotFound as unanswered:
-            answers.append(unanswered)
+            _check_router(login)
+            answers.append(_first_answer(login))
+        except NotFound as error:
+            answers.append(error)
     return answers
 
 
-def _begin(login: _Login) -> PasswordCheck | Rejection:
+def _first_answer(login: _Login) -> PasswordCheck | Rejection:
     if login.password:
-        verdict = _judge(login)
+        verdict = _decide_with_device_limit(login)
         return PasswordCheck(login.password, verdict if isinstance(verdict, Grant) else None)
     if login.may_be_voucher:
-        return PasswordCheck(vouchers.code_as_typed(login.request))
-    return Rejection(Obstacle.WRONG_PASSWORD, language_of(login.tenant))
+        return PasswordCheck(vouchers.code_in_case_of_password(login.request))
+    return Rejection(RejectReason.WRONG_PASSWORD, language_of(login.tenant))
 
 
 def finish_login(actor: Actor, request: LoginRequest, *, was_right: bool) -> Grant | Rejection:
     """The answer once FreeRADIUS has checked the password that `begin_login` gave."""
-    login = _read_one(actor, request)
-    verdict: Grant | Obstacle = Obstacle.WRONG_PASSWORD
+    actor.require(Action.SERVE_RADIUS)
+    [login] = _load_logins(actor.tenant, [request])
+    _check_router(login)
+    verdict: Grant | RejectReason = RejectReason.WRONG_PASSWORD
     if was_right and login.may_be_voucher:
         login, verdict = _log_in_by_voucher(login)
-    elif was_right and login.may_have_password:
-        verdict = _judge(login)
-    return verdict if isinstance(verdict, Grant) else _reject(login, verdict)
+    elif was_right and login.password_may_match:
+        verdict = _decide_with_device_limit(login)
+    return verdict if isinstance(verdict, Grant) else _record_rejection(login, verdict)
 
 
-def _read_one(actor: Actor, request: LoginRequest) -> _Login:
-    actor.require(Action.SERVE_RADIUS)
-    [login] = _read(actor.tenant, [request])
-    _hear(login)
-    return login
-
-
-def _read(tenant: Tenant, requests: Sequence[LoginRequest]) -> list[_Login]:
-    """Five queries, however many requests a current configuration sends."""
+def _load_logins(tenant: Tenant, requests: Sequence[LoginRequest]) -> list[_Login]:
+    """Load what the requests concern, in five queries unless the configuration is outdated."""
     origins = [request.origin for request in requests]
-    note_if_outdated(tenant, origins)
+    record_if_outdated(tenant, origins)
     routers = routers_of(tenant, origins)
     keys = [fold(request.username) for request in requests]
     named = {s.username_key: s for s in load_subscribers(tenant, "username_key", keys)}
-    online = _online(tenant, [subscriber.id for subscriber in named.values()])
+    online = _online_by_subscriber(tenant, [subscriber.id for subscriber in named.values()])
     return [
         _Login(tenant, request, router, subscriber, online[subscriber.id] if subscriber else [])
         for request, router, subscriber in zip(requests, routers, map(named.get, keys), strict=True)
     ]
 
 
-def _online(tenant: Tenant, subscriber_ids: list[int]) -> dict[int, list[tuple[str, str, bool]]]:
+def _online_by_subscriber(
+    tenant: Tenant, subscriber_ids: list[int]
+) -> dict[int, list[tuple[str, str, bool]]]:
     online = defaultdict(list)
     for row in _online_sessions(tenant, subscriber_ids, clock.now()):
         online[row[0]].append(row[1:])
@@ -148,16 +143,18 @@ def _online_sessions(
     return theirs.values_list("subscriber_id", "device", "address", "in_expired_pool")
 
 
-def _hear(login: _Login) -> None:
+def _check_router(login: _Login) -> None:
     if login.router:
-        hear_login(login.router, login.request, login.password)
+        check_router_and_record_contact(login.router, login.request, login.password)
 
 
-def _judge(login: _Login) -> Grant | Obstacle:
+def _decide_with_device_limit(login: _Login) -> Grant | RejectReason:
     assert login.subscriber
     request = login.request
-    verdict = judge(login.tenant, login.subscriber, login.router, request.service, clock.now())
-    if isinstance(verdict, Obstacle):
+    verdict = decide_access(
+        login.tenant, login.subscriber, login.router, request.service, clock.now()
+    )
+    if isinstance(verdict, RejectReason):
         return verdict
     others = [
         (device, address)
@@ -165,40 +162,42 @@ def _judge(login: _Login) -> Grant | Obstacle:
         if device != request.device and in_expired_pool == bool(verdict.expired_pool)
     ]
     if len({device for device, _address in others}) >= verdict.plan.devices:
-        return Obstacle.DEVICES
+        return RejectReason.DEVICES
     if any(address == verdict.address for _device, address in others):
         return replace(verdict, address=None)  # another of their devices has it
     return verdict
 
 
-def _log_in_by_voucher(login: _Login) -> tuple[_Login, Grant | Obstacle]:
-    """The verdict, and the login as its walk-in's if the voucher has one."""
+def _log_in_by_voucher(login: _Login) -> tuple[_Login, Grant | RejectReason]:
+    """Redeem the voucher if it is unused. Returns the login with its walk-in, and the verdict."""
     tenant, request = login.tenant, login.request
-    card = vouchers.find_voucher(tenant, request)
-    if isinstance(card, Obstacle):
+    card = vouchers.find_voucher_or_count_guess(tenant, request)
+    if isinstance(card, RejectReason):
         return login, card
     walk_in_id = card.subscriber_id
     if walk_in_id is None:
-        if obstacle := place_obstacle(card.plan, login.router, request.service):
-            return login, obstacle
+        if reason := router_reject_reason(card.plan, login.router, request.service):
+            return login, reason
         try:
             walk_in_id = redeem_login_card(tenant, card.card_id).id
         except Conflict:  # it was voided, or spent at the counter, since we read it
-            return login, Obstacle.VOUCHER_UNUSABLE
+            return login, RejectReason.VOUCHER_UNUSABLE
         except NotAllowedNow as error:  # its buyer is disabled, or has been sold another plan
             is_disabled = error.reason == "subscriber_disabled"
-            return login, Obstacle.DISABLED if is_disabled else Obstacle.VOUCHER_UNUSABLE
+            return login, RejectReason.DISABLED if is_disabled else RejectReason.VOUCHER_UNUSABLE
     [walk_in] = load_subscribers(tenant, "id", [walk_in_id])
-    login = replace(login, subscriber=walk_in, online=_online(tenant, [walk_in_id])[walk_in_id])
-    verdict = _judge(login)
-    if isinstance(verdict, Obstacle):
+    login = replace(
+        login, subscriber=walk_in, online=_online_by_subscriber(tenant, [walk_in_id])[walk_in_id]
+    )
+    verdict = _decide_with_device_limit(login)
+    if isinstance(verdict, RejectReason):
         return login, verdict
     vouchers.remember_device(tenant, card.card_id, request.device)
     return login, replace(verdict, by_voucher=True)
 
 
-def _reject(login: _Login, obstacle: Obstacle) -> Rejection:
-    """Keep the refusal for the subscriber's page, and choose the language to tell it in."""
+def _record_rejection(login: _Login, reason: RejectReason) -> Rejection:
+    """Record the rejection for the subscriber's page, and choose the language of its message."""
     tenant, request, router, subscriber = (
         login.tenant,
         login.request,
@@ -207,16 +206,16 @@ def _reject(login: _Login, obstacle: Obstacle) -> Rejection:
     )
     if subscriber:
         origin = request.origin
-        whose = {"tenant_id": tenant.id, "subscriber_id": subscriber.id, "reason": obstacle}
+        key = {"tenant_id": tenant.id, "subscriber_id": subscriber.id, "reason": reason}
         latest = {
             "router_name": router.name if router else origin.name or origin.address,
             "device": request.device,
             "refused_at": clock.now(),
         }
         with write_transaction():
-            if not RefusedLogin.unscoped.filter(**whose).update(count=F("count") + 1, **latest):
-                first = RefusedLogin(**whose, **latest)
+            if not RefusedLogin.unscoped.filter(**key).update(count=F("count") + 1, **latest):
+                first = RefusedLogin(**key, **latest)
                 RefusedLogin.unscoped.bulk_create([first], ignore_conflicts=True)
-    # Their own language would tell a stranger that the username exists.
-    reader = None if obstacle == Obstacle.WRONG_PASSWORD else subscriber
-    return Rejection(obstacle, language_of(tenant, reader))
+    # A message in the subscriber's language would tell a stranger that the username exists.
+    reader = None if reason == RejectReason.WRONG_PASSWORD else subscriber
+    return Rejection(reason, language_of(tenant, reader))

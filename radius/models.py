@@ -9,7 +9,6 @@ from cards.models import Card
 from core import clock
 from core.sealing import SealedField
 from core.text import one_line
-from radius.obstacles import Obstacle
 from radius.packets import MAX_TEXT
 from tenants.actors import Actor
 from tenants.models import TenantOwned
@@ -18,7 +17,9 @@ from wallets.models import Subscriber, subscriber_history_filter
 INTERIM_INTERVAL = timedelta(minutes=5)
 SILENT_AFTER = 2 * INTERIM_INTERVAL + timedelta(minutes=1)  # two reports missed
 DEFAULT_DISCONNECT_PORT = 3799  # RFC 5176, 2.3
-NOTE_EVERY = timedelta(seconds=30)  # so that a busy router's row is not written for each packet
+TIMESTAMP_UPDATE_INTERVAL = timedelta(
+    seconds=30
+)  # so that a busy router's row is not written for each packet
 
 # FreeRADIUS alters a backslash or a single quote in a secret that it learns while it runs.
 shared_secret = RegexValidator(
@@ -27,8 +28,9 @@ shared_secret = RegexValidator(
 )
 
 
-def is_due_for_noting(noted_at: datetime | None) -> bool:
-    return noted_at is None or abs(clock.now() - noted_at) >= NOTE_EVERY
+def is_timestamp_stale(written_at: datetime | None) -> bool:
+    """Whether a "last heard" time is old enough to be written again."""
+    return written_at is None or abs(clock.now() - written_at) >= TIMESTAMP_UPDATE_INTERVAL
 
 
 class RouterKind(models.TextChoices):
@@ -56,13 +58,13 @@ class Router(TenantOwned):
         default=DEFAULT_DISCONNECT_PORT,
         validators=[MinValueValidator(1), MaxValueValidator(65535)],
     )
-    # Switched on by the first login that carries one.
+    # Switched on by the router's first login that has a Message-Authenticator.
     require_message_authenticator = models.BooleanField(_("require signed logins"), default=False)
     enabled = models.BooleanField(_("enabled"), default=True)
     last_heard_at = models.DateTimeField(null=True, blank=True)
-    # When a packet from its address last made FreeRADIUS look up its secret, readable or not.
+    # When FreeRADIUS last looked up its secret, which it does even for a packet that it then drops.
     last_looked_up_at = models.DateTimeField(null=True, blank=True)
-    # What came of the latest Disconnect-Request, unless it succeeded.
+    # Why the latest Disconnect-Request failed. Empty if it succeeded.
     disconnect_problem = models.CharField(max_length=16, choices=DisconnectProblem, blank=True)
     created_at = models.DateTimeField(default=clock.now)
 
@@ -80,7 +82,7 @@ class Router(TenantOwned):
 
 
 class UnknownAddress(TenantOwned):
-    """One of the latest addresses that sent FreeRADIUS a packet, and is no router's."""
+    """An address that recently sent FreeRADIUS a packet, and belongs to no router."""
 
     address = models.CharField(max_length=45)
     last_seen_at = models.DateTimeField()
@@ -95,7 +97,7 @@ class UnknownAddress(TenantOwned):
 
 
 class OutdatedConfiguration(TenantOwned):
-    """That a FreeRADIUS has called with a configuration that must be printed again."""
+    """Records that FreeRADIUS has called with a configuration that must be printed again."""
 
     last_heard_at = models.DateTimeField()
 
@@ -119,11 +121,11 @@ class Session(TenantOwned):
     subscriber = models.ForeignKey(Subscriber, models.PROTECT, "sessions", db_index=False)
     # Null for a router that only FreeRADIUS's clients.conf knows.
     router = models.ForeignKey(Router, models.PROTECT, "sessions", null=True, db_index=False)
-    # The router's own spelling, one character for each byte. It may be a voucher's code.
+    # The User-Name as the router sent it, decoded as Latin-1. It may be a voucher's code.
     username = SealedField(purpose="session username", blank=True, default="")
     acct_session_id = models.CharField(max_length=MAX_TEXT, blank=True)  # routers reuse these
     admitted_at = models.DateTimeField(null=True)  # from our `Class`, if the router sent it back
-    # What the router says of itself.
+    # The NAS-Identifier and NAS-IP-Address that the router sent.
     router_name = models.CharField(max_length=MAX_TEXT, blank=True)
     router_address = models.CharField(max_length=MAX_TEXT, blank=True)
     device = models.CharField(max_length=MAX_TEXT, blank=True)
@@ -136,12 +138,13 @@ class Session(TenantOwned):
     seconds = models.BigIntegerField(default=0)
     upload_bytes = models.BigIntegerField(default=0)
     download_bytes = models.BigIntegerField(default=0)
-    # For a session that runs on into a fresh period: when that period started, the total that was
-    # known by then, and the lowest total reported from inside it, where its charges begin.
+    # These are set for a session that continues into a new period: the period's start, the
+    # session's total bytes at that time, and the lowest total reported within the period. Bytes are
+    # charged from that last figure.
     period_started_at = models.DateTimeField(null=True)
     bytes_before_period = models.BigIntegerField(default=0)
     charged_from_bytes = models.BigIntegerField(null=True)
-    # What its login was granted, as far as that is known. See `radius.stamps.Terms`.
+    # What its login was granted, as far as that is known. See `radius.stamps.SessionTerms`.
     terms_digest = models.CharField(max_length=16, blank=True, default="", db_default="")
     service = models.CharField(max_length=8, blank=True, default="", db_default="")
     in_expired_pool = models.BooleanField(default=False, db_default=False)
@@ -185,12 +188,12 @@ class Session(TenantOwned):
 
     @staticmethod
     def online_at(instant: datetime) -> Q:
-        """Sessions that have not ended, and whose router has spoken of them lately."""
+        """Sessions that have not ended, and that their router has reported recently."""
         return Q(ended_at=None, last_seen_at__gt=instant - SILENT_AFTER)
 
     @staticmethod
     def may_be_running_at(instant: datetime) -> Q:
-        """Those online, and silent ones that their router has had no reason to end yet."""
+        """Online sessions, and unreported ones whose Session-Timeout has not passed."""
         return Session.online_at(instant) | Q(ended_at=None, timeout_at__gt=instant)
 
     def is_online(self, instant: datetime) -> bool:
@@ -220,11 +223,27 @@ class DailyUse(TenantOwned):
         return subscriber_history_filter(actor)
 
 
+class RejectReason(models.TextChoices):
+    """Why a login is rejected. The label is the message that the subscriber sees."""
+
+    WRONG_PASSWORD = "wrong_password", _("The username or the password is wrong.")
+    DISABLED = "disabled", _("This account is disabled. Contact your provider.")
+    NO_PLAN = "no_plan", _("This account has no plan. Buy one to connect.")
+    EXPIRED = "expired", _("Your plan has expired. Renew it to connect.")
+    DATA_SPENT = "data_spent", _("Your data is used up. Renew your plan to connect.")
+    TIME_SPENT = "time_spent", _("Your online time is used up. Renew your plan to connect.")
+    WRONG_SERVICE = "wrong_service", _("Your plan is for another kind of connection.")
+    WRONG_ROUTER = "wrong_router", _("Your plan cannot be used at this location.")
+    DEVICES = "devices", _("This account is in use on as many devices as its plan allows.")
+    VOUCHER_UNUSABLE = "voucher_unusable", _("This voucher is void, expired or already used.")
+    TOO_MANY_GUESSES = "too_many_guesses", _("Too many wrong codes were tried. Wait a few minutes.")
+
+
 class RefusedLogin(TenantOwned):
     """A subscriber's latest refusal for one reason. A modem that retries all day adds no rows."""
 
     subscriber = models.ForeignKey(Subscriber, models.PROTECT, "refused_logins", db_index=False)
-    reason = models.CharField(max_length=24, choices=Obstacle)
+    reason = models.CharField(max_length=24, choices=RejectReason)
     router_name = models.CharField(max_length=MAX_TEXT, blank=True)
     device = models.CharField(max_length=MAX_TEXT, blank=True)
     count = models.BigIntegerField(default=1)
@@ -244,7 +263,7 @@ class RefusedLogin(TenantOwned):
 
 
 class VoucherDevice(TenantOwned):
-    """A device that has a voucher's code, so that others' guesses never lock it out."""
+    """A device that has logged in with a voucher. The limits on guessing do not apply to it."""
 
     card = models.ForeignKey(Card, models.PROTECT, "+", db_index=False)
     device = models.CharField(max_length=MAX_TEXT, blank=True)

@@ -15,13 +15,13 @@ from typing import Any
 
 from activations.models import Service
 from core.errors import Invalid
-from radius.addresses import spell_address, spell_device
+from radius.addresses import normalise_address, normalise_device
 from radius.stamps import Stamp
 
 GIGAWORD = 2**32  # RADIUS integers have 32 bits; a second attribute carries the rest.
 MAX_TEXT = 253  # The most that one attribute holds.
 MAX_SENDERS = 1000  # more than FreeRADIUS lists in one call
-UNSAID_DELAY = timedelta(minutes=1)  # how long a packet may travel without saying so
+MAX_UNREPORTED_DELAY = timedelta(minutes=1)  # the longest delay that may go without Acct-Delay-Time
 
 # Our FreeRADIUS configuration adds these. A router cannot send them.
 SOURCE, PASSWORD_CHECK = "Tmp-String-0", "Tmp-String-1"
@@ -31,7 +31,8 @@ VERSION, REFRESH_COUNT = "Configuration-Version", "Packet-Transmit-Counter"
 # Raise this when an installed configuration must be printed again, and say why in the notice of
 # `radius.pages.routers`. Up to 0.2.0, no version was sent.
 CONFIGURATION_VERSION = 1
-REFRESH_INTERVAL = timedelta(seconds=4)  # of FreeRADIUS's copy of the routers; it allows no less
+# How often FreeRADIUS refreshes its copy of the routers. It allows no shorter interval.
+REFRESH_INTERVAL = timedelta(seconds=4)
 
 
 class Packet:
@@ -89,7 +90,7 @@ class Packet:
     def addresses(self, name: str) -> list[str]:
         """The distinct IP addresses in a list that is separated by spaces."""
         words = str(next(iter(self._values(name)), "")).split()[:MAX_SENDERS]
-        return list(dict.fromkeys(filter(None, map(spell_address, words))))
+        return list(dict.fromkeys(filter(None, map(normalise_address, words))))
 
     @property
     def is_from_outdated_configuration(self) -> bool:
@@ -104,8 +105,8 @@ class Packet:
 
 
 @dataclass(frozen=True, slots=True)
-class Origin:
-    """Where a packet came from, and what its router says of itself."""
+class PacketOrigin:
+    """A packet's source address, and the NAS-Identifier and NAS address in it."""
 
     source: str = ""
     name: str = ""
@@ -113,9 +114,9 @@ class Origin:
     has_outdated_configuration: bool = False  # of the FreeRADIUS that passed it on
 
     @classmethod
-    def read(cls, packet: Packet) -> "Origin":
+    def read(cls, packet: Packet) -> "PacketOrigin":
         address = packet.text("NAS-IP-Address") or packet.text("NAS-IPv6-Address")
-        source, name = spell_address(packet.text(SOURCE)), packet.text("NAS-Identifier")
+        source, name = normalise_address(packet.text(SOURCE)), packet.text("NAS-Identifier")
         return cls(source, name, address, packet.is_from_outdated_configuration)
 
 
@@ -142,7 +143,7 @@ class RefreshRequest:
 class LoginRequest:
     """What one Access-Request says."""
 
-    origin: Origin
+    origin: PacketOrigin
     username: str = field(repr=False)
     device: str = ""
     service: str = Service.HOTSPOT
@@ -154,9 +155,9 @@ class LoginRequest:
     @classmethod
     def read(cls, packet: Packet) -> "LoginRequest":
         return cls(
-            origin=Origin.read(packet),
+            origin=PacketOrigin.read(packet),
             username=packet.text("User-Name"),
-            device=spell_device(packet.text("Calling-Station-Id")),
+            device=normalise_device(packet.text("Calling-Station-Id")),
             service=Service.PPPOE if "Framed-Protocol" in packet else Service.HOTSPOT,
             is_signed="Message-Authenticator" in packet,
             pap_password=packet.text("User-Password") if "User-Password" in packet else None,
@@ -164,8 +165,8 @@ class LoginRequest:
             chap_challenge=b"".join(packet.octets("CHAP-Challenge")),
         )
 
-    def has_password(self, password: str) -> bool | None:
-        """Whether it proves `password`, or None if only FreeRADIUS can tell, as for MS-CHAP."""
+    def matches_password(self, password: str) -> bool | None:
+        """Whether it has `password`, or None if only FreeRADIUS can tell, as for MS-CHAP."""
         if self.chap_response and self.chap_challenge:  # RFC 2865, 2.2
             identifier, response = self.chap_response[:1], self.chap_response[1:]
             expected = hashlib.md5(identifier + password.encode() + self.chap_challenge).digest()
@@ -176,25 +177,25 @@ class LoginRequest:
 
 
 @dataclass(frozen=True, slots=True)
-class Counter:
+class ByteCounter:
     """The bytes that went one way since the session began."""
 
     value: int = 0
     wraps: bool = False  # it came without Gigawords, so it starts again at 2^32
 
     @classmethod
-    def read(cls, packet: Packet, direction: str) -> "Counter":
+    def read(cls, packet: Packet, direction: str) -> "ByteCounter":
         octets, gigawords = f"Acct-{direction}-Octets", f"Acct-{direction}-Gigawords"
         value = packet.number(gigawords) * GIGAWORD + packet.number(octets)
         return cls(value, wraps=octets in packet and gigawords not in packet)
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class AccountingReport:
     """What one accounting packet says."""
 
     status: str
-    origin: Origin
+    origin: PacketOrigin
     received_at: datetime
     at: datetime  # when the router made it
     username: str = field(default="", repr=False)
@@ -205,27 +206,27 @@ class Report:
     service: str = ""  # unknown, unless it says PPP
     stamp: Stamp | None = None
     seconds: int = 0
-    upload: Counter = Counter()
-    download: Counter = Counter()
+    upload: ByteCounter = ByteCounter()
+    download: ByteCounter = ByteCounter()
     cause: str = ""
 
     @classmethod
-    def read(cls, packet: Packet, *, received_at: datetime) -> "Report":
+    def read(cls, packet: Packet, *, received_at: datetime) -> "AccountingReport":
         return cls(
             status=packet.text("Acct-Status-Type"),
-            origin=Origin.read(packet),
+            origin=PacketOrigin.read(packet),
             received_at=received_at,
             at=received_at - timedelta(seconds=packet.number("Acct-Delay-Time")),
             username=packet.text("User-Name"),
             raw_username=packet.raw("User-Name"),
             session_id=packet.text("Acct-Session-Id"),
-            device=spell_device(packet.text("Calling-Station-Id")),
+            device=normalise_device(packet.text("Calling-Station-Id")),
             address=packet.text("Framed-IP-Address"),
             service=Service.PPPOE if "Framed-Protocol" in packet else "",
             stamp=next(filter(None, map(Stamp.read, packet.octets("Class"))), None),
             seconds=packet.number("Acct-Session-Time"),
-            upload=Counter.read(packet, "Input"),
-            download=Counter.read(packet, "Output"),
+            upload=ByteCounter.read(packet, "Input"),
+            download=ByteCounter.read(packet, "Output"),
             cause=packet.text("Acct-Terminate-Cause"),
         )
 
@@ -235,7 +236,7 @@ class Report:
 
     @property
     def started_at(self) -> datetime:
-        """When the session began, by the router's account."""
+        """When the session began, according to the router."""
         return self.at - timedelta(seconds=self.seconds)
 
     @property

@@ -8,18 +8,18 @@ from django.db.models.lookups import Exact
 from django.utils.translation import gettext_lazy as _
 
 from core import clock
-from radius.addresses import spell_address, spell_device
+from radius.addresses import normalise_address, normalise_device
 from radius.models import RefusedLogin, Router, Session, UnknownAddress
 from tenants.actors import Actor
 from tenants.models import Tenant
 
 ROUTER_SILENT_AFTER = timedelta(minutes=15)
-# Packets have been arriving for this long since the last one that could be read.
+# A router's packets count as dropped once they have arrived this long after the last readable one.
 UNREADABLE_AFTER = timedelta(minutes=2)
 UNKNOWN_ADDRESS_SHOWN_FOR = timedelta(hours=1)
 
 
-class Health(models.TextChoices):
+class RouterHealth(models.TextChoices):
     HEARD = "heard", _("Working")
     IDLE = "idle", _("Nobody online")
     NEVER_HEARD = "never_heard", _("Never heard")
@@ -60,9 +60,9 @@ def online_by_router(actor: Actor) -> dict[int | None, int]:
 def with_address_or_device(typed: str) -> Q | None:
     """Sessions that had this IP address or MAC, in any spelling. None if `typed` is neither."""
     typed = typed.strip()
-    if address := spell_address(typed):
+    if address := normalise_address(typed):
         return Q(address=address) | Q(device=address)
-    device = spell_device(typed)
+    device = normalise_device(typed)
     return Q(device=device) if len(device) == 17 and device.count(":") == 5 else None
 
 
@@ -72,7 +72,7 @@ def refused_logins(actor: Actor, subscriber_id: int) -> QuerySet[RefusedLogin]:
 
 
 def silent_routers(tenant: Tenant) -> QuerySet[Router]:
-    """Routers that fell silent with people online. One with nobody on it has nothing to say."""
+    """Routers that stopped reporting with people online. An idle router sends nothing anyway."""
     unended = Session.unscoped.filter(
         router=OuterRef("pk"),
         ended_at=None,
@@ -82,30 +82,30 @@ def silent_routers(tenant: Tenant) -> QuerySet[Router]:
     return quiet.filter(Exists(unended), enabled=True)
 
 
-def health_of(tenant: Tenant, routers: list[Router]) -> dict[int, Health]:
+def health_of(tenant: Tenant, routers: list[Router]) -> dict[int, RouterHealth]:
     silent = set(silent_routers(tenant).values_list("id", flat=True))
     return {router.id: _health(router, is_silent=router.id in silent) for router in routers}
 
 
-def _health(router: Router, *, is_silent: bool) -> Health:
+def _health(router: Router, *, is_silent: bool) -> RouterHealth:
     heard_at, looked_up_at = router.last_heard_at, router.last_looked_up_at
     if not router.enabled:
-        return Health.DISABLED
+        return RouterHealth.DISABLED
     if looked_up_at and (heard_at is None or looked_up_at > heard_at + UNREADABLE_AFTER):
-        return Health.UNREADABLE
+        return RouterHealth.UNREADABLE
     if heard_at is None:
-        return Health.NEVER_HEARD
+        return RouterHealth.NEVER_HEARD
     if is_silent:
-        return Health.SILENT
-    return Health.HEARD if heard_at > clock.now() - ROUTER_SILENT_AFTER else Health.IDLE
+        return RouterHealth.SILENT
+    return RouterHealth.HEARD if heard_at > clock.now() - ROUTER_SILENT_AFTER else RouterHealth.IDLE
 
 
 def unknown_addresses(actor: Actor) -> QuerySet[UnknownAddress]:
-    """Where packets have lately come from that are no router's. A router behind NAT is one."""
+    """Addresses that recently sent packets and belong to no router, such as a router's NAT."""
     since = clock.now() - UNKNOWN_ADDRESS_SHOWN_FOR
-    lately = UnknownAddress.visible_to(actor).filter(last_seen_at__gt=since)
+    recent = UnknownAddress.visible_to(actor).filter(last_seen_at__gt=since)
     added = Router.of(actor.tenant).values("address")
-    return lately.exclude(address__in=added).order_by("-last_seen_at")
+    return recent.exclude(address__in=added).order_by("-last_seen_at")
 
 
 def served_by(router: Router, started_at: datetime, ended_at: datetime) -> Q:

@@ -1,4 +1,4 @@
-"""Says our answers in RADIUS attributes, as FreeRADIUS's rlm_rest reads them."""
+"""Writes our answers as RADIUS attributes, in the JSON that FreeRADIUS's rlm_rest reads."""
 
 import json
 from math import ceil
@@ -26,12 +26,12 @@ def password_check(check: PasswordCheck) -> Attributes:
 
 
 def acceptance(grant: Grant) -> Attributes:
-    return _in_list("reply", {**_limits(grant), **_placement(grant)})
+    return _in_list("reply", {**_limit_attributes(grant), **_address_and_plan_attributes(grant)})
 
 
 def rejection(rejected: Rejection) -> Attributes:
     with translation.override(rejected.language):
-        message = str(rejected.obstacle.label).encode()[:MAX_TEXT].decode(errors="ignore")
+        message = str(rejected.reason.label).encode()[:MAX_TEXT].decode(errors="ignore")
     return _in_list("reply", {"Reply-Message": message})
 
 
@@ -45,8 +45,8 @@ def router_secret(router: Router) -> Attributes:
     return _in_list("control", {"FreeRADIUS-Client-Secret": router.secret})
 
 
-def _limits(grant: Grant) -> Attributes:
-    """Time, speed and data. A router that is not known is told in two vendors' words."""
+def _limit_attributes(grant: Grant) -> Attributes:
+    """Time, speed and data. An unknown router gets both MikroTik's and WISPr's attributes."""
     stamp = Stamp(grant.subscriber.id, grant.at, grant.terms, grant.by_voucher)
     limits: Attributes = {
         "Class": bytes(stamp),
@@ -65,7 +65,7 @@ def _limits(grant: Grant) -> Attributes:
     return limits
 
 
-def _placement(grant: Grant) -> Attributes:
+def _address_and_plan_attributes(grant: Grant) -> Attributes:
     """The address, the number of devices, and whatever the plan adds or overrides."""
     if grant.expired_pool:
         return {"Framed-Pool": grant.expired_pool}
@@ -83,7 +83,7 @@ def _mikrotik_limits(grant: Grant) -> Attributes:
     if up_kbps or down_kbps:
         limits["Mikrotik-Rate-Limit"] = f"{up_kbps or 0}k/{down_kbps or 0}k"
     if grant.bytes_left is not None:
-        # The total is the quota. Each direction is capped too, for services that know no total.
+        # The total is the quota. Each direction is capped too, for services without a total limit.
         for name in ("Mikrotik-Total-Limit", "Mikrotik-Recv-Limit", "Mikrotik-Xmit-Limit"):
             limits[f"{name}-Gigawords"], limits[name] = divmod(grant.bytes_left, GIGAWORD)
     return limits
@@ -118,4 +118,5 @@ def _in_list(list_name: str, attributes: Attributes) -> Attributes:
 def _literal(value: str | int | bytes) -> str | int:
     if isinstance(value, bytes):
         return f"0x{value.hex()}"
-    return value.replace("\\", "\\\\") if isinstance(value, str) else value  # it reads escapes
+    # FreeRADIUS treats a backslash as an escape.
+    return value.replace("\\", "\\\\") if isinstance(value, str) else value

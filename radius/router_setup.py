@@ -14,7 +14,7 @@ EXPIRED_NETWORK, EXPIRED_RANGE = "10.255.0.0/16", "10.255.0.2-10.255.255.254"
 
 
 @dataclass(frozen=True, slots=True)
-class Server:
+class RadiusServer:
     """FreeRADIUS, as the router reaches it. The defaults are placeholders."""
 
     address: str = "FREERADIUS-ADDRESS"
@@ -22,7 +22,7 @@ class Server:
     secret: str = "THE-SECRET"
 
 
-def setup_lines(router: Router, server: Server) -> str:
+def setup_lines(router: Router, server: RadiusServer) -> str:
     if router.kind == RouterKind.MIKROTIK:
         lines = _routeros(router, server)
     elif router.kind == RouterKind.COOVACHILLI:
@@ -36,7 +36,7 @@ def _portal_host() -> str | None:
     return urlsplit(str(settings.PUBLIC_URL)).hostname
 
 
-def _routeros(router: Router, server: Server) -> list[str]:
+def _routeros(router: Router, server: RadiusServer) -> list[str]:
     lines = [
         f"/radius add address={server.address} secret={_routeros_text(server.secret)}"
         f" authentication-port={server.port} accounting-port={server.port + 1}"
@@ -49,7 +49,7 @@ def _routeros(router: Router, server: Server) -> list[str]:
     if port := router.disconnect_port:
         lines += [
             f"/radius incoming set accept=yes port={port}",
-            _first_filter(
+            _add_filter_on_top(
                 f"chain=input protocol=udp dst-port={port} src-address={server.address}"
                 " action=accept"
             ),
@@ -61,13 +61,13 @@ def _routeros(router: Router, server: Server) -> list[str]:
         lines += [
             f"/ip pool add name={_routeros_text(pool)} ranges={EXPIRED_RANGE}",
             f"/ip firewall address-list add list=xradius-portal address={host or 'PORTAL-HOST'}",
-            _first_filter(f"{from_pool} dst-address-list=!xradius-portal action=reject"),
-            _first_filter(f"{from_pool} protocol=udp dst-port=53 action=accept"),
+            _add_filter_on_top(f"{from_pool} dst-address-list=!xradius-portal action=reject"),
+            _add_filter_on_top(f"{from_pool} protocol=udp dst-port=53 action=accept"),
         ]
     return lines
 
 
-def _first_filter(rule: str) -> str:
+def _add_filter_on_top(rule: str) -> str:
     """Adds a rule above the others. `place-before` fails while there are none."""
     add = f"/ip firewall filter add {rule}"
     first = "[:pick [/ip firewall filter find dynamic=no] 0]"
@@ -80,7 +80,7 @@ def _routeros_text(text: str) -> str:
     return f'"{escaped.decode()}"'
 
 
-def _chilli_conf(router: Router, server: Server) -> list[str]:
+def _chilli_conf(router: Router, server: RadiusServer) -> list[str]:
     options = {
         "radiusserver1": server.address,
         "radiusserver2": server.address,
@@ -93,7 +93,7 @@ def _chilli_conf(router: Router, server: Server) -> list[str]:
     return [f"{name} {shlex.quote(str(value))}" for name, value in options.items() if value]
 
 
-def _plain_settings(router: Router, server: Server) -> list[str]:
+def _plain_settings(router: Router, server: RadiusServer) -> list[str]:
     options = {
         "server": server.address,
         "secret": server.secret,

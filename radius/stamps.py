@@ -23,7 +23,7 @@ VOUCHER_HEX_PATTERN = f"{f':{_VOUCHER}'.encode().hex()}$"
 
 
 @dataclass(frozen=True, slots=True)
-class Terms:
+class SessionTerms:
     """What a login was granted. A new login gets the same `digest` until something changes."""
 
     digest: str
@@ -36,7 +36,7 @@ class Terms:
 class Stamp:
     subscriber_id: int
     admitted_at: datetime
-    terms: Terms | None = None
+    terms: SessionTerms | None = None
     by_voucher: bool = False
 
     def __bytes__(self) -> bytes:
@@ -57,6 +57,6 @@ class Stamp:
         if found["digest"]:
             timeout_at = _EPOCH + timedelta(seconds=int(found["timeout"]))
             in_expired_pool = found["note"] == _EXPIRED_POOL
-            terms = Terms(found["digest"], found["service"], timeout_at, in_expired_pool)
+            terms = SessionTerms(found["digest"], found["service"], timeout_at, in_expired_pool)
         admitted_at = _EPOCH + int(found["admitted"]) * _MICROSECOND
         return cls(int(found["subscriber"]), admitted_at, terms, found["note"] == _VOUCHER)

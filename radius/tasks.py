@@ -1,4 +1,4 @@
-"""Makes running sessions follow the books."""
+"""The worker finds the sessions that must end, and disconnects them."""
 
 from functools import cache
 
@@ -6,11 +6,11 @@ from core.jobs import any_due
 from core.tasks import periodic_task
 from radius.disconnects import send_disconnects
 from radius.models import Session
-from radius.sender import Sender
-from radius.watching import Watcher
+from radius.sender import DisconnectSender
+from radius.watching import SessionWatcher
 
 # One of each for the life of the worker, made in its own process.
-_watcher, _sender = cache(Watcher), cache(Sender)
+_watcher, _sender = cache(SessionWatcher), cache(DisconnectSender)
 
 
 @periodic_task(idle_seconds=1)

@@ -7,15 +7,15 @@ from threading import Event, Thread
 from django.db import connection
 
 from core import clock
-from radius.accounting import account_together
+from radius.accounting import record_accounting_batch
 from radius.models import Session
-from radius.packets import Counter, Origin, Report
+from radius.packets import AccountingReport, ByteCounter, PacketOrigin
 from tenants.actors import Actor
 from tenants.models import Manager, Tenant
 from tenants.roles import Role
 
 ROUTERS = [
-    Origin(source=address, name=name, address=address)
+    PacketOrigin(source=address, name=name, address=address)
     for name, address in [
         ("Nakuru town", "192.0.2.1"),
         ("Lanet", "192.0.2.2"),
@@ -31,9 +31,9 @@ def report_sessions(tenant: Tenant) -> None:
     server = Manager.of(tenant).filter(role=Role.RADIUS).order_by("id").first()
     sessions = Session.of(tenant).filter(ended_at=None).select_related("subscriber__subscription")
     reports = [
-        Report(
+        AccountingReport(
             status="Interim-Update" if row.subscriber.subscription.is_running(now) else "Stop",
-            origin=Origin(row.router_address, row.router_name, row.router_address),
+            origin=PacketOrigin(row.router_address, row.router_name, row.router_address),
             received_at=now,
             at=now,
             username=row.subscriber.username,
@@ -41,13 +41,13 @@ def report_sessions(tenant: Tenant) -> None:
             device=row.device,
             address=row.address,
             seconds=row.seconds + round((now - row.last_seen_at).total_seconds()),
-            upload=Counter(row.upload_bytes),
-            download=Counter(row.download_bytes),
+            upload=ByteCounter(row.upload_bytes),
+            download=ByteCounter(row.download_bytes),
         )
         for row in sessions.filter(router_address__in=[router.address for router in ROUTERS])
     ]
     if server and reports:
-        account_together([(Actor.of(server), report) for report in reports])
+        record_accounting_batch([(Actor.of(server), report) for report in reports])
 
 
 @contextmanager

@@ -7,10 +7,17 @@ from drf_spectacular.utils import extend_schema
 
 from core import clock
 from radius import replies
-from radius.accounting import account
+from radius.accounting import record_accounting
+from radius.contacts import look_up_router, refresh_routers
 from radius.logins import Rejection, begin_login, finish_login
-from radius.packets import PASSWORD_CHECK, LoginRequest, Origin, Packet, RefreshRequest, Report
-from radius.routers import look_up_router, refresh_routers
+from radius.packets import (
+    PASSWORD_CHECK,
+    AccountingReport,
+    LoginRequest,
+    Packet,
+    PacketOrigin,
+    RefreshRequest,
+)
 from tenants.roles import Action
 from web.api.endpoint import Call, Endpoint, operation
 from web.api.wire import MAX_BODY_BYTES, TooLarge, json_response
@@ -47,7 +54,7 @@ class RadiusAccounting(Endpoint):
     @operation(Action.SERVE_RADIUS, responses={204: None})
     def post(self, call: Call) -> HttpResponse:
         """Count a session's bytes. A repeat or an unknown user is acknowledged like any other."""
-        account(call.actor, Report.read(_packet(call), received_at=clock.now()))
+        record_accounting(call.actor, AccountingReport.read(_packet(call), received_at=clock.now()))
         return HttpResponse(status=204)
 
 
@@ -65,7 +72,7 @@ class RadiusRouter(Endpoint):
     @operation(Action.SERVE_RADIUS, responses={200: ATTRIBUTES})
     def post(self, call: Call) -> HttpResponse:
         """One router's secret, so that 0.2.0's configuration works until it is replaced."""
-        router = look_up_router(call.actor, Origin.read(_packet(call)))
+        router = look_up_router(call.actor, PacketOrigin.read(_packet(call)))
         return json_response(replies.router_secret(router))
 
 

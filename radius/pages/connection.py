@@ -12,9 +12,8 @@ from books.pages.report_parts import GREY, short_day
 from core import clock
 from core.text import BYTE_UNITS, size_in_largest_unit
 from radius import queries
-from radius.access import account_obstacle
-from radius.models import DailyUse, RefusedLogin
-from radius.obstacles import Obstacle
+from radius.access import account_reject_reason
+from radius.models import DailyUse, RefusedLogin, RejectReason
 from radius.pages.sessions import LATEST_FIRST, SubscriberSessions, session_columns
 from wallets.pages.subjects import AboutSubscriber
 from web.pages import formats, ui
@@ -24,15 +23,15 @@ CHART_DAYS = 30
 RECENT = 5
 
 WHY_NOT: dict[str, ui.Text] = {
-    Obstacle.WRONG_PASSWORD: _("The password was wrong."),
-    Obstacle.DISABLED: _("They are disabled."),
-    Obstacle.NO_PLAN: _("They have no plan."),
-    Obstacle.EXPIRED: _("Their plan has expired."),
-    Obstacle.DATA_SPENT: _("Their quota is used up."),
-    Obstacle.TIME_SPENT: _("Their online time is used up."),
-    Obstacle.WRONG_SERVICE: _("Their plan is for another kind of connection."),
-    Obstacle.WRONG_ROUTER: _("Their plan is not for this router."),
-    Obstacle.DEVICES: _("The plan allows no more devices at once."),
+    RejectReason.WRONG_PASSWORD: _("The password was wrong."),
+    RejectReason.DISABLED: _("They are disabled."),
+    RejectReason.NO_PLAN: _("They have no plan."),
+    RejectReason.EXPIRED: _("Their plan has expired."),
+    RejectReason.DATA_SPENT: _("Their quota is used up."),
+    RejectReason.TIME_SPENT: _("Their online time is used up."),
+    RejectReason.WRONG_SERVICE: _("Their plan is for another kind of connection."),
+    RejectReason.WRONG_ROUTER: _("Their plan is not for this router."),
+    RejectReason.DEVICES: _("The plan allows no more devices at once."),
 }
 
 
@@ -55,7 +54,7 @@ def _verdict(page: AboutSubscriber, devices_online: int) -> str:
     if not subscriber.password and not subscriber.walk_in:
         why_not = _("They have no password. Edit the subscriber to give them one.")
         return ui.notice(_("Cannot connect."), why_not, tone="warn")
-    if obstacle := account_obstacle(subscriber, page.subscription, clock.now()):
+    if obstacle := account_reject_reason(subscriber, page.subscription, clock.now()):
         return ui.notice(_("Cannot connect."), WHY_NOT[obstacle], tone="warn")
     if plan and devices_online >= plan.devices:
         return ui.paragraph(_("Another device cannot connect: the plan allows no more at once."))

@@ -11,10 +11,10 @@ from django.utils.cache import add_never_cache_headers
 from django.utils.translation import gettext_lazy as _
 
 from radius import queries
+from radius.contacts import outdated_configuration_heard_at
 from radius.models import DEFAULT_DISCONNECT_PORT, DisconnectProblem, Router, RouterKind
-from radius.outdated_configuration import outdated_configuration_heard_at
-from radius.queries import Health
-from radius.router_setup import Server, setup_lines
+from radius.queries import RouterHealth
+from radius.router_setup import RadiusServer, setup_lines
 from radius.routers import add_router, edit_router, reveal_secret
 from tenants.roles import Action
 from web.pages import ui
@@ -24,27 +24,27 @@ from web.pages.form_page import FormPage
 from web.pages.list_page import ListPage
 from web.pages.registry import Menu, Place, Section, page, panel
 
-TONES: dict[Health, ui.Tone] = {
-    Health.HEARD: "good",
-    Health.NEVER_HEARD: "warn",
-    Health.UNREADABLE: "bad",
-    Health.SILENT: "bad",
+TONES: dict[RouterHealth, ui.Tone] = {
+    RouterHealth.HEARD: "good",
+    RouterHealth.NEVER_HEARD: "warn",
+    RouterHealth.UNREADABLE: "bad",
+    RouterHealth.SILENT: "bad",
 }
 DIAGNOSES = {
-    Health.NEVER_HEARD: _(
+    RouterHealth.NEVER_HEARD: _(
         "No packet has come from this address. Paste the lines below into the router, and let "
         "someone try to log in. Check that FreeRADIUS is running, and that no firewall blocks its "
         "ports. Behind NAT, the address to give here is the public one."
     ),
-    Health.UNREADABLE: _(
+    RouterHealth.UNREADABLE: _(
         "Packets come from this address, but FreeRADIUS cannot read them. Most likely the router "
         "has another secret: paste the lines below into it again."
     ),
-    Health.SILENT: _(
+    RouterHealth.SILENT: _(
         "People were online when this router fell silent. Check its power and its link, and "
         "whether its address has changed."
     ),
-    Health.DISABLED: _("This router is disabled, so FreeRADIUS does not answer it."),
+    RouterHealth.DISABLED: _("This router is disabled, so FreeRADIUS does not answer it."),
 }
 UNSIGNED = _(
     "If it has been replaced by one that does not sign its logins, edit it and switch off "
@@ -83,7 +83,7 @@ WHERE_TO_PASTE: dict[str, ui.Text] = {
 }
 
 
-def _badge(health: Health) -> str:
+def _badge(health: RouterHealth) -> str:
     return ui.badge(health.label, TONES.get(health, "neutral"))
 
 
@@ -176,7 +176,7 @@ class AboutRouter(Page):
     def back(self) -> ui.Link:
         return ui.Link(self.router.name, url("router", self.router.id))
 
-    def lines(self, server: Server, *actions: ui.Text) -> str:
+    def lines(self, server: RadiusServer, *actions: ui.Text) -> str:
         where = ui.paragraph(WHERE_TO_PASTE[self.router.kind])
         lines = ui.pre(setup_lines(self.router, server))
         return ui.card(_("Lines to paste"), where, lines, actions=actions)
@@ -209,17 +209,17 @@ class RouterPage(AboutRouter):
             (_("Signed logins"), _("Required") if router.require_message_authenticator else ""),
         )
         parts = [*self._problems(health), ui.card("", facts)]
-        if health in (Health.NEVER_HEARD, Health.SILENT):
+        if health in (RouterHealth.NEVER_HEARD, RouterHealth.SILENT):
             parts.append(_unknown_addresses(self))
         if self.actor.may(Action.MANAGE):
             fill_in = self.button("router_lines", router.id, primary=True)
-            parts.append(self.lines(Server(), self.button("portal"), fill_in))
+            parts.append(self.lines(RadiusServer(), self.button("portal"), fill_in))
         return parts
 
-    def _problems(self, health: Health) -> list[ui.Text]:
+    def _problems(self, health: RouterHealth) -> list[ui.Text]:
         router, problems = self.router, []
         if health in DIAGNOSES:
-            is_strict = health == Health.UNREADABLE and router.require_message_authenticator
+            is_strict = health == RouterHealth.UNREADABLE and router.require_message_authenticator
             tone = TONES.get(health, "neutral")
             problems.append(ui.notice(DIAGNOSES[health], is_strict and UNSIGNED, tone=tone))
         if router.disconnect_port is None:
@@ -248,7 +248,9 @@ class RouterLines(AboutRouter, FormPage):
         return _("The lines hold the router's secret, so showing them is noted in the audit log.")
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
-        server = Server(data["address"], data["port"], reveal_secret(self.actor, self.router.id))
+        server = RadiusServer(
+            data["address"], data["port"], reveal_secret(self.actor, self.router.id)
+        )
         response = self.render(self.lines(server), narrow=False)
         add_never_cache_headers(response)
         return response

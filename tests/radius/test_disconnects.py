@@ -11,8 +11,8 @@ from radius import sender as sending
 from radius.disconnects import send_disconnects
 from radius.models import Router, Session
 from radius.routers import edit_router
-from radius.sender import Sender
-from radius.watching import Watcher
+from radius.sender import DisconnectSender
+from radius.watching import SessionWatcher
 from tenants.models import Tenant
 from tenants.services import edit_tenant
 from tests.radius.played_router import PlayedRouter
@@ -25,7 +25,7 @@ DAY = 86400
 
 class Worker:
     def __init__(self):
-        self.watcher, self.sender = Watcher(), Sender()
+        self.watcher, self.sender = SessionWatcher(), DisconnectSender()
 
     def marks(self):
         """Why each session, oldest first, is to be ended."""

@@ -4,7 +4,7 @@ import pytest
 
 from activations.renewals import renew
 from cards.models import Card
-from radius.obstacles import Obstacle
+from radius.models import RejectReason
 from tests.cards.test_logins import bought_voucher
 from tests.radius.router import GIB, Customer, add_router, at, log_in
 from tests.radius.test_router_quirks import NO_GIGAWORDS
@@ -53,7 +53,7 @@ def test_disabled_buyer_of_a_voucher_is_told_so_and_keeps_it(world):
     ok(world.api().patch(f"users/{buyer.id}", enabled=False))
     reply = log_in(world.api(world.radius), card.code, card.code)
 
-    assert reply["Reply-Message"] == Obstacle.DISABLED.label
+    assert reply["Reply-Message"] == RejectReason.DISABLED.label
     assert Card.unscoped.get(id=card.id).state == "unused"
 
 

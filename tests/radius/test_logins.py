@@ -1,8 +1,7 @@
 import pytest
 
 from activations.services import refund
-from radius.models import RefusedLogin
-from radius.obstacles import Obstacle
+from radius.models import RefusedLogin, RejectReason
 from tenants.services import edit_tenant
 from tests.radius.router import (
     GIB,
@@ -32,7 +31,7 @@ def test_timeout_on_an_unknown_router_runs_to_the_expiry_but_at_most_a_day(custo
 
 def test_plan_ends_at_its_expiry_with_no_worker(customer):
     with at(30 * DAY):
-        assert customer.login() == {"Reply-Message": Obstacle.EXPIRED.label}
+        assert customer.login() == {"Reply-Message": RejectReason.EXPIRED.label}
 
 
 @pytest.mark.parametrize(
@@ -59,23 +58,25 @@ def test_last_byte_of_quota_admits_and_none_does_not(customer):
     customer.send("Interim-Update", 1, 0, 10 * GIB - 1)
     assert customer.login()["Mikrotik-Total-Limit"] == 1
     customer.send("Interim-Update", 2, 1, 10 * GIB - 1)
-    assert customer.refusal() == Obstacle.DATA_SPENT.label
+    assert customer.refusal() == RejectReason.DATA_SPENT.label
 
 
 def test_disabled_subscriber_is_refused(world, customer):
     edit_subscriber(world.actor(), customer.subscriber.id, enabled=False)
 
-    assert customer.login() == {"Reply-Message": Obstacle.DISABLED.label}
+    assert customer.login() == {"Reply-Message": RejectReason.DISABLED.label}
 
 
 def test_refund_of_the_only_plan_closes_the_network(world, customer):
     refund(world.actor(), request_id=key(), activation_id=customer.activation.id)
 
-    assert customer.refusal() == Obstacle.NO_PLAN.label
+    assert customer.refusal() == RejectReason.NO_PLAN.label
 
 
 def test_subscriber_without_a_password_cannot_connect(world):
-    assert Customer(world, password="").login() == {"Reply-Message": Obstacle.WRONG_PASSWORD.label}
+    assert Customer(world, password="").login() == {
+        "Reply-Message": RejectReason.WRONG_PASSWORD.label
+    }
 
 
 def test_username_matches_whatever_its_case(world):
@@ -87,7 +88,7 @@ def test_username_matches_whatever_its_case(world):
 
 def test_second_device_waits_until_the_first_has_left(customer):
     customer.connect(PHONE)
-    assert customer.refusal(LAPTOP) == Obstacle.DEVICES.label
+    assert customer.refusal(LAPTOP) == RejectReason.DEVICES.label
     customer.send("Stop", 1)
     assert customer.refusal(LAPTOP) is None
 
@@ -104,7 +105,7 @@ def test_silent_session_locks_nobody_out(customer):
     with at(300):
         customer.send("Interim-Update", 300)
     with at(300 + 650):
-        assert customer.refusal(LAPTOP) == Obstacle.DEVICES.label
+        assert customer.refusal(LAPTOP) == RejectReason.DEVICES.label
     with at(300 + 670):
         assert customer.refusal(LAPTOP) is None
 
@@ -124,7 +125,7 @@ def test_plan_may_allow_more_devices(world):
     family.connect(PHONE, Acct_Session_Id="1")
     family.connect(LAPTOP, Acct_Session_Id="2")
 
-    assert family.refusal("AA:BB:CC:00:00:03") == Obstacle.DEVICES.label
+    assert family.refusal("AA:BB:CC:00:00:03") == RejectReason.DEVICES.label
     assert family.refusal(LAPTOP) is None
 
 
@@ -133,7 +134,7 @@ def test_unknown_username_looks_like_a_wrong_password(customer, name):
     response = customer.api.call("POST", "radius/login", body({"User-Name": name}))
 
     assert response.status_code == 401
-    assert response.json()["reply:Reply-Message"]["value"] == [Obstacle.WRONG_PASSWORD.label]
+    assert response.json()["reply:Reply-Message"]["value"] == [RejectReason.WRONG_PASSWORD.label]
 
 
 @pytest.mark.parametrize("path", ["radius/login", "radius/accounting"])
@@ -158,8 +159,8 @@ def test_reason_is_told_only_with_the_right_password(customer):
     before_the_check = customer.api.call("POST", "radius/login", body(asked))
 
     assert attributes_of(before_the_check) == {"Cleartext-Password": "secret"}
-    assert customer.refusal(password="guess") == Obstacle.WRONG_PASSWORD.label
-    assert customer.refusal() == Obstacle.DISABLED.label
+    assert customer.refusal(password="guess") == RejectReason.WRONG_PASSWORD.label
+    assert customer.refusal() == RejectReason.DISABLED.label
 
 
 def test_modem_that_retries_leaves_one_row_for_each_reason(customer):
@@ -217,7 +218,7 @@ def test_fixed_address_goes_to_one_device_and_the_plans_pool_to_the_next(world):
     [("any", True, True), ("pppoe", True, False), ("hotspot", False, True)],
 )
 def test_plan_may_be_for_one_service(world, service, by_pppoe, at_a_hotspot):
-    customer, wrong = Customer(world, world.plan(service=service)), Obstacle.WRONG_SERVICE.label
+    customer, wrong = Customer(world, world.plan(service=service)), RejectReason.WRONG_SERVICE.label
 
     assert customer.refusal(**PPPOE) == (None if by_pppoe else wrong)
     assert customer.refusal() == (None if at_a_hotspot else wrong)
@@ -228,7 +229,7 @@ def test_plan_for_one_router_goes_by_the_packets_source_and_not_its_claim(world)
     customer = Customer(world, world.plan(router_ids=[ours.id]))
     assert customer.refusal(NAS_IP_Address=theirs.address) is None
     for customer.source in (theirs.address, "192.0.2.99"):
-        assert customer.refusal(NAS_IP_Address=ours.address) == Obstacle.WRONG_ROUTER.label
+        assert customer.refusal(NAS_IP_Address=ours.address) == RejectReason.WRONG_ROUTER.label
 
 
 def test_online_time_runs_only_while_connected(world, noon):
@@ -241,17 +242,17 @@ def test_online_time_runs_only_while_connected(world, noon):
         assert customer.login()["Session-Timeout"] == HOUR - 1000
     with at(5 * DAY + HOUR - 1000):
         customer.send("Stop", HOUR - 1000)
-        assert customer.refusal() == Obstacle.TIME_SPENT.label
+        assert customer.refusal() == RejectReason.TIME_SPENT.label
 
 
 def test_ended_plan_goes_to_the_expired_pool_where_nothing_counts(world, anywhere):
     edit_tenant(world.actor(), expired_pool="overdue")
     anywhere.edit(ip_address="100.64.9.9")
     with at(31 * DAY):
-        assert anywhere.refusal() == Obstacle.EXPIRED.label  # a hotspot has its own login page
+        assert anywhere.refusal() == RejectReason.EXPIRED.label  # a hotspot has its own login page
         reply = anywhere.login(**PPPOE)
         anywhere.send("Start", **PPPOE)
-        assert anywhere.refusal(LAPTOP, **PPPOE) == Obstacle.DEVICES.label
+        assert anywhere.refusal(LAPTOP, **PPPOE) == RejectReason.DEVICES.label
     with at(31 * DAY + 10):
         world.activate(anywhere.subscriber, anywhere.plan)
     for seconds in 20, 30:
@@ -266,4 +267,4 @@ def test_expired_pool_is_not_for_the_disabled(world, customer):
     edit_tenant(world.actor(), expired_pool="overdue")
     customer.edit(enabled=False)
     with at(31 * DAY):
-        assert customer.refusal(**PPPOE) == Obstacle.DISABLED.label
+        assert customer.refusal(**PPPOE) == RejectReason.DISABLED.label

@@ -16,8 +16,7 @@ from core import clock
 from demo.standins.daraja import Daraja
 from faults.programs import find_program
 from radius import configuration
-from radius.models import Router, Session, UnknownAddress
-from radius.obstacles import Obstacle
+from radius.models import RejectReason, Router, Session, UnknownAddress
 from tests.radius.freeradius import CLIENTS, SECRET, configure, running, serving
 from tests.radius.played_router import PlayedRouter
 from tests.radius.router import PPPOE, report
@@ -89,7 +88,7 @@ def test_twenty_routers_are_served_at_once_and_a_payment_puts_a_lapsed_subscribe
         eventually(lambda: UnknownAddress.unscoped.count() == len(strangers))
 
         tower = routers[13]
-        assert tower.login("ann", "secret", more=PPPOE).refusal == Obstacle.EXPIRED.label
+        assert tower.login("ann", "secret", more=PPPOE).refusal == RejectReason.EXPIRED.label
         connect(world, daraja, origin=node.url)
         assert daraja.confirm(daraja.take(1500, "ann")) == 200
         tower.connect("ann")

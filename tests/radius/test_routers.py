@@ -8,8 +8,8 @@ import pytest
 
 from activations.models import Subscription
 from radius import attributes, queries
+from radius.contacts import UNKNOWN_ADDRESSES_KEPT
 from radius.models import Router, UnknownAddress
-from radius.routers import UNKNOWN_ADDRESSES_KEPT
 from tenants.models import Tenant
 from tests.radius.router import LAPTOP, NOON, SOURCE, Customer, add_router, at, refresh
 from tests.support.api import ok, refusal

@@ -9,16 +9,18 @@ from hypothesis import strategies as st
 from activations.models import Subscription
 from core import clock, db
 from core.errors import NotFound
-from radius.accounting import account, account_together
+from radius.accounting import record_accounting, record_accounting_batch
 from radius.logins import begin_login, begin_logins
 from radius.models import DailyUse, Router, Session
-from radius.packets import LoginRequest, Origin, Packet, Report
+from radius.packets import AccountingReport, LoginRequest, Packet, PacketOrigin
 from tests.radius.router import LAPTOP, PHONE, SOURCE, Customer, add_router, at, body
 from tests.support.racing import at_once
 
 
 def read(attributes):
-    return Report.read(Packet(json.dumps(body(attributes)).encode()), received_at=clock.now())
+    return AccountingReport.read(
+        Packet(json.dumps(body(attributes)).encode()), received_at=clock.now()
+    )
 
 
 def left_by(work):
@@ -51,8 +53,8 @@ def test_reports_together_leave_what_they_would_one_by_one(world, noon):
     @given(st.lists(packets, min_size=4, max_size=10))
     def compare(sent):
         calls = [(actor, read(packet)) for packet in sent]
-        one_by_one = left_by(lambda: [account(*call) for call in calls])
-        assert left_by(lambda: account_together(calls)) == one_by_one
+        one_by_one = left_by(lambda: [record_accounting(*call) for call in calls])
+        assert left_by(lambda: record_accounting_batch(calls)) == one_by_one
 
     with at(600):
         compare()
@@ -66,12 +68,14 @@ def test_logins_and_starts_together_take_no_more_queries(
     customers, actor = [Customer(world) for _ in range(5)], world.actor(world.radius)
     starts = [(actor, read(c.packet("Start", Class=c.login()["Class"]))) for c in customers]
     with django_assert_max_num_queries(10):  # a savepoint's two among them
-        account_together(starts)
+        record_accounting_batch(starts)
     names = [customer.subscriber.username for customer in customers] + ["nobody", "ABCD2345"]
-    calls = [(actor, LoginRequest(Origin(SOURCE), n, d)) for n in names for d in (PHONE, LAPTOP)]
+    calls = [
+        (actor, LoginRequest(PacketOrigin(SOURCE), n, d)) for n in names for d in (PHONE, LAPTOP)
+    ]
     with django_assert_max_num_queries(5):
         *answers, unanswered = begin_logins(
-            [*calls, (actor, LoginRequest(Origin("192.0.2.2"), ""))]
+            [*calls, (actor, LoginRequest(PacketOrigin("192.0.2.2"), ""))]
         )
 
     assert Session.unscoped.count() == 5
@@ -85,7 +89,7 @@ def test_a_login_is_answered_while_its_router_cannot_be_written_and_a_later_one_
     monkeypatch.setattr(db, "BUSY_SECONDS", 0)
     add_router(world)
     subscriber, actor = Customer(world).subscriber, world.actor(world.radius)
-    request = LoginRequest(Origin(SOURCE), subscriber.username, is_signed=True)
+    request = LoginRequest(PacketOrigin(SOURCE), subscriber.username, is_signed=True)
 
     def log_in_on_another_connection():
         [answer] = at_once([lambda: begin_login(actor, request)])

@@ -9,8 +9,7 @@ from activations.models import Activation
 from cards.models import Card, Redemption
 from cards.services import redeem
 from radius import vouchers
-from radius.models import Session
-from radius.obstacles import Obstacle
+from radius.models import RejectReason, Session
 from radius.vouchers import DEVICE_GUESSES, ROUTER_GUESSES, remember_device
 from tests.radius.router import LAPTOP, PHONE, PPPOE, add_router, at, body, log_in, report
 from tests.support.api import key
@@ -46,27 +45,27 @@ def test_code_is_redeemed_once_and_logs_in_until_its_plan_ends(world, card):
     with at(31 * DAY - 1):
         assert refusal_of(world, card.code, card.code.lower()) is None
     with at(31 * DAY):
-        assert refusal_of(world, card.code) == Obstacle.EXPIRED.label
+        assert refusal_of(world, card.code) == RejectReason.EXPIRED.label
 
     walk_in = Redemption.unscoped.get().subscriber
     assert (walk_in.username, walk_in.walk_in) == (card.serial, True)
-    assert refusal_of(world, card.serial, card.code) == Obstacle.WRONG_PASSWORD.label
+    assert refusal_of(world, card.serial, card.code) == RejectReason.WRONG_PASSWORD.label
 
 
 def test_login_that_fails_does_not_spend_it(world, noon):
     plan = world.plan(router_ids=[add_router(world).id])
     card = world.card(plan=plan, login=True)
 
-    assert refusal_of(world, card.code, "wrong") == Obstacle.WRONG_PASSWORD.label
-    assert refusal_of(world, card.code, **PPPOE) == Obstacle.WRONG_PASSWORD.label
-    assert refusal_of(world, card.code, source="192.0.2.2") == Obstacle.WRONG_ROUTER.label
+    assert refusal_of(world, card.code, "wrong") == RejectReason.WRONG_PASSWORD.label
+    assert refusal_of(world, card.code, **PPPOE) == RejectReason.WRONG_PASSWORD.label
+    assert refusal_of(world, card.code, source="192.0.2.2") == RejectReason.WRONG_ROUTER.label
     assert is_unused(card)
 
 
 def test_subscribers_username_comes_first(world, card):
     world.subscriber(username=card.code.lower(), password="theirs")
 
-    assert refusal_of(world, card.code) == Obstacle.WRONG_PASSWORD.label
+    assert refusal_of(world, card.code) == RejectReason.WRONG_PASSWORD.label
     assert is_unused(card)
 
 
@@ -74,7 +73,7 @@ def test_code_that_was_redeemed_at_the_counter_is_no_way_into_that_account(world
     subscriber = world.subscriber()
     redeem(world.actor(), request_id=key(), subscriber_id=subscriber.id, code=card.code)
 
-    assert refusal_of(world, card.code) == Obstacle.VOUCHER_UNUSABLE.label
+    assert refusal_of(world, card.code) == RejectReason.VOUCHER_UNUSABLE.label
 
 
 def test_many_devices_at_once_redeem_it_once(transactional_db, world, card):
@@ -88,9 +87,9 @@ def test_many_devices_at_once_redeem_it_once(transactional_db, world, card):
 def test_guessing_device_is_locked_out_and_no_other(world, card, router_limit):
     for n in range(router_limit + 1):
         refusal = refusal_of(world, f"GUESS{n:03}")
-        assert (refusal == Obstacle.TOO_MANY_GUESSES.label) == (n >= DEVICE_GUESSES.max_tries)
+        assert (refusal == RejectReason.TOO_MANY_GUESSES.label) == (n >= DEVICE_GUESSES.max_tries)
 
-    assert refusal_of(world, card.code) == Obstacle.TOO_MANY_GUESSES.label
+    assert refusal_of(world, card.code) == RejectReason.TOO_MANY_GUESSES.label
     assert is_unused(card)
     assert refusal_of(world, card.code, device=LAPTOP) is None
     with at(1200):
@@ -106,8 +105,8 @@ def test_guesses_on_a_router_lock_out_nobody_who_logged_in_or_paid(world, noon, 
     for n in range(router_limit):
         refusal_of(world, f"GUESS{n:03}", device=f"spoofed {n}")
 
-    assert refusal_of(world, unused.code) == Obstacle.TOO_MANY_GUESSES.label
-    assert refusal_of(world, used.code, device="spoofed") == Obstacle.TOO_MANY_GUESSES.label
+    assert refusal_of(world, unused.code) == RejectReason.TOO_MANY_GUESSES.label
+    assert refusal_of(world, used.code, device="spoofed") == RejectReason.TOO_MANY_GUESSES.label
     assert refusal_of(world, used.code, device=PHONE) is None
     assert refusal_of(world, bought.code, device=LAPTOP) is None
     assert refusal_of(world, "abcd2345", "secret") is None

@@ -10,8 +10,7 @@ import pytest
 from activations.models import Subscription
 from cards.models import Redemption
 from radius import configuration
-from radius.models import RefusedLogin, Router, UnknownAddress
-from radius.obstacles import Obstacle
+from radius.models import RefusedLogin, RejectReason, Router, UnknownAddress
 from tenants.models import Tenant
 from tests.radius.freeradius import CLIENTS, SECRET, reveals, serving
 from tests.radius.played_router import METHODS, PlayedRouter
@@ -22,7 +21,7 @@ from tests.support.world import World
 pytestmark = [pytest.mark.needs("freeradius", "smbencrypt"), pytest.mark.only_on("sqlite")]
 
 ONCE = {"tries": 1, "wait_seconds": 1.5}  # long enough for a refusal, which is held for a second
-WRONG = Obstacle.WRONG_PASSWORD.label
+WRONG = RejectReason.WRONG_PASSWORD.label
 AWKWARD_PASSWORDS = {
     " %{User-Name} `x` ": METHODS,
     "x" * 128: METHODS,
@@ -63,7 +62,7 @@ def test_card_opens_the_network_quota_closes_it_and_renewal_opens_it_again(world
         quota_bytes=5 * GIB, upload_kbps=512, download_kbps=2048, reply_attributes=extras
     )
     amina = world.subscriber(username="amina", password="a%lb", ip_address="100.64.9.9")
-    assert router.login("amina", "a%lb").refusal == Obstacle.NO_PLAN.label
+    assert router.login("amina", "a%lb").refusal == RejectReason.NO_PLAN.label
 
     world.api().do("cards/redeem", code=world.card(plan=plan).code, user_id=amina.id)
     for method in [*METHODS, "chap without a challenge"]:
@@ -77,12 +76,12 @@ def test_card_opens_the_network_quota_closes_it_and_renewal_opens_it_again(world
 
     first = router.connect("amina", "a%lb")
     router.report(first, down=4 * GIB + 1, **{"Event-Timestamp": int(time.time()) - 5 * 3600})
-    assert router.login("amina", "a%lb", device=LAPTOP).refusal == Obstacle.DEVICES.label
+    assert router.login("amina", "a%lb", device=LAPTOP).refusal == RejectReason.DEVICES.label
     router.reboot()
     second = router.connect("amina", "a%lb", device=LAPTOP)
     assert (second.id, second.reply.quota_bytes) == (first.id, GIB - 1)
     router.report(second, "Stop", down=GIB)
-    assert router.login("amina", "a%lb").refusal == Obstacle.DATA_SPENT.label
+    assert router.login("amina", "a%lb").refusal == RejectReason.DATA_SPENT.label
 
     world.activate(amina, plan)
     assert router.login("amina", "a%lb").quota_bytes == 5 * GIB
@@ -102,7 +101,7 @@ def test_only_the_right_password_of_the_right_subscriber_admits(world, router):
     banned = [("banned", "secret", method) for method in METHODS]
 
     refusals = [reply.refusal for reply in logins(router, attempts + banned)]
-    assert refusals == [WRONG] * len(attempts) + [Obstacle.DISABLED.label] * 3
+    assert refusals == [WRONG] * len(attempts) + [RejectReason.DISABLED.label] * 3
     kept = RefusedLogin.unscoped.filter(subscriber__username="banned")
     assert sorted(kept.values_list("reason", flat=True)) == ["disabled", "wrong_password"]
 

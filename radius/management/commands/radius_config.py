@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from radius.configuration import freeradius_configuration, is_served_here
+from radius.configuration import freeradius_configuration, is_allowed_host
 from tenants.management import base
 
 
@@ -28,7 +28,7 @@ class Command(base.Command):
             **{name: options[name] for name in ("url", "listen", "port", "allow_http")},
         )
         self.stdout.write(configuration)
-        if not is_served_here(options["url"]):
+        if not is_allowed_host(options["url"]):
             self.stderr.write(
                 f"The host of {options['url']} is not in ALLOWED_HOSTS here. "
                 "Every login fails unless the node that answers there allows it."
