@@ -11,7 +11,7 @@ from payments.providers.models import looks_like_checkout_code
 from payments.providers.walk_ins import orders_from_before
 from payments.queries import unassigned
 from payments.statements.models import ReviewStatus, StatementRow
-from payments.statements.reasons import Reason as RowReason
+from payments.statements.reasons import ReviewReason
 from tenants.actors import Actor
 from tenants.models import AuditEntry, Tenant
 from tenants.roles import Action
@@ -112,7 +112,7 @@ def _payments_for_nobody(actor: Actor, period: LostPeriod) -> list[Loss]:
 def _rows_for_nobody(tenant: Tenant, period: LostPeriod) -> list[Loss]:
     rows = StatementRow.of(tenant).filter(
         status=ReviewStatus.WAITING,
-        reason=RowReason.NO_SUBSCRIBER,
+        reason=ReviewReason.NO_SUBSCRIBER,
         paid_until__gte=period.backup_taken_at - BOOKED_LATE_BY,
         paid_at__lt=period.resumed_at,
         created_at__gte=period.resumed_at,

@@ -1,4 +1,4 @@
-"""Finds the payments that the books have on a statement's days, and the statement lacks."""
+"""Finds the payments that the books have on a statement's days, but that the statement lacks."""
 
 from datetime import datetime
 
@@ -8,13 +8,13 @@ from files.reading.dates import CellPeriod
 from payments.models import Source, Status
 from payments.statements import queries
 from payments.statements.reading.movements import Statement
-from payments.statements.results import Finding
+from payments.statements.results import ComparedPayment
 from tenants.models import Tenant
 
 
 def missing_in_statement(
-    tenant: Tenant, statement: Statement, findings: list[Finding], method: str
-) -> list[Finding]:
+    tenant: Tenant, statement: Statement, findings: list[ComparedPayment], method: str
+) -> list[ComparedPayment]:
     if statement.period is None:
         return []
     start = clock.start_of(statement.period.start.astimezone(tenant.zone).date(), tenant.zone)
@@ -24,13 +24,20 @@ def missing_in_statement(
     method_key = match_key(method)
 
     def is_absent(key: str, its_method: str, source: str | None) -> bool:
-        # Another statement has vouched for a payment, unless this one says that it failed.
-        is_vouched = source == Source.STATEMENT and key not in statement.failed_keys
-        return key not in listed and not is_vouched and method_key in ("", match_key(its_method))
+        # A payment that another statement listed is not missing, unless this one says that it
+        # failed.
+        is_in_another_statement = source == Source.STATEMENT and key not in statement.failed_keys
+        return (
+            key not in listed
+            and not is_in_another_statement
+            and method_key in ("", match_key(its_method))
+        )
 
-    def in_books(reference: str, minor: int, paid_at: datetime, account: str) -> Finding:
+    def make_finding(
+        reference: str, minor: int, paid_at: datetime, account: str
+    ) -> ComparedPayment:
         amount, period = tenant.currency.to_decimal(minor), CellPeriod(paid_at, paid_at)
-        return Finding(
+        return ComparedPayment(
             reference, amount, tenant.currency.code, period, account, ledger_amount=amount
         )
 
@@ -50,7 +57,7 @@ def missing_in_statement(
         # A line that was linked to a payment may have its reference mistyped.
         if is_absent(line.payment__match_key or line.match_key, line.method, line.payment__source):
             paid_at, username = line.paid_at or line.created_at, line.subscriber__username or ""
-            found = in_books(line.reference, line.amount, paid_at, username)
+            found = make_finding(line.reference, line.amount, paid_at, username)
             found.user_id, found.journal_id, found.payment_id = (
                 line.subscriber_id,
                 line.id,
@@ -59,7 +66,9 @@ def missing_in_statement(
             absent.append(found)
     for payment in queries.payments_between(tenant, start, end).filter(status=Status.UNASSIGNED):
         if is_absent(payment.match_key, payment.method, payment.source):
-            found = in_books(payment.reference, payment.amount, payment.paid_at, payment.account)
+            found = make_finding(
+                payment.reference, payment.amount, payment.paid_at, payment.account
+            )
             found.payment_id = payment.id
             absent.append(found)
     accounted_for = {finding.payment_id for finding in findings} - {None}

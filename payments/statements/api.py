@@ -10,7 +10,7 @@ from rest_framework import serializers
 
 from core.deadlines import allow_long_work
 from core.once import Outcome
-from payments.statements.layouts import Choices, Unit
+from payments.statements.layouts import AmountUnit, LayoutChoices
 from payments.statements.models import (
     MAX_LAYOUT_NAME_LENGTH,
     ReviewStatus,
@@ -22,7 +22,7 @@ from payments.statements.queries import rows_with_status
 from payments.statements.review import assign_row, dismiss_row, link_row
 from payments.statements.services import (
     delete_layout,
-    read_as_saved,
+    read_with_saved_layout,
     reconcile_statement,
     save_layout,
 )
@@ -62,7 +62,7 @@ class StatementFileSerializer(InputSerializer):
         child=serializers.CharField(max_length=MAX_TEXT_LENGTH), required=False
     )
     meanings = serializers.DictField(child=_texts(), required=False)
-    unit = serializers.ChoiceField(Unit.values, required=False)
+    unit = serializers.ChoiceField(AmountUnit.values, required=False)
     date_order = serializers.ChoiceField(["dmy", "mdy"], required=False)
     decimal_mark = serializers.ChoiceField([".", ","], required=False)
     encoding = TextField(40)
@@ -158,8 +158,8 @@ class RowResult(TypedDict):
     replay: bool
 
 
-def _choices(call: Call) -> Choices:
-    return Choices.from_json(call.given(*Choices().as_json()))
+def _choices(call: Call) -> LayoutChoices:
+    return LayoutChoices.from_json(call.given(*LayoutChoices().as_json()))
 
 
 def _reconciled(call: Call, *, apply: bool) -> HttpResponse:
@@ -212,7 +212,7 @@ class StatementLayouts(Endpoint):
     )
     def post(self, call: Call) -> HttpResponse:
         """Save how this file is read, for every file with its headers."""
-        statement = read_as_saved(call.actor, call.data["file"], _choices(call))
+        statement = read_with_saved_layout(call.actor, call.data["file"], _choices(call))
         layout = save_layout(call.actor, statement, name=call.data["name"])
         return call.one(StatementLayoutSerializer, layout)
 

@@ -3,7 +3,7 @@
 from django.db.models import F, OuterRef
 
 from core.checks import Discrepancies, check, mismatches, missing
-from payments.statements.models import ReviewStatus, RowDecision, StatementRow
+from payments.statements.models import UNDECIDED, RowDecision, StatementRow
 from tenants.models import Tenant
 
 
@@ -11,9 +11,8 @@ from tenants.models import Tenant
 def statement_rows(tenant: Tenant) -> Discrepancies:
     """A row is booked or dismissed only as a person decided, and stays booked."""
     decisions = RowDecision.of(tenant)
-    undecided = [ReviewStatus.WAITING, ReviewStatus.CLEARED]
     yield from missing(
-        StatementRow.of(tenant).exclude(status__in=undecided),
+        StatementRow.of(tenant).exclude(status__in=UNDECIDED),
         "decision that gave it its status",
         decisions.filter(row=OuterRef("id"), status=OuterRef("status")),
     )

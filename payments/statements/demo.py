@@ -4,11 +4,11 @@ from datetime import timedelta
 
 from core import clock
 from demo.trade import Trade, key
-from payments.statements.layouts import Choices, Direction
+from payments.statements.layouts import Direction, LayoutChoices
 from payments.statements.review import dismiss_row
-from payments.statements.services import read_as_saved, reconcile_statement, save_layout
+from payments.statements.services import read_with_saved_layout, reconcile_statement, save_layout
 
-LAYOUT = Choices(
+LAYOUT = LayoutChoices(
     columns={"reference": "Bank Ref", "account": "Customer Ref", "direction": "In/Out"},
     ignored=("Branch",),
     meanings={"direction": {"I": Direction.IN, "O": Direction.OUT}},
@@ -27,6 +27,6 @@ def finish(trade: Trade) -> None:
             f"{day},FT40140,,MAST RENT,18000.00,O,Nakuru",
         ]
     ).encode()
-    save_layout(owner, read_as_saved(owner, statement, LAYOUT), name="The bank")
+    save_layout(owner, read_with_saved_layout(owner, statement, LAYOUT), name="The bank")
     loan = reconcile_statement(owner, statement, method="bank", apply=True).needs_review[0]
     dismiss_row(owner, request_id=key(), row_id=loan.row_id or 0, note="A loan for the new mast")

@@ -1,4 +1,4 @@
-"""What a statement's columns and values mean: as it comes ready, and as a person settles it."""
+"""What a statement's columns and values mean: the built-in layouts, and a person's choices."""
 
 import hashlib
 import json
@@ -38,13 +38,17 @@ class RowKind(models.TextChoices):
     OTHER = "other", _("Something else, such as a transfer, hold or loan")
 
 
-class Unit(models.TextChoices):
+class AmountUnit(models.TextChoices):
     WHOLE = "whole", _("As written: 1999 is 1,999")
     HUNDREDTHS = "hundredths", _("Cents: 1999 is 19.99")
     THOUSANDTHS = "thousandths", _("Thousandths: 1999 is 1.999")
 
 
-UNIT_DECIMALS: dict[str, int] = {Unit.WHOLE: 0, Unit.HUNDREDTHS: 2, Unit.THOUSANDTHS: 3}
+UNIT_DECIMALS: dict[str, int] = {
+    AmountUnit.WHOLE: 0,
+    AmountUnit.HUNDREDTHS: 2,
+    AmountUnit.THOUSANDTHS: 3,
+}
 
 # The columns in which every value needs a meaning, and the meanings that each may have.
 MEANINGS: dict[str, type[models.TextChoices]] = {
@@ -78,28 +82,28 @@ COLUMN_NAMES = {
 
 
 @dataclass(frozen=True)
-class Choices(Options):
-    """What a person has settled about a statement. A saved layout is one of these."""
+class LayoutChoices(Options):
+    """A person's choices for reading a statement. A `SavedLayout` stores one of these."""
 
     ignored: tuple[str, ...] = ()  # headers of columns that cannot change what a row means
     meanings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # column, value
     unit: str = ""
 
     def __post_init__(self) -> None:
-        values = (text for name, said in self.meanings.items() for text in (name, *said))
+        values = (text for name, by_value in self.meanings.items() for text in (name, *by_value))
         texts = [*self.columns.values(), *self.ignored, *values, self.encoding, self.sheet]
         if UNPRINTABLE.search("".join(texts)):
             raise unreadable(str(_("A header or a value cannot hold a control character.")))
-        for name, said in self.meanings.items():
+        for name, by_value in self.meanings.items():
             allowed = MEANINGS[name].values if name in MEANINGS else []
-            for meaning in set(said.values()) - set(allowed):
+            for meaning in set(by_value.values()) - set(allowed):
                 listing = "; ".join(f"{n}: {', '.join(m.values)}" for n, m in MEANINGS.items())
                 message = _("A value of %(name)s cannot mean %(meaning)s. These can: %(listing)s.")
                 words = {"name": quoted(name), "meaning": quoted(meaning), "listing": listing}
                 raise unreadable(message % words, "meaning_unknown")
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "Choices":
+    def from_json(cls, stored: Mapping[str, Any]) -> "LayoutChoices":
         return cls(**{**stored, "ignored": tuple(stored.get("ignored", ()))})
 
     def as_json(self) -> dict[str, Any]:
@@ -111,19 +115,23 @@ class Choices(Options):
         return hashlib.sha256(json.dumps(self.as_json(), sort_keys=True).encode()).hexdigest()
 
     def meaning(self, column: str, value: str) -> str:
-        """What a person has said that a value means, or nothing."""
-        said = {value_key(v): meaning for v, meaning in self.meanings.get(column, {}).items()}
-        return said.get(value_key(value), "")
+        """The meaning that a person chose for a value, or ""."""
+        by_value = {value_key(v): meaning for v, meaning in self.meanings.get(column, {}).items()}
+        return by_value.get(value_key(value), "")
 
-    def over(self, saved: "Choices") -> "Choices":
-        """These choices, and the saved ones wherever these say nothing."""
-        spoken_for = {*self.columns.values(), *self.ignored} - {""}
-        columns = {n: "" if h in spoken_for else h for n, h in saved.columns.items()}
+    def with_defaults(self, saved: "LayoutChoices") -> "LayoutChoices":
+        """These choices, with the saved ones for whatever these leave unset."""
+        chosen_headers = {*self.columns.values(), *self.ignored} - {""}
+        columns = {n: "" if h in chosen_headers else h for n, h in saved.columns.items()}
         return replace(
             saved,
-            **{name: value for name, value in vars(self).items() if value and name in SETTINGS},
+            **{
+                name: value
+                for name, value in vars(self).items()
+                if value and name in _SIMPLE_CHOICES
+            },
             columns={**columns, **self.columns},
-            ignored=(*(h for h in saved.ignored if h not in spoken_for), *self.ignored),
+            ignored=(*(h for h in saved.ignored if h not in chosen_headers), *self.ignored),
             meanings={
                 name: {**saved.meanings.get(name, {}), **self.meanings.get(name, {})}
                 for name in {**saved.meanings, **self.meanings}
@@ -131,12 +139,12 @@ class Choices(Options):
         )
 
 
-SETTINGS = ("date_order", "decimal_mark", "encoding", "sheet", "unit")
+_SIMPLE_CHOICES = ("date_order", "decimal_mark", "encoding", "sheet", "unit")
 
 
 @dataclass(frozen=True)
-class Layout:
-    """A layout that comes ready. `layouts.toml` says what each part is."""
+class BuiltInLayout:
+    """A layout that ships with X-Radius. `layouts.toml` explains each field."""
 
     name: str
     signs: list[set[str]]
@@ -153,18 +161,18 @@ class Layout:
         return any(sign <= set(header.words) for sign in self.signs)
 
     def meaning(self, column: str, value: str) -> str:
-        """What a value means, or nothing. Of the patterns that fit, the last one counts."""
+        """A value's meaning, or "". If several patterns match, the last one counts."""
         patterns, key = self.meanings[column], value_key(value)
         fitting = (meaning for p, meaning in reversed(patterns.items()) if fnmatchcase(key, p))
         return patterns.get(key) or next(fitting, "")
 
 
 def value_key(value: str) -> str:
-    """A value as it is compared. One of signs alone, such as "+", stays as it is."""
+    """A value in the form in which it is compared. Pure punctuation, such as "+", is kept."""
     return normalise_keyword(value) or value.strip()
 
 
-def fits_any(word: str, patterns: Iterable[str]) -> bool:
+def matches_any(word: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(word, pattern) for pattern in patterns)
 
 
@@ -174,11 +182,11 @@ def headers_key(header: Header) -> str:
     return hashlib.sha256(" ".join(words).encode()).hexdigest()
 
 
-def _layout(given: dict[str, Any], plain: dict[str, Any]) -> Layout:
+def _read_layout(given: dict[str, Any], plain: dict[str, Any]) -> BuiltInLayout:
     def meanings(*tables: dict[str, str]) -> dict[str, str]:
         return {p: m for table in tables for m, patterns in table.items() for p in patterns.split()}
 
-    return Layout(
+    return BuiltInLayout(
         name=given["name"],
         signs=[set(sign.split()) for sign in given["signs"]],
         columns=KnownColumns({**plain["columns"], **given["columns"]}, required=["amount", "date"]),
@@ -194,6 +202,8 @@ def _layout(given: dict[str, Any], plain: dict[str, Any]) -> Layout:
     )
 
 
-_GIVEN = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-READY = {key: _layout(given, _GIVEN["plain"]) for key, given in _GIVEN.items()}
-PLAIN = READY["plain"]
+_DEFINITIONS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+BUILT_IN_LAYOUTS = {
+    key: _read_layout(given, _DEFINITIONS["plain"]) for key, given in _DEFINITIONS.items()
+}
+PLAIN_LAYOUT = BUILT_IN_LAYOUTS["plain"]

@@ -1,7 +1,7 @@
-"""Sorts a statement's payments by what the books say of them. Nothing here writes.
+"""Compares a statement's payments with the books. Nothing here writes.
 
-`payments.matching` decides whose a payment is. This adds what only a statement knows: the doubts
-in its file, and what people decided about its rows before.
+`payments.matching` decides whose a payment is. This module adds what is particular to a statement:
+the doubts that its file raised, and people's earlier decisions about its rows.
 """
 
 import hashlib
@@ -19,32 +19,33 @@ from payments.statements import queries
 from payments.statements.absences import missing_in_statement
 from payments.statements.models import ReviewStatus, StatementRow
 from payments.statements.reading.movements import Movement, Statement
-from payments.statements.reading.sorting import is_bookable
-from payments.statements.reasons import Reason
-from payments.statements.results import Comparison, Finding
-from payments.statements.reversals import as_reversal, reversals_of_earlier_payments
+from payments.statements.reading.sorting import has_bookable_reference
+from payments.statements.reasons import ReviewReason
+from payments.statements.results import ComparedPayment, Comparison
+from payments.statements.reversals import mark_as_reversal, reversals_of_earlier_payments
 from tenants.models import Tenant
 from wallets.models import Account
 
 DEFAULT_METHOD = "statement"
 SAME_PAYMENT_WITHIN = timedelta(days=4)  # two exports may date one payment a weekend apart
-LASTING_REASONS = (Reason.TAKEN_BACK, Reason.REPEATED)  # a shorter statement would not show them
+# These reasons carry over to later statements, which may lack the other row that caused them.
+LASTING_REASONS = (ReviewReason.TAKEN_BACK, ReviewReason.REPEATED)
 
 
 def compare(tenant: Tenant, statement: Statement, method: str) -> Comparison:
     with snapshot():
-        findings = _findings(tenant, statement, method)
-        books = _Books(tenant, statement, findings)
+        findings = _findings_from_file(tenant, statement, method)
+        books = _StoredMatches(tenant, statement, findings)
         reported = [finding for finding in findings if finding.report]
         reports = [finding.report for finding in reported if finding.report]
         verdicts = judge_payments(tenant, reports, listed=references_in(statement))
         for finding, verdict in zip(reported, verdicts, strict=True):
-            take_verdict(tenant, finding, verdict)
+            apply_verdict(tenant, finding, verdict)
             books.add_doubts(finding, verdict)
         for finding in findings:
-            books.remember(finding)
+            books.apply_earlier_decision(finding)
         findings += reversals_of_earlier_payments(tenant, statement)
-        _remember_reversals(tenant, [finding for finding in findings if finding.is_reversal])
+        _apply_earlier_dismissals(tenant, [finding for finding in findings if finding.is_reversal])
         absent = missing_in_statement(tenant, statement, findings, method)
     return Comparison(statement, findings, absent)
 
@@ -53,19 +54,19 @@ def references_in(statement: Statement) -> set[str]:
     return {payment.key for payment in statement.payments} - {""}
 
 
-def reference_for(key: str) -> str:
+def generated_reference(key: str) -> str:
     """The reference of a kept row that has no usable one."""
     return f"ST-{key[:16].upper()}"
 
 
-def _findings(tenant: Tenant, statement: Statement, method: str) -> list[Finding]:
-    """Each payment as the file alone gives it."""
+def _findings_from_file(tenant: Tenant, statement: Statement, method: str) -> list[ComparedPayment]:
+    """A finding for each of the file's payments, before the books are consulted."""
     currency, seen = tenant.currency, Counter[str]()
     step, most = currency.to_decimal(1), currency.to_decimal(MAX_AMOUNT)
     findings = []
     for row in statement.payments:
         assert row.period
-        finding = Finding(
+        finding = ComparedPayment(
             reference=row.reference,
             amount=row.amount if row.currency else row.amount.quantize(step),
             currency=row.currency or currency.code,
@@ -78,11 +79,13 @@ def _findings(tenant: Tenant, statement: Statement, method: str) -> list[Finding
         seen[identity] += 1
         finding.key = hashlib.sha256(f"{identity}|{seen[identity]}".encode()).hexdigest()
         if not row.currency and row.amount > most:
-            finding.reason = Reason.TOO_LARGE
+            finding.reason = ReviewReason.TOO_LARGE
         elif not row.currency:
             finding.report = PaymentReport(
                 method=method or DEFAULT_METHOD,
-                reference=row.reference if is_bookable(row) else reference_for(finding.key),
+                reference=row.reference
+                if has_bookable_reference(row)
+                else generated_reference(finding.key),
                 amount=currency.to_minor(row.amount),
                 account=row.account,
                 phone=row.phone,
@@ -98,53 +101,57 @@ def _findings(tenant: Tenant, statement: Statement, method: str) -> list[Finding
     return findings
 
 
-def _identity(tenant: Tenant, row: Movement, finding: Finding) -> str:
-    """What stays the same when a row turns up in another export. Its hash is stored."""
+def _identity(tenant: Tenant, row: Movement, finding: ComparedPayment) -> str:
+    """Text that identifies the row in any export. Its hash is stored, so it must not change."""
     paid_at = finding.period.start.astimezone(tenant.zone)
-    said = match_key(" ".join([row.reference, row.account, row.payer_name, row.description]))
-    known_by = f"{row.key}|{paid_at:%F}" if is_bookable(row) else f"|{paid_at:%F %T}|{said}"
+    text = match_key(" ".join([row.reference, row.account, row.payer_name, row.description]))
+    known_by = (
+        f"{row.key}|{paid_at:%F}" if has_bookable_reference(row) else f"|{paid_at:%F %T}|{text}"
+    )
     return f"{known_by}|{row.amount.normalize():f}|{row.currency}"
 
 
-def take_verdict(tenant: Tenant, finding: Finding, verdict: Verdict) -> None:
-    """Fill in what the books say. A doubt that the file raised comes first, and stays."""
+def apply_verdict(tenant: Tenant, finding: ComparedPayment, verdict: Verdict) -> None:
+    """Copy a verdict into a finding. A reason that the file itself raised is kept."""
     line, payment = verdict.line, verdict.payment
     finding.user_id, finding.manager_id = verdict.subscriber_id, verdict.manager_id
     finding.journal_id = line.id if line else None
     finding.payment_id = payment.id if payment else None
-    if booked := payment or (verdict.reason != Reason.LOOKS_BOOKED and line):
+    if booked := payment or (verdict.reason != ReviewReason.LOOKS_BOOKED and line):
         finding.ledger_amount = tenant.currency.to_decimal(booked.amount)
     finding.reason = finding.reason or _reason(verdict)
     if payment or finding.reason or verdict.status == Status.UNASSIGNED:
         finding.report = None
 
 
-def _reason(verdict: Verdict) -> Reason | None:
+def _reason(verdict: Verdict) -> ReviewReason | None:
     line, payee, payment = verdict.line, verdict.payee, verdict.payment
-    is_anothers = bool(
+    is_booked_to_another = bool(
         line
         and payee
         and line.destination_id != payee.wallet_id
         and (line.subscriber_id or 0) != payee.subscriber_id
     )
     if payment and verdict.status != Status.UNASSIGNED:
-        # If its source named this wallet too, then a person moved it on purpose.
+        # If the payment first named this same wallet, a person has since moved it on purpose.
         is_moved = payee is not None and payment.named_wallet_id == payee.wallet_id
-        return Reason.OTHER_SUBSCRIBER if is_anothers and not is_moved else None
-    if verdict.reason == Reason.BOOKED_DIFFERENTLY and line and not payment:
+        return ReviewReason.OTHER_SUBSCRIBER if is_booked_to_another and not is_moved else None
+    if verdict.reason == ReviewReason.BOOKED_DIFFERENTLY and line and not payment:
         if line.source_account not in (Account.CASH, Account.SUSPENSE):
-            return Reason.NOT_FROM_CASH
-        if is_anothers:
-            return Reason.OTHER_SUBSCRIBER
+            return ReviewReason.NOT_FROM_CASH
+        if is_booked_to_another:
+            return ReviewReason.OTHER_SUBSCRIBER
         if line.amount != verdict.report.amount:
-            return None  # it has a list of its own
-    return Reason(verdict.reason) if verdict.reason else None
+            return None  # it is listed under `amount_mismatch`
+    return ReviewReason(verdict.reason) if verdict.reason else None
 
 
-class _Books:
-    """What the database holds on one statement, beyond what a verdict says."""
+class _StoredMatches:
+    """The stored payments, lines and review rows that concern one statement."""
 
-    def __init__(self, tenant: Tenant, statement: Statement, findings: list[Finding]) -> None:
+    def __init__(
+        self, tenant: Tenant, statement: Statement, findings: list[ComparedPayment]
+    ) -> None:
         self.tenant = tenant
         self.names_payers = bool(statement.headers.keys() & {"account", "phone"})
         keys = {key for row in statement.payments for key in row.keys}
@@ -155,8 +162,8 @@ class _Books:
         }
         rows = queries.kept_rows(tenant, "digest", statement.digests)
         self.by_digest = {r.digest: r for r in rows if r.status != ReviewStatus.CLEARED}
-        self.lasting = {
-            row.match_key: Reason(row.reason)
+        self.lasting_reasons = {
+            row.match_key: ReviewReason(row.reason)
             for row in queries.kept_rows(tenant, "match_key", keys)
             if row.reason in LASTING_REASONS
         }
@@ -171,58 +178,69 @@ class _Books:
                         known
                     )
 
-    def add_doubts(self, finding: Finding, verdict: Verdict) -> None:
+    def add_doubts(self, finding: ComparedPayment, verdict: Verdict) -> None:
+        """Set the reasons for review that need both the file and the books."""
         row = finding.movement
         assert row
-        lasting = next((self.lasting[key] for key in row.keys if key in self.lasting), None)
-        if finding.reason == Reason.TAKEN_BACK and (
+        lasting_reason = next(
+            (self.lasting_reasons[key] for key in row.keys if key in self.lasting_reasons), None
+        )
+        if finding.reason == ReviewReason.TAKEN_BACK and (
             verdict.payment or verdict.status == Status.MATCHED
         ):
-            as_reversal(self.tenant, finding, verdict.payment, row.refunded)
-        elif lasting and finding.ledger_amount is None and finding.reason != Reason.TAKEN_BACK:
-            finding.reason, finding.detail = lasting, ""
+            mark_as_reversal(self.tenant, finding, verdict.payment, row.refunded)
+        elif (
+            lasting_reason
+            and finding.ledger_amount is None
+            and finding.reason != ReviewReason.TAKEN_BACK
+        ):
+            finding.reason, finding.detail = lasting_reason, ""
         elif row.doubt:
             return
-        elif self._is_reused(finding, verdict):
+        elif self._is_reference_reused(finding, verdict):
             finding.reason, finding.payment_id, finding.ledger_amount = (
-                Reason.REFERENCE_REUSED,
+                ReviewReason.REFERENCE_REUSED,
                 None,
                 None,
             )
         elif finding.ledger_amount is None:
-            if twin := self._under_another_reference(row, verdict):
-                finding.reason, finding.journal_id = Reason.LOOKS_BOOKED, twin[0]
-            elif finding.reason == Reason.NO_SUBSCRIBER and not (self.names_payers or row.phone):
-                finding.reason = None  # the file names nobody, so it can only be compared
+            if line_ids := self._lines_under_other_references(row, verdict):
+                finding.reason, finding.journal_id = ReviewReason.LOOKS_BOOKED, line_ids[0]
+            elif finding.reason == ReviewReason.NO_SUBSCRIBER and not (
+                self.names_payers or row.phone
+            ):
+                # The file has no column for payers, so its rows can only be compared, and not
+                # credited.
+                finding.reason = None
         if finding.reason:
             finding.report = None
 
-    def _is_reused(self, finding: Finding, verdict: Verdict) -> bool:
-        """A provider uses a reference once. One that comes again was written by the payer."""
+    def _is_reference_reused(self, finding: ComparedPayment, verdict: Verdict) -> bool:
+        """Whether the reference was used on another day, which shows that the payer wrote it."""
         paid_at, line = finding.period.start, verdict.line
         is_old = line and line.request_id.startswith(OLD_STATEMENT_KEYS)
         if line and is_old and paid_at > line.created_at + SAME_PAYMENT_WITHIN:
             return True  # it was paid after the statement that booked this line
         earlier = self.payments.get(verdict.report.match_key, [])
-        apart = [abs(p.paid_at - paid_at) for p in earlier if p.source == Source.STATEMENT]
-        return bool(apart) and min(apart) > SAME_PAYMENT_WITHIN
+        gaps = [abs(p.paid_at - paid_at) for p in earlier if p.source == Source.STATEMENT]
+        return bool(gaps) and min(gaps) > SAME_PAYMENT_WITHIN
 
-    def _under_another_reference(self, row: Movement, verdict: Verdict) -> list[int | None]:
+    def _lines_under_other_references(self, row: Movement, verdict: Verdict) -> list[int | None]:
         """The lines of what may be this payment, booked under another of its provider's ids."""
-        twins: list[int | None] = []
+        line_ids: list[int | None] = []
         if " " not in row.second_reference:
             for key in row.keys - {row.key}:
-                twins += [payment.line_id for payment in self.payments.get(key, [])]
-                twins += [self.second_lines[key].id] if key in self.second_lines else []
+                line_ids += [payment.line_id for payment in self.payments.get(key, [])]
+                line_ids += [self.second_lines[key].id] if key in self.second_lines else []
         # Stripe has an id for the charge, the payment intent and the balance transaction.
         kind, (start, end) = row.reference.partition("_")[0], verdict.report.period
         for known in self.from_gateways.get((verdict.subscriber_id, verdict.report.amount), []):
             is_near = start - NEARBY <= known.paid_at <= end + NEARBY
             if is_near and known.reference.partition("_")[0] != kind:
-                twins.append(known.line_id)
-        return twins
+                line_ids.append(known.line_id)
+        return line_ids
 
-    def remember(self, finding: Finding) -> None:
+    def apply_earlier_decision(self, finding: ComparedPayment) -> None:
         """Apply what a person decided about this row when an earlier statement had it."""
         row = finding.movement
         assert row
@@ -231,7 +249,7 @@ class _Books:
         if finding.is_reversal or not kept:
             return
         if booked := next((found for found in kept if found.payment), None):
-            self._as_decided(finding, booked, row.refunded)
+            self._copy_booking(finding, booked, row.refunded)
         elif finding.list_name == "matched":
             return
         elif any(found.status == ReviewStatus.DISMISSED for found in kept):
@@ -239,7 +257,9 @@ class _Books:
         elif finding.reason and kept[0].key == finding.key:
             finding.row_id = kept[0].id
 
-    def _as_decided(self, finding: Finding, kept: StatementRow, refunded: Decimal) -> None:
+    def _copy_booking(
+        self, finding: ComparedPayment, kept: StatementRow, refunded: Decimal
+    ) -> None:
         payment = kept.payment
         assert payment
         finding.row_id, finding.payment_id, finding.journal_id = (
@@ -250,13 +270,13 @@ class _Books:
         finding.user_id, finding.manager_id = payment.subscriber_id, payment.manager_id
         finding.ledger_amount = self.tenant.currency.to_decimal(payment.amount)
         finding.reason, finding.detail, finding.report = None, "", None
-        if refunded and kept.reason != Reason.TAKEN_BACK:
-            as_reversal(self.tenant, finding, payment, refunded)
+        if refunded and kept.reason != ReviewReason.TAKEN_BACK:
+            mark_as_reversal(self.tenant, finding, payment, refunded)
         elif payment.status == Status.UNASSIGNED:
-            finding.reason = Reason(payment.reason)
+            finding.reason = ReviewReason(payment.reason)
 
 
-def _remember_reversals(tenant: Tenant, reversals: list[Finding]) -> None:
+def _apply_earlier_dismissals(tenant: Tenant, reversals: list[ComparedPayment]) -> None:
     kept = {row.key: row for row in queries.kept_rows(tenant, "key", [f.key for f in reversals])}
     for finding in reversals:
         row = kept.get(finding.key)

@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 from core import clock
 from core.text import one_line
 from payments.models import Payment
-from payments.statements.reasons import Reason
+from payments.statements.reasons import ReviewReason
 from tenants.models import Record, TenantOwned
 from wallets.models import MAX_METHOD_LENGTH, MAX_REFERENCE_LENGTH, Line, Subscriber
 
@@ -13,21 +13,21 @@ MAX_LAYOUT_NAME_LENGTH = 100
 
 # With these, the statement's figure may not be what came in, so a person has to give the amount.
 AMOUNT_IN_DOUBT = {
-    Reason.COLUMN_UNREAD,
-    Reason.UNIT_UNKNOWN,
-    Reason.TAKEN_BACK,
-    Reason.OTHER_CURRENCY,
-    Reason.TOO_LARGE,
+    ReviewReason.COLUMN_UNREAD,
+    ReviewReason.UNIT_UNKNOWN,
+    ReviewReason.TAKEN_BACK,
+    ReviewReason.OTHER_CURRENCY,
+    ReviewReason.TOO_LARGE,
 }
 
 
 class SavedLayout(TenantOwned):
-    """How to read every statement that has these headers, as a person settled it."""
+    """A person's choices for reading every statement that has these headers."""
 
     name = models.CharField(_("name"), max_length=MAX_LAYOUT_NAME_LENGTH, validators=[one_line])
     headers = models.JSONField()
     headers_key = models.CharField(max_length=64)
-    choices = models.JSONField()  # a `layouts.Choices`
+    choices = models.JSONField()  # a `layouts.LayoutChoices`
     saved_at = models.DateTimeField(default=clock.now)
 
     class Meta:
@@ -49,10 +49,15 @@ class ReviewStatus(models.TextChoices):
     CLEARED = "cleared", _("Cleared by a later statement")
 
 
+# The statuses that no person has chosen.
+UNDECIDED = (ReviewStatus.WAITING, ReviewStatus.CLEARED)
+
+
 class StatementRow(TenantOwned):
     """A row that needed review. It is not in the books unless it has a `payment`."""
 
-    # The next statement knows it by what it says, or by its cells if the layout has changed.
+    # A later statement finds this row by `key`, a hash of its values. If the layout has changed, it
+    # finds it by `digest`, a hash of its raw cells.
     key = models.CharField(max_length=64)
     digest = models.CharField(max_length=64, blank=True)
     # A reversal is about money that has left, so it can only be dismissed.
@@ -71,10 +76,11 @@ class StatementRow(TenantOwned):
     payer_name = models.TextField(blank=True)
     description = models.TextField(blank=True)
 
-    reason = models.CharField(max_length=24, choices=Reason)
-    message = models.TextField(blank=True)  # if there is more to say than the reason's own words
+    reason = models.CharField(max_length=24, choices=ReviewReason)
+    message = models.TextField(blank=True)  # more detail than the reason's label, if any
     subscriber = models.ForeignKey(Subscriber, models.PROTECT, "+", null=True, db_index=False)
-    line = models.ForeignKey(Line, models.PROTECT, "+", null=True, db_index=False)  # it may be this
+    # A journal line that may be this same payment.
+    line = models.ForeignKey(Line, models.PROTECT, "+", null=True, db_index=False)
     status = models.CharField(max_length=16, choices=ReviewStatus, default=ReviewStatus.WAITING)
     payment = models.ForeignKey(Payment, models.PROTECT, "+", null=True, db_index=False)
     created_at = models.DateTimeField(default=clock.now)
@@ -96,13 +102,13 @@ class StatementRow(TenantOwned):
 
     @property
     def why(self) -> str:
-        return self.message or str(Reason(self.reason).label)
+        return self.message or str(ReviewReason(self.reason).label)
 
     @property
     def is_open(self) -> bool:
         """Whether it may still be booked. A dismissal may have been a mistake."""
-        undecided = (ReviewStatus.WAITING, ReviewStatus.DISMISSED)
-        return self.status in undecided and not self.is_reversal
+        bookable = (ReviewStatus.WAITING, ReviewStatus.DISMISSED)
+        return self.status in bookable and not self.is_reversal
 
     @property
     def certain_amount(self) -> int | None:

@@ -9,10 +9,10 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from core.chunks import chunks
 from payments.matching import OLD_STATEMENT_KEYS, typed_lines
 from payments.models import Payment, Status
-from payments.statements.layouts import Choices
+from payments.statements.layouts import LayoutChoices
 from payments.statements.models import ReviewStatus, SavedLayout, StatementRow
-from payments.statements.reading.opening import Saved
-from payments.statements.reasons import Reason
+from payments.statements.reading.opening import SavedChoices
+from payments.statements.reasons import ReviewReason
 from tenants.actors import Actor
 from tenants.models import Tenant
 from wallets.booking import lines_by_reference
@@ -20,19 +20,22 @@ from wallets.models import CASH, PAID_KINDS, Account, Line, PaymentMethod
 
 LINKS_WITHIN = timedelta(days=14)
 LINKS_OFFERED = 20
-# A row that waits only for an owner stops waiting once its payment has come by another road.
-WAITING_FOR_AN_OWNER = [
-    Reason.NO_SUBSCRIBER,
-    Reason.AMBIGUOUS,
-    Reason.SUBSCRIBER_DISABLED,
-    Reason.BEFORE_IMPORT,
-    Reason.LOOKS_BOOKED,
+# A row with one of these reasons stops waiting once its payment has been booked from elsewhere.
+PAYEE_UNKNOWN_REASONS = [
+    ReviewReason.NO_SUBSCRIBER,
+    ReviewReason.AMBIGUOUS,
+    ReviewReason.SUBSCRIBER_DISABLED,
+    ReviewReason.BEFORE_IMPORT,
+    ReviewReason.LOOKS_BOOKED,
 ]
 
 
-def saved_layouts(tenant: Tenant) -> list[Saved]:
+def saved_choices(tenant: Tenant) -> list[SavedChoices]:
     layouts = SavedLayout.of(tenant).order_by("id")
-    return [Saved(one.name, one.headers_key, Choices.from_json(one.choices)) for one in layouts]
+    return [
+        SavedChoices(one.name, one.headers_key, LayoutChoices.from_json(one.choices))
+        for one in layouts
+    ]
 
 
 def waiting_rows(actor: Actor) -> QuerySet[StatementRow]:
@@ -42,7 +45,7 @@ def waiting_rows(actor: Actor) -> QuerySet[StatementRow]:
         Line.of(actor.tenant).filter(~Line.undone(), source_account=Account.CASH, **same)
     )
     rows = StatementRow.visible_to(actor).filter(status=ReviewStatus.WAITING)
-    return rows.exclude(Q(reason__in=WAITING_FOR_AN_OWNER) & booked)
+    return rows.exclude(Q(reason__in=PAYEE_UNKNOWN_REASONS) & booked)
 
 
 def rows_with_status(actor: Actor, status: str | None) -> QuerySet[StatementRow]:
@@ -53,14 +56,14 @@ def rows_with_status(actor: Actor, status: str | None) -> QuerySet[StatementRow]
 
 
 def lines_to_link(tenant: Tenant, row: StatementRow) -> list[Line]:
-    """The lines that a person typed, and that may be this row: its amount, near its day."""
+    """The lines booked by hand that may be this row: those of its amount, near its date."""
     lines = typed_lines(tenant).filter(
         _paid_between(row.paid_at - LINKS_WITHIN, row.paid_until + LINKS_WITHIN),
         source_account=Account.CASH,
         amount=row.amount or 0,
     )
     found = set(lines.select_related("subscriber").order_by("-id")[:1000])
-    if row.line and row.reason == Reason.LOOKS_BOOKED:
+    if row.line and row.reason == ReviewReason.LOOKS_BOOKED:
         found.add(row.line)
 
     def distance(line: Line) -> tuple[bool, bool, timedelta]:
@@ -106,7 +109,8 @@ def lines_with_references(tenant: Tenant, start: datetime, end: datetime) -> Que
         .filter(_paid_between(start, end), ~Line.undone())
         .filter(kind__in=PAID_KINDS, match_key__isnull=False)
         .exclude(source_account=Account.GOODWILL)
-        .exclude(request_id__startswith=OLD_STATEMENT_KEYS)  # they bear the day of that run
+        # Those are dated when their statement was applied, and not when they were paid.
+        .exclude(request_id__startswith=OLD_STATEMENT_KEYS)
         .order_by("id")
     )
 

@@ -4,7 +4,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 
-class Reason(models.TextChoices):
+class ReviewReason(models.TextChoices):
     """Why a row needs review."""
 
     COLUMN_UNREAD = "column_unread", _("A column that is not read may change what it means.")

@@ -1,4 +1,4 @@
-"""What holding a statement against the books finds."""
+"""The result of comparing a statement with the books."""
 
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from files.reading.dates import CellPeriod
 from payments.reports import PaymentReport
 from payments.statements.reading.movements import Movement, Statement
-from payments.statements.reasons import LeftOut, Reason
+from payments.statements.reasons import LeftOut, ReviewReason
 from tenants.models import Tenant
 
 LISTS = {
@@ -23,7 +23,7 @@ LISTS = {
 
 
 @dataclass(slots=True)
-class Finding:
+class ComparedPayment:
     """One payment, as the statement has it, as the books have it, or both."""
 
     reference: str
@@ -37,11 +37,11 @@ class Finding:
     journal_id: int | None = None
     payment_id: int | None = None
     ledger_amount: Decimal | None = None
-    reason: Reason | None = None
-    detail: str = ""  # if there is more to say than the reason's own words
+    reason: ReviewReason | None = None
+    detail: str = ""  # more detail than the reason's label, if any
     applied: bool = False  # booked by this run
 
-    key: str = ""  # by which the next statement knows it, if it is kept for review
+    key: str = ""  # the `StatementRow.key` that it has if it is kept for review
     row_id: int | None = None  # of the `StatementRow` that keeps it
     is_reversal: bool = False
     is_dismissed: bool = False
@@ -83,34 +83,34 @@ class Finding:
 @dataclass
 class Comparison:
     statement: Statement
-    findings: list[Finding]  # of the statement's rows
-    missing_in_statement: list[Finding] = field(default_factory=list)
+    findings: list[ComparedPayment]  # of the statement's rows
+    missing_in_statement: list[ComparedPayment] = field(default_factory=list)
 
-    def _named(self, name: str) -> list[Finding]:
+    def _in_list(self, name: str) -> list[ComparedPayment]:
         return [f for f in self.findings if not f.is_dismissed and f.list_name == name]
 
     @property
-    def matched(self) -> list[Finding]:
-        return self._named("matched")
+    def matched(self) -> list[ComparedPayment]:
+        return self._in_list("matched")
 
     @property
-    def missing_in_ledger(self) -> list[Finding]:
-        return self._named("missing_in_ledger")
+    def missing_in_ledger(self) -> list[ComparedPayment]:
+        return self._in_list("missing_in_ledger")
 
     @property
-    def amount_mismatch(self) -> list[Finding]:
-        return self._named("amount_mismatch")
+    def amount_mismatch(self) -> list[ComparedPayment]:
+        return self._in_list("amount_mismatch")
 
     @property
-    def needs_review(self) -> list[Finding]:
-        return self._named("needs_review")
+    def needs_review(self) -> list[ComparedPayment]:
+        return self._in_list("needs_review")
 
     @property
-    def lists(self) -> dict[str, list[Finding]]:
+    def lists(self) -> dict[str, list[ComparedPayment]]:
         return {name: getattr(self, name) for name in LISTS}
 
     @property
-    def applied(self) -> list[Finding]:
+    def applied(self) -> list[ComparedPayment]:
         return [finding for finding in self.findings if finding.applied]
 
     @property

@@ -11,7 +11,7 @@ from payments.recording import record_payment
 from payments.reports import PaymentReport
 from payments.services import assign_payment
 from payments.statements import queries
-from payments.statements.matching import DEFAULT_METHOD, reference_for
+from payments.statements.matching import DEFAULT_METHOD, generated_reference
 from payments.statements.models import ReviewStatus, RowDecision, StatementRow
 from tenants.actors import Actor
 from tenants.roles import Action
@@ -36,18 +36,20 @@ def assign_row(
     intent = actor.make_intent("assign_row", request_id, note, **meaning)
 
     def effect() -> RowDecision:
-        row = _lock_open(actor, row_id)
-        report = replace(_report(row, amount), subscriber_id=subscriber_id)
+        row = _lock_open_row(actor, row_id)
+        report = replace(_payment_report(row, amount), subscriber_id=subscriber_id)
         if manager_id:
-            payment = _record(actor, _unnamed(report), note, hold=True)
+            payment = _record_new_payment(actor, _without_payee(report), note, hold=True)
         else:
-            payment = _record(actor, report, note)
+            payment = _record_new_payment(actor, report, note)
         if payment.status == Status.UNASSIGNED:
             ids = {"subscriber_id": subscriber_id, "manager_id": manager_id}
-            assign_payment(actor, request_id=_key(row), payment_id=payment.id, note=note, **ids)
+            assign_payment(
+                actor, request_id=_assignment_key(row), payment_id=payment.id, note=note, **ids
+            )
         elif (payment.subscriber_id, payment.manager_id) != (subscriber_id, manager_id):
             raise _already_booked()
-        return _decide(intent, row, ReviewStatus.ASSIGNED, payment)
+        return _record_decision(intent, row, ReviewStatus.ASSIGNED, payment)
 
     return at_most_once(RowDecision, intent, effect)
 
@@ -55,26 +57,27 @@ def assign_row(
 def link_row(
     actor: Actor, *, request_id: str, row_id: int, line_id: int, note: str = ""
 ) -> Outcome[RowDecision]:
-    """Say that a line which a person typed is this row. No wallet changes."""
+    """Record that a line which was booked by hand is this row's payment. No wallet changes."""
     actor.require(Action.MANAGE)
     intent = actor.make_intent("link_row", request_id, note, row=row_id, line=line_id)
 
     def effect() -> RowDecision:
-        row, line = _lock_open(actor, row_id), Line.find(actor, line_id)
+        row, line = _lock_open_row(actor, row_id), Line.find(actor, line_id)
         payment = Payment.of(actor.tenant).filter(line=line).first()
-        if payment and line.id == row.line_id:  # it came by another road, under another of its ids
+        # The payment was recorded from another source, under another of its references.
+        if payment and line.id == row.line_id:
             _check_same_payment(row, payment)
         else:
-            report = _unnamed(_report(row, row.certain_amount or line.amount))
-            payment = _record(actor, report, note, hold=True)
+            report = _without_payee(_payment_report(row, row.certain_amount or line.amount))
+            payment = _record_new_payment(actor, report, note, hold=True)
             if payment.status == Status.UNASSIGNED:
-                key = _key(row)
+                key = _assignment_key(row)
                 assign_payment(
                     actor, request_id=key, payment_id=payment.id, line_id=line_id, note=note
                 )
             elif payment.line_id != line_id:
                 raise _already_booked()
-        return _decide(intent, row, ReviewStatus.LINKED, payment)
+        return _record_decision(intent, row, ReviewStatus.LINKED, payment)
 
     return at_most_once(RowDecision, intent, effect)
 
@@ -90,12 +93,12 @@ def dismiss_row(
         row = StatementRow.find(actor, row_id, lock=True)
         if row.status != ReviewStatus.WAITING:
             raise _already_decided()
-        return _decide(intent, row, ReviewStatus.DISMISSED, None)
+        return _record_decision(intent, row, ReviewStatus.DISMISSED, None)
 
     return at_most_once(RowDecision, intent, effect)
 
 
-def _lock_open(actor: Actor, row_id: int) -> StatementRow:
+def _lock_open_row(actor: Actor, row_id: int) -> StatementRow:
     row = StatementRow.find(actor, row_id, lock=True)
     if row.is_reversal:
         message = _(
@@ -107,14 +110,14 @@ def _lock_open(actor: Actor, row_id: int) -> StatementRow:
     return row
 
 
-def _report(row: StatementRow, amount: int | None) -> PaymentReport:
+def _payment_report(row: StatementRow, amount: int | None) -> PaymentReport:
     if amount is None and row.certain_amount is None:
         raise Invalid.field("amount", _("The row's amount is in doubt. Give what really came in."))
     if amount and row.certain_amount not in (None, amount):
         raise Invalid.field("amount", _("The statement has another amount. No money moved."))
     return PaymentReport(
         method=_method(row),
-        reference=row.reference if row.match_key else reference_for(row.key),
+        reference=row.reference if row.match_key else generated_reference(row.key),
         amount=amount or row.certain_amount or 0,
         account=row.account,
         phone=row.phone,
@@ -126,7 +129,7 @@ def _report(row: StatementRow, amount: int | None) -> PaymentReport:
 
 
 def _method(row: StatementRow) -> str:
-    """A statement that named no method has the one under which its reference is known, if any.
+    """The row's method. If its statement named none, the one that its reference is booked under.
 
     Otherwise the same receipt could pass for another provider's, and be booked twice.
     """
@@ -139,12 +142,14 @@ def _method(row: StatementRow) -> str:
     return next((one.method for one in known if one.method not in ("", GOODWILL)), row.method)
 
 
-def _unnamed(report: PaymentReport) -> PaymentReport:
-    """The report without what names a wallet, since a person has said where it goes."""
+def _without_payee(report: PaymentReport) -> PaymentReport:
+    """The report without its account and phone, since a person has chosen the wallet."""
     return replace(report, account="", phone="")
 
 
-def _record(actor: Actor, report: PaymentReport, note: str, *, hold: bool = False) -> Payment:
+def _record_new_payment(
+    actor: Actor, report: PaymentReport, note: str, *, hold: bool = False
+) -> Payment:
     outcome = record_payment(actor, report, hold=hold, note=note or _("From a statement"))
     if outcome.replay and outcome.record.status != Status.UNASSIGNED:
         raise _already_booked()
@@ -158,11 +163,11 @@ def _check_same_payment(row: StatementRow, payment: Payment) -> None:
         raise Conflict(_("That line is another row. No money moved."), "already_assigned")
 
 
-def _key(row: StatementRow) -> str:
+def _assignment_key(row: StatementRow) -> str:
     return f"sys-row-{row.key}"
 
 
-def _decide(
+def _record_decision(
     intent: Intent, row: StatementRow, status: ReviewStatus, payment: Payment | None
 ) -> RowDecision:
     row.status, row.payment = status, payment

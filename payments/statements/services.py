@@ -1,4 +1,4 @@
-"""Reconciles a statement and records its payments, and saves the layouts that people settle."""
+"""Reconciles a statement and records its payments, and saves and deletes layouts."""
 
 from collections.abc import Container
 
@@ -14,15 +14,15 @@ from payments.matching import BATCH_SIZE
 from payments.models import Status
 from payments.recording import record_payments
 from payments.reports import PaymentReport
-from payments.statements.keeping import keep_for_review
-from payments.statements.layouts import Choices
-from payments.statements.matching import DEFAULT_METHOD, compare, references_in, take_verdict
+from payments.statements.layouts import LayoutChoices
+from payments.statements.matching import DEFAULT_METHOD, apply_verdict, compare, references_in
 from payments.statements.models import SavedLayout
-from payments.statements.queries import saved_layouts
+from payments.statements.queries import saved_choices
 from payments.statements.reading.movements import Statement
 from payments.statements.reading.statement import read_statement
-from payments.statements.reasons import Reason
+from payments.statements.reasons import ReviewReason
 from payments.statements.results import Comparison
+from payments.statements.review_queue import keep_for_review
 from tenants import audit
 from tenants.actors import Actor
 from tenants.roles import Action
@@ -34,54 +34,54 @@ def reconcile_statement(
     actor: Actor,
     source: FileSource,
     *,
-    choices: Choices | None = None,
+    choices: LayoutChoices | None = None,
     method: str = "",
     apply: bool = False,
     only_lines: Container[int | None] | None = None,
     expected_layout: str | None = None,
     progress: Progress = no_progress,
 ) -> Comparison:
-    """Hold a statement against the books. With `apply`, the result is how things stand after.
+    """Compare a statement with the books. With `apply`, also record what the books lack.
 
-    Applying needs no key: a payment is known by its reference and amount, so it is recorded once
-    however often a statement is applied. `only_lines` and `expected_layout`, a `Choices.digest`,
-    keep it to what a preview showed.
+    The result then shows how things stand afterwards. Applying needs no key: a payment is known by
+    its reference and amount, so it is recorded once however often a statement is applied.
+    `only_lines` and `expected_layout`, a `LayoutChoices.digest`, keep it to what a preview showed.
     """
     actor.require(Action.MANAGE if apply else Action.AUDIT)
     method = method.strip()
     PaymentReport(method or DEFAULT_METHOD, "any", 1).check()  # a preview refuses a bad method too
     progress(_("Reading the statement"), 0, None)
-    statement = read_as_saved(actor, source, choices or Choices())
+    statement = read_with_saved_layout(actor, source, choices or LayoutChoices())
     if expected_layout not in (None, statement.choices.digest):
         message = _("The layout has changed since you looked. No money moved. Look again.")
         raise NotAllowedNow(message, "offer_changed")
     progress(_("Matching payments"), 0, None)
     comparison = compare(actor.tenant, statement, method)
     if apply:
-        _record(actor, comparison, only_lines, progress)
+        _record_findings(actor, comparison, only_lines, progress)
         for finding in comparison.missing_in_ledger:
             if not finding.report:
-                finding.reason = Reason.NO_SUBSCRIBER
+                finding.reason = ReviewReason.NO_SUBSCRIBER
         keep_for_review(actor.tenant, comparison, method or DEFAULT_METHOD)
     return comparison
 
 
-def read_as_saved(actor: Actor, source: FileSource, choices: Choices) -> Statement:
-    """Read a statement by `choices`, and by its saved layout wherever they say nothing."""
+def read_with_saved_layout(actor: Actor, source: FileSource, choices: LayoutChoices) -> Statement:
+    """Read a statement by `choices`, with its saved layout for whatever they leave unset."""
     tenant = actor.tenant
-    saved = saved_layouts(tenant)
+    saved = saved_choices(tenant)
     return read_statement(
         source, currency=tenant.currency, zone=tenant.zone, choices=choices, saved=saved
     )
 
 
-def _record(
+def _record_findings(
     actor: Actor,
     comparison: Comparison,
     only_lines: Container[int | None] | None,
     progress: Progress,
 ) -> None:
-    """Credit what the books lack, and record that the provider vouches for what people typed."""
+    """Credit the payments that the books lack, and record those that were booked by hand."""
     due = [
         (finding, finding.report)
         for finding in comparison.findings
@@ -95,7 +95,7 @@ def _record(
         # They are judged again under their locks, since a callback may have come meanwhile.
         verdicts = record_payments(actor, reports, listed=listed, note=_("From a statement"))
         for (finding, _report), verdict in zip(batch, verdicts, strict=True):
-            take_verdict(actor.tenant, finding, verdict)
+            apply_verdict(actor.tenant, finding, verdict)
             finding.applied = verdict.status == Status.CREDITED and not verdict.replay
 
 

@@ -11,7 +11,7 @@ from typing import IO, Any
 from pycamt.parser import Camt053Parser
 
 from files.reading.cells import DateCell
-from payments.statements.bank_files.tables import BankTable, number_cell
+from payments.statements.bank_files.formats import BankTable, number_cell
 
 HEADERS = [
     *("AcctSvcrRef", "Date", "Amount", "Currency", "Status", "BkTxCd"),
@@ -20,15 +20,17 @@ HEADERS = [
 
 
 def read_camt(file: IO[bytes], _encoding: str) -> BankTable:
-    """The file names its own encoding."""
+    """The encoding is ignored, since the file declares its own."""
     tree = Camt053Parser(file.read().lstrip()).tree
     table = BankTable("camt.053", HEADERS)
     for statement in tree.iter("{*}Stmt", "{*}Rpt", "{*}Ntfctn"):
         booked = Decimal(0)
-        for entry in _all(statement, "Ntry"):
+        for entry in _find_all(statement, "Ntry"):
             table.rows += _rows(entry)
-            booked += _signed(entry) if _status(entry) == "BOOK" else 0
-        balances = {_text(b, "Tp/CdOrPrtry/Cd"): _signed(b) for b in _all(statement, "Bal")}
+            booked += _signed_amount(entry) if _status(entry) == "BOOK" else 0
+        balances = {
+            _text(b, "Tp/CdOrPrtry/Cd"): _signed_amount(b) for b in _find_all(statement, "Bal")
+        }
         opening = balances.get("OPBD", balances.get("PRCD"))
         table.check_balances(opening, booked, balances.get("CLBD"))
     return table
@@ -36,8 +38,8 @@ def read_camt(file: IO[bytes], _encoding: str) -> BankTable:
 
 def _rows(entry: Any) -> list[list[str]]:
     """One row or, for a batch whose parts add up to it, one for each part."""
-    amount, currency = _signed(entry), _all(entry, "Amt")[0].get("Ccy", "")
-    reference, parts = _text(entry, "AcctSvcrRef"), _all(entry, "NtryDtls/TxDtls")
+    amount, currency = _signed_amount(entry), _find_all(entry, "Amt")[0].get("Ccy", "")
+    reference, parts = _text(entry, "AcctSvcrRef"), _find_all(entry, "NtryDtls/TxDtls")
 
     def row(part: Any, reference: str, amount: Decimal) -> list[str]:
         return [
@@ -49,14 +51,14 @@ def _rows(entry: Any) -> list[list[str]]:
             _kind(entry, part),
             _text(part, "RltdPties/Dbtr/Nm", "RltdPties/Dbtr/Pty/Nm"),
             _text(part, "RmtInf/Strd/CdtrRefInf/Ref")
-            or " ".join(line.text or "" for line in _all(part, "RmtInf/Ustrd")),
+            or " ".join(line.text or "" for line in _find_all(part, "RmtInf/Ustrd")),
             _text(part, "Refs/EndToEndId"),
             _text(entry, "AddtlNtryInf"),
         ]
 
     if len(parts) == 1:
         return [row(parts[0], reference or _text(parts[0], "Refs/AcctSvcrRef"), amount)]
-    shares = [_share(entry, part, currency) for part in parts]
+    shares = [_part_amount(entry, part, currency) for part in parts]
     if not parts or not all(shares) or sum(shares) != amount:
         return [row(entry, reference, amount)]  # it names no payer, so a person will look at it
     return [
@@ -65,17 +67,17 @@ def _rows(entry: Any) -> list[list[str]]:
     ]
 
 
-def _share(entry: Any, part: Any, currency: str) -> Decimal:
+def _part_amount(entry: Any, part: Any, currency: str) -> Decimal:
     """A part's own amount in the account's currency, or zero if it gives none."""
-    amounts = [*_all(part, "Amt"), *_all(part, "AmtDtls/TxAmt/Amt")]
+    amounts = [*_find_all(part, "Amt"), *_find_all(part, "AmtDtls/TxAmt/Amt")]
     share = next((Decimal(a.text) for a in amounts if a.get("Ccy") == currency), Decimal(0))
     return share * _sign(_text(part, "CdtDbtInd") or _text(entry, "CdtDbtInd"))
 
 
 def _kind(entry: Any, part: Any) -> str:
-    if _text(entry, "RvslInd") in ("true", "1") or _all(part, "RtrInf"):
+    if _text(entry, "RvslInd") in ("true", "1") or _find_all(part, "RtrInf"):
         return "Reversal"
-    coded = part if _all(part, "BkTxCd/Domn") else entry
+    coded = part if _find_all(part, "BkTxCd/Domn") else entry
     codes = [_text(coded, f"BkTxCd/Domn/{path}") for path in ("Cd", "Fmly/Cd", "Fmly/SubFmlyCd")]
     return " ".join(codes).strip() or _text(entry, "BkTxCd/Prtry/Cd")
 
@@ -84,7 +86,7 @@ def _status(entry: Any) -> str:
     return _text(entry, "Sts/Cd", "Sts/Prtry", "Sts")
 
 
-def _signed(element: Any) -> Decimal:
+def _signed_amount(element: Any) -> Decimal:
     return Decimal(_text(element, "Amt")) * _sign(_text(element, "CdtDbtInd"))
 
 
@@ -92,11 +94,13 @@ def _sign(indicator: str) -> int:
     return {"CRDT": 1, "DBIT": -1}[indicator]
 
 
-def _all(element: Any, path: str) -> list[Any]:
+def _find_all(element: Any, path: str) -> list[Any]:
     return list(element.iterfind("/".join(f"{{*}}{step}" for step in path.split("/"))))
 
 
 def _text(element: Any, *paths: str) -> str:
     """The text at the first of these paths that has any."""
-    texts = ("".join(found.itertext()).strip() for path in paths for found in _all(element, path))
+    texts = (
+        "".join(found.itertext()).strip() for path in paths for found in _find_all(element, path)
+    )
     return next(filter(None, texts), "")

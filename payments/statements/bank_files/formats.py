@@ -1,20 +1,22 @@
-"""Tells a bank file by its start, and reads it."""
+"""Recognises a bank file's format from its start, and reads it into a `BankTable`."""
 
 import logging
 import re
+from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import IO
 
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
 from core.errors import Invalid
+from files.reading.cells import NumberCell, Sheet
 from files.reading.decoding import as_file, opening_text
 from files.reading.errors import quoted, unreadable
-from payments.statements.bank_files.tables import BankTable
 
 MAX_BANK_FILE_BYTES = 20 * 2**20  # the libraries hold a whole file in memory
 
-# They would copy parts of a statement into the log. The caller is told what is wrong with it.
+# These libraries would log parts of a statement. Their errors reach the caller instead.
 for library in ("mt940", "ofxtools"):
     logging.getLogger(library).setLevel(logging.CRITICAL)
 
@@ -24,6 +26,33 @@ FORMATS = [
     ("camt.053", r"(?s)\A\s*<.*BkToCstmr", "camt.read_camt"),
     ("MT940", r"(?s)(\A|[\r\n]|\{4:) *:20:.{0,2000}[\r\n] *:25P?:", "swift.read_mt940"),
 ]
+
+
+@dataclass
+class BankTable:
+    name: str
+    headers: list[str]
+    rows: list[list[str]] = field(default_factory=list)
+    imbalance: str = ""  # how the entries fail to add up to the file's own balances
+
+    def check_balances(
+        self, opening: Decimal | None, moved: Decimal, closing: Decimal | None
+    ) -> None:
+        if opening is not None and closing is not None and opening + moved != closing:
+            self.imbalance = _(
+                "The entries take the opening balance of %(opening)s to %(sum)s, "
+                "but the closing balance is %(closing)s."
+            ) % {"opening": opening, "sum": opening + moved, "closing": closing}
+
+    def as_sheet(self) -> Sheet:
+        """The table as a sheet. Entries are numbered from 1, in place of line numbers."""
+        return Sheet(lambda _padded: enumerate([self.headers, *self.rows]), self.name)
+
+
+def number_cell(amount: Decimal) -> NumberCell:
+    if not amount.is_finite() or abs(amount.adjusted()) > 30:
+        raise ValueError("an amount is out of range")
+    return NumberCell(f"{amount:f}")
 
 
 def read_bank_file(file: IO[bytes], encoding: str) -> BankTable | None:

@@ -9,13 +9,13 @@ from ofxtools.Parser import OFXTree
 from ofxtools.Types import DateTime
 
 from files.reading.cells import DateCell
-from payments.statements.bank_files.tables import BankTable, number_cell
+from payments.statements.bank_files.formats import BankTable, number_cell
 
 HEADERS = ["FITID", "DTPOSTED", "TRNAMT", "TRNTYPE", "Currency", "NAME", "MEMO", "CORRECTFITID"]
 
 
 def read_ofx(file: IO[bytes], _encoding: str) -> BankTable:
-    """The file names its own encoding, and gives no opening balance to check the entries by."""
+    """The file declares its own encoding. It has no opening balance, so no sum is checked."""
     # The tree is not converted to ofxtools' models, which refuse a file for one overlong name.
     root = OFXTree().parse(file)
     table = BankTable("OFX", HEADERS)

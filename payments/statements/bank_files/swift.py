@@ -8,7 +8,7 @@ import mt940
 
 from files.reading.cells import DateCell
 from files.reading.decoding import text_lines
-from payments.statements.bank_files.tables import BankTable, number_cell
+from payments.statements.bank_files.formats import BankTable, number_cell
 
 HEADERS = [
     *("Bank reference", "Customer reference", "Date", "Amount", "Currency", "Type code"),

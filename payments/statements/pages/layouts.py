@@ -12,10 +12,10 @@ from django.utils.translation import gettext_lazy as _
 
 from core.errors import DomainError, Invalid
 from files.reading.errors import quoted, unreadable
-from payments.statements.layouts import COLUMN_NAMES, MEANINGS, Choices, Unit
+from payments.statements.layouts import COLUMN_NAMES, MEANINGS, AmountUnit, LayoutChoices
 from payments.statements.models import MAX_LAYOUT_NAME_LENGTH, SavedLayout
 from payments.statements.pages.statements import money_in
-from payments.statements.queries import saved_layouts
+from payments.statements.queries import saved_choices
 from payments.statements.reading.movements import Movement, Statement
 from payments.statements.reading.statement import read_statement
 from payments.statements.reading.survey import Survey, survey_statement
@@ -34,7 +34,9 @@ NOT_SAID = ("", _("Not said"))
 
 
 class SettingsForm(ReadingForm):
-    unit = forms.ChoiceField(label=_("Amounts"), required=False, choices=[AUTOMATIC, *Unit.choices])
+    unit = forms.ChoiceField(
+        label=_("Amounts"), required=False, choices=[AUTOMATIC, *AmountUnit.choices]
+    )
 
 
 @page("statements/layout/", "statement_layout")
@@ -56,9 +58,9 @@ class Settle(UploadedFilePage):
         sent, tenant = self.request.POST, self.actor.tenant
         settings = SettingsForm(sent)
         settings.is_valid()
-        choices, survey = Choices(**settings.cleaned_data), None
+        choices, survey = LayoutChoices(**settings.cleaned_data), None
         try:
-            survey = survey_statement(self.file, choices, saved_layouts(tenant))
+            survey = survey_statement(self.file, choices, saved_choices(tenant))
             if sent.get("headers") == survey.headers_key:  # the form is about these columns
                 choices = self._sent_choices(choices, survey)
                 survey = survey_statement(self.file, choices)
@@ -82,7 +84,7 @@ class Settle(UploadedFilePage):
                 problem = ui.notice(error.message, tone="bad")
         return self._draw_form(choices, survey, statement, problem)
 
-    def _sent_choices(self, settings: Choices, survey: Survey) -> Choices:
+    def _sent_choices(self, settings: LayoutChoices, survey: Survey) -> LayoutChoices:
         sent = self.request.POST
         columns: dict[str, str] = {}
         ignored = []
@@ -110,7 +112,11 @@ class Settle(UploadedFilePage):
         return replace(chosen, meanings=meanings)
 
     def _draw_form(
-        self, choices: Choices, survey: Survey | None, statement: Statement | None, problem: str
+        self,
+        choices: LayoutChoices,
+        survey: Survey | None,
+        statement: Statement | None,
+        problem: str,
     ) -> HttpResponse:
         settings = SettingsForm(initial=choices.as_json())
         if choices.encoding and choices.encoding not in dict(

@@ -16,7 +16,7 @@ from core.text import fold
 from payments.statements import queries
 from payments.statements.models import ReviewStatus, RowDecision, StatementRow
 from payments.statements.pages.statements import money_in
-from payments.statements.reasons import Reason
+from payments.statements.reasons import ReviewReason
 from payments.statements.review import assign_row, dismiss_row, link_row
 from tenants.models import Manager
 from tenants.roles import Action, Role
@@ -214,7 +214,9 @@ class Assign(DecisionPage):
         twice = _("If it is booked already, link it instead, or it will be counted twice.")
         return ui.join(
             [
-                ui.notice(twice, tone="warn") if self.row.reason == Reason.LOOKS_BOOKED else "",
+                ui.notice(twice, tone="warn")
+                if self.row.reason == ReviewReason.LOOKS_BOOKED
+                else "",
                 ui.facts(
                     (_("Reference"), self.row.reference),
                     (

@@ -13,9 +13,9 @@ from django.utils.translation import ngettext
 
 from core.errors import Invalid, NotAllowedNow
 from files.reading.table import MAX_LINES
-from payments.statements.keeping import rows_to_keep
 from payments.statements.queries import statement_methods
-from payments.statements.results import LISTS, Comparison, Finding
+from payments.statements.results import LISTS, ComparedPayment, Comparison
+from payments.statements.review_queue import rows_to_keep
 from payments.statements.services import reconcile_statement
 from web.pages import formats, ui
 from web.pages.base import url
@@ -150,7 +150,7 @@ class Preview(UploadedFilePage):
         deposited = _("Deposited %(total)s.") % {"total": _total(result.applied)}
         return self.done(deposited if result.applied else _("Done. No money moved."), here)
 
-    def _columns(self, findings: list[Finding]) -> list[ui.Column]:
+    def _columns(self, findings: list[ComparedPayment]) -> list[ui.Column]:
         columns = [
             ui.Column(_("Reference"), _reference),
             ui.Column(_("Account"), _account),
@@ -162,7 +162,7 @@ class Preview(UploadedFilePage):
             columns += [ui.Column(_("Why"), lambda row: row.message), ui.Column("", self._remedy)]
         return columns
 
-    def _remedy(self, finding: Finding) -> str:
+    def _remedy(self, finding: ComparedPayment) -> str:
         if finding.payment_id and not finding.is_reversal:
             return self.button("payment", finding.payment_id, label=_("Review"))
         if not finding.row_id:
@@ -177,11 +177,11 @@ def money_in(amount: Decimal, currency: str) -> str:
     return formats.money(int(amount.scaleb(formats.currency().exponent)))
 
 
-def _total(findings: list[Finding]) -> str:
+def _total(findings: list[ComparedPayment]) -> str:
     return money_in(sum((f.amount for f in findings), Decimal(0)), formats.currency().code)
 
 
-def _as_bitmap(findings: list[Finding]) -> str:
+def _as_bitmap(findings: list[ComparedPayment]) -> str:
     """The findings' lines as one bit each, so that the longest file's fit in a form."""
     lines = [finding.line or 0 for finding in findings]
     bits = bytearray(max(lines, default=0) // 8 + 1)
@@ -196,13 +196,13 @@ def _from_bitmap(text: str) -> set[int]:
     return {at * 8 + bit for at, byte in enumerate(bits) for bit in range(8) if byte >> bit & 1}
 
 
-def _reference(finding: Finding) -> str:
+def _reference(finding: ComparedPayment) -> str:
     place = finding.line and _("line %(line)d") % {"line": finding.line}
     when = ui.isolated(formats.day(finding.period.start), place)
     return ui.two_lines(ui.code(finding.reference or "—"), when)
 
 
-def _account(finding: Finding) -> str:
+def _account(finding: ComparedPayment) -> str:
     row = finding.movement
     name = finding.account or (row and (row.payer_name or row.description)) or ""
     if finding.user_id:
@@ -210,7 +210,7 @@ def _account(finding: Finding) -> str:
     return name
 
 
-def _booked(finding: Finding) -> str:
+def _booked(finding: ComparedPayment) -> str:
     if not finding.journal_id:
         return ""
     amount = money_in(finding.ledger_amount or finding.amount, formats.currency().code)

@@ -6,22 +6,22 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from files.reading.dates import CellPeriod
-from payments.statements.layouts import Choices
-from payments.statements.reasons import Reason
+from payments.statements.layouts import LayoutChoices
+from payments.statements.reasons import ReviewReason
 
 
 class Doubt(NamedTuple):
-    """Why the statement alone cannot vouch for a row."""
+    """Why a row cannot be booked from the statement alone."""
 
-    reason: Reason
-    message: str = ""  # if there is more to say than the reason's own words
+    reason: ReviewReason
+    message: str = ""  # more detail than the reason's label, if any
 
 
 @dataclass(frozen=True)
-class Question:
-    """Something about the layout that a person has to settle."""
+class LayoutQuestion:
+    """Something unclear about the layout, which a person has to answer."""
 
-    reason: Reason
+    reason: ReviewReason
     message: str
     option: str  # how the command line answers it
 
@@ -54,11 +54,11 @@ class Movement:
     doubt: Doubt | None = None
     digest: str = ""  # of the row's cells as written, so it is the same in every layout
     key: str = ""  # the reference's letters and digits
-    keys: frozenset[str] = frozenset()  # of both references: all that it may be known by
+    keys: frozenset[str] = frozenset()  # the match keys of both references
 
 
 @dataclass(frozen=True, slots=True)
-class Figure:
+class PrintedFigure:
     """A total or a balance that the file prints."""
 
     line: int
@@ -74,7 +74,7 @@ class Statement:
     headers: dict[str, str]
     headers_key: str
     all_headers: list[str]
-    choices: Choices  # everything that it was read by, ready to be saved
+    choices: LayoutChoices  # all the choices that were used, ready to be saved
     payments: list[Movement] = field(default_factory=list)
     first_rows: list[Movement] = field(default_factory=list)  # payments or not, for a preview
     # Rows that undo a payment which is not in the file, each with the keys of what it may undo.
@@ -82,5 +82,5 @@ class Statement:
     failed_keys: set[str] = field(default_factory=set)  # of failed and pending rows
     digests: set[str] = field(default_factory=set)  # of every row with an amount
     left_out: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
-    questions: list[Question] = field(default_factory=list)
+    questions: list[LayoutQuestion] = field(default_factory=list)
     period: CellPeriod | None = None

@@ -15,29 +15,35 @@ from files.reading.headers import Header, best_header, possible_headers
 from files.reading.sheets import open_sheets
 from files.reading.table import FileTable
 from payments.statements.bank_files.formats import read_bank_file
-from payments.statements.layouts import PLAIN, READY, Choices, Layout, headers_key
+from payments.statements.layouts import (
+    BUILT_IN_LAYOUTS,
+    PLAIN_LAYOUT,
+    BuiltInLayout,
+    LayoutChoices,
+    headers_key,
+)
 
 
-class Saved(NamedTuple):
-    """A layout that a person settled."""
+class SavedChoices(NamedTuple):
+    """A `SavedLayout`'s contents, for reading without the database."""
 
     name: str
     headers_key: str
-    choices: Choices
+    choices: LayoutChoices
 
 
 @dataclass(frozen=True)
 class OpenStatement:
     header: Header
-    layout: Layout
-    choices: Choices  # those given, over the saved ones
+    layout: BuiltInLayout
+    choices: LayoutChoices  # those given, with the saved ones as defaults
     saved_as: str
     encoding: str  # the one that it opened in
     imbalance: str  # of a bank file
 
     @property
     def columns(self) -> dict[str, str]:
-        """The chosen columns. One that the layout would find under an ignored header is off."""
+        """The header chosen for each column. A column whose header is ignored gets ""."""
         found = self.header.match(self.layout.columns, self.choices.columns)
         ignored = {index for label in self.choices.ignored for index in self.header.find(label)}
         chosen = dict(self.choices.columns)
@@ -58,7 +64,7 @@ class OpenStatement:
 
 @contextmanager
 def open_statement(
-    source: FileSource, choices: Choices, saved: Sequence[Saved]
+    source: FileSource, choices: LayoutChoices, saved: Sequence[SavedChoices]
 ) -> Iterator[OpenStatement]:
     """A file that is not UTF-8 opens only in the encoding given, or saved with its headers."""
     file = as_file(source)
@@ -67,14 +73,16 @@ def open_statement(
             opened = _open(stack, file, choices, saved, choices.encoding)
         except Invalid as error:
             may_be_saved = error.reason == "encoding_wrong" and not choices.encoding
-            if not may_be_saved or not (found := _open_as_saved(stack, file, choices, saved)):
+            if not may_be_saved or not (
+                found := _open_in_saved_encoding(stack, file, choices, saved)
+            ):
                 raise
             opened = found
         yield opened
 
 
-def _open_as_saved(
-    stack: ExitStack, file: IO[bytes], choices: Choices, saved: Sequence[Saved]
+def _open_in_saved_encoding(
+    stack: ExitStack, file: IO[bytes], choices: LayoutChoices, saved: Sequence[SavedChoices]
 ) -> OpenStatement | None:
     for encoding in sorted({one.choices.encoding for one in saved} - {""}):
         alike = [one for one in saved if one.choices.encoding == encoding]
@@ -88,7 +96,11 @@ def _open_as_saved(
 
 
 def _open(
-    stack: ExitStack, file: IO[bytes], choices: Choices, saved: Sequence[Saved], encoding: str
+    stack: ExitStack,
+    file: IO[bytes],
+    choices: LayoutChoices,
+    saved: Sequence[SavedChoices],
+    encoding: str,
 ) -> OpenStatement:
     bank = read_bank_file(file, encoding)
     sheets = [bank.as_sheet()] if bank else stack.enter_context(open_sheets(file, encoding))
@@ -98,16 +110,19 @@ def _open(
     by_key = {one.headers_key: one for one in saved}
     known = [header for header in headers if headers_key(header) in by_key]
     if known:
-        settled = by_key[headers_key(known[0])]
-        headers = [header for header in known if headers_key(header) == settled.headers_key]
-        choices = choices.over(settled.choices)
+        match = by_key[headers_key(known[0])]
+        headers = [header for header in known if headers_key(header) == match.headers_key]
+        choices = choices.with_defaults(match.choices)
         headers = [header for header in headers if header.sheet.name == choices.sheet] or headers
-    layout = next((ready for h in headers for ready in READY.values() if ready.fits(h)), PLAIN)
+    layout = next(
+        (built_in for h in headers for built_in in BUILT_IN_LAYOUTS.values() if built_in.fits(h)),
+        PLAIN_LAYOUT,
+    )
     return OpenStatement(
         header=best_header(headers, layout.columns, choices),
         layout=layout,
         choices=choices,
-        saved_as=settled.name if known else "",
+        saved_as=match.name if known else "",
         encoding=encoding,
         imbalance=bank.imbalance if bank else "",
     )

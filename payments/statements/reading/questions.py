@@ -13,10 +13,10 @@ from files.reading.amounts import is_currency_code
 from files.reading.errors import quoted
 from files.reading.table import FileRow, FileTable
 from files.reading.texts import NULLS, normalise_keyword
-from payments.statements.layouts import MEANINGS, PLAIN, Unit, fits_any
-from payments.statements.reading.movements import Question
+from payments.statements.layouts import MEANINGS, PLAIN_LAYOUT, AmountUnit, matches_any
+from payments.statements.reading.movements import LayoutQuestion
 from payments.statements.reading.opening import OpenStatement
-from payments.statements.reasons import Reason
+from payments.statements.reasons import ReviewReason
 
 MAX_VALUES_ASKED = 50
 COUNTS_IN_CENTS = re.compile(
@@ -27,38 +27,38 @@ COUNTS_IN_CENTS = re.compile(
 GATEWAY_ID = re.compile("(ch|pi|py|pay|txn)_")
 
 
-class Questions:
+class LayoutQuestions:
     def __init__(self, opened: OpenStatement, table: FileTable, currency: Currency) -> None:
         self.layout, self.choices, self.header = opened.layout, opened.choices, opened.header
         self.table, self.currency = table, currency
-        self.asked: dict[Question, None] = {}  # in the order in which they came up
+        self.asked: dict[LayoutQuestion, None] = {}  # in the order in which they came up
         self.has_values = {name: any(table.cells(name)) for name in [*MEANINGS, "currency"]}
         self.known_meaning = lru_cache(maxsize=1000)(self._known_meaning)
-        self.ignored = self._ignored_places(opened)
+        self.ignored = self._ignored_columns(opened)
         self.unread = self._unread_columns()
         self.unit = self.choices.unit or self.layout.unit
         self.unit_question = None if self.unit else self._unit_question()
 
-    def ask(self, question: Question) -> Question:
+    def ask(self, question: LayoutQuestion) -> LayoutQuestion:
         if len(self.asked) < MAX_VALUES_ASKED:
             self.asked[question] = None
         return question
 
-    def meaning(self, row: FileRow, name: str) -> str | Question:
+    def meaning(self, row: FileRow, name: str) -> str | LayoutQuestion:
         """What the row's direction, status or kind is. It is empty if the file has none."""
         if not self.has_values[name]:
             return ""
         if meaning := self.known_meaning(name, row[name]):
             return meaning
         words = {"header": quoted(self.table.headers[name]), "value": quoted(row[name].strip())}
-        return Question(
-            Reason.KIND_UNKNOWN if name == "type" else Reason.STATUS_UNKNOWN,
+        return LayoutQuestion(
+            ReviewReason.KIND_UNKNOWN if name == "type" else ReviewReason.STATUS_UNKNOWN,
             _("The column %(header)s has %(value)s, whose meaning is not known.") % words,
             f"--value {name}:VALUE={'|'.join(MEANINGS[name].values)}",
         )
 
-    def about(self, row: FileRow) -> list[Question]:
-        """The questions about other columns, and about the unit, that stop this row."""
+    def blocking(self, row: FileRow) -> list[LayoutQuestion]:
+        """The questions about unread columns, and about the unit, that hold this row for review."""
         stopping = [
             question
             for index, (question, harmless) in self.unread.items()
@@ -69,28 +69,33 @@ class Questions:
     def _known_meaning(self, name: str, value: str) -> str:
         return self.choices.meaning(name, value) or self.layout.meaning(name, value)
 
-    def _ignored_places(self, opened: OpenStatement) -> set[int]:
-        """The columns that a person has set aside, by their header or by turning a name off."""
+    def _ignored_columns(self, opened: OpenStatement) -> set[int]:
+        """The columns that a person chose to ignore, by their header or by unsetting a column."""
         still_on = {name: label for name, label in opened.columns.items() if label}
         usual = self.header.match(self.layout.columns, still_on)
         off = [usual.get(name, []) for name, label in self.choices.columns.items() if not label]
         named = map(self.header.find, self.choices.ignored)
         return {index for indexes in (*off, *named) for index in indexes}
 
-    def notes(self) -> list[int]:
-        """The places of the columns of free text."""
-        headers = [*PLAIN.columns.headers["details"], *self.layout.columns.headers["details"]]
+    def free_text_columns(self) -> list[int]:
+        """The indexes of the free-text columns."""
+        headers = [
+            *PLAIN_LAYOUT.columns.headers["details"],
+            *self.layout.columns.headers["details"],
+        ]
         places = {index for index, word in enumerate(self.header.words) if word in headers}
         read = self.table.places
         places -= {*self.ignored, *read.values()}
         return sorted(places | {read[name] for name in ("details",) if name in read})
 
-    def _unread_columns(self) -> dict[int, tuple[Question, list[str] | None]]:
+    def _unread_columns(self) -> dict[int, tuple[LayoutQuestion, list[str] | None]]:
         """For each column that is not read, its question and the values that stop no row."""
-        settled = {*self.table.places.values(), *self.ignored, *self.notes()}
+        settled = {*self.table.places.values(), *self.ignored, *self.free_text_columns()}
         words = dict(enumerate(self.header.words))
-        settled |= {index for index, word in words.items() if fits_any(word, self.layout.ignored)}
-        columns: dict[int, _Contents] = defaultdict(_Contents)
+        settled |= {
+            index for index, word in words.items() if matches_any(word, self.layout.ignored)
+        }
+        columns: dict[int, _ColumnSummary] = defaultdict(_ColumnSummary)
         for row in self.table.rows():
             if not row.fault and any(map(str.isdigit, row["date"])):
                 for index, cell in enumerate(row.all_cells):
@@ -99,21 +104,23 @@ class Questions:
         unread = {}
         for index, contents in sorted(columns.items()):
             label = self.header.label(index)
-            # Under a header of its own, a short run such as 1, 2, 3 may be codes.
+            # Under a real header, a short run such as 1, 2, 3 may be codes and not row numbers.
             may_be_codes = len(words.get(index, "")) > 2 and contents.count < 10
-            if (contents.numbers_the_rows and not may_be_codes) or label in self.choices.ignored:
+            if (contents.is_row_number and not may_be_codes) or label in self.choices.ignored:
                 continue
             harmless = self.layout.harmless.get(words.get(index, ""))
             if contents.is_currencies:
                 harmless = [self.currency.code.lower()]
             message = _("The column %(header)s is not read, and may change what a row means.")
             option = _("--column NAME=HEADER, or --ignore HEADER")
-            question = Question(Reason.COLUMN_UNREAD, message % {"header": quoted(label)}, option)
+            question = LayoutQuestion(
+                ReviewReason.COLUMN_UNREAD, message % {"header": quoted(label)}, option
+            )
             unread[index] = question, harmless
         return unread
 
-    def _unit_question(self) -> Question | None:
-        """Whole numbers are taken as written only under a header that is known to hold them so."""
+    def _unit_question(self) -> LayoutQuestion | None:
+        """Ask whether amounts are in cents, unless they have decimals or their header is known."""
         amounts = (cell for _line, cell in self.table.cells("amount", "paid_out"))
         has_decimals = any(re.search(r"[.,٫]\d\d?(?!\d)", cell) for cell in amounts)
         known = " ".join(self.layout.columns.headers["amount"]).split()
@@ -125,29 +132,31 @@ class Questions:
                 return None
         message = _("The column %(header)s may count in cents or in whole %(currency)s.")
         words = {"header": quoted(self.table.headers["amount"]), "currency": self.currency.code}
-        return Question(Reason.UNIT_UNKNOWN, message % words, f"--unit {'|'.join(Unit.values)}")
+        return LayoutQuestion(
+            ReviewReason.UNIT_UNKNOWN, message % words, f"--unit {'|'.join(AmountUnit.values)}"
+        )
 
 
 def _is_harmless(row: FileRow, index: int, patterns: Iterable[str]) -> bool:
     cell = row.all_cells[index] if index < len(row.all_cells) else ""
-    return not cell.strip() or fits_any(normalise_keyword(cell), patterns)
+    return not cell.strip() or matches_any(normalise_keyword(cell), patterns)
 
 
 @dataclass
-class _Contents:
+class _ColumnSummary:
     """What the cells of a column that is not read have in common."""
 
     count: int = 0
     is_currencies: bool = True
-    counts_from: tuple[int, ...] = (0, 1)  # the first numbers that fit so far
+    first_numbers: tuple[int, ...] = (0, 1)  # the first numbers that fit so far
 
     def add(self, cell: str) -> None:
         self.is_currencies = self.is_currencies and is_currency_code(cell.upper())
-        if self.counts_from:
-            self.counts_from = tuple(n for n in self.counts_from if cell == str(n + self.count))
+        if self.first_numbers:
+            self.first_numbers = tuple(n for n in self.first_numbers if cell == str(n + self.count))
         self.count += 1
 
     @property
-    def numbers_the_rows(self) -> bool:
+    def is_row_number(self) -> bool:
         """Two rows are too few to tell, since 1 and 2 may stand for in and out."""
-        return self.count > 2 and bool(self.counts_from)
+        return self.count > 2 and bool(self.first_numbers)

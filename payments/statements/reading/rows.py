@@ -23,19 +23,19 @@ from files.reading.texts import clean_text, display_text, identifier
 from files.reading.totals import is_balance_label, is_total_label, starts_like_total_label
 from payments.statements.layouts import (
     MEANINGS,
-    PLAIN,
+    PLAIN_LAYOUT,
     UNIT_DECIMALS,
     Direction,
     RowKind,
     RowStatus,
 )
-from payments.statements.reading.movements import Doubt, Figure, Movement, Question
+from payments.statements.reading.movements import Doubt, LayoutQuestion, Movement, PrintedFigure
 from payments.statements.reading.opening import OpenStatement
-from payments.statements.reading.questions import Questions
-from payments.statements.reasons import Reason
+from payments.statements.reading.questions import LayoutQuestions
+from payments.statements.reasons import ReviewReason
 
 PHONE_AND_NAME = re.compile(r"(\+?[\d*]{9,15}) - (.*)")  # as M-Pesa names a payer
-# Not followed by a word, as it is in a name.
+# A currency code in a title. Three capitals before another word are taken for part of a name.
 TITLE_CODE = re.compile(r"\b[A-Z]{3}\b(?:(?!\s*[^\W\d])|(?=\s(?i:account|statement|konto)))")
 TITLE_CURRENCY = re.compile(r"(?i)\b(?:currency|amounts in|devise|moneda|moeda|währung)[\s:]+(.+)")
 MAX_TEXT_CHARS = 200
@@ -47,8 +47,8 @@ class RowReader:
     ) -> None:
         layout, choices = opened.layout, opened.choices
         self.table, self.currency, self.skipped = table, currency, layout.skipped
-        self.questions = Questions(opened, table, currency)
-        self.notes = self.questions.notes()
+        self.questions = LayoutQuestions(opened, table, currency)
+        self.free_text_columns = self.questions.free_text_columns()
         self.decimals = UNIT_DECIMALS.get(self.questions.unit, 0)
         money = table.cells("amount", "paid_out", "refunded", "balance")
         self.amounts = AmountReader(money, currency, choices.decimal_mark)
@@ -57,7 +57,7 @@ class RowReader:
         self.file_currency = table.unit("amount") or _currency_in(opened.header.titles, currency)
         self.seen: Counter[bytes] = Counter()
 
-    def read(self, row: FileRow) -> Movement | list[Figure] | None:
+    def read(self, row: FileRow) -> Movement | list[PrintedFigure] | None:
         """A transaction, the figures of a total or a balance, or None for a row without money."""
         if self.skipped and row.label in self.skipped:
             return None
@@ -69,7 +69,7 @@ class RowReader:
         if not has_figure and not (row["reference"] and row["date"]):
             return None
         meanings = {name: self.questions.meaning(row, name) for name in MEANINGS}
-        if isinstance(meanings["type"], Question) and _says_out(row["type"]):
+        if isinstance(meanings["type"], LayoutQuestion) and _means_outgoing(row["type"]):
             meanings |= {"type": "", "direction": Direction.OUT}  # a kind such as "Debit"
         if meanings["status"] == RowStatus.NOT_COMPLETED or meanings["direction"] == Direction.NONE:
             return self._not_completed(row, meanings["direction"])
@@ -79,11 +79,11 @@ class RowReader:
         movement.period = self._period(row)
         if movement.period is None:
             raise BadCell(_("the date is missing"))
-        self._identify(movement, row)
-        self._judge(movement, row, meanings)
+        self._set_references_and_payer(movement, row)
+        self._set_kind_and_doubt(movement, row, meanings)
         return movement
 
-    def title_figures(self) -> list[Figure]:
+    def title_figures(self) -> list[PrintedFigure]:
         """The balances and totals that stand above the table, each after its label."""
         figures = []
         for cells in self.table.header.titles:
@@ -94,7 +94,7 @@ class RowReader:
                         if amount := self._amount(cell, foreign=True):
                             is_balance = is_balance_label(label)
                             figures.append(
-                                Figure(0, amount.value, is_balance, not is_balance, True)
+                                PrintedFigure(0, amount.value, is_balance, not is_balance, True)
                             )
         return figures
 
@@ -104,8 +104,8 @@ class RowReader:
         labels = (row.label, row["date"], row["reference"] or row["details"] or row["account"])
         if any(is_total_label(label) or is_balance_label(label) for label in labels):
             return True
-        # In any language, a row with no date and nothing to know it by is not a transaction.
-        # Its figure still has to be explained by the rows around it.
+        # In any language, a row with no date and no reference is not a transaction. Its figure must
+        # still be explained by the rows around it.
         has_figure = _has_digit(row["amount"] + row["paid_out"] + row["balance"])
         is_named = row["account"] or (row["date"] and row["reference"])
         if is_named or not has_figure or _has_digit(row["reference"]):
@@ -114,7 +114,7 @@ class RowReader:
         is_worded = "reference" in self.table.places and re.search(r"[^\W\d]{3}", row["date"])
         return not _has_digit(row["date"]) or bool(is_worded and not could_be_a_date(row["date"]))
 
-    def _figures(self, row: FileRow) -> list[Figure]:
+    def _figures(self, row: FileRow) -> list[PrintedFigure]:
         labels = [cell for cell in row.all_cells if cell.strip()]
         is_balance, is_total = (
             any(map(is_balance_label, labels)),
@@ -128,47 +128,52 @@ class RowReader:
             is_figure = _has_digit(row[name]) and not is_total_label(row[name])
             if is_figure and (amount := row.read(name, partial(self._amount, foreign=True))):
                 value = -abs(amount.value) if name == "paid_out" else amount.value
-                figures.append(Figure(row.line, value, is_balance or name == "balance", is_total))
+                figures.append(
+                    PrintedFigure(row.line, value, is_balance or name == "balance", is_total)
+                )
         return figures
 
-    def _not_completed(self, row: FileRow, direction: str | Question) -> Movement:
-        """Nothing has to be readable in such a row, but a balance or a total may count it."""
+    def _not_completed(self, row: FileRow, direction: str | LayoutQuestion) -> Movement:
+        """A failed or pending row, read as far as it can be, since a total may include it."""
         movement = Movement(row.line, Decimal(0), "", None)
         if direction != Direction.NONE:
             with suppress(BadCell):
                 movement = self._movement(row, direction)
-                self._identify(movement, row)
+                self._set_references_and_payer(movement, row)
                 movement.period = self._period(row)
         movement.is_completed = False
         return movement
 
-    def _movement(self, row: FileRow, direction: str | Question) -> Movement:
+    def _movement(self, row: FileRow, direction: str | LayoutQuestion) -> Movement:
         unit = foreign_currency(
             row.read("currency", clean_text) or self.file_currency, self.currency
         )
         unit = unit or foreign_currency(self.table.unit("amount"), self.currency)
         read = partial(self._amount, foreign=bool(unit))
-        came, went = row.read("amount", read), row.read("paid_out", read)
-        if came is None and "paid_out" not in self.table.headers:
+        paid_in, money_out = row.read("amount", read), row.read("paid_out", read)
+        if paid_in is None and "paid_out" not in self.table.headers:
             raise BadCell(_("the amount is missing, and no paid_out column was found to hold it"))
-        if came is None and went is None and row["account"]:
+        if paid_in is None and money_out is None and row["account"]:
             raise BadCell(_("the amount is missing"))
-        amount = came.value if came else Decimal(0)
+        amount = paid_in.value if paid_in else Decimal(0)
         doubt = None
-        if went and went.value:
-            if amount and abs(amount) != abs(went.value):
+        if money_out and money_out.value:
+            if amount and abs(amount) != abs(money_out.value):
                 doubt = Doubt(
-                    Reason.STATUS_UNKNOWN, _("It has money both coming in and going out.")
+                    ReviewReason.STATUS_UNKNOWN, _("It has money both coming in and going out.")
                 )
             else:
-                came, amount = went, -abs(went.value)
+                paid_in, amount = money_out, -abs(money_out.value)
         elif direction == Direction.OUT:
             amount = -abs(amount)
-        movement = Movement(row.line, amount, (came and came.currency) or unit, None, doubt=doubt)
-        movement.fee = abs(
-            self._aside(row, "fee") or (went.value if doubt and went else Decimal(0))
+        movement = Movement(
+            row.line, amount, (paid_in and paid_in.currency) or unit, None, doubt=doubt
         )
-        movement.net = self._aside(row, "net")
+        movement.fee = abs(
+            self._optional_amount(row, "fee")
+            or (money_out.value if doubt and money_out else Decimal(0))
+        )
+        movement.net = self._optional_amount(row, "net")
         if _has_digit(row["balance"]):
             balance = row.read("balance", partial(self._amount, foreign=True))
             movement.balance = balance.value if balance else None
@@ -188,8 +193,8 @@ class RowReader:
             raise BadCell(_("%(cell)s cannot be a count of cents; settle the unit"))
         return Amount(value, amount.currency)
 
-    def _aside(self, row: FileRow, name: str) -> Decimal | None:
-        """An amount that only serves to check the balance, which fails if it is needed."""
+    def _optional_amount(self, row: FileRow, name: str) -> Decimal | None:
+        """An amount that is used only to check balances, or None if it cannot be read."""
         with suppress(BadCell):
             if amount := self._amount(row[name], foreign=True):
                 return amount.value
@@ -199,7 +204,7 @@ class RowReader:
         zone = row["timezone"] or self.table.unit("date") or self.table.unit("time")
         return row.read("date", partial(self.dates.read, clock=row["time"], zone=zone))
 
-    def _identify(self, movement: Movement, row: FileRow) -> None:
+    def _set_references_and_payer(self, movement: Movement, row: FileRow) -> None:
         movement.second_reference = _text(row["second_reference"])
         movement.reference = row.read("reference", identifier)
         if "reference" in self.table.places and not movement.reference:
@@ -211,17 +216,23 @@ class RowReader:
         movement.phone, movement.payer_name = _text(row["phone"]), _text(row["payer_name"])
         if match := PHONE_AND_NAME.fullmatch(movement.payer_name):
             movement.phone, movement.payer_name = movement.phone or match[1], match[2]
-        movement.description = " ".join(map(_text, self._notes(row)))
+        movement.description = " ".join(map(_text, self._free_texts(row)))
         cells = "\t".join(sorted(cell.strip() for cell in row.all_cells)).strip()
         digest = hashlib.sha256(cells.encode(errors="replace")).digest()
         self.seen[digest] += 1
         movement.digest = hashlib.sha256(b"%b%d" % (digest, self.seen[digest])).hexdigest()
 
-    def _notes(self, row: FileRow) -> list[str]:
+    def _free_texts(self, row: FileRow) -> list[str]:
         cells = row.all_cells
-        return [cells[index] for index in self.notes if index < len(cells) and cells[index].strip()]
+        return [
+            cells[index]
+            for index in self.free_text_columns
+            if index < len(cells) and cells[index].strip()
+        ]
 
-    def _judge(self, movement: Movement, row: FileRow, meanings: dict[str, str | Question]) -> None:
+    def _set_kind_and_doubt(
+        self, movement: Movement, row: FileRow, meanings: dict[str, str | LayoutQuestion]
+    ) -> None:
         kind = meanings["type"]
         if isinstance(kind, str):
             movement.kind = kind
@@ -229,38 +240,40 @@ class RowReader:
             movement.description = f"{_text(row['type'])} {movement.description}".strip()
         if meanings["status"] == RowStatus.TAKEN_BACK:
             movement.refunded = movement.refunded or abs(movement.amount)
-        unknown = [meaning for meaning in meanings.values() if isinstance(meaning, Question)]
-        # Nobody is asked what kind of thing each of their outgoings is.
-        matters = movement.amount > 0 and movement.kind in ("", RowKind.PAYMENT)
-        questions = [*self.questions.about(row), *(unknown if matters else ())]
+        unknown = [meaning for meaning in meanings.values() if isinstance(meaning, LayoutQuestion)]
+        # Unknown values are asked about only on rows that may be incoming payments.
+        may_be_payment = movement.amount > 0 and movement.kind in ("", RowKind.PAYMENT)
+        questions = [*self.questions.blocking(row), *(unknown if may_be_payment else ())]
         for question in questions:
             self.questions.ask(question)
         if questions:
             messages = " ".join(question.message for question in questions[:5])
             movement.doubt = Doubt(questions[0].reason, messages)
-        elif not movement.kind and (note := next(filter(_is_no_payment, self._notes(row)), "")):
+        elif not movement.kind and (
+            note := next(filter(_describes_non_payment, self._free_texts(row)), "")
+        ):
             message = _("Its description is %(text)s.") % {"text": quoted(note.strip())}
-            movement.doubt = Doubt(Reason.KIND_UNKNOWN, message)
+            movement.doubt = Doubt(ReviewReason.KIND_UNKNOWN, message)
         elif self.questions.has_values["currency"] and not row["currency"]:
             message = _("The column %(header)s gives no currency for it.")
             header = quoted(self.table.headers["currency"])
-            movement.doubt = Doubt(Reason.OTHER_CURRENCY, message % {"header": header})
+            movement.doubt = Doubt(ReviewReason.OTHER_CURRENCY, message % {"header": header})
 
 
-def _is_no_payment(note: str) -> bool:
+def _describes_non_payment(note: str) -> bool:
     """True for a description that is just a direction, status or kind, and not a payment's."""
     if re.search(r"(?i)\b(failed|declined|rejected|cancell?ed|unsuccessful)\b", note):
         return True
     return len(note) < 20 and (
-        _says_out(note)
-        or PLAIN.meaning("status", note) == RowStatus.NOT_COMPLETED
-        or PLAIN.meaning("type", note) in (RowKind.OTHER, RowKind.FEE)
+        _means_outgoing(note)
+        or PLAIN_LAYOUT.meaning("status", note) == RowStatus.NOT_COMPLETED
+        or PLAIN_LAYOUT.meaning("type", note) in (RowKind.OTHER, RowKind.FEE)
     )
 
 
 @lru_cache(maxsize=1000)
-def _says_out(text: str) -> bool:
-    return PLAIN.meaning("direction", text) == Direction.OUT
+def _means_outgoing(text: str) -> bool:
+    return PLAIN_LAYOUT.meaning("direction", text) == Direction.OUT
 
 
 def _has_digit(text: str) -> bool:

@@ -10,7 +10,7 @@ from core.text import match_key
 from files.reading.errors import quoted
 from payments.statements.layouts import RowKind
 from payments.statements.reading.movements import Doubt, Movement, Statement
-from payments.statements.reasons import LeftOut, Reason
+from payments.statements.reasons import LeftOut, ReviewReason
 from wallets.models import MAX_REFERENCE_LENGTH
 
 # A description is free text, so these words never make a row a payment.
@@ -36,14 +36,17 @@ def sort_movements(statement: Statement, movements: list[Movement]) -> None:
         elif not why and (row.refunded or _says_taken_back(row)):
             row.refunded = row.refunded or row.amount
             undoing.append(row)
-    _take_back(statement, undoing)
+    _apply_reversals(statement, undoing)
     counts = Counter(payment.key for payment in statement.payments)
     for payment in statement.payments:
         payment.doubt = _doubt(payment, counts[payment.key])
 
 
-def is_bookable(row: Movement) -> bool:
-    """Words with no number among them are what a payer wrote, and will write again next month."""
+def has_bookable_reference(row: Movement) -> bool:
+    """Whether the row's reference identifies one payment.
+
+    Words with no digit do not: the payer wrote them, and may write them again next month.
+    """
     text = row.reference
     is_word = len(text) > 3 and text.isalpha() and (text.islower() or text.istitle())
     is_words = (is_word or " " in text or row.key in NO_REFERENCE) and not re.search(r"\d", text)
@@ -70,30 +73,38 @@ def _says_taken_back(row: Movement) -> bool:
     return row.kind == RowKind.TAKEN_BACK or bool(TAKING_BACK.search(row.description))
 
 
-def _take_back(statement: Statement, undoing: list[Movement]) -> None:
-    """Money that leaves under a payment's reference, and is not called a fee, takes it back."""
+def _apply_reversals(statement: Statement, undoing: list[Movement]) -> None:
+    """Set `refunded` on the payments that these rows undo. List the other rows as reversals.
+
+    Money that goes out under a payment's reference undoes that payment, unless it is a fee.
+    """
     in_file = {key for payment in statement.payments for key in payment.keys}
-    gone: dict[str, Decimal] = defaultdict(Decimal)
-    suspects: set[object] = set()  # accounts, amounts, and pairs of the two
+    refunded_by_key: dict[str, Decimal] = defaultdict(Decimal)
+    clues: set[object] = set()  # accounts, amounts, and pairs of the two
     is_unsigned = all(row.amount > 0 for row in undoing)
     for row in undoing:
         keys = _keys_undone_by(row)
         for key in keys & in_file:
-            gone[key] += -row.amount if row.amount < 0 else row.refunded
+            refunded_by_key[key] += -row.amount if row.amount < 0 else row.refunded
         if keys - in_file and (row.amount > 0 or not keys & in_file):
             statement.reversals.append((row, keys - in_file))
-        # A refund that names no payment may be of any by its account or, failing that, amount.
-        is_loose = row.amount < 0 and not keys & in_file
-        if not row.original and (is_loose or (is_unsigned and row.kind == RowKind.TAKEN_BACK)):
-            suspects |= _suspects_of(row)
+        # A refund that names no payment may be for any with the same account or, failing that,
+        # amount.
+        names_no_payment = row.amount < 0 and not keys & in_file
+        if not row.original and (
+            names_no_payment or (is_unsigned and row.kind == RowKind.TAKEN_BACK)
+        ):
+            clues |= _refund_clues(row)
     for payment in statement.payments:
-        payment.refunded = max([payment.refunded, *(gone.get(k, Decimal(0)) for k in payment.keys)])
+        payment.refunded = max(
+            [payment.refunded, *(refunded_by_key.get(k, Decimal(0)) for k in payment.keys)]
+        )
         payer, amount = match_key(payment.account), payment.amount
-        if not payment.refunded and suspects & {payer, amount, (payer, amount)}:
+        if not payment.refunded and clues & {payer, amount, (payer, amount)}:
             payment.refunded = amount
 
 
-def _suspects_of(row: Movement) -> set[object]:
+def _refund_clues(row: Movement) -> set[object]:
     payer, amount = match_key(row.account), abs(row.amount)
     if not _says_taken_back(row):
         return {(payer, amount)} if payer else set()
@@ -112,13 +123,13 @@ def _keys_undone_by(row: Movement) -> set[str]:
 
 def _doubt(payment: Movement, count: int) -> Doubt | None:
     if payment.refunded:
-        return Doubt(Reason.TAKEN_BACK)
+        return Doubt(ReviewReason.TAKEN_BACK)
     if payment.doubt:
         return payment.doubt
-    if not is_bookable(payment):
+    if not has_bookable_reference(payment):
         message = _("Its reference, %(text)s, is not a provider's number for one payment.")
         words = {"text": quoted(payment.reference)}
-        return Doubt(Reason.NO_REFERENCE, message % words if payment.reference else "")
+        return Doubt(ReviewReason.NO_REFERENCE, message % words if payment.reference else "")
     if count > 1:
-        return Doubt(Reason.REPEATED)
-    return Doubt(Reason.OTHER_CURRENCY) if payment.currency else None
+        return Doubt(ReviewReason.REPEATED)
+    return Doubt(ReviewReason.OTHER_CURRENCY) if payment.currency else None

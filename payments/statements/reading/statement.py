@@ -14,13 +14,13 @@ from files.reading.dates import CellPeriod
 from files.reading.decoding import FileSource
 from files.reading.errors import BadCell, Problem, quoted, unreadable
 from files.reading.table import FileTable
-from payments.statements.layouts import Choices, headers_key
+from payments.statements.layouts import LayoutChoices, headers_key
 from payments.statements.reading import sums
-from payments.statements.reading.movements import Figure, Movement, Question, Statement
-from payments.statements.reading.opening import OpenStatement, Saved, open_statement
+from payments.statements.reading.movements import LayoutQuestion, Movement, PrintedFigure, Statement
+from payments.statements.reading.opening import OpenStatement, SavedChoices, open_statement
 from payments.statements.reading.rows import RowReader
 from payments.statements.reading.sorting import sort_movements
-from payments.statements.reasons import LeftOut, Reason
+from payments.statements.reasons import LeftOut, ReviewReason
 
 PROBLEMS_SHOWN = 10
 ROWS_PREVIEWED = 15
@@ -31,8 +31,8 @@ def read_statement(
     *,
     currency: Currency,
     zone: tzinfo,
-    choices: Choices,
-    saved: Sequence[Saved] = (),
+    choices: LayoutChoices,
+    saved: Sequence[SavedChoices] = (),
 ) -> Statement:
     """Raise `Invalid` unless every row that may be money can be read."""
     with open_statement(source, choices, saved) as opened:
@@ -43,7 +43,7 @@ def read_statement(
             headers=table.headers,
             headers_key=headers_key(opened.header),
             all_headers=opened.header.labels,
-            choices=_as_settled(opened, reader),
+            choices=_choices_to_save(opened, reader),
         )
         movements, figures = _read_rows(statement, table, reader)
     statement.questions = list(reader.questions.asked)
@@ -60,14 +60,14 @@ def read_statement(
     return statement
 
 
-def _as_settled(opened: OpenStatement, reader: RowReader) -> Choices:
-    """The choices, with what this file proves of its dates and amounts and the next may not."""
+def _choices_to_save(opened: OpenStatement, reader: RowReader) -> LayoutChoices:
+    """The choices, with the date order and decimal mark found here. Another file may hide them."""
     return replace(opened.choices, date_order=reader.dates.order, decimal_mark=reader.amounts.mark)
 
 
 def _read_rows(
     statement: Statement, table: FileTable, reader: RowReader
-) -> tuple[list[Movement], list[Figure]]:
+) -> tuple[list[Movement], list[PrintedFigure]]:
     movements, figures = [], reader.title_figures()
     problems: list[str] = []
     more = 0
@@ -93,16 +93,16 @@ def _read_rows(
 
 
 def _check_sums(
-    opened: OpenStatement, table: FileTable, movements: list[Movement], figures: list[Figure]
-) -> Question | None:
+    opened: OpenStatement, table: FileTable, movements: list[Movement], figures: list[PrintedFigure]
+) -> LayoutQuestion | None:
     whole_file = _("the whole statement, as the provider wrote it")
     if opened.imbalance:
-        return Question(Reason.UNBALANCED, opened.imbalance, whole_file)
+        return LayoutQuestion(ReviewReason.UNBALANCED, opened.imbalance, whole_file)
     if (line := sums.break_in_balance(movements)) is not None:
         message = _("The rows do not add up to the column %(header)s at line %(line)d.")
         words = {"header": quoted(table.headers["balance"]), "line": line}
         option = _("--ignore HEADER, if the file leaves rows out on purpose")
-        return Question(Reason.UNBALANCED, message % words, option)
+        return LayoutQuestion(ReviewReason.UNBALANCED, message % words, option)
     if figure := sums.unexplained_figure(movements, figures):
-        return Question(Reason.UNBALANCED, sums.describe_figure(figure), whole_file)
+        return LayoutQuestion(ReviewReason.UNBALANCED, sums.describe_figure(figure), whole_file)
     return None

@@ -9,9 +9,9 @@ from itertools import accumulate, combinations, groupby
 
 from django.utils.translation import gettext as _
 
-from payments.statements.reading.movements import Figure, Movement
+from payments.statements.reading.movements import Movement, PrintedFigure
 
-Effect = Callable[[Movement], Decimal]
+BalanceEffect = Callable[[Movement], Decimal]
 MAX_FIGURES_TOGETHER = 50
 
 
@@ -24,7 +24,7 @@ def _after_fee(row: Movement) -> Decimal:
 
 
 # Providers differ in whether a balance counts fees and pending rows. One way must fit every row.
-EFFECTS: list[Effect] = [
+BALANCE_EFFECTS: list[BalanceEffect] = [
     _completed,
     lambda row: _after_fee(row) if row.is_completed else Decimal(0),
     lambda row: row.amount,
@@ -40,8 +40,10 @@ def break_in_balance(movements: list[Movement]) -> int | None:
     for rows in by_currency.values():
         if sum(row.balance is not None for row in rows) > 1:
             attempts = []
-            for effect in EFFECTS:
-                attempts += [_follow(ordered, effect) for ordered in _orders(rows, effect)]
+            for effect in BALANCE_EFFECTS:
+                attempts += [
+                    _follow_balance(ordered, effect) for ordered in _possible_orders(rows, effect)
+                ]
                 if any(line is None for _reached, line in attempts):
                     break
             else:
@@ -49,7 +51,7 @@ def break_in_balance(movements: list[Movement]) -> int | None:
     return None
 
 
-def _follow(rows: list[Movement], effect: Effect) -> tuple[int, int | None]:
+def _follow_balance(rows: list[Movement], effect: BalanceEffect) -> tuple[int, int | None]:
     """How many rows add up, and the line of the first that does not."""
     balance = None
     for reached, row in enumerate(rows):
@@ -62,7 +64,7 @@ def _follow(rows: list[Movement], effect: Effect) -> tuple[int, int | None]:
     return len(rows), None
 
 
-def _signs(rows: list[Movement]) -> list[int]:
+def _possible_directions(rows: list[Movement]) -> list[int]:
     """1 if the file may run from the oldest row to the newest, and -1 if the other way."""
     times = [row.period.start for row in rows if row.period]
     if not times or times[0] == times[-1]:
@@ -70,14 +72,18 @@ def _signs(rows: list[Movement]) -> list[int]:
     return [1] if times[0] < times[-1] else [-1]
 
 
-def _orders(rows: list[Movement], effect: Effect) -> Iterator[list[Movement]]:
+def _possible_orders(rows: list[Movement], effect: BalanceEffect) -> Iterator[list[Movement]]:
     """The orders in which the rows may have been booked."""
-    for sign in _signs(rows):
+    for sign in _possible_directions(rows):
         yield rows[::sign]
     # Rows that share a time, such as a payment and its fee, come in any order.
     timed = sorted((row for row in rows if row.period and effect(row)), key=_time)
     if all(row.balance is not None for row in timed):
-        yield [row for _at, group in groupby(timed, _time) for row in _chained(list(group), effect)]
+        yield [
+            row
+            for _at, group in groupby(timed, _time)
+            for row in _ordered_by_balance(list(group), effect)
+        ]
 
 
 def _time(row: Movement) -> datetime:
@@ -85,7 +91,7 @@ def _time(row: Movement) -> datetime:
     return row.period.start
 
 
-def _chained(rows: list[Movement], effect: Effect) -> list[Movement]:
+def _ordered_by_balance(rows: list[Movement], effect: BalanceEffect) -> list[Movement]:
     """The rows so ordered that each starts from the balance before it, as far as they can be."""
     starting_at: dict[Decimal | None, list[Movement]] = defaultdict(list)
     for row in rows:
@@ -99,7 +105,9 @@ def _chained(rows: list[Movement], effect: Effect) -> list[Movement]:
     return chain + [row for left in starting_at.values() for row in left]
 
 
-def unexplained_figure(movements: list[Movement], figures: list[Figure]) -> Figure | None:
+def unexplained_figure(
+    movements: list[Movement], figures: list[PrintedFigure]
+) -> PrintedFigure | None:
     """A figure that is neither a sum of the rows nor a balance that they lead to."""
     if not figures:
         return None
@@ -124,7 +132,7 @@ def unexplained_figure(movements: list[Movement], figures: list[Figure]) -> Figu
 def _running_sums(movements: list[Movement]) -> list[list[Decimal]]:
     """All that a total may be of: money in, money out, both, or the count of rows."""
     columns = [[Decimal(1)] * len(movements)]
-    for effect in (_completed, EFFECTS[2]):
+    for effect in (_completed, BALANCE_EFFECTS[2]):
         amounts = list(map(effect, movements))
         zero = Decimal(0)
         columns += [amounts, [max(a, zero) for a in amounts], [min(a, zero) for a in amounts]]
@@ -133,26 +141,27 @@ def _running_sums(movements: list[Movement]) -> list[list[Decimal]]:
 
 
 def _unexplained_balance(
-    movements: list[Movement], balances: list[tuple[int, Figure]]
-) -> Figure | None:
+    movements: list[Movement], balances: list[tuple[int, PrintedFigure]]
+) -> PrintedFigure | None:
     """Balances are right if they all imply the same opening balance."""
     if not balances:
         return None
     first_place, first = balances[0]
     if len(balances) == 1 and not first.is_balance and first_place:
-        return first  # with nothing to check it by, it may be a payment that lost its date
-    for effect in EFFECTS:
+        # Nothing can confirm a lone figure, and it may be a payment whose date is missing.
+        return first
+    for effect in BALANCE_EFFECTS:
         moved = list(accumulate(map(effect, movements), initial=Decimal(0)))
-        if _are_a_pair(balances, moved[-1]):
+        if _are_opening_and_closing(balances, moved[-1]):
             return None
-        for sign in _signs(movements):
+        for sign in _possible_directions(movements):
             openings = {figure.value - sign * moved[place] for place, figure in balances}
             if len(openings) == 1 and _agrees_with_rows(movements, moved, sign, balances[0]):
                 return None
     return balances[-1][1]
 
 
-def _are_a_pair(balances: list[tuple[int, Figure]], moved: Decimal) -> bool:
+def _are_opening_and_closing(balances: list[tuple[int, PrintedFigure]], moved: Decimal) -> bool:
     """True for an opening and a closing balance that are printed side by side."""
     if len({place for place, _figure in balances}) > 1 or len(balances) > MAX_FIGURES_TOGETHER:
         return False
@@ -161,7 +170,7 @@ def _are_a_pair(balances: list[tuple[int, Figure]], moved: Decimal) -> bool:
 
 
 def _agrees_with_rows(
-    movements: list[Movement], moved: list[Decimal], sign: int, balance: tuple[int, Figure]
+    movements: list[Movement], moved: list[Decimal], sign: int, balance: tuple[int, PrintedFigure]
 ) -> bool:
     """Whether a printed balance leads to the first running balance, if the rows have one."""
     place, figure = balance
@@ -172,7 +181,7 @@ def _agrees_with_rows(
     return True
 
 
-def describe_figure(figure: Figure) -> str:
+def describe_figure(figure: PrintedFigure) -> str:
     words = {"line": figure.line, "figure": abs(figure.value)}
     if figure.is_title:
         return _("The rows do not add up to the %(figure)s that stands above them.") % words

@@ -1,4 +1,4 @@
-"""What a person needs to see of a file to settle its layout, even if it cannot be read yet."""
+"""Describes a file's columns and values, so that a person can choose its layout."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from files.reading.cells import MAX_COLUMNS
 from files.reading.decoding import FileSource
 from files.reading.texts import display_text
-from payments.statements.layouts import MEANINGS, Choices, headers_key, value_key
-from payments.statements.reading.opening import Saved, open_statement
+from payments.statements.layouts import MEANINGS, LayoutChoices, headers_key, value_key
+from payments.statements.reading.opening import SavedChoices, open_statement
 
 EXAMPLES = 3
 MAX_VALUES = 60  # for each of direction, status and kind
@@ -25,15 +25,17 @@ class SurveyedColumn:
 
 @dataclass(frozen=True)
 class Survey:
-    name: str  # of the saved layout or, failing that, the ready one
+    name: str  # of the saved layout or, failing that, the built-in one
     headers_key: str
-    choices: Choices
+    choices: LayoutChoices
     encoding: str
     columns: list[SurveyedColumn]
     values: dict[str, dict[str, str]]  # for direction, status and kind: each value's meaning
 
 
-def survey_statement(source: FileSource, choices: Choices, saved: Sequence[Saved] = ()) -> Survey:
+def survey_statement(
+    source: FileSource, choices: LayoutChoices, saved: Sequence[SavedChoices] = ()
+) -> Survey:
     with open_statement(source, choices, saved) as opened:
         header, layout, choices = opened.header, opened.layout, opened.choices
         matches = header.match(layout.columns, opened.columns)

@@ -1,5 +1,5 @@
-from payments.statements.layouts import Choices
-from payments.statements.services import read_as_saved, save_layout
+from payments.statements.layouts import LayoutChoices
+from payments.statements.services import read_with_saved_layout, save_layout
 from tests.payments.statements.support import HEADER, a_waiting_row, as_base64
 from tests.support.scenes import OWNER, Scene, scene
 
@@ -8,7 +8,7 @@ FILE = {"file": as_base64(HEADER, "A1,2025-05-20,40,bo")}
 
 
 def a_layout(world):
-    statement = read_as_saved(world.actor(), HEADER.encode(), Choices())
+    statement = read_with_saved_layout(world.actor(), HEADER.encode(), LayoutChoices())
     return save_layout(world.actor(), statement, name="Bank")
 
 

@@ -1,5 +1,5 @@
-from payments.statements.layouts import Choices
-from payments.statements.services import read_as_saved, save_layout
+from payments.statements.layouts import LayoutChoices
+from payments.statements.services import read_with_saved_layout, save_layout
 from tests.payments.statements.support import a_waiting_row
 from tests.support.scenes import OWNER
 
@@ -9,7 +9,9 @@ def seed(stage):
     line = world.deposit(stage.subscriber, 43_21)
     day = line.created_at.date().isoformat()
     row = a_waiting_row(world, stage.text("w1"), "43.21", stage.text("who"), day)
-    statement = read_as_saved(world.actor(), f"date,amount,{stage.text()}".encode(), Choices())
+    statement = read_with_saved_layout(
+        world.actor(), f"date,amount,{stage.text()}".encode(), LayoutChoices()
+    )
     layout = save_layout(world.actor(), statement, name=stage.text("l"))
     stage.ids |= {"row_id": row.id, "layout_id": layout.id}
     stage.post("statement_assign", {"username": stage.subscriber.username}, roles=OWNER)

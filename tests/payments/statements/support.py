@@ -2,7 +2,7 @@ from base64 import b64encode
 from zoneinfo import ZoneInfo
 
 from core.money import Currency
-from payments.statements.layouts import Choices
+from payments.statements.layouts import LayoutChoices
 from payments.statements.models import StatementRow
 from payments.statements.reading.statement import read_statement
 from payments.statements.services import reconcile_statement
@@ -21,7 +21,7 @@ def as_base64(*lines):
 def read(*lines, saved=(), **choices):
     """As a tenant in Accra, whose clock is UTC, would read it."""
     terms = {"currency": Currency("GHS", 2), "zone": ZoneInfo("Africa/Accra"), "saved": saved}
-    return read_statement(as_bytes(*lines), choices=Choices(**choices), **terms)
+    return read_statement(as_bytes(*lines), choices=LayoutChoices(**choices), **terms)
 
 
 def payments(statement):

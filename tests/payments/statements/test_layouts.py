@@ -7,13 +7,13 @@ from decimal import Decimal
 import pytest
 
 from core.errors import Invalid
-from payments.statements.layouts import COLUMN_NAMES, MEANINGS, READY
+from payments.statements.layouts import BUILT_IN_LAYOUTS, COLUMN_NAMES, MEANINGS
 from tests.files.workbooks import ods
 from tests.payments.statements.support import doubts, payments, read
 
 
 def test_ready_layouts_use_only_known_columns_and_meanings():
-    for layout in READY.values():
+    for layout in BUILT_IN_LAYOUTS.values():
         assert layout.columns.headers.keys() == COLUMN_NAMES.keys()
         for name, meanings in layout.meanings.items():
             assert set(meanings.values()) <= set(MEANINGS[name].values)

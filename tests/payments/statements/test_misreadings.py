@@ -2,7 +2,7 @@
 
 import pytest
 
-from payments.statements.layouts import Choices
+from payments.statements.layouts import LayoutChoices
 from tests.payments.statements.support import doubts, read, run
 from tests.payments.statements.test_layouts import camt, entry, part
 
@@ -88,7 +88,7 @@ def test_remark_that_a_payment_failed_holds_it(remark):
 @pytest.mark.parametrize("text", ["internet", "N/A", "NOTPROVIDED"])
 def test_next_days_payment_is_not_matched_by_a_word_in_its_reference(world, text):
     world.subscriber(username="esi")
-    terms = {"header": f"ID,{PLAIN}", "choices": Choices(), "apply": True}
+    terms = {"header": f"ID,{PLAIN}", "choices": LayoutChoices(), "apply": True}
     run(world, f"TR-1,{text},2025-02-03,5.00,esi", **terms)
     assert not run(world, f"TR-2,{text},2025-02-04,5.00,esi", **terms).lists["matched"]
 

@@ -8,7 +8,7 @@ from books.reconciliation import reconcile
 from core.clock import fixed_at
 from core.errors import Conflict, DomainError
 from payments.models import Payment
-from payments.statements.layouts import Choices
+from payments.statements.layouts import LayoutChoices
 from payments.statements.models import StatementRow
 from payments.statements.queries import lines_to_link, waiting_rows
 from payments.statements.review import assign_row, dismiss_row, link_row
@@ -151,7 +151,9 @@ def test_row_assigned_before_its_layout_was_settled_is_not_applied_after(world, 
     header, row = "Nr.,date,amount,username", "T-77,2025-05-20,40,zoe"
     run(world, row, header=header, apply=True)
     assign(world, waiting(world)[0], zoe, amount=40_00)
-    assert run(world, row, header=header, apply=True, choices=Choices({"reference": "Nr."})).ok
+    assert run(
+        world, row, header=header, apply=True, choices=LayoutChoices({"reference": "Nr."})
+    ).ok
     assert world.balance(zoe) == 40_00
 
 

@@ -1,9 +1,9 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from payments.statements.layouts import Choices
+from payments.statements.layouts import LayoutChoices
 from payments.statements.models import SavedLayout
-from payments.statements.services import read_as_saved, save_layout
+from payments.statements.services import read_with_saved_layout, save_layout
 from tests.support.console import Markup, Operator, browser_page, chromium, text_of, url
 from wallets.methods import add_method
 
@@ -41,7 +41,9 @@ def test_preview_moves_nothing_and_its_button_credits_once_what_it_showed(world,
 def test_button_credits_nothing_if_the_layout_changed_since_the_preview(world, owner):
     world.subscriber(username="bo")
     preview = upload(owner, "A1,2025-05-20,40,bo")
-    statement = read_as_saved(world.actor(), HEADER.encode(), Choices(unit="hundredths"))
+    statement = read_with_saved_layout(
+        world.actor(), HEADER.encode(), LayoutChoices(unit="hundredths")
+    )
     save_layout(world.actor(), statement, name="Cents")
     assert "layout has changed" in text_of(owner.fill(preview))
     assert not world.lines.exists()

@@ -4,9 +4,9 @@ from typing import Any
 
 from files.management.reading import FileCommand
 from files.reading.errors import quoted, unreadable
-from payments.statements.layouts import MEANINGS, PLAIN, Choices, Unit
+from payments.statements.layouts import MEANINGS, PLAIN_LAYOUT, AmountUnit, LayoutChoices
 from payments.statements.results import LISTS, Comparison
-from payments.statements.services import read_as_saved, reconcile_statement, save_layout
+from payments.statements.services import read_with_saved_layout, reconcile_statement, save_layout
 from tenants.models import Tenant
 
 ROWS_SHOWN = 200
@@ -25,7 +25,7 @@ HEADERS = {
 
 class Command(FileCommand):
     help = "Match a bank, mobile-money or gateway statement to the books, by reference."
-    columns = PLAIN.columns
+    columns = PLAIN_LAYOUT.columns
     formats = "CSV, XLSX, XLS, ODS, OFX, camt.053 or MT940"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -44,7 +44,9 @@ class Command(FileCommand):
             metavar="NAME:VALUE=MEANING",
             help="; ".join(f"a {n} may mean {', '.join(m.values)}" for n, m in MEANINGS.items()),
         )
-        parser.add_argument("--unit", choices=Unit.values, default="", help="what amounts count")
+        parser.add_argument(
+            "--unit", choices=AmountUnit.values, default="", help="what amounts count"
+        )
         parser.add_argument(
             "--save-layout",
             metavar="NAME",
@@ -61,7 +63,7 @@ class Command(FileCommand):
 
     def handle(self, *_args: Any, **options: Any) -> None:
         actor = self.system_actor(options["tenant"])
-        choices = Choices(
+        choices = LayoutChoices(
             **self.reading_options(options),
             ignored=tuple(header.strip() for header in options["ignore"]),
             meanings=_meanings(options["value"]),
@@ -69,7 +71,9 @@ class Command(FileCommand):
         )
         with self.open_file(options["file"]) as file, self.progress() as progress:
             if options["save_layout"] is not None:
-                save_layout(actor, read_as_saved(actor, file, choices), name=options["save_layout"])
+                save_layout(
+                    actor, read_with_saved_layout(actor, file, choices), name=options["save_layout"]
+                )
             result = reconcile_statement(
                 actor,
                 file,

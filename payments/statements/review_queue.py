@@ -1,19 +1,18 @@
-"""Keeps the rows that need review, and clears those that a later statement has settled."""
+"""Stores the rows that need review, and clears those that a later statement has resolved."""
 
 from core.chunks import chunks
 from core.db import write_transaction
 from core.money import MAX_AMOUNT
 from core.text import match_key
 from payments.statements import queries
-from payments.statements.models import ReviewStatus, StatementRow
-from payments.statements.reading.sorting import is_bookable
-from payments.statements.reasons import Reason
-from payments.statements.results import Comparison, Finding
+from payments.statements.models import UNDECIDED, ReviewStatus, StatementRow
+from payments.statements.reading.sorting import has_bookable_reference
+from payments.statements.reasons import ReviewReason
+from payments.statements.results import ComparedPayment, Comparison
 from tenants.models import Tenant
 from wallets.models import MAX_REFERENCE_LENGTH
 
-UNDECIDED = (ReviewStatus.WAITING, ReviewStatus.CLEARED)
-REVISED = (
+UPDATED_FIELDS = (
     "status",
     "reason",
     "message",
@@ -26,8 +25,8 @@ REVISED = (
 MAX_TEXT_CHARS = 500
 
 
-def rows_to_keep(comparison: Comparison) -> list[Finding]:
-    """A payment in suspense is not kept, since it waits in the inbox of payments already."""
+def rows_to_keep(comparison: Comparison) -> list[ComparedPayment]:
+    """The findings to store for review. A payment in suspense already waits in another list."""
     return [
         finding
         for finding in comparison.needs_review
@@ -36,28 +35,33 @@ def rows_to_keep(comparison: Comparison) -> list[Finding]:
 
 
 def keep_for_review(tenant: Tenant, comparison: Comparison, method: str) -> None:
-    """It may be run again, or by two callers at once. A person's decision is never changed."""
+    """Store or update the rows that need review, but never one that a person has decided.
+
+    It is safe to run twice, or concurrently.
+    """
     wanted = rows_to_keep(comparison)
     undecided = StatementRow.of(tenant).filter(status__in=UNDECIDED)
     for findings in chunks(sorted(wanted, key=lambda finding: finding.key)):
-        fresh = {finding.key: _row(tenant, finding, method) for finding in findings}
+        fresh = {finding.key: _build_row(tenant, finding, method) for finding in findings}
         with write_transaction():
             StatementRow.unscoped.bulk_create(fresh.values(), ignore_conflicts=True)
             stored = {row.key: row for row in queries.kept_rows(tenant, "key", fresh)}
             for finding in findings:
                 row = stored[finding.key]
                 finding.row_id = row.id
-                now = {name: getattr(fresh[finding.key], name) for name in REVISED}
-                if any(getattr(row, name) != value for name, value in now.items()):
-                    undecided.filter(id=row.id).update(**now)
+                values = {name: getattr(fresh[finding.key], name) for name in UPDATED_FIELDS}
+                if any(getattr(row, name) != value for name, value in values.items()):
+                    undecided.filter(id=row.id).update(**values)
             # A waiting row must not be assigned in full once its money has gone back.
-            gone = [row.match_key for row in fresh.values() if row.is_reversal and row.match_key]
-            waiting = undecided.filter(match_key__in=gone, is_reversal=False)
-            waiting.update(reason=Reason.TAKEN_BACK, message="")
-    _clear_settled(tenant, comparison, {finding.key for finding in wanted})
+            reversed_keys = [
+                row.match_key for row in fresh.values() if row.is_reversal and row.match_key
+            ]
+            waiting = undecided.filter(match_key__in=reversed_keys, is_reversal=False)
+            waiting.update(reason=ReviewReason.TAKEN_BACK, message="")
+    _clear_resolved(tenant, comparison, {finding.key for finding in wanted})
 
 
-def _clear_settled(tenant: Tenant, comparison: Comparison, kept: set[str]) -> None:
+def _clear_resolved(tenant: Tenant, comparison: Comparison, kept: set[str]) -> None:
     kept = kept | {finding.key for finding in comparison.missing_in_ledger}
     rows = [
         *queries.kept_rows(tenant, "key", [finding.key for finding in comparison.findings]),
@@ -70,12 +74,12 @@ def _clear_settled(tenant: Tenant, comparison: Comparison, kept: set[str]) -> No
             waiting.update(status=ReviewStatus.CLEARED)
 
 
-def _row(tenant: Tenant, finding: Finding, method: str) -> StatementRow:
+def _build_row(tenant: Tenant, finding: ComparedPayment, method: str) -> StatementRow:
     currency, movement = tenant.currency, None if finding.is_reversal else finding.movement
     is_own = finding.currency == currency.code
     fits = is_own and 0 < finding.amount <= currency.to_decimal(MAX_AMOUNT)
     is_usable = not movement or (
-        is_bookable(movement) and finding.reason != Reason.REFERENCE_REUSED
+        has_bookable_reference(movement) and finding.reason != ReviewReason.REFERENCE_REUSED
     )
     return StatementRow(
         tenant_id=tenant.id,
