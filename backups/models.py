@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
-from books.models.files import OrderedFile
+from books.models import OrderedFile
 from core.sealing import SealedField
 from tenants.actors import Actor
 from tenants.roles import Action

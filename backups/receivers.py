@@ -4,7 +4,7 @@ from django.db.models.signals import post_save
 from django.dispatch import receiver
 
 from backups.models import Backup
-from books.models.files import FileStatus
+from books.models import FileStatus
 from tenants.signals import attention_needed
 
 

@@ -11,7 +11,7 @@ from backups.loading import load_rows
 from backups.models import Backup
 from backups.older_releases import in_current_shape
 from backups.services import Contents
-from books.models.files import FileStatus, OrderedFile
+from books.models import FileStatus, OrderedFile
 from core.bulk_load import skip_ids
 from core.chunks import Progress, no_progress
 from core.db import write_transaction

@@ -18,8 +18,8 @@ def account_codes(tenant: Tenant) -> dict[str, str]:
     chosen = dict(AccountCode.of(tenant).values_list("account", "code"))
     money = set(accounts.money_accounts(tenant))
     return {
-        account: chosen.get(account, accounts.described(account).code)
-        for account in accounts.in_order(money)
+        account: chosen.get(account, accounts.chart_entry(account).code)
+        for account in accounts.in_chart_order(money)
     }
 
 
@@ -33,7 +33,7 @@ def set_account_codes(actor: Actor, codes: dict[str, str]) -> None:
         for account, typed in codes.items():
             if account not in before:
                 raise Invalid.field(account, _("There is no such account."))
-            code = typed.strip() or accounts.described(account).code
+            code = typed.strip() or accounts.chart_entry(account).code
             if code != before[account]:
                 row = AccountCode.of(tenant).filter(account=account).first()
                 row = row or AccountCode(tenant=tenant, account=account)

@@ -18,7 +18,7 @@ class Calendar:
 
     @classmethod
     def of(cls, tenant: Tenant) -> "Calendar":
-        # Read afresh, since the caller's copy of the tenant may be older than the changes.
+        # Read it again, since the caller's copy of the tenant may be older than the changes.
         timezone = Tenant.objects.values_list("timezone", flat=True).get(id=tenant.id)
         return cls(ZoneInfo(timezone), list(ZoneChange.of(tenant).order_by("id")))
 
@@ -45,7 +45,7 @@ class Calendar:
         return self.day_of(clock.now())
 
 
-def keep_past_days(tenant: Tenant) -> None:
+def record_zone_change(tenant: Tenant) -> None:
     """A step, just before the tenant's time zone changes: remember the zone that it leaves."""
     calendar, now = Calendar.of(tenant), clock.now()
     ZoneChange.unscoped.create(

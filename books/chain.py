@@ -1,7 +1,7 @@
 """Gives each committed line the next position and its digest, after the fact.
 
-A line's id is no position: ids have gaps, and on PostgreSQL a lower one may commit later. Numbering
-lines as they are written would make every deposit of a tenant wait for one row.
+A line's id cannot serve as its position: ids have gaps, and on PostgreSQL a lower one may commit
+later. Numbering lines as they are written would make every deposit of a tenant wait for one row.
 """
 
 from contextlib import suppress
@@ -13,7 +13,7 @@ from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.db.models.functions import Coalesce
 
 from books.models import Chain, ClosedDay, Link
-from books.seals import COVERED, first_digest, last_link, next_digest
+from books.seals import SEALED_COLUMNS, first_digest, last_link, next_digest
 from core.bulk_load import insert_rows
 from core.db import write_transaction
 from tenants.models import Tenant
@@ -22,7 +22,7 @@ from wallets.models import Line
 LINES_AT_ONCE = 1000
 ROUNDS_IN_A_REQUEST = 5
 
-_CREATED_AT = list(COVERED).index("created_at")
+_CREATED_AT = list(SEALED_COLUMNS).index("created_at")
 
 # A transaction that draws an id holds this lock on the sequence until it ends.
 _TRANSACTIONS_WITH_IDS = """
@@ -34,7 +34,7 @@ _TRANSACTIONS_WITH_IDS = """
 
 
 def lock_chain(tenant: Tenant) -> Chain:
-    """A step. Take it after any wallet's lock."""
+    """A step: lock the tenant's chain, creating it if needed. Lock any wallets first."""
     chains = Chain.of(tenant).select_for_update(no_key=True)
     for chain in chains:
         return chain
@@ -49,7 +49,7 @@ def unchained_lines(tenant: Tenant, chain: Chain | None = None) -> QuerySet[Line
 
 
 def tenants_with_new_lines() -> QuerySet[Tenant]:
-    """A paused tenant is left out, so that its chain stays as long as it was in its backup."""
+    """The tenants with lines to chain. A paused one's chain stays as it was in its backup."""
     settled = Chain.unscoped.filter(tenant=OuterRef("id")).values("settled_id")
     last = Line.unscoped.filter(tenant=OuterRef("id")).order_by("-id").values("id")[:1]
     tenants = Tenant.objects.filter(paused=False).alias(settled=Coalesce(settled, 0))
@@ -68,7 +68,9 @@ def extend_chain(tenant: Tenant) -> bool:
 
         _add_links(tenant, lines)
         is_full = len(lines) == LINES_AT_ONCE
-        _settle(chain, highest, in_flight, chained_to=lines[-1][0] if is_full else highest)
+        _advance_settled_id(
+            chain, highest, in_flight, chained_to=lines[-1][0] if is_full else highest
+        )
     return is_full
 
 
@@ -86,11 +88,13 @@ def _next_lines(tenant: Tenant, chain: Chain) -> list[tuple[Any, ...]]:
     # The ids are picked apart from the joins. PostgreSQL underrates how many lines are new, and
     # would otherwise join and sort the whole backlog in every round.
     ids = unchained_lines(tenant, chain).order_by("id").values("id")[:LINES_AT_ONCE]
-    return list(Line.unscoped.filter(id__in=ids).order_by("id").values_list(*COVERED.values()))
+    return list(
+        Line.unscoped.filter(id__in=ids).order_by("id").values_list(*SEALED_COLUMNS.values())
+    )
 
 
 def _transactions_in_flight() -> set[str]:
-    """The other transactions that have drawn a line's id. SQLite has one writer, which is this."""
+    """The other transactions that have drawn a line's id. On SQLite there can be none."""
     if connection.vendor != "postgresql":
         return set()
     with connection.cursor() as cursor:
@@ -108,13 +112,13 @@ def _add_links(tenant: Tenant, lines: list[tuple[Any, ...]]) -> None:
         position, digest = position + 1, next_digest(digest, line)
         links.append((tenant.id, position, line[0], digest))
     insert_rows(Link, ["tenant_id", "position", "line_id", "digest"], links)
-    # A clock that was set back books lines on days that are closed. Those are added up afresh.
+    # If the clock was set back, lines may fall on closed days. Delete those days' stored totals.
     earliest = min(line[_CREATED_AT] for line in lines)
     ClosedDay.of(tenant).filter(ends_at__gt=earliest).delete()
 
 
-def _settle(chain: Chain, highest: int, in_flight: set[str], chained_to: int) -> None:
-    """Move `settled_id` as far as no line can still commit, so the next search starts there."""
+def _advance_settled_id(chain: Chain, highest: int, in_flight: set[str], chained_to: int) -> None:
+    """Advance `settled_id` to the highest id below which no line can still commit."""
     if not in_flight:
         chain.settled_id = max(chain.settled_id, chained_to)
     elif in_flight.isdisjoint(chain.awaited_transactions):

@@ -11,8 +11,8 @@ from activations.models import Activation, Refund
 from books.calendar import Calendar
 from books.drawers import DRAWER, SIGNED_AMOUNT, drawer_lines
 from books.models import Chain, ClosedDay, Link, Shift, ShiftCorrection
-from books.reports.days import closing_of
-from books.seals import COVERED, first_digest, next_digest
+from books.reports.days import compute_closed_day
+from books.seals import SEALED_COLUMNS, first_digest, next_digest
 from cards.models import Batch, Redemption, Void
 from core.checks import Discrepancies, Discrepancy, check, mismatches, missing, with_leg
 from tenants.models import Tenant
@@ -22,7 +22,7 @@ from wallets.models import Account, Kind, Line
 
 @check
 def strays(tenant: Tenant) -> Discrepancies:
-    """Every line that can only be a leg belongs to a record."""
+    """Every line of a kind that only an operation's record can post has that record."""
     for kind, table in (
         (Kind.BATCH, Batch),
         (Kind.VOID, Void),
@@ -37,7 +37,7 @@ def strays(tenant: Tenant) -> Discrepancies:
 @check
 def seals(tenant: Tenant) -> Discrepancies:
     """Positions count from 1 without a gap, and each digest follows from its line and the last."""
-    columns = [f"line__{column}" for column in COVERED.values()]
+    columns = [f"line__{column}" for column in SEALED_COLUMNS.values()]
     links = Link.of(tenant).order_by("position").values_list("id", "position", "digest", *columns)
     last, previous = 0, first_digest(tenant)
     for link_id, position, digest, *line in links.iterator():
@@ -53,7 +53,7 @@ def seals(tenant: Tenant) -> Discrepancies:
 
 @check
 def shifts(tenant: Tenant) -> Discrepancies:
-    """Each shift starts where its drawer's last one ended, and posted what its lines leave."""
+    """Each shift starts where its drawer's last one ended, and its figures match its lines."""
     yield from _shift_totals(tenant)
 
     def source_if_over(**is_over: object) -> Case:
@@ -106,7 +106,7 @@ def closed_days(tenant: Tenant) -> Discrepancies:
     """The totals that are kept of each past day are those of its lines and invoices."""
     calendar = Calendar.of(tenant)
     for kept in ClosedDay.of(tenant).order_by("day").iterator(chunk_size=100):
-        fresh = closing_of(tenant, calendar, kept.day)
+        fresh = compute_closed_day(tenant, calendar, kept.day)
         figures = json.loads(json.dumps([fresh.totals, fresh.deferred]))
         if (kept.ends_at, [kept.totals, kept.deferred]) != (fresh.ends_at, figures):
             what = f"figures of {kept.day}"

@@ -1,8 +1,10 @@
-"""The demo's shifts, a duplicate to review, and the sale and expiry of the ISP's own cards."""
+"""The demo's shifts and exports, a duplicate to review, and the ISP's own vouchers."""
 
 from datetime import date, timedelta
 from functools import partial
 
+from books.exports.services import order_export
+from books.models import ExportFormat, ExportKind
 from books.shifts import close_shift, expected_in_drawer
 from books.tasks import chain_lines, close_days
 from cards.batches import order_batch
@@ -38,6 +40,19 @@ def daily(trade: Trade, age: int, day: date) -> list[Event]:
 def finish(trade: Trade) -> None:
     while chain_lines() or close_days():
         pass
+    order_exports(trade)
+
+
+def order_exports(trade: Trade) -> None:
+    """The worker makes them once the demo is served."""
+    isp = trade.isp
+    for actor, kind, file_format in [
+        (isp.owner, ExportKind.INVOICES, ExportFormat.CSV),
+        (isp.auditor, ExportKind.LEDGER, ExportFormat.JOURNAL),
+        (isp.cashiers[0], ExportKind.PAYMENTS, ExportFormat.CSV),
+        (isp.resellers[0], ExportKind.USERS, ExportFormat.XLSX),
+    ]:
+        order_export(actor, request_id=key(), kind=kind, format=file_format)
 
 
 def count_drawer(trade: Trade, cashier: Actor) -> None:
@@ -47,7 +62,7 @@ def count_drawer(trade: Trade, cashier: Actor) -> None:
 
 
 def deposit_twice(trade: Trade) -> None:
-    """On two forms, and so under two keys."""
+    """One payment entered on two forms, and so under two keys."""
     cashier, customer = trade.isp.cashiers[1], trade.customers[0]
     for _form in range(2):
         deposit(cashier, request_id=key(), subscriber_id=customer.id, amount=850 * KES)

@@ -1,4 +1,4 @@
-"""Whose money a line is. Takings and shifts both go by this, so they agree."""
+"""Decides whose drawer a line counts in. Takings and shifts both use this, so they agree."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -30,7 +30,7 @@ MONEY_IN = Q(source_account=Account.CASH)
 MONEY_OUT = Q(destination_account=Account.CASH)
 # Money that came in or went out by any method. A shift's difference is neither.
 TAKINGS = (MONEY_IN | MONEY_OUT) & ~Q(kind=Kind.SHIFT)
-# A line which says that an earlier one never happened, unlike the correction that follows it.
+# A line that cancels a mistake. The correction that follows it is not one.
 CANCELS = Q(mistake=True, corrects__isnull=True)
 SIGNED_AMOUNT = Case(When(MONEY_IN, F("amount")), default=-F("amount"))
 
@@ -40,7 +40,7 @@ def in_drawer(manager_id: int | None) -> Q:
 
 
 def cash_lines(tenant: Tenant) -> QuerySet[Line]:
-    """Notes and coins. Withdrawals from before they had a method were all cash."""
+    """The lines paid in notes and coins. An empty method is an older release's cash withdrawal."""
     return Line.of(tenant).filter(TAKINGS, method__in=[CASH, ""])
 
 
@@ -52,7 +52,7 @@ def last_shift(tenant: Tenant, manager_id: int | None) -> Shift | None:
     return Shift.of(tenant).filter(actor_id=manager_id).order_by("-id").first()
 
 
-def lines_of(shift: Shift) -> QuerySet[Line]:
+def lines_of_shift(shift: Shift) -> QuerySet[Line]:
     """The lines that add up to what a shift expected."""
     return drawer_lines(shift.tenant).filter(
         in_drawer(shift.actor_id),
@@ -77,7 +77,7 @@ def drawer_lines(tenant: Tenant) -> QuerySet[Line]:
 
 
 def shifts_with_corrections(actor: Actor) -> QuerySet[Any]:
-    """Each has `corrected`: what mistakes that were mended since have added to its difference."""
+    """The visible shifts, each with `corrected`: what later corrections add to its difference."""
     corrections = ShiftCorrection.unscoped.filter(shift=OuterRef("id")).values("shift")
     total = Subquery(corrections.annotate(total=Sum("amount")).values("total"))
     return Shift.visible_to(actor).annotate(corrected=Coalesce(total, 0))

@@ -22,18 +22,19 @@ from wallets.models import Account, Kind, Line
 
 WINDOW_SECONDS = 120
 MAX_WINDOW_SECONDS = 31 * 86_400
-# A client retries within moments, but a colleague gets to the same payment later: in 30 windows.
-TWO_PEOPLE = 30
+# A client retries within moments, but a colleague may book the same payment much later. So the
+# window for two different managers is this many times as long.
+TWO_PEOPLE_WINDOW_FACTOR = 30
 
 
-class Reason(TextChoices):
+class DuplicateReason(TextChoices):
     REPEATED = "repeated", _("Sent more than once")
     RENEWED_TWICE = "renewed_twice", _("One plan sold twice")
     TWO_PEOPLE = "two_people", _("Booked by two people")
     SAME_REFERENCE = "same_reference", _("One reference, spelled in two ways")
 
 
-class _Sort(NamedTuple):
+class _Traits(NamedTuple):
     """What decides whether two lines of one amount, for one person, can be the same."""
 
     actor_id: int | None
@@ -41,10 +42,11 @@ class _Sort(NamedTuple):
     took_money: bool  # rather than spent the subscriber's wallet
     plan_id: int | None
 
-    def may_repeat(self, other: "_Sort") -> bool:
+    def may_repeat(self, other: "_Traits") -> bool:
         if self.has_reference and other.has_reference:  # references are unique
             return False
-        if self.actor_id is None and other.actor_id is None:  # the system names its own intents
+        # the system's keys never repeat an operation
+        if self.actor_id is None and other.actor_id is None:
             return False
         is_same_plan = self.plan_id is not None and self.plan_id == other.plan_id
         return is_same_plan or (self.took_money and other.took_money)
@@ -53,7 +55,7 @@ class _Sort(NamedTuple):
 class _Booking(NamedTuple):
     id: int
     created_at: datetime
-    sort: _Sort
+    traits: _Traits
 
 
 def find_duplicates(
@@ -68,7 +70,10 @@ def find_duplicates(
     standing = lines.filter(reversals__isnull=True)
     recent = standing.filter(created_at__gte=since) if since else standing
     with snapshot():
-        found = [*_close_in_time(recent, timedelta(seconds=window_seconds)), *_colliding(lines)]
+        found = [
+            *_close_in_time_groups(recent, timedelta(seconds=window_seconds)),
+            *_same_reference_groups(lines),
+        ]
         groups = sorted({tuple(sorted(group)) for group in found if len(group) > 1})
         shown = lines.select_related(
             "destination__subscriber", "destination__manager", "actor", "subscriber", "dismissal"
@@ -79,16 +84,20 @@ def find_duplicates(
     return [group for group in suspects if not all(hasattr(line, "dismissal") for line in group)]
 
 
-def reason_for(group: list[Line]) -> Reason:
+def reason_for(group: list[Line]) -> DuplicateReason:
     if all(line.match_key and line.match_key == group[0].match_key for line in group):
-        return Reason.SAME_REFERENCE
+        return DuplicateReason.SAME_REFERENCE
     if all(line.kind == Kind.ACTIVATION for line in group):
-        return Reason.RENEWED_TWICE
-    return Reason.TWO_PEOPLE if len({line.actor_id for line in group}) > 1 else Reason.REPEATED
+        return DuplicateReason.RENEWED_TWICE
+    return (
+        DuplicateReason.TWO_PEOPLE
+        if len({line.actor_id for line in group}) > 1
+        else DuplicateReason.REPEATED
+    )
 
 
 def dismiss(actor: Actor, *, line_ids: Collection[int]) -> None:
-    """Stop listing these lines, until another one joins them. No money moves."""
+    """Stop listing these lines as duplicates, until another line joins them. No money moves."""
     actor.require(Action.CORRECT)
     with write_transaction():
         for line_id in sorted(set(line_ids)):
@@ -97,8 +106,8 @@ def dismiss(actor: Actor, *, line_ids: Collection[int]) -> None:
                 audit.record(actor, "duplicate.dismissed", line)
 
 
-def _colliding(lines: QuerySet[Line]) -> Iterator[list[int]]:
-    """Lines from before references were compared by their letters and digits alone."""
+def _same_reference_groups(lines: QuerySet[Line]) -> Iterator[list[int]]:
+    """Groups of lines whose references differ only in spelling, as older releases allowed."""
     spellings = lines.filter(match_key__gt="").values("match_key")
     keys = spellings.annotate(count=Count("reference_key")).filter(count__gt=1).values("match_key")
     standing = lines.filter(match_key__in=keys, reversals__isnull=True)
@@ -107,8 +116,8 @@ def _colliding(lines: QuerySet[Line]) -> Iterator[list[int]]:
         yield [line_id for _key, line_id in same]
 
 
-def _close_in_time(lines: QuerySet[Line], window: timedelta) -> Iterator[list[int]]:
-    # Each card is spent once, so two that were spent in a row are two.
+def _close_in_time_groups(lines: QuerySet[Line], window: timedelta) -> Iterator[list[int]]:
+    # Redemptions are never duplicates, since each card is spent once.
     bookings = lines.filter(kind__in=[Kind.DEPOSIT, Kind.PURCHASE, Kind.ACTIVATION]).exclude(
         source_account=Account.CARDS_OUTSTANDING
     )
@@ -118,10 +127,11 @@ def _close_in_time(lines: QuerySet[Line], window: timedelta) -> Iterator[list[in
     alike, at = ("subscriber_id", "manager_wallet", "amount"), F("created_at")
     # The database leaves out those with no neighbour in the longer window, which is nearly all.
     before, after = (Window(step(at), alike, ("created_at", "id")) for step in (Lag, Lead))
-    crowded = bookings.annotate(before=before, after=after).filter(
-        Q(before__gte=at - window * TWO_PEOPLE) | Q(after__lte=at + window * TWO_PEOPLE)
+    with_neighbours = bookings.annotate(before=before, after=after).filter(
+        Q(before__gte=at - window * TWO_PEOPLE_WINDOW_FACTOR)
+        | Q(after__lte=at + window * TWO_PEOPLE_WINDOW_FACTOR)
     )
-    rows = crowded.order_by(*alike, "created_at", "id").values_list(
+    rows = with_neighbours.order_by(*alike, "created_at", "id").values_list(
         *alike,
         "id",
         "created_at",
@@ -132,9 +142,9 @@ def _close_in_time(lines: QuerySet[Line], window: timedelta) -> Iterator[list[in
         "activations__pay_with",
     )
     for _alike, same in groupby(rows.iterator(), key=itemgetter(0, 1, 2)):
-        yield from _linked(
+        yield from _group_repeats(
             (
-                _Booking(line_id, created_at, _sort_of(*details))
+                _Booking(line_id, created_at, _traits_of(*details))
                 for line_id, created_at, *details in (row[3:] for row in same)
                 if details[-1] != "card"
             ),
@@ -142,35 +152,40 @@ def _close_in_time(lines: QuerySet[Line], window: timedelta) -> Iterator[list[in
         )
 
 
-def _sort_of(
+def _traits_of(
     actor_id: int | None, reference: str, source: str, plan_id: int | None, _pay_with: str | None
-) -> _Sort:
+) -> _Traits:
     has_reference = bool(reference) or source == Account.SUSPENSE
-    return _Sort(actor_id, has_reference, source != Account.USER, plan_id)
+    return _Traits(actor_id, has_reference, source != Account.USER, plan_id)
 
 
-def _linked(bookings: Iterable[_Booking], window: timedelta) -> list[list[int]]:
+def _group_repeats(bookings: Iterable[_Booking], window: timedelta) -> list[list[int]]:
     """Joins each booking, oldest first, to the group of every earlier one that it may repeat."""
     groups: dict[int, list[int]] = {}
-    earlier: dict[_Sort, list[_Booking]] = defaultdict(list)
+    earlier: dict[_Traits, list[_Booking]] = defaultdict(list)
     for booking in bookings:
         groups[booking.id] = [booking.id]
-        for sort, candidates in earlier.items():
-            if not sort.may_repeat(booking.sort):
+        for traits, candidates in earlier.items():
+            if not traits.may_repeat(booking.traits):
                 continue
-            reach = window if sort.actor_id == booking.sort.actor_id else window * TWO_PEOPLE
+            reach = (
+                window
+                if traits.actor_id == booking.traits.actor_id
+                else window * TWO_PEOPLE_WINDOW_FACTOR
+            )
             near = [other for other in candidates if booking.created_at - other.created_at <= reach]
             for other in near:
-                _join(groups, booking.id, other.id)
-            if near:  # they are one group now, so the latest can stand for them all
+                _merge_groups(groups, booking.id, other.id)
+            # They are one group now, so only the latest needs to be compared with later bookings.
+            if near:
                 candidates[-len(near) :] = near[-1:]
-            longest = window * TWO_PEOPLE
+            longest = window * TWO_PEOPLE_WINDOW_FACTOR
             candidates[:] = [c for c in candidates if booking.created_at - c.created_at <= longest]
-        earlier[booking.sort].append(booking)
+        earlier[booking.traits].append(booking)
     return list({id(group): group for group in groups.values()}.values())
 
 
-def _join(groups: dict[int, list[int]], one: int, other: int) -> None:
+def _merge_groups(groups: dict[int, list[int]], one: int, other: int) -> None:
     smaller, larger = sorted((groups[one], groups[other]), key=len)
     if smaller is not larger:
         larger += smaller

@@ -17,7 +17,7 @@ def read_feed(actor: Actor, *, after: int = 0, series: int | None = None) -> Que
     actor.require(Action.AUDIT)
     tenant = actor.tenant
     if series is not None and series != tenant.series:
-        raise _other_series(tenant, series)
+        raise _wrong_series_error(tenant, series)
     catch_up(tenant)
     if after > (last := last_position(tenant)):
         message = _("The feed has no such position. Its last is %(position)d.") % {"position": last}
@@ -26,11 +26,11 @@ def read_feed(actor: Actor, *, after: int = 0, series: int | None = None) -> Que
 
 
 def start_series(tenant: Tenant) -> None:
-    """A step, as a restored tenant is resumed: from here on, positions name other lines."""
+    """A step, as a restored tenant is resumed: record the position at which its series starts."""
     SeriesStart.unscoped.create(tenant=tenant, series=tenant.series, position=last_position(tenant))
 
 
-def _other_series(tenant: Tenant, series: int) -> Conflict | Invalid:
+def _wrong_series_error(tenant: Tenant, series: int) -> Conflict | Invalid:
     if series > tenant.series:
         message = _("There is no such series. The latest is %(series)d.")
         return Invalid.field("series", message % {"series": tenant.series}, "unknown_series")

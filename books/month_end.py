@@ -8,8 +8,8 @@ from django.db.models import Count, F, Sum
 
 from books.calendar import DAY, Calendar, last_day_of_month
 from books.drawers import OpenDrawer, open_drawers
-from books.reports.periods import BEGINNING, Period
-from books.reports.totals import next_booking
+from books.reports.periods import BEGINNING, ReportPeriod
+from books.reports.totals import next_booking_time
 from cards.queries import expired_batches
 from payments.queries import unassigned
 from payments.statements.queries import waiting_rows
@@ -17,7 +17,7 @@ from tenants.actors import Actor
 from tenants.models import Tenant
 from tenants.roles import Action
 
-CLOSING_DAYS = 10  # for so long into a month, the one before it is the one being closed
+CLOSING_DAYS = 10  # in a month's first days, the month to close is the previous one
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +29,7 @@ class OpenItems:
     statement_rows: int
 
 
-def open_items(actor: Actor, period: Period) -> OpenItems:
+def open_items(actor: Actor, period: ReportPeriod) -> OpenItems:
     """What waits for a person now, leaving out what came after the period."""
     actor.require(Action.AUDIT)
     payments = unassigned(actor).filter(created_at__lt=period.end)
@@ -45,7 +45,7 @@ def open_items(actor: Actor, period: Period) -> OpenItems:
 
 def months_of(tenant: Tenant) -> list[date]:
     """The first day of each month since the first booking, newest first."""
-    calendar, first_booked_at = Calendar.of(tenant), next_booking(tenant, BEGINNING)
+    calendar, first_booked_at = Calendar.of(tenant), next_booking_time(tenant, BEGINNING)
     months = [calendar.today().replace(day=1)]
     while first_booked_at and first_booked_at < calendar.start_of(months[-1]):
         months.append((months[-1] - DAY).replace(day=1))

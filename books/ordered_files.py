@@ -1,4 +1,4 @@
-"""The life of an ordered file: ordered under a key, made by the worker, downloaded, deleted."""
+"""Orders a file under a key, has the worker make it, serves it, and deletes it when it expires."""
 
 import logging
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from django.core.files.storage import default_storage
 from django.db import InterfaceError, OperationalError
 from django.utils.translation import gettext as _
 
-from books.models.files import FileStatus, OrderedFile
+from books.models import FileStatus, OrderedFile
 from core import clock
 from core.errors import NotAllowedNow, NotFound, Throttled
 from core.jobs import RENEWABLE_LEASE, ClaimLost, claim, holding_claim, renewing_lease
@@ -22,7 +22,7 @@ from tenants.actors import Actor
 logger = logging.getLogger(__name__)
 
 KEPT_FOR = timedelta(days=7)
-LOOK_AGAIN_AFTER = timedelta(days=1)  # at a file that is kept for being the newest
+RECHECK_AFTER = timedelta(days=1)  # for an expired file that is kept because it is the newest
 MAX_PENDING = 100  # for each manager
 MAX_ATTEMPTS = 5
 
@@ -61,31 +61,31 @@ def work_on_next(table: type[F], write: Callable[[F, IO[bytes]], object]) -> boo
     record = claim(table.unscoped.all(), RENEWABLE_LEASE)
     if record is None:
         return False
-    # What a worker stored before it died goes.
+    # Delete any files that earlier attempts left behind.
     for earlier in range(1, min(record.claims, MAX_ATTEMPTS + 1)):
         if (path := _path(record, earlier)) != record.stored_as:
             default_storage.delete(path)
     if record.status == FileStatus.READY and record.is_kept_as_newest:
-        with holding_claim(record, due_at=clock.now() + LOOK_AGAIN_AFTER):
+        with holding_claim(record, due_at=clock.now() + RECHECK_AFTER):
             pass
     elif record.status == FileStatus.READY:
         default_storage.delete(record.stored_as)
-        _end(record, FileStatus.READY)
+        _end_without_file(record, FileStatus.READY)
     elif record.claims > MAX_ATTEMPTS:
-        _end(record, FileStatus.FAILED)
+        _end_without_file(record, FileStatus.FAILED)
     else:
         try:
-            _make(record, write)
+            _make_and_store(record, write)
         except (ClaimLost, OperationalError, InterfaceError):
             raise  # the job is another worker's, or comes due again
         except Exception:
             logger.exception("%s %d could not be made", table._meta.model_name, record.pk)
             default_storage.delete(_path(record, record.claims))
-            _end(record, FileStatus.FAILED)
+            _end_without_file(record, FileStatus.FAILED)
     return True
 
 
-def _make(record: F, write: Callable[[F, IO[bytes]], object]) -> None:
+def _make_and_store(record: F, write: Callable[[F, IO[bytes]], object]) -> None:
     with renewing_lease(record), TemporaryFile() as file:
         write(record, file)
         record.size_bytes = file.tell()
@@ -108,7 +108,7 @@ def _expire_oldest(record: OrderedFile) -> None:
     theirs.filter(pk__in=surplus).update(expires_at=clock.now(), due_at=clock.now())
 
 
-def _end(record: OrderedFile, status: FileStatus) -> None:
+def _end_without_file(record: OrderedFile, status: FileStatus) -> None:
     record.status, record.stored_as = status, ""
     with holding_claim(record, due_at=None):
         record.save(update_fields=["status", "stored_as"])

@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models.signals import pre_save
 from django.dispatch import receiver
 
-from books.calendar import keep_past_days
+from books.calendar import record_zone_change
 from books.feed import start_series
 from books.shifts import count_against_closed_shift
 from core.signals import series_opened
@@ -32,4 +32,4 @@ def on_tenant_saving(
         return
     is_moving = Tenant.objects.filter(id=instance.pk).exclude(timezone=instance.timezone).exists()
     if is_moving and Line.of(instance).exists():
-        keep_past_days(instance)
+        record_zone_change(instance)

@@ -63,12 +63,12 @@ def seal_findings(tenant: Tenant, seal: str) -> list[Finding]:
     return [Finding(tenant.slug, "seal", table, row_id, what, f"{position}-{digest}", found)]
 
 
-def keep_result(tenant: Tenant, findings: list[Finding], checked_at: datetime) -> None:
-    """Make this the result that the dashboard shows, unless it shows a later one."""
+def save_result(tenant: Tenant, findings: list[Finding], checked_at: datetime) -> None:
+    """Store the result for the dashboard, unless a later one is stored already."""
     with write_transaction():
-        schedule(tenant)
+        _schedule_daily_check(tenant)
         last = Reconciliation.of(tenant).select_for_update(no_key=True).get()
-        # One from the future was made while the clock was wrong, and gives way.
+        # A result dated in the future was made while the clock was wrong, so it is replaced.
         if last.checked_at and checked_at < last.checked_at <= clock.now():
             return
         last.checked_at, last.findings = checked_at, [asdict(finding) for finding in findings]
@@ -78,7 +78,7 @@ def keep_result(tenant: Tenant, findings: list[Finding], checked_at: datetime) -
 
 
 def last_check(actor: Actor) -> Reconciliation:
-    """An empty one, if the books have never been checked."""
+    """The tenant's last reconciliation, or an empty one if there has been none."""
     actor.require(Action.AUDIT)
     return Reconciliation.visible_to(actor).first() or Reconciliation()
 
@@ -86,9 +86,10 @@ def last_check(actor: Actor) -> Reconciliation:
 def ask_for_check(actor: Actor) -> None:
     """Have the worker check the books now. Asking while a check is awaited changes nothing."""
     actor.require(Action.AUDIT)
-    actor.require(Action.EXPORT)  # which a paused tenant refuses: the worker would leave it waiting
+    # A paused tenant refuses this action, and the worker would never run its check.
+    actor.require(Action.EXPORT)
     with write_transaction():
-        schedule(actor.tenant)
+        _schedule_daily_check(actor.tenant)
         idle = Reconciliation.of(actor.tenant).filter(asked_at=None)
         idle.update(asked_at=clock.now(), due_at=clock.now(), claims=F("claims") + 1)
 
@@ -99,7 +100,7 @@ def check_next_due() -> bool:
         id__in=Reconciliation.unscoped.values("tenant_id")
     ):
         with write_transaction():
-            schedule(tenant)
+            _schedule_daily_check(tenant)
     job = claim(Reconciliation.unscoped.all(), RENEWABLE_LEASE)
     if job is None:
         return False
@@ -107,14 +108,14 @@ def check_next_due() -> bool:
     with renewing_lease(job):
         findings = reconcile(job.tenant)
     with holding_claim(job, due_at=next_daily_check(job.tenant)):
-        keep_result(job.tenant, findings, started_at)
+        save_result(job.tenant, findings, started_at)
         Reconciliation.of(job.tenant).update(asked_at=None)
     if findings:
         logger.error("The books of %s have %d findings.", job.tenant.slug, len(findings))
     return True
 
 
-def schedule(tenant: Tenant) -> None:
+def _schedule_daily_check(tenant: Tenant) -> None:
     """Give a tenant its daily check, if it has none yet."""
     row = Reconciliation(tenant=tenant, due_at=next_daily_check(tenant))
     Reconciliation.unscoped.bulk_create([row], ignore_conflicts=True)

@@ -1,4 +1,4 @@
-"""A seal is a position and a digest of every line up to it. It proves those lines to its keeper.
+"""A seal is a position and a digest of every line up to it. It shows any later change to them.
 
 Seals are kept outside the database for years, so this recipe must never change.
 """
@@ -17,10 +17,10 @@ from core.errors import Invalid
 from tenants.models import Tenant
 from wallets.models import Line
 
-# What a digest covers, by its name in the recipe. Empty values are left out, so a later release can
-# add a column that is empty on all earlier lines. A wallet goes in with its holder, or giving the
-# wallet to somebody else would change whose line it is and leave the seal whole.
-COVERED = {
+# The columns that a digest covers, by their names in the recipe. Empty values are left out, so a
+# later release can add a column that is empty on all earlier lines. A wallet is covered by its
+# holder's id, so that giving the wallet to somebody else breaks the seal.
+SEALED_COLUMNS = {
     "id": "id",
     "created_at": "created_at",
     "kind": "kind",
@@ -63,10 +63,10 @@ def first_digest(tenant: Tenant) -> str:
 
 
 def next_digest(previous: str, values: Sequence[Any]) -> str:
-    """The digest after a line, given that line's `COVERED` columns in order."""
+    """The digest after a line, given that line's `SEALED_COLUMNS` in order."""
     line = {
         name: value
-        for name, value in zip(COVERED, values, strict=True)
+        for name, value in zip(SEALED_COLUMNS, values, strict=True)
         if value is not None and value is not False and value != ""
     }
     return hashlib.sha256(orjson.dumps([previous, line], _instant_text, _CANONICAL)).hexdigest()
@@ -95,7 +95,7 @@ def latest_seal(tenant: Tenant) -> str | None:
 
 
 def seal_before(tenant: Tenant, instant: datetime) -> str | None:
-    """The first seal that covers the lines booked before `instant`, so later trade leaves it be."""
+    """The first seal that covers the lines booked before `instant`. Later lines do not alter it."""
     # Lines commit in nearly the order of their times, so the last position is among the last lines.
     recent = Line.of(tenant).filter(created_at__lt=instant).order_by("-created_at")
     links = Link.unscoped.filter(

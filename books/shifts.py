@@ -5,7 +5,7 @@ from contextlib import suppress
 from django.utils.translation import gettext as _
 
 from books.chain import catch_up, extend_chain, lock_chain
-from books.drawers import cash_lines, cash_total, last_shift, lines_of, open_lines
+from books.drawers import cash_lines, cash_total, last_shift, lines_of_shift, open_lines
 from books.events import SHIFT_CLOSED, SHIFT_CORRECTED
 from books.models import Link, Shift, ShiftCorrection
 from books.results import shift_result
@@ -51,7 +51,7 @@ def close_shift(
             opened_at=before.created_at if before else None,
             counted=counted,
         )
-        shift.expected = cash_total(lines_of(shift))
+        shift.expected = cash_total(lines_of_shift(shift))
         if expected not in (None, shift.expected):
             message = _("The drawer should now hold %(amount)s. Nothing was closed.")
             amount = tenant.currency.text(shift.expected)
@@ -78,10 +78,10 @@ def expected_in_drawer(actor: Actor) -> int:
 
 
 def count_against_closed_shift(line: Line) -> None:
-    """A step, for a line that mends a mistake: if the mistake's shift is closed, charge it there.
+    """A step, for a line that corrects a mistake: if the mistake's shift is closed, count it there.
 
-    That count already showed what the drawer held. So the line is left out of the open shift, and
-    a second line takes its amount out of the closed one's difference.
+    That shift's count already showed what the drawer held. So the line is left out of the open
+    shift, and a second line takes its amount out of the closed shift's difference.
     """
     tenant, mistake_id = line.tenant, line.reverses_id or line.corrects_id or line.follows_id
     change = cash_total(cash_lines(tenant).filter(id=line.id))

@@ -2,7 +2,7 @@
 
 from books import ordered_files
 from books.chain import extend_chain, tenants_with_new_lines
-from books.exports.making import write_export
+from books.exports.services import write_export
 from books.models import Export
 from books.reconciliation import check_next_due
 from books.reports.days import close_next_day

@@ -14,7 +14,7 @@ from itertools import product
 from random import Random
 from typing import Any
 
-from books.reconciliation import keep_result, reconcile
+from books.reconciliation import reconcile, save_result
 from core import clock
 from core.db import write_transaction
 from core.discovery import app_modules
@@ -51,7 +51,7 @@ def build(password: str) -> None:
         for finish in _hooks("finish"):
             finish(trade)
         tenant = trade.isp.owner.tenant
-        keep_result(tenant, reconcile(tenant), now)
+        save_result(tenant, reconcile(tenant), now)
 
 
 def _events(trade: Trade, age: int, day: date) -> list[Event]:

@@ -10,7 +10,7 @@ from rest_framework import serializers
 
 from books import models, ordered_files
 from books.exports.services import order_export
-from books.models.files import ExportFormat, ExportKind, FileStatus
+from books.models import ExportFormat, ExportKind, FileStatus
 from core.once import Outcome
 from tenants.roles import Action
 from web.api.endpoint import Call, Endpoint, operation

@@ -6,9 +6,10 @@ from django.http import HttpResponse
 from django.urls import path
 from rest_framework import serializers
 
-from books import account_codes, balances
+from books import account_codes
+from books.queries import manager_balance, subscriber_balance
 from books.reports import queries
-from books.reports.periods import Period
+from books.reports.periods import ReportPeriod
 from tenants.roles import Action
 from web.api.endpoint import Call, Endpoint, operation
 from web.api.fields import AmountField, DateOrInstantField, PercentField
@@ -100,7 +101,7 @@ class AccountCodesSerializer(InputSerializer):
     )
 
 
-def _about(period: Period, seal: str | None) -> dict[str, Any]:
+def _about(period: ReportPeriod, seal: str | None) -> dict[str, Any]:
     days = {"first_day": period.first_day, "last_day": period.last_day}
     return {**days, "currency": period.tenant.currency_code, "seal": seal}
 
@@ -158,7 +159,7 @@ class UserBalance(Endpoint):
     @operation(Action.READ, query=BalanceQuerySerializer, responses={200: BalanceAtSerializer})
     def get(self, call: Call, user_id: int) -> HttpResponse:
         """The balance at an instant, which is now unless given."""
-        balance = balances.subscriber_balance(call.actor, user_id, **call.data)
+        balance = subscriber_balance(call.actor, user_id, **call.data)
         return call.one(BalanceAtSerializer, {"balance": balance})
 
 
@@ -166,7 +167,7 @@ class ManagerBalance(Endpoint):
     @operation(Action.READ, query=BalanceQuerySerializer, responses={200: BalanceAtSerializer})
     def get(self, call: Call, manager_id: int) -> HttpResponse:
         """The balance at an instant, which is now unless given."""
-        balance = balances.manager_balance(call.actor, manager_id, **call.data)
+        balance = manager_balance(call.actor, manager_id, **call.data)
         return call.one(BalanceAtSerializer, {"balance": balance})
 
 

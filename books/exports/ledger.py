@@ -11,8 +11,8 @@ from books.account_codes import account_codes
 from books.calendar import DAY, last_day_of_month
 from books.reports import accounts
 from books.reports.days import daily_totals, deferred_at
-from books.reports.queries import EARNING, Reports, earning, post
-from books.reports.totals import CREDIT_NOTE, INVOICE, UNINVOICED, Transfer, next_booking
+from books.reports.queries import EARNING, Reports, add_to_balances, earning_transfer
+from books.reports.totals import CREDIT_NOTE, INVOICE, UNINVOICED, LedgerTransfer, next_booking_time
 from files.spreadsheets import Value
 from wallets.models import Kind
 
@@ -26,26 +26,26 @@ HEADING = ["journal", "date", "narration", "account_code", "account", "debit", "
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class LedgerEntry:
     day: date
     title: str
     amounts: dict[str, int]  # by account, debit positive
     balances: dict[str, int] | None = None  # after it, if it ends a month or the period
 
 
-def entries(reports: Reports) -> Iterator[Entry]:
+def entries(reports: Reports) -> Iterator[LedgerEntry]:
     """Oldest first. Each month ends with the revenue that it earned, and so does the period."""
     period, balances = reports.period, reports.opening_balances.copy()
     calendar, last_day = period.calendar, period.last_day
-    first_booked_at = next_booking(period.tenant, period.start)
+    first_booked_at = next_booking_time(period.tenant, period.start)
     month = period.first_day or (calendar.day_of(first_booked_at) if first_booked_at else last_day)
 
-    def end_month(day: date) -> Entry:
+    def end_month(day: date) -> LedgerEntry:
         deferred = deferred_at(period.tenant, min(calendar.end_of(day), period.end))
-        entry = _entry(day, [earning(balances, deferred)], balances)
-        return Entry(day, entry.title, entry.amounts, dict(balances))
+        entry = _post_entry(day, [earning_transfer(balances, deferred)], balances)
+        return LedgerEntry(day, entry.title, entry.amounts, dict(balances))
 
-    def end_months_before(day: date) -> Iterator[Entry]:
+    def end_months_before(day: date) -> Iterator[LedgerEntry]:
         nonlocal month
         while last_day_of_month(month) < day:
             yield end_month(last_day_of_month(month))
@@ -57,18 +57,20 @@ def entries(reports: Reports) -> Iterator[Entry]:
         for transfer in totals.transfers:
             by_kind[transfer.kind].append(transfer)
         for transfers in by_kind.values():
-            yield _entry(day, transfers, balances)
+            yield _post_entry(day, transfers, balances)
     yield from end_months_before(last_day)
     yield end_month(last_day)
 
 
-def _entry(day: date, transfers: list[Transfer], balances: Counter[str]) -> Entry:
+def _post_entry(day: date, transfers: list[LedgerTransfer], balances: Counter[str]) -> LedgerEntry:
     amounts: Counter[str] = Counter()
-    post(amounts, transfers)
-    post(balances, transfers)
+    add_to_balances(amounts, transfers)
+    add_to_balances(balances, transfers)
     kind = transfers[0].kind
     title = TITLES.get(kind) or str(Kind(kind).label)
-    return Entry(day, title, {account: amount for account, amount in amounts.items() if amount})
+    return LedgerEntry(
+        day, title, {account: amount for account, amount in amounts.items() if amount}
+    )
 
 
 def write_journal(file: IO[bytes], reports: Reports) -> None:
@@ -92,8 +94,8 @@ def write_journal(file: IO[bytes], reports: Reports) -> None:
     text.write(f"commodity 1000.{'0' * currency.exponent} {currency.code}\n\n")
     for name in names:
         # A colon or a comma in the owner's code would start another tag.
-        code = codes.get(name, accounts.described(name).code).replace(":", "-").replace(",", "-")
-        text.write(f"account {name}  ; type: {accounts.described(name).type}, code: {code}\n")
+        code = codes.get(name, accounts.chart_entry(name).code).replace(":", "-").replace(",", "-")
+        text.write(f"account {name}  ; type: {accounts.chart_entry(name).type}, code: {code}\n")
     if period.first_day:
         opening = [(name, amount(b)) for name in names if (b := reports.opening_balances[name])]
         write_entry(period.first_day, "Balances brought forward", opening)
@@ -113,6 +115,6 @@ def manual_journals(reports: Reports) -> Iterator[list[Value]]:
         numbers[entry.day] += bool(entry.amounts)
         journal = f"XR-{entry.day:%Y%m%d}-{numbers[entry.day]}"
         for account, minor in entry.amounts.items():
-            code = codes.get(account, accounts.described(account).code)
+            code = codes.get(account, accounts.chart_entry(account).code)
             sides = currency.to_decimal(max(minor, 0)), currency.to_decimal(max(-minor, 0))
             yield [journal, str(entry.day), entry.title, code, account, *sides, currency.code]

@@ -1,15 +1,22 @@
-"""Orders an export."""
+"""Orders an export, and writes its file when the worker comes to it."""
 
 from datetime import UTC, date, datetime
+from typing import IO
 
 from django.utils.translation import gettext as _
 
 from books import ordered_files
-from books.models import Export
-from books.models.files import ExportFormat, ExportKind
-from books.reports.periods import Period
-from core.errors import Invalid
+from books.calendar import Calendar
+from books.chain import catch_up
+from books.exports import ledger
+from books.exports.sheets import heading_and_rows
+from books.models import Export, ExportFormat, ExportKind
+from books.reports.periods import BEGINNING, ReportPeriod
+from books.reports.queries import Reports
+from core.db import snapshot
+from core.errors import Forbidden, Invalid
 from core.once import Outcome
+from files.spreadsheets import WRITERS
 from tenants.actors import Actor
 from tenants.roles import Action
 
@@ -26,7 +33,12 @@ def order_export(
 ) -> Outcome[Export]:
     """Order the rows made from `start` to `end`, both included. Bare dates are the tenant's."""
     actor.require(Action.EXPORT)
-    meaning = {"kind": kind, "format": format, "from": _as_given(start), "to": _as_given(end)}
+    meaning = {
+        "kind": kind,
+        "format": format,
+        "from": _bound_for_fingerprint(start),
+        "to": _bound_for_fingerprint(end),
+    }
     intent = actor.make_intent("export", request_id, note, **meaning)
     starts_at, ends_at = bounds_of(actor, kind=kind, format=format, start=start, end=end)
     details = {"kind": kind, "format": format, "starts_at": starts_at, "ends_at": ends_at}
@@ -36,19 +48,45 @@ def order_export(
 def bounds_of(
     actor: Actor, *, kind: str, format: str, start: date | None, end: date | None
 ) -> tuple[datetime | None, datetime | None]:
-    """The instants that an export would be from and until, if it may be ordered."""
+    """The instants at which an export would start and end. Raises if it may not be ordered."""
     if kind == ExportKind.LEDGER:
         actor.require(Action.AUDIT)
-        period = Period.of(actor.tenant, start, end)
+        period = ReportPeriod.of(actor.tenant, start, end)
         period.check_length()
         return period.start if start else None, period.end
     if format == ExportFormat.JOURNAL:
         raise Invalid.field("format", _("Only the general ledger comes as a journal file."))
-    period = Period.of(actor.tenant, start, end or start)
+    period = ReportPeriod.of(actor.tenant, start, end or start)
     return period.start if start else None, period.end if end else None
 
 
-def _as_given(bound: date | datetime | None) -> str | None:
+def _bound_for_fingerprint(bound: date | datetime | None) -> str | None:
     if isinstance(bound, datetime):
         bound = bound.astimezone(UTC)
     return bound.isoformat() if bound else None
+
+
+def write_export(export: Export, file: IO[bytes]) -> None:
+    """Write what the export's maker may see, as of one instant."""
+    maker = Actor.of(export.actor) if export.actor else Actor.system(export.tenant)
+    if maker.role != export.role:
+        raise Forbidden(_("The role of this export's maker has changed."))
+    if export.kind == ExportKind.LEDGER:
+        _write_ledger(export, file)
+    else:
+        with snapshot():
+            WRITERS[export.format](file, *heading_and_rows(maker, export))
+
+
+def _write_ledger(export: Export, file: IO[bytes]) -> None:
+    tenant = export.tenant
+    assert export.ends_at, "a ledger export is always given its end"
+    catch_up(tenant)
+    with snapshot():
+        period = ReportPeriod(
+            tenant, Calendar.of(tenant), export.starts_at or BEGINNING, export.ends_at
+        )
+        if export.format == ExportFormat.JOURNAL:
+            ledger.write_journal(file, Reports(period))
+        else:
+            WRITERS[export.format](file, ledger.HEADING, ledger.manual_journals(Reports(period)))

@@ -1,4 +1,4 @@
-"""The columns of each kind of export. Whoever the maker may not see stays unnamed."""
+"""The columns of each kind of export. The name of anyone whom its maker may not see is blank."""
 
 from collections.abc import Callable, Iterator
 from datetime import datetime
@@ -8,8 +8,7 @@ from django.db.models import Case, CharField, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from activations.models import Activation
-from books.models import Export
-from books.models.files import ExportKind
+from books.models import Export, ExportKind
 from cards.models import Redemption
 from invoices.models import CreditNote, Invoice
 from payments.models import Payment, Status
@@ -21,21 +20,21 @@ from wallets.models import Line, Subscriber
 Columns = dict[str, Any]
 
 
-def _subscriber(actor: Actor, path: str) -> Any:
+def _subscriber_name(actor: Actor, path: str) -> Any:
     name = F(f"{path}__username")
     if not actor.is_reseller:
         return name
     return Case(When(Q(**{f"{path}__manager_id": actor.manager_id}), name))
 
 
-def _manager(actor: Actor, path: str) -> Any:
+def _manager_name(actor: Actor, path: str) -> Any:
     name = F(f"{path}__username")
     return name if actor.sees_everything else Case(When(Q(**{path: actor.manager_id}), name))
 
 
-def _holder(actor: Actor, wallet: str) -> Any:
+def _holder_name(actor: Actor, wallet: str) -> Any:
     return Coalesce(
-        _subscriber(actor, f"{wallet}__subscriber"), _manager(actor, f"{wallet}__manager")
+        _subscriber_name(actor, f"{wallet}__subscriber"), _manager_name(actor, f"{wallet}__manager")
     )
 
 
@@ -55,15 +54,15 @@ def _journal(actor: Actor) -> Columns:
         "amount": "amount",
         "currency": _currency(actor),
         "source_type": "source_account",
-        "source": _holder(actor, "source"),
+        "source": _holder_name(actor, "source"),
         "destination_type": "destination_account",
-        "destination": _holder(actor, "destination"),
-        "subscriber": _subscriber(actor, "subscriber"),
+        "destination": _holder_name(actor, "destination"),
+        "subscriber": _subscriber_name(actor, "subscriber"),
         "method": "method",
         "reference": "reference",
         "reverses": "reverses_id",
         "corrects": "corrects_id",
-        "made_by": _manager(actor, "actor"),
+        "made_by": _manager_name(actor, "actor"),
         "request_id": "request_id",
         "note": "note",
     }
@@ -76,7 +75,7 @@ def _users(actor: Actor) -> Columns:
         "full_name": "full_name",
         "phone": "phone",
         "email": "email",
-        "reseller": _manager(actor, "manager"),
+        "reseller": _manager_name(actor, "manager"),
         "enabled": _yes_or_no(Q(enabled=True)),
         "balance": "wallet__balance",
         "currency": _currency(actor),
@@ -91,7 +90,7 @@ def _activations(actor: Actor) -> Columns:
         "id": "id",
         "created_at": "created_at",
         "user_id": "subscriber_id",
-        "subscriber": _subscriber(actor, "subscriber"),
+        "subscriber": _subscriber_name(actor, "subscriber"),
         "plan": "plan__name",
         "amount": "amount",
         "currency": _currency(actor),
@@ -99,7 +98,7 @@ def _activations(actor: Actor) -> Columns:
         "expires_at": "expires_at",
         "invoice_number": "invoice__number",
         "refunded": _yes_or_no(Q(refund__isnull=False)),
-        "made_by": _manager(actor, "actor"),
+        "made_by": _manager_name(actor, "actor"),
         "request_id": "request_id",
         "note": "note",
     }
@@ -110,7 +109,7 @@ def _redemptions(actor: Actor) -> Columns:
         "id": "id",
         "created_at": "created_at",
         "user_id": "subscriber_id",
-        "subscriber": _subscriber(actor, "subscriber"),
+        "subscriber": _subscriber_name(actor, "subscriber"),
         "card_id": "card_id",
         "batch_id": "card__batch_id",
         "position": "card__position",
@@ -118,7 +117,7 @@ def _redemptions(actor: Actor) -> Columns:
         "amount": "amount",
         "currency": _currency(actor),
         "plan": "card__batch__plan__name",
-        "made_by": _manager(actor, "actor"),
+        "made_by": _manager_name(actor, "actor"),
         "request_id": "request_id",
         "note": "note",
     }
@@ -178,8 +177,8 @@ def _payments(actor: Actor) -> Columns:
         "account": "account",
         "phone": "phone",
         "payer_name": "payer_name",
-        "subscriber": _subscriber(actor, "subscriber"),
-        "manager": _manager(actor, "manager"),
+        "subscriber": _subscriber_name(actor, "subscriber"),
+        "manager": _manager_name(actor, "manager"),
         "journal_id": "line_id",
     }
 
@@ -196,7 +195,7 @@ SHEETS: dict[str, tuple[type[TenantOwned], Callable[[Actor], Columns]]] = {
 }
 
 
-def rows_of(
+def rows_to_export(
     actor: Actor, kind: str, starts_at: datetime | None, ends_at: datetime | None
 ) -> QuerySet[Any]:
     table = SHEETS[kind][0]
@@ -211,10 +210,10 @@ def rows_of(
     return rows
 
 
-def sheet(actor: Actor, export: Export) -> tuple[list[str], Iterator[list[Any]]]:
+def heading_and_rows(actor: Actor, export: Export) -> tuple[list[str], Iterator[list[Any]]]:
     """An export's heading, and its rows, oldest first."""
     columns = SHEETS[export.kind][1](actor)
-    rows = rows_of(actor, export.kind, export.starts_at, export.ends_at).order_by("pk")
+    rows = rows_to_export(actor, export.kind, export.starts_at, export.ends_at).order_by("pk")
     currency, zone = actor.tenant.currency, actor.tenant.zone
     amounts = [n for n, heading in enumerate(columns) if heading in AMOUNTS]
     times = [n for n, heading in enumerate(columns) if heading.endswith(("_at", "_start", "_end"))]

@@ -6,8 +6,8 @@ from django import forms
 from django.utils.translation import gettext as _
 
 from books.calendar import Calendar
-from books.figures import Day, by_day, owed
 from books.pages.report_parts import INDIGO, TEAL, bar_chart, short_day
+from books.queries import DayFigures, by_day, owed
 from tenants.roles import Action
 from web.pages import formats, ui
 from web.pages.base import Page, url
@@ -42,7 +42,7 @@ def cash_and_sales(page: Page) -> str:
     return ui.join([figures, cash, sales, _each_day(page, days, today)])
 
 
-def _each_day(page: Page, days: list[Day], today: date) -> str:
+def _each_day(page: Page, days: list[DayFigures], today: date) -> str:
     columns = [
         ui.Column(_("Day"), lambda row: ui.link(formats.day(row.day), url("takings", day=row.day))),
         ui.Column(_("Money taken"), lambda row: money(row.cash), number=True),

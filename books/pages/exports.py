@@ -10,9 +10,8 @@ from django.utils.translation import gettext_lazy as _
 
 from books import ordered_files
 from books.exports.services import bounds_of, order_export
-from books.exports.sheets import SHEETS, rows_of
-from books.models import Export
-from books.models.files import ExportFormat, ExportKind
+from books.exports.sheets import SHEETS, rows_to_export
+from books.models import Export, ExportFormat, ExportKind
 from books.pages.file_lists import FileList
 from core.once import Outcome
 from tenants.roles import Action
@@ -95,7 +94,7 @@ class OrderExport(KeyedPage[Export]):
         bounds = bounds_of(self.actor, kind=kind, format=data["format"], **days)
         contents = []
         if kind in SHEETS:
-            count = rows_of(self.actor, kind, *bounds)[: MOST_ROWS_COUNTED + 1].count()
+            count = rows_to_export(self.actor, kind, *bounds)[: MOST_ROWS_COUNTED + 1].count()
             over = _("over %(count)s") % {"count": formats.number(MOST_ROWS_COUNTED)}
             contents = [
                 (_("Rows"), over if count > MOST_ROWS_COUNTED else formats.number(count)),

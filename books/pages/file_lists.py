@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from books.models.files import FileStatus, OrderedFile
+from books.models import FileStatus, OrderedFile
 from wallets.pages import naming
 from web.pages import formats, ui
 from web.pages.list_page import ListPage

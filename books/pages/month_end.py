@@ -164,7 +164,7 @@ class MonthEnd(AboutMonth):
         (first, last), nothing = self.days, _("Nothing was booked.")
         days: dict[str, Any] = {"first_day": first, "last_day": last}
 
-        def of_account(row: tables.Row, column: int) -> str:
+        def of_account(row: tables.ReportRow, column: int) -> str:
             spans = [{"last_day": first - DAY}, days, days, {"last_day": last}]
             if row.key == accounts.DEFERRED_REVENUE and column in (0, 3):
                 return url("unearned", day=spans[column]["last_day"])
@@ -172,10 +172,10 @@ class MonthEnd(AboutMonth):
                 return url("sales", **spans[column])
             return url("account_lines", account=row.key, **spans[column])
 
-        def of_rate(row: tables.Row, _column: int) -> str:
+        def of_rate(row: tables.ReportRow, _column: int) -> str:
             return url("sales", tax_percent=row.key, **days)
 
-        def of_plan(row: tables.Row, column: int) -> str:
+        def of_plan(row: tables.ReportRow, column: int) -> str:
             if column in (0, 3):
                 return url("unearned", plan=row.key, day=last if column else first - DAY)
             return url("sales", plan=row.key or 0, **days)

@@ -11,8 +11,8 @@ from django.utils.formats import date_format
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
-from books.reports.periods import Period
-from books.reports.tables import Row, Table
+from books.reports.periods import ReportPeriod
+from books.reports.tables import ReportRow, ReportTable
 from web.pages import formats, ui
 from web.pages.base import Page
 
@@ -33,12 +33,12 @@ CHART_OPTIONS: dict[str, Any] = {
     },
 }
 
-Address = Callable[[Row, int], str]  # where a row's amount in one column leads, or ""
+Address = Callable[[ReportRow, int], str]  # where a row's amount in one column leads, or ""
 
 
-def period_of(page: Page, days: dict[str, Any]) -> Period:
+def period_of(page: Page, days: dict[str, Any]) -> ReportPeriod:
     """The period of a cleaned `PeriodForm`."""
-    period = Period.of(page.actor.tenant, days.get("first_day"), days.get("last_day"))
+    period = ReportPeriod.of(page.actor.tenant, days.get("first_day"), days.get("last_day"))
     period.check_length()
     return period
 
@@ -50,7 +50,7 @@ def days_text(first: date | None, last: date) -> str:
 
 
 def report_table(
-    table: Table,
+    table: ReportTable,
     address: Address,
     *,
     empty: ui.Text = "",
@@ -62,15 +62,15 @@ def report_table(
     """
     total = table.total
 
-    def name(row: Row) -> str:
+    def name(row: ReportRow) -> str:
         return _strong(row.label) if row is total else row.label
 
-    def count(counts: Mapping[Any, int], row: Row) -> str:
+    def count(counts: Mapping[Any, int], row: ReportRow) -> str:
         if row is total:
             return _strong(formats.number(sum(counts.values())))
         return formats.number(counts[row.key])
 
-    def amount(column: int, row: Row) -> str:
+    def amount(column: int, row: ReportRow) -> str:
         text = formats.money(row.amounts[column])
         if row is total:
             return _strong(text)

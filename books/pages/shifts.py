@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from books.drawers import find_shift, lines_of, shifts_with_corrections
+from books.drawers import find_shift, lines_of_shift, shifts_with_corrections
 from books.models import Shift
 from books.shifts import close_shift, expected_in_drawer
 from core.once import Outcome
@@ -157,7 +157,7 @@ class Slip(ShiftsPage):
         return [ui.card(self.actor.tenant.name, facts)]
 
     def rows(self, filters: dict[str, Any]) -> QuerySet[Line]:
-        return visible_lines(self.actor) & lines_of(self.shift)
+        return visible_lines(self.actor) & lines_of_shift(self.shift)
 
     def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
         return line_columns(self.actor)

@@ -11,8 +11,8 @@ from django.utils.translation import gettext_lazy as _
 from books.calendar import Calendar
 from books.pages.report_parts import days_text, period_of, report_table
 from books.reports import tables
-from books.reports.lines import resellers_takings, takings_lines, undone_since, with_method
-from books.reports.periods import Period
+from books.reports.lines import method_filter, resellers_takings, takings_lines, undone_since
+from books.reports.periods import ReportPeriod
 from books.reports.queries import TakingsRow, takings
 from tenants.actors import Actor
 from tenants.models import Manager
@@ -47,11 +47,11 @@ def _payments_by(name: str, rows: list[TakingsRow]) -> Counter[Any]:
     return counts
 
 
-def takings_address(period: Period, **filters: Any) -> str:
+def takings_address(period: ReportPeriod, **filters: Any) -> str:
     return url("takings", day=period.first_day, last_day=period.last_day, **filters)
 
 
-def by_method(period: Period, rows: list[TakingsRow], **filters: Any) -> str:
+def by_method(period: ReportPeriod, rows: list[TakingsRow], **filters: Any) -> str:
     return report_table(
         tables.takings_by_method(rows),
         lambda row, _column: takings_address(period, method=row.key, **filters),
@@ -60,7 +60,7 @@ def by_method(period: Period, rows: list[TakingsRow], **filters: Any) -> str:
     )
 
 
-def by_manager(period: Period, rows: list[TakingsRow]) -> str:
+def by_manager(period: ReportPeriod, rows: list[TakingsRow]) -> str:
     return report_table(
         tables.takings_by_manager(period.tenant, rows),
         lambda row, _column: takings_address(period, manager=row.key) if row.key else "",
@@ -101,7 +101,7 @@ class Takings(ListPage):
         else:
             del form.fields["manager"]
 
-    def period(self, filters: dict[str, Any]) -> Period:
+    def period(self, filters: dict[str, Any]) -> ReportPeriod:
         day = filters["day"]
         return period_of(self, {"first_day": day, "last_day": filters["last_day"] or day})
 
@@ -130,7 +130,9 @@ class Takings(ListPage):
         lines = visible_lines(self.actor).filter(
             takings_lines(self.actor, period, self.whose(filters))
         )
-        return lines.filter(with_method(period, filters["method"])) if filters["method"] else lines
+        return (
+            lines.filter(method_filter(period, filters["method"])) if filters["method"] else lines
+        )
 
     def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
         return line_columns(self.actor)

@@ -65,7 +65,7 @@ CHART = {
 }
 
 # The journal's accounts that have another name here. The rest keep theirs.
-RENAMED: dict[str, str] = {
+LEDGER_NAMES: dict[str, str] = {
     Account.USER: SUBSCRIBER_WALLETS,
     Account.MANAGER: MANAGER_WALLETS,
     Account.CARDS_OUTSTANDING: UNUSED_CARDS,
@@ -73,13 +73,13 @@ RENAMED: dict[str, str] = {
     Account.OPENING: OPENING_BALANCES,
 }
 # Where the part of a wallet that is below zero goes.
-DEBTS: dict[str, str] = {Account.USER: SUBSCRIBER_DEBTS, Account.MANAGER: MANAGER_DEBTS}
+DEBT_ACCOUNTS: dict[str, str] = {Account.USER: SUBSCRIBER_DEBTS, Account.MANAGER: MANAGER_DEBTS}
 
 
 def ledger_account(journal_account: str, method_key: str) -> str:
     if journal_account == Account.CASH:
         return MONEY + method_key
-    return RENAMED.get(journal_account, str(journal_account))
+    return LEDGER_NAMES.get(journal_account, str(journal_account))
 
 
 def money_accounts(tenant: Tenant) -> dict[str, str]:
@@ -88,10 +88,10 @@ def money_accounts(tenant: Tenant) -> dict[str, str]:
     return {MONEY + key: name for key, name in methods if key != GOODWILL}
 
 
-def described(account: str) -> LedgerAccount:
+def chart_entry(account: str) -> LedgerAccount:
     return _MONEY_ACCOUNT if account.startswith(MONEY) else CHART[account]
 
 
-def in_order(accounts: set[str]) -> list[str]:
+def in_chart_order(accounts: set[str]) -> list[str]:
     """The money accounts among `accounts`, and then the whole chart."""
     return [*sorted(account for account in accounts if account.startswith(MONEY)), *CHART]

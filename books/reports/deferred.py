@@ -22,10 +22,11 @@ from activations.models import Activation
 from invoices.models import CreditNote, Invoice
 from tenants.models import Tenant
 
-# An invoice that takes a credit back has no dates of its own. It has what is left of the first's.
+# An invoice that cancels a credit note has no period of its own. It uses the rest of the original
+# invoice's.
 EARNED_FROM = Coalesce("period_start", Greatest("issued_at", "cancels__invoice__period_start"))
 EARNED_UNTIL = Coalesce("period_end", "cancels__invoice__period_end")
-CLOCK_SLACK = timedelta(days=1)  # by which a later sale may bear an earlier time
+CLOCK_SLACK = timedelta(days=1)  # the most by which a later sale's time may be earlier
 
 
 class EpochSeconds(Func):
@@ -39,11 +40,11 @@ class EpochSeconds(Func):
 
 
 def deferred_by_plan(tenant: Tenant, at: datetime) -> dict[int, int]:
-    """Without tax, going only by what was booked before `at`."""
+    """The deferred revenue at `at` by plan id, without tax. Later bookings are ignored."""
     totals: Counter[int] = Counter()
     for invoices, start, end in (
-        (_first_sales(tenant, at), F("period_start"), F("period_end")),
-        (_charged_again(tenant, at), EARNED_FROM, EARNED_UNTIL),
+        (_running_invoices(tenant, at), F("period_start"), F("period_end")),
+        (_running_reissued_invoices(tenant, at), EARNED_FROM, EARNED_UNTIL),
     ):
         sums = invoices.values_list("plan_id").annotate(sum=Sum(_unearned(at, start, end)))
         totals.update({plan_id: int(amount) for plan_id, amount in sums})
@@ -51,8 +52,10 @@ def deferred_by_plan(tenant: Tenant, at: datetime) -> dict[int, int]:
 
 
 def unearned_invoices(tenant: Tenant, at: datetime) -> QuerySet[Invoice]:
-    """Each has its part of the deferred revenue as `unearned`, and the dates of it."""
-    first, again = (find(tenant, at).values("id") for find in (_first_sales, _charged_again))
+    """The invoices that are not fully earned, with `unearned`, `earned_from` and `earned_until`."""
+    first, again = (
+        find(tenant, at).values("id") for find in (_running_invoices, _running_reissued_invoices)
+    )
     return Invoice.unscoped.filter(id__in=first.union(again, all=True)).annotate(
         earned_from=EARNED_FROM,
         earned_until=EARNED_UNTIL,
@@ -60,11 +63,11 @@ def unearned_invoices(tenant: Tenant, at: datetime) -> QuerySet[Invoice]:
     )
 
 
-def _first_sales(tenant: Tenant, at: datetime) -> QuerySet[Invoice]:
+def _running_invoices(tenant: Tenant, at: datetime) -> QuerySet[Invoice]:
     """The invoices whose dates reach past `at`, and that no credit note or other plan has ended."""
     running = Invoice.of(tenant).filter(issued_at__lt=at, period_end__gt=at)
-    # Told where these begin, the planner reads weeks of both tables, and not years. Without the
-    # count, it would look for the oldest by walking every invoice in order of time.
+    # With this lower bound the planner reads weeks of both tables, and not years. The unused count
+    # keeps it from finding the minimum by walking every invoice in order of time.
     since = running.aggregate(since=Min("issued_at"), count=Count("*"))["since"] or at
     new_runs = _new_runs(at).filter(tenant=tenant, created_at__gte=since - CLOCK_SLACK)
     return running.filter(
@@ -74,8 +77,8 @@ def _first_sales(tenant: Tenant, at: datetime) -> QuerySet[Invoice]:
     )
 
 
-def _charged_again(tenant: Tenant, at: datetime) -> QuerySet[Invoice]:
-    """The same, among those that take back the credit of a change of plan that was refunded."""
+def _running_reissued_invoices(tenant: Tenant, at: datetime) -> QuerySet[Invoice]:
+    """The running invoices that cancel a credit note, issued when a plan change is refunded."""
     later_notes = CreditNote.unscoped.filter(
         invoice=OuterRef("cancels__invoice"), id__gt=OuterRef("cancels_id"), issued_at__lt=at
     )

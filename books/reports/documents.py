@@ -5,7 +5,7 @@ from io import BytesIO
 from django.utils.translation import gettext as _
 
 from books.reports.queries import Reports
-from books.reports.tables import Row, Table, all_tables
+from books.reports.tables import ReportRow, ReportTable, all_tables
 from files.pdf.sheet import FAINT, PdfSheet
 from files.spreadsheets import Value, write_workbook
 
@@ -17,14 +17,14 @@ AMOUNT_WIDTH = 30
 def reports_workbook(reports: Reports) -> bytes:
     currency = reports.tenant.currency
 
-    def cells(row: Row) -> list[Value]:
+    def cells(row: ReportRow) -> list[Value]:
         return [row.label, *map(currency.to_decimal, row.amounts)]
 
     sheets = [
         (table.title, table.headings, [cells(row) for row in [*table.rows, table.total]])
         for table in all_tables(reports)
     ]
-    (first, *facts) = [list(fact) for fact in _facts(reports)]
+    (first, *facts) = [list(fact) for fact in _header_fields(reports)]
     file = BytesIO()
     write_workbook(file, [*sheets, (_("About"), first, facts)])
     return file.getvalue()
@@ -37,7 +37,7 @@ def reports_pdf(reports: Reports) -> bytes:
     sheet.pen(20, bold=True)
     sheet.cell(0, 12, sheet.printable(_("Month end")))
     sheet.ln(12)
-    for label, value in _facts(reports):
+    for label, value in _header_fields(reports):
         sheet.pen(9, shade=FAINT)
         sheet.cell(AMOUNT_WIDTH, 5, sheet.fit(label, AMOUNT_WIDTH))
         sheet.pen(9)
@@ -48,7 +48,7 @@ def reports_pdf(reports: Reports) -> bytes:
     return bytes(sheet.output())
 
 
-def _facts(reports: Reports) -> list[tuple[str, str]]:
+def _header_fields(reports: Reports) -> list[tuple[str, str]]:
     tenant, period = reports.tenant, reports.period
     facts = [
         (_("Business"), tenant.name),
@@ -60,8 +60,8 @@ def _facts(reports: Reports) -> list[tuple[str, str]]:
     return [fact for fact in facts if fact[1]]
 
 
-def _draw_table(sheet: PdfSheet, reports: Reports, table: Table) -> None:
-    def texts(row: Row) -> list[str]:
+def _draw_table(sheet: PdfSheet, reports: Reports, table: ReportTable) -> None:
+    def texts(row: ReportRow) -> list[str]:
         return [row.label, *(f"{reports.tenant.currency.to_decimal(a):,f}" for a in row.amounts)]
 
     sheet.ln(LINE)

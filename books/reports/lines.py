@@ -7,7 +7,7 @@ from django.db.models import Count, F, Q, QuerySet, Sum
 
 from books.drawers import MONEY_IN, MONEY_OUT, TAKINGS, in_drawer
 from books.reports import accounts
-from books.reports.periods import Period
+from books.reports.periods import ReportPeriod
 from books.reports.queries import TakingsRow
 from books.reports.totals import method_key
 from invoices.models import Document, Invoice
@@ -15,29 +15,29 @@ from tenants.actors import Actor
 from wallets.methods import method_names
 from wallets.models import Account, Kind, Line
 
-_JOURNAL_ACCOUNTS = {name: account for account, name in accounts.RENAMED.items()}
-_WALLETS_IN_DEBT = {name: account for account, name in accounts.DEBTS.items()}
+_JOURNAL_ACCOUNTS = {name: account for account, name in accounts.LEDGER_NAMES.items()}
+_WALLETS_IN_DEBT = {name: account for account, name in accounts.DEBT_ACCOUNTS.items()}
 # A reseller keeps what their customer pays, and their own wallet pays the tenant.
 _RESELLERS_SALES = Q(
     source_account=Account.MANAGER, kind__in=[Kind.DEPOSIT, Kind.ACTIVATION, Kind.CHARGE]
 )
 
 
-def booked_in(period: Period, column: str = "created_at") -> Q:
+def booked_in(period: ReportPeriod, column: str = "created_at") -> Q:
     return Q(**{f"{column}__gte": period.start, f"{column}__lt": period.end})
 
 
-def with_method(period: Period, method: str) -> Q:
+def method_filter(period: ReportPeriod, method: str) -> Q:
     """The lines of a method, in each spelling that the period has."""
     lines = Line.of(period.tenant).filter(booked_in(period))
     spellings = lines.values_list("method", flat=True).distinct()
     return Q(method__in=[text for text in spellings if method_key(text) == method_key(method)])
 
 
-def account_lines(period: Period, account: str) -> Q:
+def account_lines(period: ReportPeriod, account: str) -> Q:
     """The period's lines that debit or credit an account of the general ledger."""
     if account.startswith(accounts.MONEY):
-        touching = (MONEY_IN | MONEY_OUT) & with_method(
+        touching = (MONEY_IN | MONEY_OUT) & method_filter(
             period, account.removeprefix(accounts.MONEY)
         )
     elif wallet := _WALLETS_IN_DEBT.get(account):
@@ -53,7 +53,7 @@ def account_lines(period: Period, account: str) -> Q:
 def sales_documents(
     actor: Actor,
     table: type[Document],
-    period: Period,
+    period: ReportPeriod,
     plan_id: int | None = None,
     tax_percent: Decimal | None = None,
 ) -> QuerySet[Any]:
@@ -70,14 +70,14 @@ def net_and_tax(documents: QuerySet[Any]) -> tuple[int, int]:
     return int(sums["gross"] - sums["owed"]), int(sums["owed"])
 
 
-def takings_lines(actor: Actor, period: Period, manager_id: int | None) -> Q:
+def takings_lines(actor: Actor, period: ReportPeriod, manager_id: int | None) -> Q:
     """The lines of one drawer's takings or, with no manager, of everyone's."""
     if actor.is_reseller:
         return booked_in(period) & _RESELLERS_SALES & Q(actor_id=actor.manager_id)
     return booked_in(period) & TAKINGS & (in_drawer(manager_id) if manager_id else Q())
 
 
-def undone_since(actor: Actor, period: Period, manager_id: int) -> int:
+def undone_since(actor: Actor, period: ReportPeriod, manager_id: int) -> int:
     """How much of what a manager took in a period has been reversed or refunded since."""
     lines = Line.of(actor.tenant).filter(takings_lines(actor, period, manager_id))
     if actor.is_reseller:
@@ -87,8 +87,8 @@ def undone_since(actor: Actor, period: Period, manager_id: int) -> int:
     return int(undone.aggregate(total=Sum("amount", default=0))["total"])
 
 
-def resellers_takings(actor: Actor, period: Period) -> list[TakingsRow]:
-    """What a reseller's customers paid them, by method. It is no money of the tenant's."""
+def resellers_takings(actor: Actor, period: ReportPeriod) -> list[TakingsRow]:
+    """What a reseller's customers paid them, by method. It is not the tenant's money."""
     lines = Line.of(actor.tenant).filter(takings_lines(actor, period, actor.manager_id))
     names, day = method_names(actor.tenant), period.last_day
     return [

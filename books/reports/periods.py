@@ -15,7 +15,7 @@ BEGINNING = datetime(1800, 1, 1, tzinfo=UTC)  # before any date that a caller ca
 
 
 @dataclass(frozen=True, slots=True)
-class Period:
+class ReportPeriod:
     """From `start` up to, but not including, `end`."""
 
     tenant: Tenant
@@ -26,7 +26,7 @@ class Period:
     @classmethod
     def of(
         cls, tenant: Tenant, first: date | datetime | None, last: date | datetime | None
-    ) -> "Period":
+    ) -> "ReportPeriod":
         """Both ends are included. By default they are the beginning of the books, and today."""
         calendar = Calendar.of(tenant)
         last = last or calendar.today()
@@ -52,6 +52,6 @@ class Period:
     def last_day(self) -> date:
         return self.calendar.day_of(self.end - timedelta.resolution)
 
-    def before(self) -> "Period":
+    def before(self) -> "ReportPeriod":
         """Everything that came before this period."""
-        return Period(self.tenant, self.calendar, BEGINNING, self.start)
+        return ReportPeriod(self.tenant, self.calendar, BEGINNING, self.start)

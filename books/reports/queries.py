@@ -13,8 +13,8 @@ from django.utils.translation import gettext as _
 from books.chain import catch_up
 from books.reports import accounts
 from books.reports.days import daily_totals, deferred_at
-from books.reports.periods import Period
-from books.reports.totals import UNINVOICED, Sales, Totals, Transfer, signed_transfer
+from books.reports.periods import ReportPeriod
+from books.reports.totals import UNINVOICED, LedgerTransfer, SalesTotal, Totals, signed_transfer
 from books.seals import seal_before
 from books.snapshots import reading_snapshot
 from core.errors import Forbidden
@@ -80,7 +80,7 @@ class TakingsRow:
 class Reports:
     """One period's reports. Each part is read when it is first asked for, and only once."""
 
-    def __init__(self, period: Period) -> None:
+    def __init__(self, period: ReportPeriod) -> None:
         self.period = period
         self.tenant = period.tenant
 
@@ -103,14 +103,14 @@ class Reports:
     @cached_property
     def opening_balances(self) -> Counter[str]:
         balances = Reports(self.period.before()).booked_balances()
-        post(balances, [earning(balances, self.deferred_opening)])
+        add_to_balances(balances, [earning_transfer(balances, self.deferred_opening)])
         return balances
 
     def booked_balances(self) -> Counter[str]:
         """What the period's bookings add up to, before any revenue is counted as earned."""
         balances: Counter[str] = Counter()
         for _day, totals in self.days:
-            post(balances, totals.transfers)
+            add_to_balances(balances, totals.transfers)
         return balances
 
     @cached_property
@@ -118,15 +118,15 @@ class Reports:
         opening = self.opening_balances
         transfers = [transfer for _day, totals in self.days for transfer in totals.transfers]
         closing = opening.copy()
-        post(closing, transfers)
+        add_to_balances(closing, transfers)
         debits: Counter[str] = Counter()
         credits: Counter[str] = Counter()
-        for transfer in [*transfers, earning(closing, self.deferred_closing)]:
+        for transfer in [*transfers, earning_transfer(closing, self.deferred_closing)]:
             debits[transfer.debit] += transfer.amount
             credits[transfer.credit] += transfer.amount
         return [
             AccountRow(account, opening[account], debits[account], credits[account])
-            for account in accounts.in_order(set(closing))
+            for account in accounts.in_chart_order(set(closing))
         ]
 
     @cached_property
@@ -169,17 +169,17 @@ class Reports:
             for manager_id, method, *sums in totals.takings
         ]
 
-    def _sales(self) -> Iterator[Sales]:
+    def _sales(self) -> Iterator[SalesTotal]:
         return (sale for _day, totals in self.days for sale in totals.sales)
 
 
-def post(balances: Counter[str], transfers: Iterable[Transfer]) -> None:
+def add_to_balances(balances: Counter[str], transfers: Iterable[LedgerTransfer]) -> None:
     for transfer in transfers:
         balances[transfer.debit] += transfer.amount
         balances[transfer.credit] -= transfer.amount
 
 
-def earning(balances: Counter[str], deferred: dict[int, int]) -> Transfer:
+def earning_transfer(balances: Counter[str], deferred: dict[int, int]) -> LedgerTransfer:
     """The transfer that leaves only `deferred` in deferred revenue, and makes the rest earned."""
     earned = -balances[accounts.DEFERRED_REVENUE] - sum(deferred.values())
     return signed_transfer(EARNING, accounts.DEFERRED_REVENUE, accounts.EARNED_REVENUE, earned)
@@ -191,35 +191,35 @@ def reading_reports(
 ) -> Iterator[Reports]:
     """A period's reports. Inside the block they are all of one instant, and hold up no writer."""
     actor.require(Action.AUDIT)
-    with _reading(actor, first, last) as reports:
+    with _reports_in_snapshot(actor, first, last) as reports:
         yield reports
 
 
 @dataclass(frozen=True, slots=True)
-class TakingsReport:
-    period: Period
+class PeriodTakings:
+    period: ReportPeriod
     seal: str | None
     rows: list[TakingsRow]
 
 
 def takings(
     actor: Actor, first: date | datetime | None = None, last: date | datetime | None = None
-) -> TakingsReport:
-    """Everyone's for those who see the whole tenant, and their own drawer's for a cashier."""
+) -> PeriodTakings:
+    """The takings of every manager or, for a cashier, of their own drawer."""
     if not (actor.may(Action.AUDIT) or actor.may(Action.CLOSE_SHIFTS)):
         raise Forbidden(_("The takings are for owners, auditors and cashiers."))
-    with _reading(actor, first, last) as reports:
+    with _reports_in_snapshot(actor, first, last) as reports:
         rows = reports.takings
         if not actor.may(Action.AUDIT):
             rows = [row for row in rows if row.manager_id == actor.manager_id]
-        return TakingsReport(reports.period, reports.seal, rows)
+        return PeriodTakings(reports.period, reports.seal, rows)
 
 
 @contextmanager
-def _reading(
+def _reports_in_snapshot(
     actor: Actor, first: date | datetime | None, last: date | datetime | None
 ) -> Iterator[Reports]:
-    period = Period.of(actor.tenant, first, last)
+    period = ReportPeriod.of(actor.tenant, first, last)
     period.check_length()
     catch_up(actor.tenant)
     with reading_snapshot():

@@ -14,26 +14,28 @@ from tenants.models import Manager, Tenant
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class ReportRow:
     key: Any  # the account, rate, plan, manager, method or day that the row is about
     label: str
     amounts: list[int]
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class ReportTable:
     name: str
     title: str
     headings: list[str]  # the label's, and then each amount's
-    rows: list[Row]
+    rows: list[ReportRow]
 
     @property
-    def total(self) -> Row:
+    def total(self) -> ReportRow:
         columns = range(len(self.headings) - 1)
-        return Row(None, _("Total"), [sum(row.amounts[n] for row in self.rows) for n in columns])
+        return ReportRow(
+            None, _("Total"), [sum(row.amounts[n] for row in self.rows) for n in columns]
+        )
 
 
-def all_tables(reports: Reports) -> list[Table]:
+def all_tables(reports: Reports) -> list[ReportTable]:
     return [
         trial_balance(reports),
         tax(reports),
@@ -52,29 +54,33 @@ def account_labels(tenant: Tenant) -> dict[str, str]:
     return money | {name: str(account.label) for name, account in accounts.CHART.items()}
 
 
-def trial_balance(reports: Reports) -> Table:
+def trial_balance(reports: Reports) -> ReportTable:
     labels = account_labels(reports.tenant)
     rows = [
-        Row(r.account, labels.get(r.account, r.account), [r.opening, r.debit, r.credit, r.closing])
+        ReportRow(
+            r.account, labels.get(r.account, r.account), [r.opening, r.debit, r.credit, r.closing]
+        )
         for r in reports.trial_balance
         if r.opening or r.debit or r.credit
     ]
     headings = [_("Account"), _("Opening"), _("Debit"), _("Credit"), _("Closing")]
-    return Table("trial_balance", _("Trial balance"), headings, rows)
+    return ReportTable("trial_balance", _("Trial balance"), headings, rows)
 
 
-def tax(reports: Reports) -> Table:
+def tax(reports: Reports) -> ReportTable:
     rows = [
-        Row(r.tax_percent, f"{Decimal(r.tax_percent or 0).normalize():f}%", [r.net, r.tax, r.gross])
+        ReportRow(
+            r.tax_percent, f"{Decimal(r.tax_percent or 0).normalize():f}%", [r.net, r.tax, r.gross]
+        )
         for r in reports.tax_by_rate
     ]
-    return Table("tax", _("Tax"), [_("Rate"), _("Net"), _("Tax"), _("Gross")], rows)
+    return ReportTable("tax", _("Tax"), [_("Rate"), _("Net"), _("Tax"), _("Gross")], rows)
 
 
-def revenue(reports: Reports) -> Table:
+def revenue(reports: Reports) -> ReportTable:
     names = dict(Plan.of(reports.tenant).values_list("id", "name"))
     rows = [
-        Row(
+        ReportRow(
             r.plan_id,
             names[r.plan_id] if r.plan_id else _("Charges and jobs"),
             [r.deferred_opening, r.sold, r.earned, r.deferred_closing],
@@ -82,24 +88,26 @@ def revenue(reports: Reports) -> Table:
         for r in reports.revenue_by_plan
     ]
     headings = [_("Plan"), _("Deferred before"), _("Sold"), _("Earned"), _("Deferred after")]
-    return Table("revenue", _("Revenue, without tax"), headings, rows)
+    return ReportTable("revenue", _("Revenue, without tax"), headings, rows)
 
 
-def takings_by_method(takings: Iterable[TakingsRow]) -> Table:
+def takings_by_method(takings: Iterable[TakingsRow]) -> ReportTable:
     rows = _summed(takings, lambda row: (row.method, row.method))
-    return Table("methods", _("Takings by method"), [_("Method"), *_takings_headings()], rows)
+    return ReportTable("methods", _("Takings by method"), [_("Method"), *_takings_headings()], rows)
 
 
-def takings_by_manager(tenant: Tenant, takings: Iterable[TakingsRow]) -> Table:
+def takings_by_manager(tenant: Tenant, takings: Iterable[TakingsRow]) -> ReportTable:
     names: dict[int | None, str] = dict(Manager.of(tenant).values_list("id", "username"))
     nobody = _("Providers and the system")
     rows = _summed(takings, lambda row: (row.manager_id, names.get(row.manager_id, nobody)))
-    return Table("managers", _("Takings by manager"), [_("Manager"), *_takings_headings()], rows)
+    return ReportTable(
+        "managers", _("Takings by manager"), [_("Manager"), *_takings_headings()], rows
+    )
 
 
-def takings_by_day(takings: Iterable[TakingsRow]) -> Table:
+def takings_by_day(takings: Iterable[TakingsRow]) -> ReportTable:
     rows = _summed(takings, lambda row: (row.day, row.day.isoformat()))
-    return Table("days", _("Takings by day"), [_("Day"), *_takings_headings()], rows)
+    return ReportTable("days", _("Takings by day"), [_("Day"), *_takings_headings()], rows)
 
 
 def _takings_headings() -> list[str]:
@@ -108,10 +116,12 @@ def _takings_headings() -> list[str]:
 
 def _summed(
     takings: Iterable[TakingsRow], named: Callable[[TakingsRow], tuple[Any, str]]
-) -> list[Row]:
+) -> list[ReportRow]:
     sums: dict[tuple[Any, str], list[int]] = {}
     for row in takings:
         amounts = sums.setdefault(named(row), [0, 0, 0, 0])
         for n, amount in enumerate([row.taken, row.paid_out, row.net, row.over_short]):
             amounts[n] += amount
-    return sorted((Row(*name, amounts) for name, amounts in sums.items()), key=lambda r: r.label)
+    return sorted(
+        (ReportRow(*name, amounts) for name, amounts in sums.items()), key=lambda r: r.label
+    )

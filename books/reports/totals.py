@@ -21,14 +21,14 @@ INVOICE, CREDIT_NOTE = "invoice", "credit_note"
 UNINVOICED = "uninvoiced"  # a job that was done under a release that issued no invoice for it
 
 
-class Transfer(NamedTuple):
+class LedgerTransfer(NamedTuple):
     kind: str  # of the lines or documents behind it
     debit: str
     credit: str
     amount: int
 
 
-class Takings(NamedTuple):
+class TakingsTotal(NamedTuple):
     manager_id: int | None
     method: str  # its key
     payments: int
@@ -37,7 +37,7 @@ class Takings(NamedTuple):
     over_short: int
 
 
-class Sales(NamedTuple):
+class SalesTotal(NamedTuple):
     """A credit note's amounts are negative."""
 
     kind: str
@@ -50,9 +50,9 @@ class Sales(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Totals:
-    transfers: list[Transfer]
-    takings: list[Takings]
-    sales: list[Sales]
+    transfers: list[LedgerTransfer]
+    takings: list[TakingsTotal]
+    sales: list[SalesTotal]
 
     def as_json(self) -> dict[str, Any]:
         return {"transfers": self.transfers, "takings": self.takings, "sales": self.sales}
@@ -60,9 +60,9 @@ class Totals:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Totals":
         return cls(
-            [Transfer(*row) for row in stored["transfers"]],
-            [Takings(*row) for row in stored["takings"]],
-            [Sales(*row) for row in stored["sales"]],
+            [LedgerTransfer(*row) for row in stored["transfers"]],
+            [TakingsTotal(*row) for row in stored["takings"]],
+            [SalesTotal(*row) for row in stored["sales"]],
         )
 
 
@@ -73,11 +73,11 @@ def add_up(tenant: Tenant, start: datetime, end: datetime) -> Totals:
     amounts: Counter[tuple[str, str, str]] = Counter()
     for kind, debit, credit, amount in [*_line_transfers(groups), *_sales_transfers(sales)]:
         amounts[kind, debit, credit] += amount
-    transfers = [Transfer(*key, amount) for key, amount in sorted(amounts.items()) if amount]
+    transfers = [LedgerTransfer(*key, amount) for key, amount in sorted(amounts.items()) if amount]
     return Totals(transfers, _takings(groups), sales)
 
 
-def next_booking(tenant: Tenant, since: datetime) -> datetime | None:
+def next_booking_time(tenant: Tenant, since: datetime) -> datetime | None:
     """When something was first booked, at `since` or after. A credit note always has a line."""
     sources: list[tuple[QuerySet[Any], str]] = [
         (Line.of(tenant), "created_at"),
@@ -97,7 +97,7 @@ def uninvoiced_jobs(tenant: Tenant) -> QuerySet[Submission]:
 
 
 def method_key(method: str) -> str:
-    """Lines from before withdrawals had a method are cash."""
+    """A method's match key. An empty method is cash, as on withdrawals by older releases."""
     return (match_key(method) or "other") if method else CASH
 
 
@@ -125,7 +125,7 @@ def _line_groups(tenant: Tenant, start: datetime, end: datetime) -> Iterator[Any
     )
 
 
-def _line_transfers(groups: list[dict[str, Any]]) -> Iterator[Transfer]:
+def _line_transfers(groups: list[dict[str, Any]]) -> Iterator[LedgerTransfer]:
     """A line debits its source and credits its destination."""
     for group in groups:
         kind, method = group["kind"], method_key(group["method"])
@@ -136,16 +136,16 @@ def _line_transfers(groups: list[dict[str, Any]]) -> Iterator[Transfer]:
         # Only the sum on each side matters, so the parts are paired off in any order.
         both = min(borrowed, repaid)
         debit_debt, credit_debt = (
-            accounts.DEBTS.get(source, ""),
-            accounts.DEBTS.get(destination, ""),
+            accounts.DEBT_ACCOUNTS.get(source, ""),
+            accounts.DEBT_ACCOUNTS.get(destination, ""),
         )
-        yield Transfer(kind, debit_debt, credit_debt, both)
-        yield Transfer(kind, debit_debt, credit, borrowed - both)
-        yield Transfer(kind, debit, credit_debt, repaid - both)
-        yield Transfer(kind, debit, credit, total - max(borrowed, repaid))
+        yield LedgerTransfer(kind, debit_debt, credit_debt, both)
+        yield LedgerTransfer(kind, debit_debt, credit, borrowed - both)
+        yield LedgerTransfer(kind, debit, credit_debt, repaid - both)
+        yield LedgerTransfer(kind, debit, credit, total - max(borrowed, repaid))
 
 
-def _takings(groups: list[dict[str, Any]]) -> list[Takings]:
+def _takings(groups: list[dict[str, Any]]) -> list[TakingsTotal]:
     drawers: dict[tuple[int | None, str], Counter[str]] = {}
     for group in groups:
         is_in = group["source_account"] == Account.CASH
@@ -155,18 +155,18 @@ def _takings(groups: list[dict[str, Any]]) -> list[Takings]:
         change = int(group["total"]) if is_in else -int(group["total"])
         if group["kind"] == Kind.SHIFT:
             sums["over_short"] += change
-        elif is_in != group["cancels"]:  # a payment, or word that one was never made
+        elif is_in != group["cancels"]:  # A payment or its cancellation.
             sums["taken"] += change
             sums["payments"] += group["lines"] if is_in else -group["lines"]
         else:
             sums["paid_out"] -= change
     return [
-        Takings(*key, *(drawers[key][name] for name in Takings._fields[2:]))
+        TakingsTotal(*key, *(drawers[key][name] for name in TakingsTotal._fields[2:]))
         for key in sorted(drawers, key=lambda key: (key[0] or 0, key[1]))
     ]
 
 
-def _sales(tenant: Tenant, start: datetime, end: datetime) -> Iterator[Sales]:
+def _sales(tenant: Tenant, start: datetime, end: datetime) -> Iterator[SalesTotal]:
     for kind, table, plan, sign in (
         (INVOICE, Invoice, "plan_id", 1),
         (CREDIT_NOTE, CreditNote, "invoice__plan_id", -1),
@@ -176,15 +176,15 @@ def _sales(tenant: Tenant, start: datetime, end: datetime) -> Iterator[Sales]:
             Count("id"), Sum("total"), Sum("tax")
         )
         for plan_id, rate, count, total, tax in sorted(groups, key=lambda g: (g[0] or 0, g[1])):
-            yield Sales(
+            yield SalesTotal(
                 kind, plan_id, f"{rate:.3f}", count, sign * int(total - tax), sign * int(tax)
             )
     jobs = uninvoiced_jobs(tenant).filter(ended_at__gte=start, ended_at__lt=end)
     if (done := jobs.aggregate(count=Count("id"), price=Sum("price")))["count"]:
-        yield Sales(UNINVOICED, None, "0.000", done["count"], int(done["price"]), 0)
+        yield SalesTotal(UNINVOICED, None, "0.000", done["count"], int(done["price"]), 0)
 
 
-def _sales_transfers(sales: list[Sales]) -> Iterator[Transfer]:
+def _sales_transfers(sales: list[SalesTotal]) -> Iterator[LedgerTransfer]:
     """An invoice splits what was paid into tax and revenue. A plan's revenue starts as deferred."""
     for sale in sales:
         revenue = accounts.DEFERRED_REVENUE if sale.plan_id else accounts.EARNED_REVENUE
@@ -192,8 +192,8 @@ def _sales_transfers(sales: list[Sales]) -> Iterator[Transfer]:
         yield signed_transfer(sale.kind, accounts.UNINVOICED_SALES, accounts.TAX_OWED, sale.tax)
 
 
-def signed_transfer(kind: str, debit: str, credit: str, amount: int) -> Transfer:
+def signed_transfer(kind: str, debit: str, credit: str, amount: int) -> LedgerTransfer:
     """A negative amount goes the other way."""
     if amount < 0:
-        return Transfer(kind, credit, debit, -amount)
-    return Transfer(kind, debit, credit, amount)
+        return LedgerTransfer(kind, credit, debit, -amount)
+    return LedgerTransfer(kind, debit, credit, amount)

@@ -1,7 +1,7 @@
 from backups.services import order_backup
 from backups.tasks import make_backups
 from books.exports.services import order_export
-from books.reconciliation import Finding, keep_result
+from books.reconciliation import Finding, save_result
 from books.tasks import make_exports
 from core import clock
 from tests.support.api import key
@@ -16,7 +16,7 @@ def seed(stage):
     make_backups()
     stage.ids |= {"export_id": export.id, "backup_id": backup.id}
     finding = Finding("", "activations", "user_activations", 1, "key", stage.text(), stage.text())
-    keep_result(world.tenant, [finding], clock.now())
+    save_result(world.tenant, [finding], clock.now())
     stage.post("export_order", {"kind": "users", "format": "csv"}, roles=SELLERS | {"auditor"})
     stage.post("backup_order", {}, roles=OWNER)
     stage.post("reconcile", {}, roles={"owner", "auditor"})

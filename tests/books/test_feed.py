@@ -11,7 +11,7 @@ from django.db import connections, transaction
 
 from books import chain
 from books.models import Chain, Link
-from books.seals import COVERED, next_digest
+from books.seals import SEALED_COLUMNS, next_digest
 from books.tasks import chain_lines
 from core import triggers
 from core.signals import series_opened
@@ -144,7 +144,7 @@ def test_an_older_series_is_told_the_last_position_that_it_shares(world):
 
 
 def test_the_recipe_of_a_digest_never_changes():
-    line = dict.fromkeys(COVERED) | {
+    line = dict.fromkeys(SEALED_COLUMNS) | {
         "id": 7,
         "created_at": datetime(2031, 6, 1, tzinfo=UTC),
         "amount": 100,
@@ -163,7 +163,7 @@ def test_a_digest_can_be_worked_out_with_another_json_library():
     note = "".join(map(chr, [*range(1, 0x800), 0x2028, 0xFFFF, 0x1F600]))
     line = {"amount": 10**15, "mistake": True, "note": note}
     text = json.dumps(["USD/2", line], ensure_ascii=False, separators=(",", ":"))
-    values = [line.get(name) for name in COVERED]
+    values = [line.get(name) for name in SEALED_COLUMNS]
     assert next_digest("USD/2", values) == sha256(text.encode()).hexdigest()
 
 

@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 
 from activations.offers import Order
 from activations.services import activate, refund
-from books.figures import Owed, by_day, owed
+from books.queries import Owed, by_day, owed
 from cards.batches import order_batch
 from cards.services import redeem
 from cards.voids import void_card

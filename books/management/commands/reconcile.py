@@ -6,7 +6,7 @@ from typing import Any
 from django.db import DatabaseError
 
 from books.chain import catch_up
-from books.reconciliation import Finding, keep_result, reconcile, seal_findings
+from books.reconciliation import Finding, reconcile, save_result, seal_findings
 from books.seals import latest_seal
 from core import clock
 from core.checks import MAX_FINDINGS_PER_CHECK
@@ -72,7 +72,7 @@ class Command(ReportCommand):
             broken = seal_findings(tenant, seal) if seal else []
             latest = latest_seal(tenant)
         try:
-            keep_result(tenant, findings, started_at)
+            save_result(tenant, findings, started_at)
         except DatabaseError:  # as on a standby, which is a good place to run this
             self.stderr.write("The database took no write, so the dashboard will not show this.")
         return [*broken, *findings], latest

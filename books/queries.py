@@ -1,19 +1,23 @@
-"""The dashboard's figures, in minor units. They are the reports' own."""
+"""The dashboard's figures, and a wallet's balance at an instant. All are in minor units."""
 
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 from django.db.models import F, Sum
 
 from books.reports import accounts
+from books.reports.periods import ReportPeriod
 from books.reports.queries import reading_reports
 from cards.queries import expired_batches
 from tenants.actors import Actor
+from tenants.models import Manager
+from tenants.roles import Action
+from wallets.models import Line, Subscriber, Wallet
 
 
 @dataclass(frozen=True, slots=True)
-class Day:
-    """Both are net of what went back that day, so a day that is over never changes."""
+class DayFigures:
+    """Both figures are net of that day's refunds and reversals, so a past day never changes."""
 
     day: date
     cash: int  # the takings, by every method
@@ -30,19 +34,19 @@ class Owed:
     by_subscribers: int = 0
 
 
-def by_day(actor: Actor, last: date, count: int) -> list[Day]:
+def by_day(actor: Actor, last: date, count: int) -> list[DayFigures]:
     """The `count` days of the tenant's calendar that end with `last`, oldest first."""
     days = [last - timedelta(days=back) for back in reversed(range(count))]
     with reading_reports(actor, days[0], last) as reports:
         booked = {
-            day: Day(
+            day: DayFigures(
                 day,
                 cash=sum(row.taken - row.paid_out for row in totals.takings),
                 sales=sum(row.net + row.tax for row in totals.sales),
             )
             for day, totals in reports.days
         }
-    return [booked.get(day, Day(day, 0, 0)) for day in days]
+    return [booked.get(day, DayFigures(day, 0, 0)) for day in days]
 
 
 def owed(actor: Actor) -> Owed:
@@ -58,3 +62,27 @@ def owed(actor: Actor) -> Owed:
         on_expired_cards=expired,
         by_subscribers=balances[accounts.SUBSCRIBER_DEBTS],
     )
+
+
+def subscriber_balance(actor: Actor, subscriber_id: int, at: date | datetime | None = None) -> int:
+    """The balance now or at `at`. A date with no time means the end of that day."""
+    actor.require(Action.READ)
+    wallets = Wallet.of(actor.tenant)
+    return _balance(wallets.get(subscriber=Subscriber.find(actor, subscriber_id)), at)
+
+
+def manager_balance(actor: Actor, manager_id: int, at: date | datetime | None = None) -> int:
+    actor.require(Action.READ)
+    return _balance(Wallet.of(actor.tenant).get(manager=Manager.find(actor, manager_id)), at)
+
+
+def _balance(wallet: Wallet, at: date | datetime | None) -> int:
+    if at is None:
+        return wallet.balance
+    booked = Line.unscoped.filter(created_at__lt=ReportPeriod.of(wallet.tenant, None, at).end)
+    # A wallet's lines get their ids under its lock, so the highest id is its last.
+    lasts = (
+        booked.filter(**{side: wallet}).order_by("-id").values_list("id", f"{side}_balance").first()
+        for side in ("source", "destination")
+    )
+    return int(max(filter(None, lasts), default=(0, 0))[1])
