@@ -13,7 +13,7 @@ from activations.services import activate
 from activations.tasks import extend_for_outages
 from core import clock
 from demo.cast import GIB, KES
-from demo.trade import DAYS, Event, Trade, key
+from demo.trade import DAYS, DemoEvent, Trade, key
 from invoices.services import charge, refund_charge
 from wallets.models import Subscriber
 from wallets.subscribers import add_subscriber
@@ -28,7 +28,7 @@ def set_up(trade: Trade) -> None:
     add_plan(owner, name="Staff", price=0, duration=1, duration_unit=Unit.MONTHS)
 
 
-def daily(trade: Trade, age: int, day: date) -> list[Event]:
+def daily(trade: Trade, age: int, day: date) -> list[DemoEvent]:
     events = {
         DAYS - 20: outage,
         DAYS - 12: welcome_movers,

@@ -29,7 +29,9 @@ VERSION = 2
 MAX_LINE_BYTES = 16 * 2**20
 
 DAMAGED = "The backup is damaged or incomplete. Copy the file again, or use another backup."
-_FOREIGN = "This is not an X-Radius backup. Give the file just as it was saved, still compressed."
+_NOT_A_BACKUP = (
+    "This is not an X-Radius backup. Give the file just as it was saved, still compressed."
+)
 
 
 class BadArchive(DomainError):
@@ -39,47 +41,47 @@ class BadArchive(DomainError):
 
 
 @dataclass(frozen=True)
-class Table:
+class ArchivedTable:
     name: str
     columns: Sequence[str]
     rows: Iterable[Sequence[Any]]
 
 
-def write(file: IO[bytes], about: dict[str, Any], tables: Iterable[Table]) -> None:
+def write(file: IO[bytes], header: dict[str, Any], tables: Iterable[ArchivedTable]) -> None:
     """Write a backup. Bytes go in as base 64, and anything else that JSON lacks as its `str()`."""
     encode = json.JSONEncoder(separators=(",", ":"), default=_as_text).encode
     digest = hashlib.sha256()
     packed = gzip.GzipFile(filename="", fileobj=file, mode="wb", compresslevel=3)
     with io.BufferedWriter(packed, 2**18) as out:
 
-        def put(value: object) -> None:
+        def write_line(value: object) -> None:
             line = encode(value).encode() + b"\n"
             if len(line) > MAX_LINE_BYTES:
                 raise BadArchive(f"A row of {len(line)} bytes is too long to be restored.")
             digest.update(line)
             out.write(line)
 
-        put({"format": FORMAT, "version": VERSION, **about})
+        write_line({"format": FORMAT, "version": VERSION, **header})
         for table in tables:
-            put({"table": table.name, "columns": table.columns})
+            write_line({"table": table.name, "columns": table.columns})
             for row in table.rows:
-                put(row)
+                write_line(row)
         out.write(_checksum_line(digest.hexdigest()))
 
 
 def verify(file: IO[bytes]) -> dict[str, Any]:
-    """Read the whole file, check it, and return what it says of itself."""
+    """Read and check the whole file, and return its header line."""
     lines = _lines(file)
-    about = _about(next(lines))
+    header = _read_header(next(lines))
     for _ in lines:
         pass
-    return about
+    return header
 
 
-def tables(file: IO[bytes]) -> Iterator[Table]:
+def tables(file: IO[bytes]) -> Iterator[ArchivedTable]:
     """The tables of a file that passed `verify`. Take each one's rows before the next table."""
     lines = _lines(file)
-    _about(next(lines))
+    _read_header(next(lines))
     heading: dict[str, Any] = {}
 
     def heading_of(value: Any) -> dict[str, Any]:
@@ -89,7 +91,7 @@ def tables(file: IO[bytes]) -> Iterator[Table]:
         return heading
 
     for table, values in groupby((json.loads(line.decode()) for line in lines), heading_of):
-        yield Table(table["table"], table["columns"], islice(values, 1, None))
+        yield ArchivedTable(table["table"], table["columns"], islice(values, 1, None))
 
 
 def _as_text(value: object) -> str:
@@ -100,20 +102,20 @@ def _checksum_line(checksum: str) -> bytes:
     return b'{"sha256":"%s"}\n' % checksum.encode()
 
 
-def _about(line: bytes) -> dict[str, Any]:
+def _read_header(line: bytes) -> dict[str, Any]:
     try:
-        about: dict[str, Any] = json.loads(line)
-        known, newer = about["format"] == FORMAT, about["version"] > VERSION
+        header: dict[str, Any] = json.loads(line)
+        known, newer = header["format"] == FORMAT, header["version"] > VERSION
     except (ValueError, TypeError, KeyError, RecursionError):
-        raise BadArchive(_FOREIGN) from None
+        raise BadArchive(_NOT_A_BACKUP) from None
     if not known:
-        raise BadArchive(_FOREIGN)
+        raise BadArchive(_NOT_A_BACKUP)
     if newer:
         raise BadArchive(
-            f"The backup has format version {about['version']}, and this X-Radius reads up to "
+            f"The backup has format version {header['version']}, and this X-Radius reads up to "
             f"version {VERSION}. Upgrade X-Radius, then restore it."
         )
-    return about
+    return header
 
 
 def _lines(file: IO[bytes]) -> Iterator[bytes]:
@@ -122,7 +124,7 @@ def _lines(file: IO[bytes]) -> Iterator[bytes]:
     try:
         file.seek(0)
         if file.read(2) != b"\x1f\x8b":
-            raise BadArchive(_FOREIGN)
+            raise BadArchive(_NOT_A_BACKUP)
         file.seek(0)
         with io.BufferedReader(gzip.GzipFile(fileobj=file, mode="rb"), 2**18) as source:
             line = source.readline(MAX_LINE_BYTES)

@@ -12,7 +12,8 @@ from django.db.models import Max, QuerySet
 from tenants.models import Tenant
 from tenants.tables import owned_tables
 
-# The old installation went on giving out ids after the backup, and clients remember them.
+# After a restore, new ids start this far past the backup's. The old installation may have given out
+# more ids since the backup, and clients remember them.
 ID_GAP = 10_000_000
 
 LEFT_OUT = {
@@ -35,8 +36,8 @@ def is_left_out(model: type[models.Model]) -> bool:
     return model._meta.label in LEFT_OUT or hasattr(model, "left_out_of_backups")
 
 
-def backed_up() -> list[type[models.Model]]:
-    """In an order in which they can be loaded."""
+def backed_up_models() -> list[type[models.Model]]:
+    """The models that a backup holds, in an order in which they can be loaded."""
     return [Tenant, *(model for model in owned_tables() if not is_left_out(model))]
 
 
@@ -47,14 +48,14 @@ def current_migrations() -> dict[str, str]:
 
 
 def columns_of(model: type[models.Model]) -> list[str]:
-    """All but `tenant_id`, which the file gives once, so no row can be for another tenant."""
+    """The columns to back up. `tenant_id` is given once, so no row can be another tenant's."""
     stored = (field for field in model._meta.fields if not field.generated)
     return [field.attname for field in stored if field.name != "tenant"]
 
 
-def rows_of(model: type[models.Model], tenant: Tenant) -> QuerySet[Any]:
+def tenant_rows(model: type[models.Model], tenant: Tenant) -> QuerySet[Any]:
     return model._base_manager.filter(**{"id" if model is Tenant else "tenant_id": tenant.id})
 
 
-def highest(rows: "QuerySet[Any] | models.Manager[Any]", column: str = "id") -> int:
+def highest_value(rows: "QuerySet[Any] | models.Manager[Any]", column: str = "id") -> int:
     return int(rows.aggregate(highest=Max(column, default=0))["highest"])

@@ -15,17 +15,20 @@ from core.errors import Conflict
 
 
 def load_rows(
-    file: IO[bytes], about: dict[str, Any], tables: Iterable[type[models.Model]], progress: Progress
+    file: IO[bytes],
+    header: dict[str, Any],
+    tables: Iterable[type[models.Model]],
+    progress: Progress,
 ) -> None:
-    """Call inside a transaction. `about` is what `archive.verify` returned for `file`."""
+    """Call inside a transaction. `header` is what `archive.verify` returned for `file`."""
     known = {model._meta.db_table: model for model in tables}
     for table in archive.tables(file):
         model, columns = known.get(table.name), table.columns
         if model is None or sorted(columns) != sorted(columns_of(model)):
             raise _does_not_fit(table.name)
-        rows = with_progress(table.rows, table.name, about["rows"].get(table.name, 0), progress)
+        rows = with_progress(table.rows, table.name, header["rows"].get(table.name, 0), progress)
         if table.name != "tenants":
-            columns, rows = [*columns, "tenant_id"], ([*row, about["tenant_id"]] for row in rows)
+            columns, rows = [*columns, "tenant_id"], ([*row, header["tenant_id"]] for row in rows)
         try:
             insert_rows(model, columns, rows)
         except IntegrityError:

@@ -1,4 +1,4 @@
-"""Who paid between a backup and its resume, and has nothing for it in the restored books."""
+"""Finds who paid between a backup and its resume, and has nothing for it in the restored books."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -16,8 +16,8 @@ from tenants.actors import Actor
 from tenants.models import AuditEntry, Tenant
 from tenants.roles import Action
 
-BOOKED_LATE_BY = timedelta(hours=3)  # a payment made this long before a backup may not be in it
-MOST_OF_A_KIND = 200
+MAX_BOOKING_DELAY = timedelta(hours=3)  # a payment made this long before a backup may not be in it
+MAX_LOSSES_PER_KIND = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +46,7 @@ class Loss:
 
 
 def lost_period(tenant: Tenant) -> LostPeriod | None:
-    """That of the latest restore after which the tenant may have traded, if there was one."""
+    """The time from backup to resume, for the latest restore that may have lost trade."""
     if (resumed_at := tenant.resumed_at) is None:
         return None
     before = resumed_at + timedelta(seconds=1)  # it is rounded down
@@ -57,12 +57,12 @@ def lost_period(tenant: Tenant) -> LostPeriod | None:
 
 
 def find_losses(actor: Actor, period: LostPeriod) -> list[Loss]:
-    """Oldest first. One leaves the list when its money is settled, or its new voucher is used."""
+    """The losses, oldest first. Each is listed until it is settled or its new voucher is used."""
     actor.require(Action.MANAGE)
     losses = [
         *_replaced_codes(actor.tenant, period),
-        *_payments_for_nobody(actor, period),
-        *_rows_for_nobody(actor.tenant, period),
+        *_unassigned_payments(actor, period),
+        *_unassigned_statement_rows(actor.tenant, period),
     ]
     return sorted(losses, key=lambda loss: loss.paid_at)
 
@@ -82,15 +82,15 @@ def _replaced_codes(tenant: Tenant, period: LostPeriod) -> list[Loss]:
             paid_at=payment.paid_at,
             payment_id=payment.id,
         )
-        for order in orders.select_related("payment").order_by("id")[:MOST_OF_A_KIND]
+        for order in orders.select_related("payment").order_by("id")[:MAX_LOSSES_PER_KIND]
         if (payment := order.payment)
     ]
 
 
-def _payments_for_nobody(actor: Actor, period: LostPeriod) -> list[Loss]:
+def _unassigned_payments(actor: Actor, period: LostPeriod) -> list[Loss]:
     payments = unassigned(actor).filter(
         reason=PaymentReason.NO_SUBSCRIBER,
-        paid_at__gte=period.backup_taken_at - BOOKED_LATE_BY,
+        paid_at__gte=period.backup_taken_at - MAX_BOOKING_DELAY,
         paid_at__lt=period.resumed_at,
         created_at__gte=period.resumed_at,
     )
@@ -105,15 +105,15 @@ def _payments_for_nobody(actor: Actor, period: LostPeriod) -> list[Loss]:
             paid_at=payment.paid_at,
             payment_id=payment.id,
         )
-        for payment in payments.order_by("id")[:MOST_OF_A_KIND]
+        for payment in payments.order_by("id")[:MAX_LOSSES_PER_KIND]
     ]
 
 
-def _rows_for_nobody(tenant: Tenant, period: LostPeriod) -> list[Loss]:
+def _unassigned_statement_rows(tenant: Tenant, period: LostPeriod) -> list[Loss]:
     rows = StatementRow.of(tenant).filter(
         status=ReviewStatus.WAITING,
         reason=ReviewReason.NO_SUBSCRIBER,
-        paid_until__gte=period.backup_taken_at - BOOKED_LATE_BY,
+        paid_until__gte=period.backup_taken_at - MAX_BOOKING_DELAY,
         paid_at__lt=period.resumed_at,
         created_at__gte=period.resumed_at,
     )
@@ -128,7 +128,7 @@ def _rows_for_nobody(tenant: Tenant, period: LostPeriod) -> list[Loss]:
             paid_at=row.paid_at,
             row_id=row.id,
         )
-        for row in rows.order_by("id")[:MOST_OF_A_KIND]
+        for row in rows.order_by("id")[:MAX_LOSSES_PER_KIND]
         if row.amount
     ]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from backups.contents import ID_GAP, highest
+from backups.contents import ID_GAP, highest_value
 from backups.restoring import RESTORED
 from cards.models import Card, State
 from core import clock
@@ -18,8 +18,8 @@ from tenants.models import SERIES_EPOCH, AuditEntry, Tenant, Token
 
 
 @dataclass(frozen=True, slots=True)
-class Resumed:
-    """Where a resumed tenant stands, in the things that may have moved on since its backup."""
+class ResumeSummary:
+    """A resumed tenant's figures that may have changed after its backup was taken."""
 
     tenant: str
     backup_taken_at: str | None
@@ -65,10 +65,10 @@ class Resumed:
         ]
 
 
-def resume(actor: Actor, *, nothing_traded: bool = False) -> Resumed:
+def resume(actor: Actor, *, nothing_traded: bool = False) -> ResumeSummary:
     """Let a restored tenant take writes, and the worker work for it.
 
-    It gets a new series, unless the caller vouches that nothing traded after the backup.
+    It gets a new series, unless the caller confirms that nothing traded after the backup.
     """
     with write_transaction():
         tenant = actor.tenant.locked()
@@ -81,21 +81,21 @@ def resume(actor: Actor, *, nothing_traded: bool = False) -> Resumed:
             _open_series(tenant)
         audit.record(actor, "tenant.resumed", tenant, series=tenant.series)
         restored = AuditEntry.of(tenant).filter(action=RESTORED).order_by("id").last()
-        return Resumed(
+        return ResumeSummary(
             tenant=tenant.slug,
             backup_taken_at=restored.details["taken_at"] if restored else None,
             series=tenant.series,
             nothing_traded=nothing_traded,
             unused_cards=Card.of(tenant).filter(state=State.UNUSED).count(),
             live_tokens=Token.of(tenant).filter(revoked_at=None).count(),
-            next_invoice_number=highest(Invoice.of(tenant), "number") + 1,
-            next_credit_note_number=highest(CreditNote.of(tenant), "number") + 1,
+            next_invoice_number=highest_value(Invoice.of(tenant), "number") + 1,
+            next_credit_note_number=highest_value(CreditNote.of(tenant), "number") + 1,
         )
 
 
 def _open_series(tenant: Tenant) -> None:
-    # Adding one would not do: a backup cannot know that it has been restored before, and would
-    # open the same series again. The clock is the only thing that the two restores share.
+    # The series comes from the clock. If it were the previous one plus 1, two restores of one
+    # backup would open the same series.
     previous = tenant.series
     tenant.series = max(previous + 1, int((clock.now() - SERIES_EPOCH).total_seconds()))
     tenant.save(update_fields=["series"])

@@ -11,7 +11,7 @@ from django.db import models
 from django.utils.translation import gettext as _
 
 from backups import age, archive
-from backups.contents import backed_up, columns_of, current_migrations, rows_of
+from backups.contents import backed_up_models, columns_of, current_migrations, tenant_rows
 from backups.models import Backup
 from books import chain, ordered_files
 from core import clock
@@ -29,8 +29,8 @@ MIN_PASSPHRASE_LENGTH, MAX_PASSPHRASE_LENGTH = 8, 1000
 
 
 @dataclass(frozen=True, slots=True)
-class Contents:
-    """What a backup is of, and how many rows of each table it holds."""
+class BackupSummary:
+    """A backup's tenant and time, and how many rows of each table it holds."""
 
     tenant: str
     taken_at: datetime
@@ -63,36 +63,42 @@ def check_passphrase(passphrase: str) -> None:
 
 def write_backup(
     tenant: Tenant, file: IO[bytes], progress: Progress = no_progress, *, passphrase: str = ""
-) -> Contents:
+) -> BackupSummary:
     """Write a whole tenant as of one instant. With no passphrase, its secrets are in clear."""
     chain.catch_up(tenant, rounds=None)  # so that every seal printed so far is in the file
     with age.encrypt_into(file, passphrase) if passphrase else nullcontext(file) as output:
         return write_tables(tenant, output, progress)
 
 
-def write_tables(tenant: Tenant, file: IO[bytes], progress: Progress) -> Contents:
+def write_tables(tenant: Tenant, file: IO[bytes], progress: Progress) -> BackupSummary:
     with snapshot():
         taken_at = clock.now()
-        counts = {model._meta.db_table: rows_of(model, tenant).count() for model in backed_up()}
-        about = {
+        counts = {
+            model._meta.db_table: tenant_rows(model, tenant).count() for model in backed_up_models()
+        }
+        header = {
             "tenant": tenant.slug,
             "tenant_id": tenant.id,
             "taken_at": taken_at,
             "migrations": current_migrations(),
             "rows": counts,
         }
-        archive.write(file, about, _tables(tenant, counts, progress))
-    return Contents(tenant.slug, taken_at, counts)
+        archive.write(file, header, _tables(tenant, counts, progress))
+    return BackupSummary(tenant.slug, taken_at, counts)
 
 
-def _tables(tenant: Tenant, counts: dict[str, int], progress: Progress) -> Iterator[archive.Table]:
-    for model in backed_up():
+def _tables(
+    tenant: Tenant, counts: dict[str, int], progress: Progress
+) -> Iterator[archive.ArchivedTable]:
+    for model in backed_up_models():
         name, columns = model._meta.db_table, columns_of(model)
-        values = [_value(model, column) for column in columns]
-        rows = rows_of(model, tenant).order_by("id").values_list(*values).iterator(ROWS_AT_ONCE)
-        yield archive.Table(name, columns, with_progress(rows, name, counts[name], progress))
+        values = [_column_or_blank(model, column) for column in columns]
+        rows = tenant_rows(model, tenant).order_by("id").values_list(*values).iterator(ROWS_AT_ONCE)
+        yield archive.ArchivedTable(
+            name, columns, with_progress(rows, name, counts[name], progress)
+        )
 
 
-def _value(model: type[models.Model], column: str) -> Any:
-    """No backup holds the passphrase of one that is still being made."""
+def _column_or_blank(model: type[models.Model], column: str) -> Any:
+    """What to select for a column. The passphrase of a pending backup is left out."""
     return models.Value("") if (model, column) == (Backup, "passphrase") else column

@@ -15,7 +15,7 @@ from cards.sales import sell_cards, write_off_cards
 from cards.tasks import make_cards
 from core import clock
 from demo.cast import KES
-from demo.trade import DAYS, Event, Trade, key
+from demo.trade import DAYS, DemoEvent, Trade, key
 from tenants.actors import Actor
 from wallets.services import deposit
 from wallets.tenders import Tender
@@ -24,8 +24,8 @@ VOUCHERS_A_MONTH = 36
 GOOD_FOR = timedelta(days=28)
 
 
-def daily(trade: Trade, age: int, day: date) -> list[Event]:
-    events: list[Event] = []
+def daily(trade: Trade, age: int, day: date) -> list[DemoEvent]:
+    events: list[DemoEvent] = []
     if age < DAYS:
         events += [partial(count_drawer, trade, cashier) for cashier in trade.isp.cashiers]
     if age % 30 == 0:

@@ -23,7 +23,7 @@ FAMILY_NAMES = (
     *("Mwangi", "Odhiambo", "Kamau", "Wafula", "Chebet", "Mutua", "Abdi", "Njoroge", "Omondi"),
     *("Kariuki", "Barasa", "Koech", "Nyambura", "Patel", "Were", "Said", "Muthoni"),
 )
-FROM_AFAR = {
+NON_ASCII_NAMES = {
     "layla.hashimi": "ليلى الهاشمي",
     "jose.goncalves": "José Gonçalves",
     "omar.farouk": "عمر فاروق (Omar Farouk)",
@@ -44,7 +44,7 @@ class Isp:
 
     @property
     def staff(self) -> list[Actor]:
-        """Those who trade. Each holds a copy of the tenant, which a feature may have to update."""
+        """The actors who trade. Each has its own copy of the tenant, which a hook may update."""
         return [self.owner, *self.cashiers, *self.resellers, self.gateway]
 
 

@@ -1,4 +1,4 @@
-"""Lives through the demo's last 90 days, with the clock set to each event's time.
+"""Simulates the demo's last 90 days, with the clock set to each event's time.
 
 An app's `demo.py` may define any of these. They are called from the lowest app up:
 
@@ -18,22 +18,22 @@ from books.reconciliation import reconcile, save_result
 from core import clock
 from core.db import write_transaction
 from core.discovery import app_modules
-from demo.cast import FAMILY_NAMES, FROM_AFAR, GIVEN_NAMES, open_isp
-from demo.trade import DAYS, RESELLER_TOP_UP, Event, Trade
+from demo.cast import FAMILY_NAMES, GIVEN_NAMES, NON_ASCII_NAMES, open_isp
+from demo.trade import DAYS, RESELLER_TOP_UP, DemoEvent, Trade
 
 OPENS, CLOSES = timedelta(hours=8), timedelta(hours=19)
 GIVES_UP_AFTER = timedelta(days=5)  # whoever has not renewed by then has left
 
 
 def build(password: str) -> None:
-    """All of it or, if interrupted, none."""
+    """Build the whole demo in one transaction."""
     now, dice = clock.now(), Random(1)
     names = [
         (f"{given}.{family}".lower(), f"{given} {family}")
         for given, family in product(GIVEN_NAMES, FAMILY_NAMES)
     ]
     dice.shuffle(names)
-    names.extend(FROM_AFAR.items())
+    names.extend(NON_ASCII_NAMES.items())
     with write_transaction():
         with clock.fixed_at(now - timedelta(days=DAYS + 1)):
             trade = Trade(open_isp(password), dice)
@@ -43,9 +43,9 @@ def build(password: str) -> None:
         for age in range(DAYS + 1):
             day = today - timedelta(days=DAYS - age)
             newcomers = dice.randint(3, 5) if age < 30 else dice.randint(0, 1)
-            events = _events(trade, age, day)
+            events = _events_of_day(trade, age, day)
             events += [partial(trade.sign_up, *names.pop()) for _ in range(newcomers)]
-            _live(trade, day, events, now)
+            _run_day(trade, day, events, now)
         for reseller in trade.isp.resellers:  # so that a visitor can sell as one
             trade.fund_if_short(reseller, RESELLER_TOP_UP)
         for finish in _hooks("finish"):
@@ -54,10 +54,10 @@ def build(password: str) -> None:
         save_result(tenant, reconcile(tenant), now)
 
 
-def _events(trade: Trade, age: int, day: date) -> list[Event]:
+def _events_of_day(trade: Trade, age: int, day: date) -> list[DemoEvent]:
     dice, isp = trade.dice, trade.isp
     tonight = clock.end_of(day, isp.owner.tenant.zone)
-    events: list[Event] = [
+    events: list[DemoEvent] = [
         partial(trade.renew, customer)
         for customer in trade.customers
         if tonight - GIVES_UP_AFTER < customer.expires_at < tonight and dice.random() < 0.6
@@ -72,7 +72,7 @@ def _events(trade: Trade, age: int, day: date) -> list[Event]:
             40: trade.spoil_cards,
         }
         events += [event for days, event in every.items() if age % days == 0]
-    if age == DAYS:  # so that today's takings are empty for nobody
+    if age == DAYS:  # so that every seller has takings today
         events += [partial(trade.serve, seller) for seller in (*isp.cashiers, *isp.resellers)]
     for daily in _hooks("daily"):
         events += daily(trade, age, day)
@@ -82,10 +82,11 @@ def _events(trade: Trade, age: int, day: date) -> list[Event]:
 def _hooks(name: str) -> list[Callable[..., Any]]:
     modules = app_modules("demo")
     hooks = [(getattr(module, name), module) for module in modules if hasattr(module, name)]
-    return [hook for hook, module in hooks if hook.__module__ == module.__name__]  # not imported
+    # A function that one app's `demo.py` imports from another's is not its hook.
+    return [hook for hook, module in hooks if hook.__module__ == module.__name__]
 
 
-def _live(trade: Trade, day: date, events: list[Event], now: datetime) -> None:
+def _run_day(trade: Trade, day: date, events: list[DemoEvent], now: datetime) -> None:
     midnight = clock.start_of(day, trade.isp.owner.tenant.zone)
     opens = midnight + OPENS if midnight + OPENS < now else midnight
     hours = min(midnight + CLOSES, now) - opens

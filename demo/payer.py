@@ -1,4 +1,4 @@
-"""Lets whoever tries the demo play its payers: their phone, their card and a hotspot."""
+"""Lets whoever tries the demo act as a payer, with a phone, a card and a hotspot."""
 
 import os
 import re
@@ -12,12 +12,12 @@ from django.db import connection
 from django.utils.html import format_html, format_html_join
 
 from cards.logins import find_login_card, redeem_login_card
-from demo.standins.daraja import Daraja
-from demo.standins.hotspot import Hotspot
+from demo.standins.daraja import DarajaStandIn
+from demo.standins.hotspot import HotspotStandIn
 from demo.standins.receiver import receiving_webhooks
 from demo.standins.routers import reporting_sessions
 from demo.standins.server import Reply, Request
-from demo.standins.stripe import Stripe
+from demo.standins.stripe import StripeStandIn
 from payments.providers.demo import PORTAL_USER
 from payments.providers.models import Provider, ProviderKind
 from payments.providers.services import add_provider, edit_provider
@@ -44,7 +44,7 @@ PROMPT = """<form method="post" action="/"><input type="hidden" name="prompt" va
 </form>"""
 
 
-class Phone(Daraja):
+class DarajaWithPhone(DarajaStandIn):
     """Daraja, with a page that is every payer's phone."""
 
     page_details: dict[str, str]
@@ -72,7 +72,7 @@ class Phone(Daraja):
 
 
 @contextmanager
-def playing(tenant: Tenant, origin: str, login_html: str) -> Iterator[str]:
+def running_stand_ins(tenant: Tenant, origin: str, login_html: str) -> Iterator[str]:
     """Stand in for the demo's providers, routers and webhooks. Yields the payer's page."""
     settings.WEBHOOK_ALLOWED_HOSTS = ["127.0.0.1"]
     os.environ["XRADIUS_WEBHOOK_ALLOWED_HOSTS"] = "127.0.0.1"  # for the server's own processes
@@ -87,9 +87,17 @@ def playing(tenant: Tenant, origin: str, login_html: str) -> Iterator[str]:
         finally:
             connection.close()
 
-    with Phone() as phone, Stripe() as stripe, Hotspot(login_html, admit_voucher) as hotspot:
-        phone.confirmation_url = _point(tenant, ProviderKind.MPESA, phone.settings, origin)
-        stripe.webhook_url = _point(tenant, ProviderKind.STRIPE, stripe.settings, origin)
+    with (
+        DarajaWithPhone() as phone,
+        StripeStandIn() as stripe,
+        HotspotStandIn(login_html, admit_voucher) as hotspot,
+    ):
+        phone.confirmation_url = _point_provider_at(
+            tenant, ProviderKind.MPESA, phone.settings, origin
+        )
+        stripe.webhook_url = _point_provider_at(
+            tenant, ProviderKind.STRIPE, stripe.settings, origin
+        )
         user = Subscriber.of(tenant).filter(username=PORTAL_USER).first()
         phone.page_details = {
             "portal": portal,
@@ -102,7 +110,7 @@ def playing(tenant: Tenant, origin: str, login_html: str) -> Iterator[str]:
             yield phone.url
 
 
-def _point(tenant: Tenant, kind: str, stand_in: dict[str, Any], origin: str) -> str:
+def _point_provider_at(tenant: Tenant, kind: str, stand_in: dict[str, Any], origin: str) -> str:
     """Give the demo's provider of this kind the stand-in's settings. Returns its callback URL."""
     actor, provider = Actor.system(tenant), Provider.of(tenant).filter(kind=kind).first()
     if provider is None:  # in a folder that an earlier release's demo made

@@ -31,7 +31,7 @@ from wallets.subscribers import add_subscriber
 from wallets.tenders import Tender
 
 DAYS = 90
-Event = Callable[[], object]
+DemoEvent = Callable[[], object]
 
 CARDS_IN_A_BATCH = 48
 RESELLER_TOP_UP = 15_000 * KES
@@ -89,7 +89,8 @@ class Trade:
         if customer.habit != Habit.MPESA:
             self._sell(customer)
             return
-        # The payment renews a plan that has ended, and the worker one that was paid for early.
+        # Recording the payment renews a plan that has ended. `renew` does the worker's part, for a
+        # plan that was paid for early.
         if _balance(subscriber_id=customer.id) < customer.plan.price:
             report = PaymentReport("mpesa", self.receipt(), customer.plan.price, customer.username)
             record_payment(self.isp.gateway, report)
@@ -101,7 +102,7 @@ class Trade:
         seller, price = customer.seller, customer.plan.price
         self.fund_if_short(seller, price)
         if customer.habit == Habit.HOTSPOT:
-            granted = self._redeem(customer, self._card(seller, customer.plan))
+            granted = self._redeem(customer, self._next_card(seller, customer.plan))
         else:
             granted = self._activate(customer)
         if granted:
@@ -113,7 +114,7 @@ class Trade:
             self.pay_by_mpesa(customer, customer.plan.price + self.dice.choice([0, 0, 500 * KES]))
         elif customer.habit == Habit.SCRATCH_CARD:
             while _balance(subscriber_id=customer.id) < customer.plan.price:
-                self._redeem(customer, self._card(self.isp.owner, None))
+                self._redeem(customer, self._next_card(self.isp.owner, None))
         elif customer.habit == Habit.COUNTER and self.dice.random() < 0.3:
             payment = Tender("mpesa", self.receipt())
         else:
@@ -139,7 +140,7 @@ class Trade:
         spent = redeem(customer.seller, request_id=key(), subscriber_id=customer.id, code=card.code)
         return spent.record.activation
 
-    def _card(self, maker: Actor, plan: Plan | None) -> Card:
+    def _next_card(self, maker: Actor, plan: Plan | None) -> Card:
         """The maker's next unused card, from a new batch if they have run out."""
         unused = Card.of(maker.tenant).filter(batch__actor=maker.manager, state=State.UNUSED)
         if card := unused.order_by("id").first():
@@ -173,10 +174,10 @@ class Trade:
                 reference=f"FT{self.dice.randrange(10**9, 10**10)}",
             )
 
-    # What happens now and then.
+    # Occasional events.
 
     def top_up(self) -> None:
-        customer, amount = self._direct(), self.dice.choice([200, 300, 500, 1000]) * KES
+        customer, amount = self._cashiers_customer(), self.dice.choice([200, 300, 500, 1000]) * KES
         if self.dice.random() < 0.4:
             self.pay_by_mpesa(customer, amount)
         else:
@@ -188,7 +189,7 @@ class Trade:
         deposit(seller, request_id=key(), subscriber_id=customer.id, amount=400 * KES)
 
     def mistype(self) -> None:
-        customer = self._direct()
+        customer = self._cashiers_customer()
         wrong = deposit(
             customer.seller, request_id=key(), subscriber_id=customer.id, amount=5000 * KES
         )
@@ -205,20 +206,20 @@ class Trade:
         deposit(
             self.isp.owner,
             request_id=key(),
-            subscriber_id=self._direct().id,
+            subscriber_id=self._cashiers_customer().id,
             amount=250 * KES,
             method=GOODWILL,
             note="Fibre cut on the Njoro road",
         )
 
     def sell_by_mistake(self) -> None:
-        customer = self._direct()
+        customer = self._cashiers_customer()
         order = Order(customer.id, customer.plan.id)
         sold = activate(customer.seller, request_id=key(), order=order, tender=Tender()).record
         refund(self.isp.owner, request_id=key(), activation_id=sold.id, note="Wrong subscriber")
 
     def move_spare_credit(self) -> None:
-        sender, receiver = self._direct(), self._direct()
+        sender, receiver = self._cashiers_customer(), self._cashiers_customer()
         seller, amount = sender.seller, 600 * KES
         deposit(seller, request_id=key(), subscriber_id=sender.id, amount=amount)
         withdraw(seller, request_id=key(), subscriber_id=sender.id, amount=amount // 3)
@@ -246,7 +247,7 @@ class Trade:
             note="Jammed in the printer",
         )
 
-    def _direct(self) -> Customer:
+    def _cashiers_customer(self) -> Customer:
         """Someone whom a cashier serves."""
         return self.dice.choice([c for c in self.customers if not c.seller.is_reseller])
 

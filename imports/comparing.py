@@ -1,4 +1,4 @@
-"""Holds a list's rows against each other and against the subscribers who are here already."""
+"""Compares a list's rows with each other, and with the subscribers who already exist."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -28,7 +28,7 @@ class RowOutcome(IntEnum):
 
 
 @dataclass(frozen=True)
-class Stored:
+class ExistingRecords:
     """What the database holds on one batch of rows."""
 
     subscribers: dict[str, Subscriber]  # by username key
@@ -37,7 +37,7 @@ class Stored:
     addresses: set[str | None]
 
     @classmethod
-    def of(cls, tenant: Tenant, rows: list[PreparedRow]) -> "Stored":
+    def of(cls, tenant: Tenant, rows: list[PreparedRow]) -> "ExistingRecords":
         keys, subscribers = [row.key for row in rows], Subscriber.of(tenant)
         named = subscribers.filter(username_key__in=[row.subscriber.username_key for row in rows])
         lines = Line.of(tenant).filter(request_id__in=keys)
@@ -51,8 +51,8 @@ class Stored:
         )
 
 
-class Comparer:
-    """Sees every row of one list, in order. It keeps a few bytes for each, and nothing more."""
+class RowComparer:
+    """Decides each row's outcome. Give it all of one list's rows in order, a batch at a time."""
 
     def __init__(self, tenant: Tenant, listed: SubscriberList) -> None:
         self.tenant, self.listed = tenant, listed
@@ -62,10 +62,10 @@ class Comparer:
 
     def outcomes(self, rows: list[PreparedRow]) -> list[RowOutcome]:
         """What to do with each row. Any problem or warning is added to the row."""
-        stored = Stored.of(self.tenant, rows)
+        stored = ExistingRecords.of(self.tenant, rows)
         return [self._outcome(row, stored) for row in rows]
 
-    def _outcome(self, row: PreparedRow, stored: Stored) -> RowOutcome:
+    def _outcome(self, row: PreparedRow, stored: ExistingRecords) -> RowOutcome:
         listed = row.listed
         words = {"username": quoted(listed.username)}
         first = self.first_lines.setdefault(hash(row.key), listed.line)
@@ -79,7 +79,7 @@ class Comparer:
             or row.key in stored.balances
             or row.key in stored.plans
         ):
-            return self._second_time(row, existing, stored)
+            return self._reimport_outcome(row, existing, stored)
         if existing:
             listed.problems.append(
                 _("username %(username)s is taken; rename or remove the row") % words
@@ -93,9 +93,10 @@ class Comparer:
             self.addresses.add(hash(address))
         return RowOutcome.ADD
 
-    def _second_time(
-        self, row: PreparedRow, existing: Subscriber | None, stored: Stored
+    def _reimport_outcome(
+        self, row: PreparedRow, existing: Subscriber | None, stored: ExistingRecords
     ) -> RowOutcome:
+        """The outcome of a row whose subscriber an earlier import added."""
         listed = row.listed
         words = {"username": quoted(listed.username)}
         if listed.problems:

@@ -3,11 +3,11 @@
 from datetime import date, timedelta
 from functools import partial
 
-from demo.trade import DAYS, Event, Trade, key
+from demo.trade import DAYS, DemoEvent, Trade, key
 from imports.services import import_subscribers
 
 
-def daily(trade: Trade, age: int, day: date) -> list[Event]:
+def daily(trade: Trade, age: int, day: date) -> list[DemoEvent]:
     return [partial(take_over_an_estate, trade, day)] if age == DAYS - 8 else []
 
 

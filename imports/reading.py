@@ -76,7 +76,15 @@ DETAILS: dict[str, Callable[[str], str]] = {
     "address": texts.clean_text,
     "tax_id": texts.identifier,
 }
-OF_SUBSCRIBERS_ONLY = {"password", "plan", "phone", "email", "expires_at", "enabled", "disabled"}
+COLUMNS_EMPTY_IN_TOTALS = {
+    "password",
+    "plan",
+    "phone",
+    "email",
+    "expires_at",
+    "enabled",
+    "disabled",
+}
 
 # An expired subscriber is enabled: they may pay and come back.
 YES = re.compile("1|y|yes|on|true|enabled?|active|expired|new|online|offline")
@@ -93,7 +101,7 @@ HASH = re.compile(
 
 @dataclass(slots=True)
 class ListedRow:
-    """One row. A bad one comes without its bad cells, so that later checks can add to it."""
+    """One row. Unreadable cells are left empty, so that the other checks can still run."""
 
     line: int
     is_subscriber: bool = True  # not a total, nor a row whose cells have shifted
@@ -180,9 +188,12 @@ class SubscriberList:
                 yield listed
 
     def _as_total(self, row: FileRow, sums: set[Decimal], count: int) -> ListedRow | None:
-        """A total must never become money, and a subscriber must never be taken for a total."""
+        """The row as a total, or None for a subscriber. One that may be either gets a problem."""
         labels = [row["username"]] if row["username"] else [row.label, *row.cells.values()]
-        if not any(map(starts_like_total_label, labels)) or row.cells.keys() & OF_SUBSCRIBERS_ONLY:
+        if (
+            not any(map(starts_like_total_label, labels))
+            or row.cells.keys() & COLUMNS_EMPTY_IN_TOTALS
+        ):
             return None
         found = ListedRow(row.line, is_subscriber=False)
         balance = self._cell(found, row, "balance", self._balance, Decimal(0))

@@ -27,7 +27,7 @@ class ImportReport:
     unlisted: int = 0  # problems and warnings past the most that are listed
     first_rows: list[PreparedRow] = field(default_factory=list)
 
-    def note(self, line: int, problems: list[str], warnings: list[str]) -> None:
+    def add_messages(self, line: int, problems: list[str], warnings: list[str]) -> None:
         for listed, messages in ((self.problems, problems), (self.warnings, warnings)):
             if len(listed) < MAX_LISTED:
                 listed += (Problem(line, message) for message in messages)

@@ -29,7 +29,7 @@ HEADERS = {
     "limits": ["limit-uptime", "limit-bytes-total", "limit-bytes-in", "limit-bytes-out"],
 }
 
-SIGN = re.compile(
+SCRIPT_SIGNATURE = re.compile(
     r"\A\s*#.* by RouterOS |(?:^|\r) */(?:ppp|ip|tool|user-manager)[ /]", re.MULTILINE
 )
 COMMAND = re.compile(r"(/[\w /-]{0,80}?)? *+(?:\b(add|set|remove)\b(?![\w-])(.*))?")
@@ -41,7 +41,7 @@ NOT_TEXT = "\x1a"  # a control character, so the cell is refused, but only if it
 
 def is_script(file: IO[bytes]) -> bool:
     start = opening_text(file).lstrip()
-    return start.startswith(("#", "/")) and SIGN.search(start) is not None
+    return start.startswith(("#", "/")) and SCRIPT_SIGNATURE.search(start) is not None
 
 
 def as_sheet(file: IO[bytes], encoding: str) -> Sheet:

@@ -23,9 +23,9 @@ from files.reading.options import Options
 from files.reading.table import MAX_LINES
 from imports.comparing import (
     REIMPORTED,
-    Comparer,
+    ExistingRecords,
+    RowComparer,
     RowOutcome,
-    Stored,
     changes_to,
     edited_since_import,
 )
@@ -54,7 +54,7 @@ def import_subscribers(
     dry_run: bool = False,
     progress: Progress = no_progress,
 ) -> ImportReport:
-    """Add a list's new subscribers and mend those that it brought before, unless any row is bad."""
+    """Add a list's new subscribers and update those imported before, unless any row is bad."""
     actor.require(Action.MANAGE)
     tenant, options = actor.tenant, options or Options()
     progress(_("Reading the file"), 0, None)
@@ -68,26 +68,31 @@ def import_subscribers(
         )
         with snapshot():
             preparer = RowPreparer(tenant)
-            report, outcomes = _check(listed, preparer, progress)
+            report, outcomes = _check_rows(listed, preparer, progress)
         report.stored = not (dry_run or report.problems)
         if report.stored and (report.new or report.updated):
             try:
-                # COMMIT checks every new row's foreign keys, so no fixed limit fits it.
+                # COMMIT checks every new row's foreign keys, so its time grows with the file and
+                # has no deadline.
                 with database_deadline(seconds=None), write_transaction():
-                    _update(actor, _rows(listed, preparer, outcomes, RowOutcome.UPDATE))
-                    _add(actor, _rows(listed, preparer, outcomes, *ADDING), report, progress)
+                    _update_subscribers(
+                        actor, _reread_rows(listed, preparer, outcomes, RowOutcome.UPDATE)
+                    )
+                    _add_subscribers(
+                        actor, _reread_rows(listed, preparer, outcomes, *ADDING), report, progress
+                    )
             except IntegrityError:
-                raise _overtaken() from None
+                raise _concurrent_change_error() from None
     return report
 
 
-def _check(
+def _check_rows(
     listed: SubscriberList, preparer: RowPreparer, progress: Progress
 ) -> tuple[ImportReport, bytearray]:
     """The report, and the `RowOutcome` of each line of the file."""
     report = ImportReport(listed.table.headers, listed.table.unused)
-    report.note(0, [], list(listed.warnings()))
-    comparer, outcomes = Comparer(preparer.tenant, listed), bytearray(MAX_LINES + 1)
+    report.add_messages(0, [], list(listed.warnings()))
+    comparer, outcomes = RowComparer(preparer.tenant, listed), bytearray(MAX_LINES + 1)
     for batch in chunks(
         with_progress(listed.rows(), _("Checking rows"), listed.table.row_count, progress)
     ):
@@ -103,11 +108,11 @@ def _check(
                 if report.new <= ROWS_SHOWN:
                     report.first_rows.append(row)
         for checked in batch:
-            report.note(checked.line, checked.problems, checked.warnings)
+            report.add_messages(checked.line, checked.problems, checked.warnings)
     return report, outcomes
 
 
-def _rows(
+def _reread_rows(
     listed: SubscriberList, preparer: RowPreparer, outcomes: bytearray, *wanted: RowOutcome
 ) -> Iterator[PreparedRow]:
     """The rows whose outcome is one of `wanted`, read from the file again."""
@@ -117,24 +122,24 @@ def _rows(
                 row.ip_address = ""
             prepared = preparer.prepare(row)
             if row.problems:  # the file was changed while it was being read
-                raise _overtaken()
+                raise _concurrent_change_error()
             yield prepared
 
 
-def _update(actor: Actor, rows: Iterator[PreparedRow]) -> None:
+def _update_subscribers(actor: Actor, rows: Iterator[PreparedRow]) -> None:
     for batch in chunks(rows):
-        stored = Stored.of(actor.tenant, batch).subscribers
+        stored = ExistingRecords.of(actor.tenant, batch).subscribers
         ids = [subscriber.id for subscriber in stored.values()]
         lock_wallets(actor, subscribers=ids)
         if len(stored) < len(batch) or edited_since_import(actor.tenant, ids):
-            raise _overtaken()
+            raise _concurrent_change_error()
         for row in batch:
             existing = stored[row.subscriber.username_key]
             edit_subscriber(actor, existing.id, **changes_to(existing, row))
             audit.record(actor, REIMPORTED, existing)
 
 
-def _add(
+def _add_subscribers(
     actor: Actor, rows: Iterator[PreparedRow], report: ImportReport, progress: Progress
 ) -> None:
     for batch in chunks(with_progress(rows, _("Importing"), report.new, progress)):
@@ -160,7 +165,7 @@ def _add(
         analyse([Subscriber, Wallet, Line, Activation, Subscription])
 
 
-def _overtaken() -> NotAllowedNow:
+def _concurrent_change_error() -> NotAllowedNow:
     message = _(
         "One of these subscribers was added or changed while the import ran, perhaps by another "
         "import. This one imported nothing. Run it again."

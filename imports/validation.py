@@ -98,7 +98,7 @@ class RowPreparer:
 
 
 def leave_address_out(row: ListedRow, subscriber: Subscriber) -> None:
-    """Old systems keep stale addresses, and a subscriber without one still gets online."""
+    """Drop the row's IP address with a warning. A subscriber without one can still connect."""
     message = _("the IP address %(address)s is not valid or is in use, so it is left out")
     row.warnings.append(message % {"address": quoted(row.ip_address)})
     subscriber.ip_address = None

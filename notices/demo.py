@@ -3,7 +3,7 @@
 from datetime import date
 from functools import partial
 
-from demo.trade import DAYS, Event, Trade
+from demo.trade import DAYS, DemoEvent, Trade
 from notices.models import ChannelKind, Message, MessageChannel
 from notices.sending import MessageCourier
 from notices.services import add_channel
@@ -24,7 +24,7 @@ class PretendMessageCourier(MessageCourier):
         return Attempt()
 
 
-def daily(trade: Trade, age: int, day: date) -> list[Event]:
+def daily(trade: Trade, age: int, day: date) -> list[DemoEvent]:
     if age == DAYS - DAYS_OF_MESSAGES:
         return [partial(open_channel, trade)]
     return [send_what_is_due] * 2 if age > DAYS - DAYS_OF_MESSAGES else []

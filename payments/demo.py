@@ -7,7 +7,7 @@ from functools import partial
 from activations.offers import Order
 from activations.services import activate
 from demo.cast import KES
-from demo.trade import DAYS, Customer, Event, Habit, Trade, key
+from demo.trade import DAYS, Customer, DemoEvent, Habit, Trade, key
 from payments.models import Payment, Status
 from payments.recording import record_payment
 from payments.reports import PaymentReport
@@ -26,9 +26,9 @@ def set_up(trade: Trade) -> None:
     add_method(trade.isp.owner, name="Bank")
 
 
-def daily(trade: Trade, age: int, day: date) -> list[Event]:
+def daily(trade: Trade, age: int, day: date) -> list[DemoEvent]:
     leave_open = age > DAYS - LEFT_OPEN_DAYS
-    events: list[Event] = []
+    events: list[DemoEvent] = []
     if age > 10 and (age % 6 == 0 or leave_open):
         events.append(partial(mistype_account, trade, leave_open=leave_open))
     if age in (45, DAYS - 1):

@@ -29,13 +29,13 @@ def _phone(**options: Any) -> forms.CharField:
 
 
 def _shown_figure(min_value: int = 0, **options: Any) -> forms.IntegerField:
-    """What the page showed, in minor units, so that nobody is charged what they did not see."""
+    """A hidden amount, in minor units, that the page showed. Nobody is charged another."""
     return forms.IntegerField(
         min_value=min_value, max_value=MAX_AMOUNT, widget=forms.HiddenInput, **options
     )
 
 
-class TypedAmount(AmountField):
+class PortalAmountField(AmountField):
     def to_python(self, value: Any) -> Any:
         try:
             return super().to_python(value)
@@ -43,18 +43,18 @@ class TypedAmount(AmountField):
             raise forms.ValidationError(BY_FIELD["amount"]) from None
 
 
-class SignInForm(forms.Form):
+class PortalSignInForm(forms.Form):
     username = _text(_("Username"), {**AS_TYPED, "autocomplete": "username"})
     password = _password(_("Password"), "current-password")
 
 
-class PasswordForm(forms.Form):
+class PortalPasswordForm(forms.Form):
     current = _password(_("Current password"), "current-password")
     password = _password(_("New password"), "new-password", min_length=6)
 
 
 class TopUpForm(forms.Form):
-    amount = TypedAmount(label=_("Amount"))
+    amount = PortalAmountField(label=_("Amount"))
     phone = _phone(required=False)
 
 

@@ -12,7 +12,7 @@ def password_digest(subscriber: Subscriber) -> str:
 
 
 class PortalSession(TenantOwned):
-    """A subscriber's signed-in browser. It is no Django session, so it can open nothing else."""
+    """A subscriber's signed-in browser. It is not a Django session, so it opens only the portal."""
 
     subscriber = models.ForeignKey(Subscriber, models.PROTECT, "+")
     digest = models.CharField(max_length=64, unique=True)  # of the cookie
@@ -39,5 +39,5 @@ class PortalSettings(TenantOwned):
 
     @classmethod
     def for_tenant(cls, tenant: Tenant) -> "PortalSettings":
-        """An empty one, not stored, until the owner sets something."""
+        """The tenant's settings, or unsaved defaults if the owner has set none."""
         return cls.of(tenant).defer("logo").first() or cls(tenant=tenant)

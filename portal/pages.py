@@ -14,8 +14,8 @@ from activations.plans import portal_plans
 from payments.providers import walk_ins
 from payments.providers.queries import ready_providers
 from portal.branding import colours
+from portal.hotspots import mikrotik_login_page
 from portal.models import PortalSettings
-from portal.routers import mikrotik_login_page
 from portal.services import set_up_portal
 from tenants.roles import Action
 from web.hosts import origin_of

@@ -1,4 +1,4 @@
-"""What a subscriber is offered, and their history as they would tell it."""
+"""The plans that a subscriber is offered, and the history that they are shown."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -30,11 +30,11 @@ TITLES = {
     Kind.CREDIT: _("Credit for unused time"),
     Kind.OPENING: _("Opening balance"),
 }
-OTHERWISE = _("Correction")
+DEFAULT_TITLE = _("Correction")
 
 
 @dataclass(frozen=True, slots=True)
-class Movement:
+class HistoryEntry:
     title: Any
     at: datetime
     amount: int  # negative if it lowered their balance
@@ -42,7 +42,7 @@ class Movement:
 
 
 def plans_for(actor: Actor) -> list[Plan]:
-    """Cheapest first, less those for another kind of connection, which would cut them off."""
+    """The plans on sale, cheapest first. Those for another kind of connection are left out."""
     current = subscription_of(actor, actor.subscriber_id or 0).plan
     service = current.service if current else Service.ANY
     fitting = [
@@ -53,7 +53,7 @@ def plans_for(actor: Actor) -> list[Plan]:
     return sorted(fitting, key=lambda plan: plan.price)
 
 
-def recent_money(actor: Actor) -> Iterator[Movement]:
+def recent_money(actor: Actor) -> Iterator[HistoryEntry]:
     """What moved their wallet, and what they paid for at the counter."""
     wallet_id = (
         Wallet.of(actor.tenant).values_list("id", flat=True).get(subscriber=actor.subscriber_id)
@@ -61,8 +61,8 @@ def recent_money(actor: Actor) -> Iterator[Movement]:
     for line in Line.visible_to(actor).order_by("-id")[:ROWS_SHOWN]:
         is_paid_in = line.source_account in (Account.CASH, Account.SUSPENSE)
         is_spent = line.source_id == wallet_id or line.destination_account == Account.SALES
-        yield Movement(
-            title=TITLES.get(Kind(line.kind), OTHERWISE),
+        yield HistoryEntry(
+            title=TITLES.get(Kind(line.kind), DEFAULT_TITLE),
             at=line.paid_at or line.created_at,
             amount=-line.amount if is_spent else line.amount,
             detail=f"{line.method} {line.reference}" if is_paid_in and line.reference else "",

@@ -1,4 +1,4 @@
-"""What a subscriber is told when a service says no. The services' own words are for operators."""
+"""The messages that a subscriber sees for a refusal. The services' own are for operators."""
 
 from django.utils.translation import gettext_lazy as _
 
@@ -33,12 +33,12 @@ BY_FIELD = {
 }
 
 
-def in_words(error: DomainError) -> str:
+def message_for(error: DomainError) -> str:
     by_kind = (words for kind, words in BY_KIND.items() if isinstance(error, kind))
     return str(BY_REASON.get(error.reason) or next(by_kind))
 
 
-def by_field(error: DomainError) -> dict[str, str]:
+def field_messages_for(error: DomainError) -> dict[str, str]:
     """The refusal's words for each field that it names, if the portal has such a field."""
     return {
         name: str(BY_FIELD[name]) for name in error.details.get("fields", ()) if name in BY_FIELD

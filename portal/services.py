@@ -27,7 +27,7 @@ def set_up_portal(
     hotspot_names: list[str] | None = None,
     **tenant_details: Any,
 ) -> None:
-    """Change what is given, or nothing. `portal_enabled` and the colour are the tenant's."""
+    """Change the given settings, all or none. `tenant_details` go to `edit_tenant`."""
     actor.require(Action.MANAGE)
     png = shrink_logo(logo) if logo else b""
     if not all(DNS_NAME.fullmatch(name) for name in hotspot_names or ()):

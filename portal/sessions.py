@@ -1,4 +1,4 @@
-"""Who is at the browser: signing in and out, under limits that a stranger cannot turn on others."""
+"""Signs subscribers in and out. Its rate limits do not let a stranger lock anyone out."""
 
 import secrets
 from datetime import timedelta
@@ -20,7 +20,7 @@ from web.callers import caller_network
 
 SESSION_LASTS = timedelta(days=30)
 BROWSER_REMEMBERED_FOR = timedelta(days=365)
-SESSIONS_OF_A_SUBSCRIBER = 10
+MAX_SESSIONS_PER_SUBSCRIBER = 10
 
 _WINDOW, _WAIT = timedelta(minutes=15), _("Too many tries. Wait a few minutes.")
 TRIES_AT_AN_ACCOUNT = RateLimit("portal.account", max_tries=10, window=_WINDOW, message=_WAIT)
@@ -40,7 +40,7 @@ def digest_of(secret: str) -> str:
     return sha256(secret.encode()).hexdigest()
 
 
-def signed_in(request: HttpRequest, tenant: Tenant) -> Subscriber | None:
+def signed_in_subscriber(request: HttpRequest, tenant: Tenant) -> Subscriber | None:
     if not (token := request.get_signed_cookie(_session_cookie(tenant), None)):
         return None
     sessions = PortalSession.of(tenant).filter(
@@ -55,7 +55,9 @@ def signed_in(request: HttpRequest, tenant: Tenant) -> Subscriber | None:
     return session.subscriber
 
 
-def authenticate(request: HttpRequest, tenant: Tenant, username: str, password: str) -> Subscriber:
+def authenticate_subscriber(
+    request: HttpRequest, tenant: Tenant, username: str, password: str
+) -> Subscriber:
     """The subscriber with this username and password, or a refusal.
 
     A browser that has signed in to the account before has a count of its own. Other browsers are
@@ -80,7 +82,7 @@ def authenticate(request: HttpRequest, tenant: Tenant, username: str, password: 
     return subscriber
 
 
-def sign_in(request: HttpRequest, response: HttpResponseBase, subscriber: Subscriber) -> None:
+def start_session(request: HttpRequest, response: HttpResponseBase, subscriber: Subscriber) -> None:
     tenant, token = subscriber.tenant, secrets.token_urlsafe(32)
     theirs = PortalSession.of(tenant).filter(subscriber=subscriber)
     with write_transaction():
@@ -90,14 +92,14 @@ def sign_in(request: HttpRequest, response: HttpResponseBase, subscriber: Subscr
             digest=digest_of(token),
             password_digest=password_digest(subscriber),
         )
-        oldest = theirs.order_by("-id").values_list("id", flat=True)[SESSIONS_OF_A_SUBSCRIBER:]
+        oldest = theirs.order_by("-id").values_list("id", flat=True)[MAX_SESSIONS_PER_SUBSCRIBER:]
         theirs.filter(id__in=list(oldest)).delete()
     set_cookie(request, response, _session_cookie(tenant), token, SESSION_LASTS)
     known = _known_cookie(tenant, subscriber.username_key)
     set_cookie(request, response, known, secrets.token_hex(8), BROWSER_REMEMBERED_FOR)
 
 
-def sign_out(request: HttpRequest, response: HttpResponseBase, tenant: Tenant) -> None:
+def end_session(request: HttpRequest, response: HttpResponseBase, tenant: Tenant) -> None:
     token = request.get_signed_cookie(_session_cookie(tenant), None) or ""
     with write_transaction():
         PortalSession.of(tenant).filter(digest=digest_of(token)).delete()
@@ -109,5 +111,5 @@ def _session_cookie(tenant: Tenant) -> str:
 
 
 def _known_cookie(tenant: Tenant, username_key: str) -> str:
-    """A cookie's signature covers its name, so this one vouches for one account only."""
+    """A cookie's signature covers its name, so this cookie is valid for one account only."""
     return f"portal_known_{digest_of(f'{tenant.id} {username_key}')[:24]}"

@@ -8,7 +8,7 @@ from cards.batches import order_batch
 from cards.tasks import make_cards
 from core import clock
 from demo.standins.routers import ROUTERS
-from demo.trade import DAYS, Customer, Event, Trade, key
+from demo.trade import DAYS, Customer, DemoEvent, Trade, key
 from radius.access import Grant
 from radius.accounting import record_accounting
 from radius.logins import finish_login
@@ -33,7 +33,7 @@ def set_up(trade: Trade) -> None:
         )
 
 
-def daily(trade: Trade, age: int, day: date) -> list[Event]:
+def daily(trade: Trade, age: int, day: date) -> list[DemoEvent]:
     if age <= DAYS - DAYS_OF_SESSIONS:
         return []
     online = trade.dice.sample(trade.customers, len(trade.customers) // 3)

@@ -30,7 +30,7 @@ class Search:
         self.typed = UNPRINTABLE.sub(" ", typed[:MAX_QUERY_LENGTH])
 
     def subscriber_ids(self, most: int = MOST_OF_A_KIND) -> list[int]:
-        """The one with this very username comes first, then the newest, and walk-ins last."""
+        """Matching subscribers: the exact username first, then the newest, and walk-ins last."""
         exact = Subscriber.visible_to(self.actor).filter(username_key=fold(self.typed))
         ids = list(exact.values_list("id", flat=True))
         for walk_in in (False, True):
@@ -41,15 +41,15 @@ class Search:
     def lines(self) -> QuerySet[Line]:
         """By a payment's reference, a receipt's number or a request id."""
         lines = Line.of(self.actor.tenant).values_list("id", flat=True)
-        ids = [*lines.filter(Line.with_reference(self.typed)), *lines.filter(self._by_key)]
+        ids = [*lines.filter(Line.with_reference(self.typed)), *lines.filter(self._by_request_id)]
         for table in (Redemption, Refund, Void):
-            records = table.visible_to(self.actor).filter(self._by_key)
+            records = table.visible_to(self.actor).filter(self._by_request_id)
             ids += records.values_list("line_id", flat=True)
         ids += self._number("receipt", _("Receipt"))
         return Line.visible_to(self.actor).filter(Q(id__in=ids) | Q(corrects_id__in=ids))
 
     def activations(self) -> QuerySet[Activation]:
-        return Activation.visible_to(self.actor).filter(self._by_key)
+        return Activation.visible_to(self.actor).filter(self._by_request_id)
 
     def invoices(self) -> QuerySet[Invoice]:
         numbers = self._number("invoice", "inv", _("Invoice"))
@@ -60,7 +60,7 @@ class Search:
         return CreditNote.visible_to(self.actor).filter(number__in=numbers)
 
     def cards(self) -> QuerySet[Card]:
-        """Whoever sees a redemption sees the card that it spent, though not that card's batch."""
+        """The card with this serial, if the actor may see it or its redemption."""
         cards = Card.of(self.actor.tenant)
         if not (serial := read_serial(self.typed)):
             return cards.none()
@@ -80,11 +80,11 @@ class Search:
             if words and all(word in fold_for_search(name) for word in words)
         ]
         ids = self._number("b", "batch", "batch b", _("Batch")) + ids[:MOST_OF_A_KIND]
-        return batches.filter(Q(id__in=ids) | self._by_key)
+        return batches.filter(Q(id__in=ids) | self._by_request_id)
 
     @cached_property
-    def _by_key(self) -> Q:
-        """A key is never trimmed, but a paste often brings a space."""
+    def _by_request_id(self) -> Q:
+        """Rows with the typed request id, with or without the spaces that a paste may add."""
         return Q(request_id__in={self.typed, self.typed.strip()})
 
     def _number(self, *words: str) -> list[int]:

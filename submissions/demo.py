@@ -4,7 +4,7 @@ from datetime import date
 from functools import partial
 
 from demo.cast import KES
-from demo.trade import DAYS, Event, Trade, key
+from demo.trade import DAYS, DemoEvent, Trade, key
 from submissions.models import SubmissionStatus
 from submissions.purchases import ask_for_credits, confirm_purchase
 from submissions.rates import set_rate
@@ -20,8 +20,8 @@ def set_up(trade: Trade) -> None:
         set_rate(trade.isp.owner, type=job_type, price=price)
 
 
-def daily(trade: Trade, age: int, day: date) -> list[Event]:
-    events: list[Event] = []
+def daily(trade: Trade, age: int, day: date) -> list[DemoEvent]:
+    events: list[DemoEvent] = []
     if age % 3 == 0:
         events.append(partial(order_job, trade, leave_open=age > DAYS - 7))
     if age % 30 == 0:

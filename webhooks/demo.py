@@ -4,7 +4,7 @@ from datetime import date
 from functools import partial
 
 from demo.standins.receiver import PATH
-from demo.trade import DAYS, Event, Trade
+from demo.trade import DAYS, DemoEvent, Trade
 from webhooks.courier import Attempt
 from webhooks.models import Delivery, Endpoint
 from webhooks.sending import WebhookCourier
@@ -20,7 +20,7 @@ class PretendWebhookCourier(WebhookCourier):
         return Attempt()
 
 
-def daily(trade: Trade, age: int, day: date) -> list[Event]:
+def daily(trade: Trade, age: int, day: date) -> list[DemoEvent]:
     return [partial(add_endpoints, trade)] if age == DAYS - DAYS_OF_WEBHOOKS else []
 
 

@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def given(options: dict[str, Any], *, is_new: bool) -> str:
+def read_passphrase(options: dict[str, Any], *, is_new: bool) -> str:
     """The passphrase that the options ask for, or "" if they ask for none."""
     if path := options["passphrase_file"]:
         try:

@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from backups.losses import MOST_OF_A_KIND, Loss, LossKind, find_losses, lost_period
+from backups.losses import MAX_LOSSES_PER_KIND, Loss, LossKind, find_losses, lost_period
 from core import clock
 from payments.pages.payment_lists import readable_phone
 from tenants.roles import Action
@@ -80,7 +80,11 @@ class AfterRestore(Page):
             return [ui.notice(scope), ui.notice(nobody, tone="good")]
         more = _("There may be more, which are listed as these are settled.")
         cards = [_card(kind, [loss for loss in losses if loss.kind == kind]) for kind in LossKind]
-        return [ui.notice(scope), *cards, ui.notice(more) if len(losses) >= MOST_OF_A_KIND else ""]
+        return [
+            ui.notice(scope),
+            *cards,
+            ui.notice(more) if len(losses) >= MAX_LOSSES_PER_KIND else "",
+        ]
 
 
 def _card(kind: LossKind, losses: list[Loss]) -> str:

@@ -61,7 +61,7 @@ def error(status: int, code: str, message: str) -> Reply:
     return Reply(status, {"requestId": "1", "errorCode": code, "errorMessage": message})
 
 
-class Daraja(StandIn):
+class DarajaStandIn(StandIn):
     shortcode = SHORTCODE
     consumer_key = "stand-in-key"
     consumer_secret = "stand-in-secret"

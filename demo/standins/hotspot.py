@@ -13,7 +13,7 @@ MAC = "02:00:5E:10:00:2A"
 Authorize = Callable[[str, bytes, bytes], bool]
 
 
-class Hotspot(StandIn):
+class HotspotStandIn(StandIn):
     """`/login` serves the owner's `login.html`, and logs in whoever brings a username."""
 
     def __init__(self, login_html: str, authorize: Authorize) -> None:

@@ -19,7 +19,7 @@ PAGE = """<!doctype html><meta name="viewport" content="width=device-width">
 <h1>SMS</h1><p>What the demo has sent since it started. Nothing here reaches a phone.</p>{}"""
 
 
-class Kannel(StandIn):
+class KannelStandIn(StandIn):
     def answer(self, request: Request) -> Reply:
         if request.path == KANNEL_PATH:
             return Reply(202, "0: Accepted for delivery")
@@ -32,7 +32,7 @@ class Kannel(StandIn):
 @contextmanager
 def receiving_sms(tenant: Tenant) -> Iterator[str]:
     """Point the demo's own channel at the stand-in while it is served. Yields its page's URL."""
-    with Kannel() as kannel:
+    with KannelStandIn() as kannel:
         url = kannel.url.replace("http://", "kannel://demo:demo@")
         if channel := MessageChannel.of(tenant).filter(kind=ChannelKind.SMS).order_by("id").first():
             edit_channel(Actor.system(tenant), channel.id, url=url)

@@ -12,7 +12,7 @@ from webhooks.services import edit_endpoint
 PATH = "/demo-webhooks"  # which tells the demo's own endpoints from a visitor's
 
 
-class Receiver(StandIn):
+class WebhookStandIn(StandIn):
     def answer(self, request: Request) -> Reply:
         return Reply(200)
 
@@ -20,7 +20,7 @@ class Receiver(StandIn):
 @contextmanager
 def receiving_webhooks(tenant: Tenant) -> Iterator[None]:
     """Point the demo's own endpoints at the stand-in while it is served."""
-    with Receiver() as receiver:
+    with WebhookStandIn() as receiver:
         for endpoint in Endpoint.of(tenant).filter(removed=False):
             if endpoint.url.endswith(PATH):
                 edit_endpoint(Actor.system(tenant), endpoint.id, url=receiver.url + PATH)

@@ -26,7 +26,7 @@ EVERY_SECONDS = 60
 
 
 def report_sessions(tenant: Tenant) -> None:
-    """Say that each open session goes on, idle. One whose plan has ended stops."""
+    """Report each open session as idle, or as stopped if its plan has ended."""
     now = clock.now()
     server = Manager.of(tenant).filter(role=Role.RADIUS).order_by("id").first()
     sessions = Session.of(tenant).filter(ended_at=None).select_related("subscriber__subscription")

@@ -31,7 +31,7 @@ def signed(body: str, secret: str, signed_at: int | None = None) -> dict[str, st
     return {"Stripe-Signature": WebhookSignature.generate_signature_header(body, secret, signed_at)}
 
 
-class Stripe(StandIn):
+class StripeStandIn(StandIn):
     secret_key = "sk_test_standin"
     webhook_secret = "whsec_standin"
     minimum_amount = 50

@@ -15,7 +15,7 @@ from core import clock
 from demo.cast import GIB, KES
 from demo.standins import stripe
 from demo.standins.daraja import NAIROBI, SHORTCODE, Transaction, confirmation
-from demo.trade import DAYS, Event, Habit, Trade, key
+from demo.trade import DAYS, DemoEvent, Habit, Trade, key
 from payments.providers.callbacks import receive
 from payments.providers.checkouts import request_payment
 from payments.providers.models import Checkout, Provider
@@ -39,7 +39,9 @@ KEYS: dict[str, Any] = {
 def set_up(trade: Trade) -> None:
     owner = trade.isp.owner
     add_provider(owner, kind="mpesa", method="M-Pesa", shortcode=SHORTCODE, **KEYS)
-    add_provider(owner, kind="stripe", method="Card", webhook_secret=stripe.Stripe.webhook_secret)
+    add_provider(
+        owner, kind="stripe", method="Card", webhook_secret=stripe.StripeStandIn.webhook_secret
+    )
     edit_tenant(owner, portal_enabled=True, brand_colour="#9a3412")
     for plan in trade.isp.monthly_plans:
         edit_plan(owner, plan.id, service=Service.PPPOE)
@@ -55,13 +57,13 @@ def set_up(trade: Trade) -> None:
     )
 
 
-def daily(trade: Trade, age: int, day: date) -> list[Event]:
+def daily(trade: Trade, age: int, day: date) -> list[DemoEvent]:
     if age == DAYS - 33:
         return [partial(sign_up_portal_user, trade)]
     by_phone = [customer for customer in trade.customers if customer.habit == Habit.MPESA]
     if age <= DAYS - PAYBILL_DAYS or not by_phone:
         return []
-    events: list[Event] = [partial(pay_paybill, trade, trade.dice.choice(by_phone).username)]
+    events: list[DemoEvent] = [partial(pay_paybill, trade, trade.dice.choice(by_phone).username)]
     if age % 4 == 0:
         events += [partial(prompt_a_phone, trade), partial(sell_a_bundle, trade)]
     if age % 7 == 0:

@@ -23,7 +23,7 @@ register.filter("size", wording.size_text)
 @register.filter
 def money(minor: int) -> str:
     text = wording.money_text(formats.currency(), minor).replace(" ", "\N{NO-BREAK SPACE}")
-    # Or, in a right-to-left sentence, its sign and its code would change places with the figure.
+    # Without the isolate, right-to-left text would move the sign and the code around the figure.
     isolated = f"\N{LEFT-TO-RIGHT ISOLATE}{text}\N{POP DIRECTIONAL ISOLATE}"
     return isolated if get_language_bidi() else text
 
@@ -40,7 +40,7 @@ def day(instant: datetime) -> str:
 
 @register.filter
 def span(seconds: int) -> str:
-    """In the largest unit of which it holds two: "40 hours", "31 days"."""
+    """A duration in the largest unit that fits it twice, such as "40 hours" or "31 days"."""
     unit = next((unit for unit, size in SECONDS_IN.items() if seconds >= 2 * size), "minute")
     return _duration(round(seconds / SECONDS_IN[unit]), unit)
 

@@ -17,16 +17,22 @@ from invoices.pages.downloads import pdf_response
 from payments.providers import walk_ins
 from payments.providers.queries import paybills, ready_providers
 from portal import sessions
-from portal.forms import PasswordForm, SignInForm
+from portal.forms import PortalPasswordForm, PortalSignInForm
 from portal.models import PortalSettings
 from portal.queries import plans_for, recent_invoices, recent_money
-from portal.views.base import LANGUAGE_COOKIE, LANGUAGES, FormPage, PortalPage, open_portal
+from portal.views.base import (
+    LANGUAGE_COOKIE,
+    LANGUAGES,
+    PortalFormPage,
+    PortalPage,
+    find_portal_tenant,
+)
 from radius.queries import is_online
 from wallets.subscribers import change_own_language, change_own_password
 from web.hosts import tenant_slug_of
 
-# What was just done, by the word for it in the first screen's query.
-NEWS = {
+# The message for each value of `done` in the home page's query.
+DONE_MESSAGES = {
     "bought": _("Your plan is bought. Thank you."),
     "redeemed": _("Your card has been added."),
     "password": _("Your password is changed."),
@@ -35,17 +41,17 @@ NEWS = {
 
 def root(request: HttpRequest) -> HttpResponseBase:
     """A tenant's own host opens on its portal, if that is on. Otherwise this is the admin UI."""
-    if tenant := open_portal(request, tenant_slug_of(request)):
-        return Home.as_view()(request, slug=tenant.slug)
+    if tenant := find_portal_tenant(request, tenant_slug_of(request)):
+        return PortalHome.as_view()(request, slug=tenant.slug)
     return HttpResponseRedirect(reverse("admin:index"))
 
 
-class Home(FormPage):
-    """Am I online, until when, and how do I pay? A stranger is asked to sign in."""
+class PortalHome(PortalFormPage):
+    """The subscriber's connection, expiry and ways to pay, or the sign-in form for a visitor."""
 
     template = "portal/sign_in.html"
     public = True
-    form_class = SignInForm
+    form_class = PortalSignInForm
 
     def context(self) -> dict[str, Any]:
         sells = walk_ins.provider_for_walk_ins(self.tenant) and walk_ins.bundles(self.tenant)
@@ -57,9 +63,9 @@ class Home(FormPage):
         subscription, now = subscription_of(self.actor, self.subscriber.id), clock.now()
         is_running, on_sale = subscription.is_running(now), plans_for(self.actor)
         usual = (subscription.renewal_plan, subscription.plan)
-        return self.draw(
+        return self.render_template(
             "portal/home.html",
-            news=NEWS.get(request.GET.get("done", "")),
+            news=DONE_MESSAGES.get(request.GET.get("done", "")),
             subscription=subscription,
             state=subscription.status(now).name,
             is_running=is_running,
@@ -72,23 +78,23 @@ class Home(FormPage):
         )
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
-        subscriber = sessions.authenticate(self.request, self.tenant, **data)
+        subscriber = sessions.authenticate_subscriber(self.request, self.tenant, **data)
         response = self.redirect("home")
-        sessions.sign_in(self.request, response, subscriber)
+        sessions.start_session(self.request, response, subscriber)
         return response
 
 
-class SignOut(PortalPage):
+class PortalSignOut(PortalPage):
     public = True
     http_method_names = ["post"]
 
     def post(self, request: HttpRequest) -> HttpResponseBase:
         response = self.redirect("home")
-        sessions.sign_out(request, response, self.tenant)
+        sessions.end_session(request, response, self.tenant)
         return response
 
 
-class ChooseLanguage(PortalPage):
+class PortalChooseLanguage(PortalPage):
     """For this browser and, for a subscriber, for their messages and invoices too."""
 
     public = True
@@ -108,7 +114,7 @@ class ChooseLanguage(PortalPage):
 
 
 class SwitchRenewal(PortalPage):
-    """It names the state that is wanted, so sending it twice does no more than once."""
+    """Sets automatic renewal on or off. It does not toggle, so sending it twice is harmless."""
 
     http_method_names = ["post"]
 
@@ -122,16 +128,19 @@ class SwitchRenewal(PortalPage):
         return self.redirect("home")
 
 
-class ChangePassword(FormPage):
+class PortalChangePassword(PortalFormPage):
     template = "portal/password.html"
-    form_class = PasswordForm
+    form_class = PortalPasswordForm
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
-        sessions.authenticate(self.request, self.tenant, self.subscriber.username, data["current"])
+        sessions.authenticate_subscriber(
+            self.request, self.tenant, self.subscriber.username, data["current"]
+        )
         change_own_password(self.actor, data["password"])
         self.subscriber.password = data["password"]
         response = self.redirect("home", done="password")
-        sessions.sign_in(self.request, response, self.subscriber)  # every other browser is out
+        # The new password has ended every session, including this one.
+        sessions.start_session(self.request, response, self.subscriber)
         return response
 
 
@@ -142,7 +151,7 @@ class History(PortalPage):
         return {"money": recent_money(self.actor), "invoices": recent_invoices(self.actor)}
 
 
-class InvoiceFile(PortalPage):
+class PortalInvoiceFile(PortalPage):
     def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
         return pdf_response(Invoice.find(self.actor, ids["invoice_id"]))
 

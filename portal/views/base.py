@@ -17,7 +17,7 @@ from django.views import View
 from django.views.decorators.csrf import csrf_exempt
 
 from core.errors import DomainError, NotFound, TryLater, Unavailable
-from portal import branding, refusals, routers, sessions
+from portal import branding, hotspots, refusals, sessions
 from portal.models import PortalSettings
 from tenants.actors import Actor
 from tenants.languages import language_of
@@ -36,7 +36,7 @@ LANGUAGE_COOKIE = "portal_language"
 LANGUAGES = {code: translation.get_language_info(code)["name_local"] for code in Language.values}
 
 
-def open_portal(request: HttpRequest, slug: str | None) -> Tenant | None:
+def find_portal_tenant(request: HttpRequest, slug: str | None) -> Tenant | None:
     """The tenant whose portal this is, if it is on and this host may show it."""
     if not slug or tenant_slug_of(request) not in (None, slug):
         return None
@@ -50,7 +50,7 @@ class PortalPage(View):
 
     tenant: Tenant
     visitor: Subscriber | None
-    hotspot: routers.Hotspot | None
+    hotspot: hotspots.HotspotLogin | None
 
     def context(self) -> dict[str, Any]:
         return {}
@@ -68,22 +68,22 @@ class PortalPage(View):
         return Actor.of_subscriber(self.subscriber)
 
     def dispatch(self, request: HttpRequest, *args: Any, **ids: Any) -> HttpResponseBase:
-        if not (tenant := open_portal(request, ids.pop("slug"))):
+        if not (tenant := find_portal_tenant(request, ids.pop("slug"))):
             return render(request, "portal/closed.html", status=404)
-        self.tenant, self.visitor = tenant, sessions.signed_in(request, tenant)
-        self.hotspot = routers.hotspot_of(request, tenant)
+        self.tenant, self.visitor = tenant, sessions.signed_in_subscriber(request, tenant)
+        self.hotspot = hotspots.hotspot_of(request, tenant)
         self.settings = PortalSettings.for_tenant(tenant)
         language = self._language()
         with translation.override(language), formats.using(tenant, language):
-            response = self._answer(request, ids)
+            response = self._check_and_dispatch(request, ids)
         if self.hotspot and "link-login-only" in request.GET:
-            routers.remember(request, response, self.hotspot)
+            hotspots.set_hotspot_cookie(request, response, self.hotspot)
         response["Content-Language"] = language
         response["Content-Security-Policy"] = CONTENT_POLICY
         response.headers.setdefault("Cache-Control", "no-store")
         return response
 
-    def _answer(self, request: HttpRequest, ids: dict[str, Any]) -> HttpResponseBase:
+    def _check_and_dispatch(self, request: HttpRequest, ids: dict[str, Any]) -> HttpResponseBase:
         if CsrfViewMiddleware(self.get).process_view(request, self.get, (), {}):
             return self.problem(_("This page is out of date. Open it again, with cookies on."), 403)
         if not (self.public or self.visitor):
@@ -108,18 +108,18 @@ class PortalPage(View):
         return HttpResponseRedirect(self.url(name, *ids, **query), status=303)
 
     def render(self, *, status: int = 200, **context: Any) -> HttpResponse:
-        return self.draw(self.template, status, **{**self.context(), **context})
+        return self.render_template(self.template, status, **{**self.context(), **context})
 
     def refused(self, error: DomainError) -> HttpResponse:
-        response = self.problem(refusals.in_words(error), describe(error)[0])
+        response = self.problem(refusals.message_for(error), describe(error)[0])
         if isinstance(error, TryLater):
             response["Retry-After"] = str(error.seconds)
         return response
 
     def problem(self, message: str, status: int) -> HttpResponse:
-        return self.draw("portal/problem.html", status, message=message)
+        return self.render_template("portal/problem.html", status, message=message)
 
-    def draw(self, template: str, status: int = 200, **context: Any) -> HttpResponse:
+    def render_template(self, template: str, status: int = 200, **context: Any) -> HttpResponse:
         brand, on_brand = branding.colours(self.tenant)
         frame = {
             "tenant": self.tenant,
@@ -133,7 +133,7 @@ class PortalPage(View):
         return render(self.request, template, {**frame, **context}, status=status)
 
 
-class FormPage(PortalPage):
+class PortalFormPage(PortalPage):
     """A form that calls one service. What the service refuses is shown on the form."""
 
     form_class: ClassVar[type[forms.Form]] = forms.Form
@@ -162,7 +162,9 @@ class FormPage(PortalPage):
         try:
             return self.perform(form.cleaned_data)
         except DomainError as error:
-            for name, words in (refusals.by_field(error) or {"": refusals.in_words(error)}).items():
+            for name, words in (
+                refusals.field_messages_for(error) or {"": refusals.message_for(error)}
+            ).items():
                 form.add_error(
                     name if name in form.fields and not form[name].is_hidden else None, words
                 )
@@ -181,14 +183,14 @@ class FormPage(PortalPage):
         return self.render(form=form, status=status)
 
 
-class KeyedPage(FormPage):
+class PortalKeyedPage(PortalFormPage):
     """A form that moves money. As in the admin UI, its key is minted into its URL.
 
     So Refresh, Back and a double tap all name the same intent.
     """
 
     def result_url(self) -> str | None:
-        """Where to see what this form has already done, if it has done anything."""
+        """The URL of this key's result, or None if the key has not been used."""
         raise NotImplementedError
 
     @property
@@ -198,10 +200,11 @@ class KeyedPage(FormPage):
 
     def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
         if not self.key:
-            self.context()  # no key is minted for what cannot be bought
+            # This raises if the thing cannot be bought, before a key is made for it.
+            self.context()
             return HttpResponseRedirect(f"{request.path}?key=ui-{uuid.uuid4()}")
         if result := self.result_url():
-            return self.draw("portal/used.html", result=result, fresh=request.path)
+            return self.render_template("portal/used.html", result=result, fresh=request.path)
         return super().get(request, **ids)
 
     def post(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
@@ -212,11 +215,11 @@ class KeyedPage(FormPage):
         return super().post(request, **ids)
 
     def rejected(self, form: forms.Form, status: int) -> HttpResponseBase:
-        if result := self.result_url():  # the other half of a double tap got there first
+        if result := self.result_url():  # a concurrent request with this key has succeeded
             return HttpResponseRedirect(result, status=303)
         return super().rejected(form, status)
 
-    def draw(self, template: str, status: int = 200, **context: Any) -> HttpResponse:
-        # Sent to another address than the page's own, so that Back finds the form after a failure.
+    def render_template(self, template: str, status: int = 200, **context: Any) -> HttpResponse:
+        # The form posts to a different URL from the page's, so that Back finds it after a failure.
         target = f"{self.request.path}?key={self.key}&sent"
-        return super().draw(template, status, key=self.key, target=target, **context)
+        return super().render_template(template, status, key=self.key, target=target, **context)

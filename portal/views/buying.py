@@ -20,11 +20,11 @@ from payments.providers.models import Checkout, Provider
 from payments.providers.queries import amount_to_ask, paybills, ready_providers
 from portal.forms import CardForm, OfferForm, PayForPlanForm, TopUpForm
 from portal.queries import plans_for
-from portal.views.base import KeyedPage, PortalPage
+from portal.views.base import PortalKeyedPage, PortalPage
 from web.hosts import origin_of
 
 
-class Plans(PortalPage):
+class PortalPlans(PortalPage):
     template = "portal/plans.html"
 
     def context(self) -> dict[str, Any]:
@@ -32,7 +32,7 @@ class Plans(PortalPage):
         return {"plans": plans, "current": subscription_of(self.actor, self.subscriber.id).plan}
 
 
-class AboutPlan(KeyedPage):
+class PlanOfferPage(PortalKeyedPage):
     @cached_property
     def offer(self) -> Offer:
         plan_id = self.kwargs["plan_id"]
@@ -52,7 +52,7 @@ class AboutPlan(KeyedPage):
         }
 
 
-class BuyPlan(AboutPlan):
+class BuyPlan(PlanOfferPage):
     """From the balance. Someone whose balance is short is sent on to pay."""
 
     template = "portal/buy.html"
@@ -84,7 +84,7 @@ class BuyPlan(AboutPlan):
         return self.url("home", done="bought") if is_used else None
 
 
-class Paying(KeyedPage):
+class ProviderPaymentPage(PortalKeyedPage):
     """A form with a button for each provider."""
 
     template = "portal/pay.html"
@@ -107,7 +107,9 @@ class Paying(KeyedPage):
         if not any(backend_of(provider).prompts_phone for provider in self.providers):
             del form.fields["phone"]
 
-    def ask(self, data: dict[str, Any], purchase: CheckoutPlan | None = None) -> HttpResponseBase:
+    def start_checkout(
+        self, data: dict[str, Any], purchase: CheckoutPlan | None = None
+    ) -> HttpResponseBase:
         request_payment(
             self.actor,
             request_id=self.key,
@@ -126,14 +128,14 @@ class Paying(KeyedPage):
         return self.url("checkout", self.key) if is_used else None
 
 
-class TopUp(Paying):
+class TopUp(ProviderPaymentPage):
     form_class = TopUpForm
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
-        return self.ask(data)
+        return self.start_checkout(data)
 
 
-class PayForPlan(Paying, AboutPlan):
+class PayForPlan(ProviderPaymentPage, PlanOfferPage):
     form_class = PayForPlanForm
 
     @property
@@ -150,12 +152,12 @@ class PayForPlan(Paying, AboutPlan):
         if data["expires_at"] != self.offer.subscription.expires_at:
             raise NotAllowedNow("The expiry has changed since they looked.", "offer_changed")
         replaces = data["replace_plan"]
-        return self.ask(
+        return self.start_checkout(
             data, CheckoutPlan(self.kwargs["plan_id"], data["price"], replaces, replaces)
         )
 
 
-class OneCheckout(PortalPage):
+class PortalCheckout(PortalPage):
     template = "portal/checkout.html"
 
     def context(self) -> dict[str, Any]:
@@ -164,7 +166,7 @@ class OneCheckout(PortalPage):
         raise Checkout.not_found()
 
 
-class RedeemCard(KeyedPage):
+class RedeemCard(PortalKeyedPage):
     template = "portal/redeem.html"
     form_class = CardForm
 
@@ -172,7 +174,9 @@ class RedeemCard(KeyedPage):
         card = {"subscriber_id": self.subscriber.id, "code": data["code"]}
         is_confirmed = data["replace_plan"]
         if not is_confirmed and (offer := card_offer(self.actor, **card)) and offer.replaces:
-            return self.draw("portal/redeem_confirm.html", offer=offer, code=data["code"])
+            return self.render_template(
+                "portal/redeem_confirm.html", offer=offer, code=data["code"]
+            )
         terms = {"replace_plan": is_confirmed, "credit_unused": is_confirmed}
         redeem(self.actor, request_id=self.key, expected_credit=data["credit"], **card, **terms)
         return self.redirect("home", done="redeemed")

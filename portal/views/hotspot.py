@@ -12,7 +12,7 @@ from payments.providers import walk_ins
 from payments.providers.models import Checkout
 from portal import sessions
 from portal.forms import BundleForm, FindVoucherForm, HotspotLoginForm
-from portal.views.base import FormPage, KeyedPage, PortalPage
+from portal.views.base import PortalFormPage, PortalKeyedPage, PortalPage
 from web.callers import caller_network
 from web.hosts import origin_of
 
@@ -43,11 +43,11 @@ class WalkInPage(PortalPage):
         assert order.voucher
         code = order.voucher.code
         login = self.hotspot and self.hotspot.link(code, code)
-        return self.draw("portal/voucher.html", order=order, code=code, login=login)
+        return self.render_template("portal/voucher.html", order=order, code=code, login=login)
 
 
-class Bundles(WalkInPage, FormPage):
-    """Where a router's login page sends its visitors. It stands in for that page's form too."""
+class Bundles(WalkInPage, PortalFormPage):
+    """Where a router's login page sends its visitors. It also has the hotspot's login form."""
 
     template = "portal/hotspot.html"
     form_class = HotspotLoginForm
@@ -65,10 +65,10 @@ class Bundles(WalkInPage, FormPage):
         if not self.hotspot:
             return self.redirect("hotspot")
         login = self.hotspot.link(data["username"], data["password"] or data["username"])
-        return self.draw("portal/connecting.html", login=login)
+        return self.render_template("portal/connecting.html", login=login)
 
 
-class BuyBundle(WalkInPage, KeyedPage):
+class BuyBundle(WalkInPage, PortalKeyedPage):
     template = "portal/bundle.html"
     form_class = BundleForm
 
@@ -110,10 +110,10 @@ class OneOrder(WalkInPage):
             raise Checkout.not_found()
         if order.voucher:
             return self.show_voucher(order)
-        return self.draw("portal/checkout.html", checkout=order)
+        return self.render_template("portal/checkout.html", checkout=order)
 
 
-class FindVoucher(WalkInPage, FormPage):
+class FindVoucher(WalkInPage, PortalFormPage):
     template = "portal/find.html"
     form_class = FindVoucherForm
 

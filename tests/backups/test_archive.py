@@ -5,12 +5,12 @@ import tracemalloc
 import pytest
 
 from backups import archive
-from backups.archive import BadArchive, Table
+from backups.archive import ArchivedTable, BadArchive
 
 TABLES = [
-    Table("wallets", ["id", "balance"], [[1, 10**15], [2, -5]]),
-    Table("empty", ["id"], []),
-    Table("notes", ["id", "text"], [[1, 'محمد\n{"sha256":"0"}'], [2, {"table": None}]]),
+    ArchivedTable("wallets", ["id", "balance"], [[1, 10**15], [2, -5]]),
+    ArchivedTable("empty", ["id"], []),
+    ArchivedTable("notes", ["id", "text"], [[1, 'محمد\n{"sha256":"0"}'], [2, {"table": None}]]),
 ]
 
 
@@ -23,7 +23,9 @@ def written(tables=TABLES):
 def read(data):
     file = io.BytesIO(data)
     archive.verify(file)
-    return [Table(table.name, table.columns, list(table.rows)) for table in archive.tables(file)]
+    return [
+        ArchivedTable(table.name, table.columns, list(table.rows)) for table in archive.tables(file)
+    ]
 
 
 def repacked(change):
@@ -82,19 +84,19 @@ def test_another_kind_of_file_is_named_as_such(data):
 
 
 def test_a_row_too_long_to_be_read_is_not_written(monkeypatch):
-    data = written([Table("notes", ["text"], [["x" * 1000]])])
+    data = written([ArchivedTable("notes", ["text"], [["x" * 1000]])])
     monkeypatch.setattr(archive, "MAX_LINE_BYTES", 1000)
     with pytest.raises(BadArchive, match="damaged"):
         read(data)
     with pytest.raises(BadArchive, match="too long"):
-        written([Table("notes", ["text"], [["x" * 1000]])])
+        written([ArchivedTable("notes", ["text"], [["x" * 1000]])])
 
 
 def test_memory_does_not_grow_with_the_file(tmp_path):
     rows = ([number, "x" * 10_000] for number in range(2000))
     tracemalloc.start()
     with (tmp_path / "backup").open("w+b") as file:
-        archive.write(file, {}, [Table("notes", ["id", "text"], rows)])
+        archive.write(file, {}, [ArchivedTable("notes", ["id", "text"], rows)])
         count = sum(1 for table in archive.tables(file) for _ in table.rows)
     peak_bytes = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

@@ -6,7 +6,7 @@ import pytest
 from django.db import connection
 
 from backups import archive
-from backups.contents import backed_up, highest
+from backups.contents import backed_up_models, highest_value
 from backups.older_releases import _renumber_new_rows
 from backups.restoring import restore
 from books.reconciliation import reconcile
@@ -29,7 +29,9 @@ def test_a_later_releases_backup_asks_for_an_upgrade(db):
 def test_rows_that_a_migration_adds_move_clear_of_ids_that_another_tenant_has(world):
     """Or the second of two tenants' older backups would be refused with `ids_taken`."""
     old = world.subscriber(balance=1_00)
-    in_backup = {model._meta.db_table: highest(model._base_manager) for model in backed_up()}
+    in_backup = {
+        model._meta.db_table: highest_value(model._base_manager) for model in backed_up_models()
+    }
     new = world.subscriber(balance=2_00, username="added by a migration")
     connection.check_constraints()
     triggers.remove()

@@ -14,7 +14,7 @@ from django.core.management import CommandError, call_command
 from django.db import transaction
 
 from backups import archive
-from backups.contents import ID_GAP, backed_up, is_left_out
+from backups.contents import ID_GAP, backed_up_models, is_left_out
 from backups.restoring import restore
 from backups.resuming import resume
 from backups.services import write_backup
@@ -76,7 +76,9 @@ def fill_every_table(world):
 
 
 def test_every_model_is_backed_up_or_left_out_by_name():
-    assert {model for model in apps.get_models() if not is_left_out(model)} == set(backed_up())
+    assert {model for model in apps.get_models() if not is_left_out(model)} == set(
+        backed_up_models()
+    )
 
 
 def test_every_row_comes_back_as_it_was_under_a_new_encryption_key(db, settings):
@@ -148,17 +150,19 @@ def test_tenants_of_one_installation_move_into_another_one_by_one(db):
 
 
 def refused(file):
-    before = [model._base_manager.count() for model in backed_up()]
+    before = [model._base_manager.count() for model in backed_up_models()]
     with pytest.raises(DomainError) as error:
         restore(file)
-    assert [model._base_manager.count() for model in backed_up()] == before
+    assert [model._base_manager.count() for model in backed_up_models()] == before
     return error.value.reason
 
 
 def rewritten(file, change):
     """The backup with `change` applied to its tables, under a right checksum."""
     about, other = archive.verify(file), io.BytesIO()
-    tables = {t.name: archive.Table(t.name, t.columns, list(t.rows)) for t in archive.tables(file)}
+    tables = {
+        t.name: archive.ArchivedTable(t.name, t.columns, list(t.rows)) for t in archive.tables(file)
+    }
     change(tables)
     archive.write(other, about, tables.values())
     return other

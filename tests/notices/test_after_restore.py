@@ -11,7 +11,7 @@ from backups.resuming import resume
 from books.reconciliation import reconcile
 from cards.logins import redeem_login_card
 from core import clock
-from demo.standins.daraja import Daraja
+from demo.standins.daraja import DarajaStandIn
 from payments.models import Payment
 from payments.providers.models import Checkout
 from payments.providers.walk_ins import order_paid_by
@@ -74,7 +74,7 @@ class Isp:
 
 @pytest.fixture
 def isp(db, gateway, run_worker):
-    with Daraja(in_process) as daraja:
+    with DarajaStandIn(in_process) as daraja:
         yield Isp(daraja, gateway, run_worker)
 
 

@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 
 from cards.models import Card
 from core import clock
-from demo.standins.daraja import Daraja
-from demo.standins.hotspot import MAC, Hotspot
+from demo.standins.daraja import DarajaStandIn
+from demo.standins.hotspot import MAC, HotspotStandIn
 from payments.providers.models import Checkout
 from tests.radius.freeradius import serving
 from tests.radius.played_router import PlayedRouter
@@ -92,7 +92,7 @@ def a_walk_in_is_handed_to_the_router(world, isp):
     world.plan(name="One hour", price=20_00, duration=1, duration_unit="hours")
     owner = browser_page(isp.browser, isp.url, world.owner)
     login_html = owner.request.get("/admin/portal/hotspot/login.html").text()
-    with Hotspot(login_html, ask_radius) as router:
+    with HotspotStandIn(login_html, ask_radius) as router:
         phone = Phone(isp.browser, isp.url)
 
         phone.page.goto(f"{router.url}/login", wait_until="commit")
@@ -112,7 +112,7 @@ def test_a_subscriber_and_a_walk_in_each_pay_once_and_get_online(world, ann, tmp
     node = Node.on_test_database(XRADIUS_WEBHOOK_ALLOWED_HOSTS="127.0.0.1")
     with (
         node,
-        Daraja() as daraja,
+        DarajaStandIn() as daraja,
         serving(world.tenant, node.url, tmp_path) as freeradius,
         PlayedRouter() as radius,
         chromium() as browser,

@@ -13,7 +13,7 @@ import pytest
 
 from activations.models import Subscription
 from core import clock
-from demo.standins.daraja import Daraja
+from demo.standins.daraja import DarajaStandIn
 from faults.programs import find_program
 from radius import configuration
 from radius.models import RejectReason, Router, Session, UnknownAddress
@@ -80,7 +80,7 @@ def test_twenty_routers_are_served_at_once_and_a_payment_puts_a_lapsed_subscribe
         connection = router.connect(router.address, method="pap")
         router.report(connection, down=1000 + router.id)
 
-    with node, running(server), Daraja() as daraja:
+    with node, running(server), DarajaStandIn() as daraja:
         at_once(serve, routers)
         unanswered = [*strangers, impostor]
         assert not any(at_once(lambda r: r.login("127.0.0.2", "secret", **ONCE), unanswered))

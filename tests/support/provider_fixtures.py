@@ -3,8 +3,8 @@
 import pytest
 
 from books.reconciliation import reconcile
-from demo.standins.daraja import Daraja
-from demo.standins.stripe import Stripe
+from demo.standins.daraja import DarajaStandIn
+from demo.standins.stripe import StripeStandIn
 from tests.support.providers import LOOPBACK, connect, in_process
 from tests.support.world import World
 
@@ -24,13 +24,13 @@ def books_in_order(world):
 
 @pytest.fixture
 def daraja():
-    with Daraja(in_process) as stand_in:
+    with DarajaStandIn(in_process) as stand_in:
         yield stand_in
 
 
 @pytest.fixture
 def stripe():
-    with Stripe(in_process) as stand_in:
+    with StripeStandIn(in_process) as stand_in:
         yield stand_in
 
 

@@ -6,8 +6,8 @@ from functools import cache
 from django.test import Client
 
 from core.jobs import claim
-from demo.standins.daraja import Daraja
-from demo.standins.stripe import Stripe
+from demo.standins.daraja import DarajaStandIn
+from demo.standins.stripe import StripeStandIn
 from payments.providers import sending, tasks
 from payments.providers.checkouts import request_payment
 from payments.providers.models import Checkout
@@ -29,18 +29,18 @@ def in_process(url, body, headers):
 @cache
 def shared_stripe():
     """For the walks, which have no fixtures. It serves until the tests end."""
-    return Stripe(in_process).__enter__()
+    return StripeStandIn(in_process).__enter__()
 
 
 @cache
 def shared_daraja():
     """For the walks, which have no fixtures. It serves until the tests end."""
-    return Daraja(in_process).__enter__()
+    return DarajaStandIn(in_process).__enter__()
 
 
 def connect(world, stand_in, origin=ORIGIN, **details):
     """A provider whose callback URL the stand-in already knows."""
-    is_mpesa = isinstance(stand_in, Daraja)
+    is_mpesa = isinstance(stand_in, DarajaStandIn)
     kind = (
         {"kind": "mpesa", "method": "M-Pesa"} if is_mpesa else {"kind": "stripe", "method": "Card"}
     )

@@ -7,7 +7,7 @@ import re
 import pytest
 from django.db import connection
 
-from backups.contents import ID_GAP, backed_up, highest
+from backups.contents import ID_GAP, backed_up_models, highest_value
 from backups.older_releases import _renumber_new_rows
 from core import clock
 from tests.payments.statements.support import lists, run
@@ -51,7 +51,9 @@ def test_an_endpoint_that_an_owner_disabled_before_the_upgrade_stays_so(django_d
 def test_an_older_backup_leaves_room_for_a_later_one_of_the_same_installation(world):
     """That installation's own upgrade gave the first ids of each new table to some tenant."""
     ok(world.api().post("payment-methods", name="bank"))
-    in_backup = {model._meta.db_table: highest(model._base_manager) for model in backed_up()}
+    in_backup = {
+        model._meta.db_table: highest_value(model._base_manager) for model in backed_up_models()
+    }
     nothing_taken = dict.fromkeys(in_backup, 0)
     del in_backup[PaymentMethod._meta.db_table]
 

@@ -28,8 +28,8 @@ class Command(ReportCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         system, output = self.system_actor(options["tenant"]), Path(options["output"])
-        passphrase = passphrases.given(options, is_new=True)
-        with _replacing(output) as file, self.progress() as progress:
+        passphrase = passphrases.read_passphrase(options, is_new=True)
+        with _atomic_file(output) as file, self.progress() as progress:
             contents = write_backup(system.tenant, file, progress, passphrase=passphrase)
             audit.record(system, "tenant.backed_up", system.tenant)
 
@@ -45,7 +45,7 @@ class Command(ReportCommand):
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
+def _atomic_file(path: Path) -> Iterator[IO[bytes]]:
     """A private file that becomes `path` once it is whole and on disk, and never before."""
     if path.exists() and not path.is_file():
         raise Invalid(f"{path} is not a plain file. Give --output the name of a file.")
@@ -54,7 +54,7 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
         raise Invalid(f"There is no folder {path.parent}. Make it first.")
     try:
         handle, name = mkstemp(dir=path.parent, prefix=".partial-")
-    except OSError as error:  # which names a file that nobody asked for
+    except OSError as error:  # Report the output's name, and not the temporary file's.
         raise OSError(error.errno, error.strerror, str(path)) from None
     with os.fdopen(handle, "wb") as file:
         partial = Path(name)

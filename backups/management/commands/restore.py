@@ -22,7 +22,7 @@ class Command(ReportCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         with Path(options["file"]).open("rb") as file:
             options["passphrase"] |= age.is_encrypted(file) and sys.stdin.isatty()
-            passphrase = passphrases.given(options, is_new=False)
+            passphrase = passphrases.read_passphrase(options, is_new=False)
             with migrated(), self.progress() as progress:
                 contents = restore(file, progress, passphrase=passphrase)
 

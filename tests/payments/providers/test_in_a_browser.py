@@ -2,7 +2,7 @@
 
 import pytest
 
-from demo.standins.daraja import Daraja
+from demo.standins.daraja import DarajaStandIn
 from payments.models import Payment
 from tests.payments.support import account, taken
 from tests.support.console import browser_page, chromium
@@ -30,7 +30,7 @@ def statement_of(daraja):
 def test_a_mistyped_payment_is_assigned_and_the_statement_then_agrees(world):
     wanjiru, otieno = world.subscriber(username="wanjiru"), world.subscriber(username="otieno")
     node = Node.on_test_database(XRADIUS_WEBHOOK_ALLOWED_HOSTS="127.0.0.1")
-    with node, Daraja() as daraja, chromium() as browser:
+    with node, DarajaStandIn() as daraja, chromium() as browser:
         owner, cashier = (
             Desk(browser_page(browser, node.url, m)) for m in (world.owner, world.cashier)
         )

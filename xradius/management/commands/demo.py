@@ -11,10 +11,10 @@ from core.db import write_transaction
 from core.errors import NotAllowedNow
 from demo import history
 from demo.cast import SLUG
-from demo.payer import playing
+from demo.payer import running_stand_ins
 from demo.standins.kannel import receiving_sms
 from demo.trade import DAYS
-from portal.routers import mikrotik_login_page
+from portal.hotspots import mikrotik_login_page
 from tenants.actors import Actor
 from tenants.management.base import ReportCommand
 from tenants.models import Channel, Manager, Tenant
@@ -61,7 +61,10 @@ class Command(ReportCommand):
         tenant, origin = tenant_named(SLUG), f"http://{HOST}:{port}"
         portal = f"{origin}/portal/{SLUG}/"
         login_page = mikrotik_login_page(f"{portal}hotspot/")
-        with playing(tenant, origin, login_page) as payer_url, receiving_sms(tenant) as sms_url:
+        with (
+            running_stand_ins(tenant, origin, login_page) as payer_url,
+            receiving_sms(tenant) as sms_url,
+        ):
             self.stdout.write(f"The portal is at {portal}. Play a payer at {payer_url}/")
             self.stdout.write(f"The SMS that it sends are at {sms_url}/")
             self.stdout.write(f"Ctrl-C stops the demo. To start afresh, delete {DATA_DIR}.")

@@ -1,4 +1,4 @@
-"""Hands a visitor back to the hotspot that sent them, logged in and with no script.
+"""Sends a visitor back to their hotspot with a link that logs them in, and needs no script.
 
 The router's `login.html` sends its login address and CHAP challenge in the query. They are kept in
 a cookie while the visitor pays.
@@ -26,7 +26,7 @@ OCTAL_BYTES = re.compile(r"(\\[0-3][0-7]{2}){1,64}")  # as a MikroTik writes the
 
 
 @dataclass(frozen=True, slots=True)
-class Hotspot:
+class HotspotLogin:
     login_url: str
     mac: str = ""
     chap_id: str = ""
@@ -35,29 +35,34 @@ class Hotspot:
     def link(self, username: str, password: str) -> str:
         """The address at which the router logs this user in."""
         if OCTAL_BYTES.fullmatch(self.chap_id) and OCTAL_BYTES.fullmatch(self.chap_challenge):
-            proof = _bytes(self.chap_id) + password.encode() + _bytes(self.chap_challenge)
+            proof = _from_octal(self.chap_id) + password.encode() + _from_octal(self.chap_challenge)
             password = md5(proof, usedforsecurity=False).hexdigest()
         return f"{self.login_url}?{urlencode({'username': username, 'password': password})}"
 
 
-def hotspot_of(request: HttpRequest, tenant: Tenant) -> Hotspot | None:
+def hotspot_of(request: HttpRequest, tenant: Tenant) -> HotspotLogin | None:
     """The hotspot that this visitor came from, now or a short while ago."""
     given = request.GET
-    if _is_a_router(login_url := given.get("link-login-only", ""), tenant):
+    if _is_trusted_login_url(login_url := given.get("link-login-only", ""), tenant):
         names = ("mac", "chap-id", "chap-challenge")
-        return Hotspot(login_url, *(given.get(name, "")[:256] for name in names))
+        return HotspotLogin(login_url, *(given.get(name, "")[:256] for name in names))
     kept = request.get_signed_cookie(COOKIE, None, max_age=REMEMBERED_FOR)
-    hotspot = Hotspot(**loads(kept)) if kept else None
+    hotspot = HotspotLogin(**loads(kept)) if kept else None
     # Another tenant's portal on this host may have set the cookie.
-    return hotspot if hotspot and _is_a_router(hotspot.login_url, tenant) else None
+    return hotspot if hotspot and _is_trusted_login_url(hotspot.login_url, tenant) else None
 
 
-def remember(request: HttpRequest, response: HttpResponseBase, hotspot: Hotspot) -> None:
+def set_hotspot_cookie(
+    request: HttpRequest, response: HttpResponseBase, hotspot: HotspotLogin
+) -> None:
     set_cookie(request, response, COOKIE, dumps(asdict(hotspot)), REMEMBERED_FOR)
 
 
-def _is_a_router(login_url: str, tenant: Tenant) -> bool:
-    """Anyone can write a link to the portal, so a code is never handed to the open internet."""
+def _is_trusted_login_url(login_url: str, tenant: Tenant) -> bool:
+    """Whether a login address is private, or one of the tenant's own hotspots.
+
+    Anyone can write a link to the portal, so a code must never be sent to any other address.
+    """
     if not LOGIN_ADDRESS.fullmatch(login_url):
         return False
     host = urlsplit(login_url).hostname or ""
@@ -68,7 +73,7 @@ def _is_a_router(login_url: str, tenant: Tenant) -> bool:
     return is_local or host in PortalSettings.for_tenant(tenant).hotspot_names
 
 
-def _bytes(octal: str) -> bytes:
+def _from_octal(octal: str) -> bytes:
     return bytes(int(digits, 8) for digits in octal.split("\\")[1:])
 
 
