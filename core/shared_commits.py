@@ -84,11 +84,6 @@ def run_unshared(work: Callable[[], R], *, subject: Hashable = None) -> R:
     return share(run_alone, None, subject=subject)
 
 
-def is_sharing() -> bool:
-    """Whether the caller is on a `SharingThread`, and so holds no thread while it waits."""
-    return isinstance(getcurrent(), _RequestGreenlet)
-
-
 class _RequestGreenlet(greenlet):  # type: ignore[misc]
     """Runs one request after another, since a new greenlet costs a few system calls."""
 

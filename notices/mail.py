@@ -15,7 +15,6 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
-from django.utils.encoding import punycode
 from django.utils.translation import gettext as _
 
 from webhooks.addresses import is_listed
@@ -44,7 +43,7 @@ class MailServer:
         """A ValueError says what is wrong with `url`."""
         try:
             parts = urlsplit(url)
-            host, port = punycode(parts.hostname or ""), parts.port or PORTS[parts.scheme]
+            host, port = _punycode(parts.hostname or ""), parts.port or PORTS[parts.scheme]
         except (ValueError, KeyError):
             host = ""
         if not host or parts.scheme not in PORTS:
@@ -165,4 +164,8 @@ def is_email_address(text: str) -> bool:
 
 def _in_ascii(address: str) -> str:
     local, _at, domain = address.rpartition("@")
-    return f"{local}@{punycode(domain)}"
+    return f"{local}@{_punycode(domain)}"
+
+
+def _punycode(domain: str) -> str:
+    return domain.encode("idna").decode("ascii")

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 
 from django.db.models import Q, QuerySet
 from django.utils import translation
@@ -51,7 +52,7 @@ class Outbox:
     def reachable_filter(self, prefix: str = "") -> Q:
         """The people who have a phone or an email address that a channel could use."""
         known = [~Q(**{f"{prefix}{_ADDRESS_COLUMNS[kind]}": ""}) for kind in self.channels]
-        return Q(*known, _connector=Q.OR) if known else Q(pk__in=[])
+        return reduce(or_, known) if known else Q(pk__in=[])
 
     def can_reach(self, person: Addressee) -> bool:
         """`reachable_filter`, for one person."""

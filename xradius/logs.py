@@ -3,11 +3,6 @@
 import logging
 import re
 
-# No line shows where it was logged from, and finding out would cost each intent (see the Logging
-# HOWTO, "Optimization").
-logging._srcfile = None
-logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
-
 _SECRETS = {
     re.compile(r"xr_[\w-]{43}|whsec_[\w+/=]+"): "[secret]",
     # A caller may put a card's code in a key. Its last digits are enough to find the line by.

@@ -105,8 +105,6 @@ def api_or_browser(get_response: GetResponse) -> GetResponse:
                 return cast(HttpResponse, for_browsers(request))
             finally:
                 translation.deactivate()  # or the thread's next API call would keep the language
-        # No API view acts on a cookie, so there is nothing for another site to forge.
-        request.csrf_processing_done = True  # type: ignore[attr-defined]
         response = get_response(request)
         if request.resolver_match is None and response.status_code == 404:
             unknown = NotFound("There is no such path. Paths have no trailing slash.")

@@ -1,5 +1,6 @@
 """What monitoring calls: GET /healthz, and GET /metrics for Prometheus."""
 
+import hmac
 import os
 from collections.abc import Iterator
 from typing import Any
@@ -8,7 +9,7 @@ from django.conf import settings
 from django.db import Error
 from django.db.models import Count, Min
 from django.http import HttpRequest, HttpResponse
-from django.utils.crypto import constant_time_compare
+from django.views.decorators.csrf import csrf_exempt
 
 from core import clock
 from core.errors import NotFound, Unauthenticated
@@ -20,6 +21,7 @@ from web.api.wire import json_response
 from xradius.heartbeats import WorkerState, worker_health
 
 
+@csrf_exempt
 def healthz(request: HttpRequest) -> HttpResponse:
     """200 while this node can serve requests. It needs no token, and may be called by address.
 
@@ -33,12 +35,13 @@ def healthz(request: HttpRequest) -> HttpResponse:
     return json_response({"ok": True})
 
 
+@csrf_exempt
 def metrics(request: HttpRequest) -> HttpResponse:
     """There is no such page until XRADIUS_METRICS_TOKEN is set."""
     if not settings.METRICS_TOKEN:
         return error_response(request, NotFound("There is no such path."))
     given = request.headers.get("Authorization", "")
-    if not constant_time_compare(given, f"Bearer {settings.METRICS_TOKEN}"):
+    if not hmac.compare_digest(given.encode(), f"Bearer {settings.METRICS_TOKEN}".encode()):
         return error_response(request, Unauthenticated("Send the metrics token as a bearer token."))
 
     from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest

@@ -24,7 +24,6 @@ from granian.log import LogLevels
 from core import observe
 from core.errors import NotAllowedNow
 from core.supervision import start_supervised
-from xradius.wsgi import trim_request_signals
 
 logger = logging.getLogger(__name__)
 
@@ -89,7 +88,6 @@ def _start_web_process(node: int) -> Any:
 def _application() -> Any:
     from xradius.asgi import application  # which sets Django up, in a process that was spawned
 
-    trim_request_signals()
     observe.enable_intent_log()
     reverse("admin:index")  # imports every view
     _tune_memory()

@@ -1,5 +1,6 @@
 """Brings the database up to date before a node uses it."""
 
+import fcntl
 import sqlite3
 import subprocess
 import sys
@@ -8,7 +9,6 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from django.conf import settings
-from django.core.files import locks
 from django.core.management import call_command
 from django.core.management.commands import migrate
 from django.db import connection, transaction
@@ -127,5 +127,5 @@ def _postgresql_migration_lock() -> Iterator[None]:
 @contextmanager
 def _sqlite_migration_lock() -> Iterator[None]:
     with (DATA_DIR / "migration.lock").open("w") as file:
-        locks.lock(file, locks.LOCK_EX)
+        fcntl.flock(file, fcntl.LOCK_EX)
         yield
