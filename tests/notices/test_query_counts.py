@@ -14,14 +14,20 @@ from notices.sending import MessageCourier
 from notices.tasks import remind_subscribers
 from payments.recording import record_payments
 from payments.reports import PaymentReport
+from tenants.models import Tenant
 from tests.notices.support import lapsed
 from tests.support.api import key, ok
-from tests.support.sharing import listen
 from tests.support.world import World
-from webhooks.models import Delivery
+from webhooks.models import Delivery, Endpoint
 from webhooks.outbox import OutboxEvent, announce_all
 
 PRICE = 100_00
+
+
+def add_webhook(world):
+    owners = {"tenant": world.tenant, "manager": world.owner, "whole_tenant": True}
+    Endpoint.unscoped.create(**owners, url="http://127.0.0.1:9", secret="s")
+    Tenant.objects.filter(id=world.tenant.id).update(has_webhooks=True)
 
 
 def deposits(world, people):
@@ -77,7 +83,7 @@ def test_sms_and_a_webhook_add_a_few_queries_to_a_batch_of_any_size(db, gateway,
     for size in (2, 40):
         bare = count_queries(batch(*with_people(size)))
         world, people = with_people(size, gateway)
-        listen(world)
+        add_webhook(world)
         added.append(count_queries(batch(world, people)) - bare)
         told = Message.of(world.tenant).values_list("subscriber_id", flat=True)
         assert sorted(told) == [person.id for person in people]
