@@ -8,12 +8,11 @@ from backups.models import Backup
 from backups.services import MAX_PASSPHRASE_LENGTH, order_backup
 from books import ordered_files
 from books.api import exports
-from books.api.exports import ORDERED, file_of, ordered
+from books.api.exports import FILE_ORDER_RESPONSES, download_responses, file_order_response
 from tenants.roles import Action
-from web.api.endpoint import Call, Endpoint, operation
 from web.api.fields import TextField
-from web.api.paging import PagedSerializer
-from web.api.schema import Page
+from web.api.generics import ApiDetailView, ApiListView
+from web.api.views import ApiCall, ApiView, operation
 from web.downloads import attachment
 
 
@@ -28,27 +27,29 @@ class FileOrderSerializer(exports.FileOrderSerializer):
 class BackupSerializer(exports.OrderedFileSerializer):
     encrypted = serializers.BooleanField(help_text="It was ordered with a passphrase.")
 
+    class Meta:
+        model = Backup
+        fields = [*exports.OrderedFileSerializer.Meta.fields, "encrypted"]
 
-class Backups(Endpoint):
-    @operation(Action.READ_SECRETS, query=PagedSerializer, responses={200: Page(BackupSerializer)})
-    def get(self, call: Call) -> HttpResponse:
-        return call.page(BackupSerializer, Backup.visible_to(call.actor))
 
-    @operation(Action.BACK_UP, body=FileOrderSerializer, responses=ORDERED)
-    def post(self, call: Call) -> HttpResponse:
+class Backups(ApiListView):
+    read_action = Action.READ_SECRETS
+    serializer_class = BackupSerializer
+
+    @operation(Action.BACK_UP, body=FileOrderSerializer, responses=FILE_ORDER_RESPONSES)
+    def post(self, call: ApiCall) -> HttpResponse:
         """Order a backup of the whole tenant."""
-        return ordered(order_backup(call.actor, **call.data))
+        return file_order_response(order_backup(call.actor, **call.data))
 
 
-class OneBackup(Endpoint):
-    @operation(Action.READ_SECRETS, responses={200: BackupSerializer})
-    def get(self, call: Call, backup_id: int) -> HttpResponse:
-        return call.one(BackupSerializer, Backup.find(call.actor, backup_id))
+class OneBackup(ApiDetailView):
+    read_action = Action.READ_SECRETS
+    serializer_class = BackupSerializer
 
 
-class BackupDownload(Endpoint):
-    @operation(Action.READ_SECRETS, responses=file_of("gz", "age"))
-    def get(self, call: Call, backup_id: int) -> FileResponse:
+class BackupDownload(ApiView):
+    @operation(Action.READ_SECRETS, responses=download_responses("gz", "age"))
+    def get(self, call: ApiCall, backup_id: int) -> FileResponse:
         """Without a passphrase, the file holds card codes and passwords in clear."""
         return attachment(*ordered_files.download(call.actor, Backup, backup_id))
 

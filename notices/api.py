@@ -1,8 +1,8 @@
 """Message channels, the texts that they carry, and what has been sent."""
 
-from functools import partial
 from typing import TypedDict
 
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import path
 from rest_framework import serializers
@@ -12,14 +12,15 @@ from notices.previews import preview, previews, with_display_texts
 from notices.queries import listed_messages
 from tenants.models import Language
 from tenants.roles import Action
-from web.api.endpoint import Call, Endpoint, operation
-from web.api.fields import InstantField, TextField, WholeNumberField
-from web.api.paging import PagedSerializer
-from web.api.schema import Page
-from web.api.serializers import InputSerializer, OutputSerializer
+from web.api.fields import InstantField, TextField
+from web.api.filters import ChoiceFilter, FilterSet, NumberFilter
+from web.api.generics import ApiDetailView, ApiListView
+from web.api.schema import page_serializer
+from web.api.serializers import InputSerializer, ModelOutputSerializer, OutputSerializer
+from web.api.views import ApiCall, ApiView, operation
 from web.api.wire import json_response
 
-STATUSES = [
+LISTED_STATUSES = [
     status for status in models.MessageStatus.values if status != models.MessageStatus.SKIPPED
 ]
 
@@ -33,13 +34,12 @@ class MessageChannelDetailsSerializer(MessageChannelChangesSerializer):
     kind = serializers.ChoiceField(models.ChannelKind.values)
 
 
-class MessageChannelSerializer(OutputSerializer):
-    id = serializers.IntegerField()
-    kind = serializers.ChoiceField(models.ChannelKind.values)
+class MessageChannelSerializer(ModelOutputSerializer):
     name = serializers.CharField(help_text="The gateway or the mail server.")
-    enabled = serializers.BooleanField()
-    failing_since = InstantField(allow_null=True)
-    created_at = InstantField()
+
+    class Meta:
+        model = models.MessageChannel
+        fields = ["id", "kind", "name", "enabled", "failing_since", "created_at"]
 
 
 class TestMessageSerializer(InputSerializer):
@@ -51,32 +51,31 @@ class TestMessageResult(TypedDict):
     error: str
 
 
-class MessageFiltersSerializer(PagedSerializer):
-    user_id = WholeNumberField(required=False)
-    event = serializers.ChoiceField(models.MessageEvent.values, required=False)
-    status = serializers.ChoiceField(STATUSES, required=False)
+class MessageFilters(FilterSet):
+    user_id = NumberFilter("subscriber_id")
+    event = ChoiceFilter(choices=models.MessageEvent.values)
+    status = ChoiceFilter(choices=LISTED_STATUSES)
 
 
-class MessageSerializer(OutputSerializer):
-    id = serializers.IntegerField()
-    user_id = serializers.IntegerField(source="subscriber_id", allow_null=True)
-    manager_id = serializers.IntegerField(allow_null=True)
-    channel_id = serializers.IntegerField(allow_null=True)
+class MessageSerializer(ModelOutputSerializer):
     to = serializers.CharField(source="recipient")
-    event = serializers.ChoiceField(models.MessageEvent.values)
-    status = serializers.ChoiceField(STATUSES)
+    status = serializers.ChoiceField(LISTED_STATUSES)
     text = serializers.CharField(help_text="Any code is masked.")
-    last_error = serializers.CharField()
     next_attempt_at = InstantField(source="due_at", allow_null=True)
-    created_at = InstantField()
-    ended_at = InstantField(allow_null=True)
+
+    class Meta:
+        model = models.Message
+        fields = [
+            "id", "user_id", "manager_id", "channel_id", "to", "event", "status", "text",
+            "last_error", "next_attempt_at", "created_at", "ended_at",
+        ]  # fmt: skip
 
 
-class MessageTextFiltersSerializer(InputSerializer):
+class LanguageSerializer(InputSerializer):
     language = serializers.ChoiceField(Language.values, required=False)
 
 
-class MessageTextChangeSerializer(MessageTextFiltersSerializer):
+class MessageTextChangeSerializer(LanguageSerializer):
     text = TextField(models.MAX_TEXT_LENGTH, required=True, help_text="Empty means the standard.")
 
 
@@ -91,28 +90,23 @@ class MessageTextSerializer(OutputSerializer):
     sms_count = serializers.IntegerField(help_text="Of the example.")
 
 
-class MessageChannels(Endpoint):
-    @operation(
-        Action.READ_SECRETS, query=PagedSerializer, responses={200: Page(MessageChannelSerializer)}
-    )
-    def get(self, call: Call) -> HttpResponse:
-        return call.page(MessageChannelSerializer, models.MessageChannel.visible_to(call.actor))
+class MessageChannels(ApiListView):
+    read_action = Action.READ_SECRETS
+    serializer_class = MessageChannelSerializer
 
     @operation(
         Action.MANAGE,
         body=MessageChannelDetailsSerializer,
         responses={201: MessageChannelSerializer},
     )
-    def post(self, call: Call) -> HttpResponse:
+    def post(self, call: ApiCall) -> HttpResponse:
         channel = services.add_channel(call.actor, **call.data)
-        return call.one(MessageChannelSerializer, channel, 201)
+        return call.respond(MessageChannelSerializer, channel, 201)
 
 
-class OneMessageChannel(Endpoint):
-    @operation(Action.READ_SECRETS, responses={200: MessageChannelSerializer})
-    def get(self, call: Call, channel_id: int) -> HttpResponse:
-        channel = models.MessageChannel.find(call.actor, channel_id)
-        return call.one(MessageChannelSerializer, channel)
+class OneMessageChannel(ApiDetailView):
+    read_action = Action.READ_SECRETS
+    serializer_class = MessageChannelSerializer
 
     @operation(
         Action.MANAGE,
@@ -120,55 +114,54 @@ class OneMessageChannel(Endpoint):
         body=MessageChannelChangesSerializer,
         responses={200: MessageChannelSerializer},
     )
-    def patch(self, call: Call, channel_id: int) -> HttpResponse:
+    def patch(self, call: ApiCall, channel_id: int) -> HttpResponse:
         channel = services.edit_channel(call.actor, channel_id, **call.data)
-        return call.one(MessageChannelSerializer, channel)
+        return call.respond(MessageChannelSerializer, channel)
 
 
-class TryMessageChannel(Endpoint):
+class TryMessageChannel(ApiView):
     @operation(Action.MANAGE, body=TestMessageSerializer, responses={200: TestMessageResult})
-    def post(self, call: Call, channel_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, channel_id: int) -> HttpResponse:
         """Send a test message now, and say how it went."""
         error = services.send_test_message(call.actor, channel_id, **call.data)
         return json_response(TestMessageResult(sent=not error, error=error))
 
 
-class Messages(Endpoint):
-    @operation(
-        Action.READ, query=MessageFiltersSerializer, responses={200: Page(MessageSerializer)}
-    )
-    def get(self, call: Call) -> HttpResponse:
-        rows = listed_messages(call.actor).filter(**call.given("event", "status"))
-        if "user_id" in call.data:
-            rows = rows.filter(subscriber_id=call.data["user_id"])
-        return call.page(
-            MessageSerializer, rows, prepare=partial(with_display_texts, call.actor.tenant)
-        )
+class Messages(ApiListView):
+    read_action = Action.READ
+    serializer_class = MessageSerializer
+    filterset_class = MessageFilters
+
+    def get_queryset(self) -> QuerySet[models.Message]:
+        return listed_messages(self.call.actor)
+
+    def prepare_page(self, rows: list[models.Message]) -> list[models.Message]:
+        return with_display_texts(self.call.actor.tenant, rows)
 
 
-class MessageTexts(Endpoint):
+class MessageTexts(ApiView):
     @operation(
         Action.READ_SECRETS,
-        query=MessageTextFiltersSerializer,
-        responses={200: Page(MessageTextSerializer)},
+        query=LanguageSerializer,
+        responses={200: page_serializer(MessageTextSerializer)},
     )
-    def get(self, call: Call) -> HttpResponse:
+    def get(self, call: ApiCall) -> HttpResponse:
         """Every text, in one language: by default the tenant's."""
         tenant = call.actor.tenant
         texts = previews(tenant, call.data.get("language") or tenant.language)
-        results = [call.shown(MessageTextSerializer, text) for text in texts]
+        results = [call.serialize(MessageTextSerializer, text) for text in texts]
         return json_response({"results": results, "next": None})
 
 
-class OneMessageText(Endpoint):
+class OneMessageText(ApiView):
     @operation(
         Action.MANAGE, body=MessageTextChangeSerializer, responses={200: MessageTextSerializer}
     )
-    def put(self, call: Call, name: str) -> HttpResponse:
+    def put(self, call: ApiCall, name: str) -> HttpResponse:
         """Reword a text, in one language: by default the tenant's."""
         language = call.data.get("language") or call.actor.tenant.language
         services.set_wording(call.actor, template=name, language=language, text=call.data["text"])
-        return call.one(MessageTextSerializer, preview(call.actor.tenant, name, language))
+        return call.respond(MessageTextSerializer, preview(call.actor.tenant, name, language))
 
 
 urlpatterns = [

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import path
 from rest_framework import serializers
@@ -9,15 +10,7 @@ from rest_framework import serializers
 from core import clock
 from core.once import Outcome
 from payments import queries
-from payments.models import (
-    MAX_PAYER_NAME_LENGTH,
-    EntryKind,
-    Payment,
-    PaymentEntry,
-    Reason,
-    Source,
-    Status,
-)
+from payments.models import MAX_PAYER_NAME_LENGTH, Payment, PaymentEntry, Reason, Status
 from payments.recording import record_payment
 from payments.reports import PaymentReport
 from payments.results import PaymentEntryResult, PaymentResult, entry_result, payment_result
@@ -26,24 +19,18 @@ from payments.services import assign_payment, void_payment
 from tenants.roles import Action
 from wallets.methods import add_method, edit_method
 from wallets.models import MAX_METHOD_LENGTH, MAX_REFERENCE_LENGTH, PaymentMethod
-from web.api.endpoint import Call, Endpoint, operation
-from web.api.fields import (
-    AmountField,
-    DateOrInstantField,
-    InstantField,
-    TextField,
-    WholeNumberField,
-)
-from web.api.paging import DateRangeSerializer, PagedSerializer, between
-from web.api.schema import Page
-from web.api.serializers import InputSerializer, KeyedSerializer, OutputSerializer
+from web.api.fields import AmountField, DateOrInstantField, TextField, WholeNumberField
+from web.api.filters import DatedFilterSet
+from web.api.generics import ApiDetailView, ApiListView
+from web.api.serializers import InputSerializer, KeyedSerializer, ModelOutputSerializer
+from web.api.views import ApiCall, ApiView, operation
 from web.api.wire import json_response
 
-ENTERED = {200: PaymentEntryResult}
+ENTRY_RESPONSES = {200: PaymentEntryResult}
 
 
 class PayerTextField(TextField):
-    """What a payer typed. It is cut to length later, so that it never turns their money away."""
+    """What a payer typed. It is never refused, which would lose the payment, but cut later."""
 
     def __init__(self, help_text: str) -> None:
         super().__init__(10_000, help_text=help_text)
@@ -73,43 +60,34 @@ class ReturnSerializer(KeyedSerializer):
     amount = AmountField(required=False, allow_null=True, help_text="By default, all that remains.")
 
 
-class PaymentFiltersSerializer(PagedSerializer, DateRangeSerializer):
+class PaymentQuerySerializer(InputSerializer):
     status = serializers.ChoiceField(Status.values, required=False)
     method = TextField(MAX_METHOD_LENGTH)
     user_id = WholeNumberField(source="subscriber_id", required=False)
     search = TextField(MAX_PAYER_NAME_LENGTH, help_text="A reference, account, payer or phone.")
 
 
-class PaymentSerializer(OutputSerializer):
-    id = serializers.IntegerField()
+class PaymentFilters(DatedFilterSet):
+    date_field = "paid_at"
+
+
+class PaymentSerializer(ModelOutputSerializer):
     payment_id = serializers.IntegerField(source="id")
-    status = serializers.ChoiceField(Status.values)
     reason = serializers.ChoiceField(Reason.values, source="shown_reason", allow_null=True)
-    method = serializers.CharField()
-    reference = serializers.CharField()
-    amount = AmountField()
-    returned = AmountField()
-    account = serializers.CharField()
-    phone = serializers.CharField()
-    payer_name = serializers.CharField()
-    user_id = serializers.IntegerField(source="subscriber_id", allow_null=True)
-    manager_id = serializers.IntegerField(allow_null=True)
-    journal_id = serializers.IntegerField(source="line_id", allow_null=True)
-    source = serializers.ChoiceField(Source.values)  # type: ignore[assignment]
-    note = serializers.CharField()
-    paid_at = InstantField()
-    created_at = InstantField()
+
+    class Meta:
+        model = Payment
+        fields = [
+            "id", "payment_id", "status", "reason", "method", "reference", "amount", "returned",
+            "account", "phone", "payer_name", "user_id", "manager_id", "journal_id", "source",
+            "note", "paid_at", "created_at",
+        ]  # fmt: skip
 
 
-class PaymentEntrySerializer(OutputSerializer):
-    id = serializers.IntegerField()
-    kind = serializers.ChoiceField(EntryKind.values)
-    amount = AmountField()
-    journal_id = serializers.IntegerField(source="line_id")
-    undoes = serializers.IntegerField(source="undoes_id", allow_null=True)
-    actor_id = serializers.IntegerField(allow_null=True)
-    note = serializers.CharField()
-    created_at = InstantField()
+class PaymentEntrySerializer(ModelOutputSerializer):
+    class Meta:
+        model = PaymentEntry
+        fields = ["id", "kind", "amount", "journal_id", "undoes", "actor_id", "note", "created_at"]
 
 
 class PaymentMethodFieldsSerializer(InputSerializer):
@@ -117,108 +95,107 @@ class PaymentMethodFieldsSerializer(InputSerializer):
     retired = serializers.BooleanField(required=False)
 
 
-class PaymentMethodSerializer(OutputSerializer):
-    id = serializers.IntegerField()
-    name = serializers.CharField()
-    retired = serializers.BooleanField()
+class PaymentMethodSerializer(ModelOutputSerializer):
+    class Meta:
+        model = PaymentMethod
+        fields = ["id", "name", "retired"]
 
 
-def entered(call: Call, outcome: Outcome[PaymentEntry]) -> HttpResponse:
+def _entry_response(call: ApiCall, outcome: Outcome[PaymentEntry]) -> HttpResponse:
     return json_response(entry_result(call.currency, outcome), replay=outcome.replay)
 
 
-class Payments(Endpoint):
-    @operation(
-        Action.READ, query=PaymentFiltersSerializer, responses={200: Page(PaymentSerializer)}
-    )
-    def get(self, call: Call) -> HttpResponse:
-        filters = call.given("status", "method", "subscriber_id", "search")
-        payments = queries.filter_payments(call.actor, **filters)
-        return call.page(
-            PaymentSerializer,
-            payments.filter(between(call.data, call.actor.tenant.zone, "paid_at")),
-        )
+class Payments(ApiListView):
+    read_action = Action.READ
+    serializer_class = PaymentSerializer
+    query_class = PaymentQuerySerializer
+    filterset_class = PaymentFilters
+
+    def get_queryset(self) -> QuerySet[Payment]:
+        wanted = self.call.given("status", "method", "subscriber_id", "search")
+        return queries.filter_payments(self.call.actor, **wanted)
 
     @operation(Action.RECORD_PAYMENTS, body=PaymentReportSerializer, responses={200: PaymentResult})
-    def post(self, call: Call) -> HttpResponse:
+    def post(self, call: ApiCall) -> HttpResponse:
         """Record a payment. It is credited, matched with a typed line, or put in suspense."""
-        facts, keyed = dict(call.data), call.given("request_id", "note")
-        for name in keyed:
-            del facts[name]
+        key_and_note = call.given("request_id", "note")
+        facts = {name: value for name, value in call.data.items() if name not in key_and_note}
         if (day := facts.get("paid_at")) and not isinstance(day, datetime):
             zone = call.actor.tenant.zone
             facts.update(
                 paid_at=clock.start_of(day, zone).astimezone(zone),
                 paid_until=clock.end_of(day, zone),
             )
-        outcome = record_payment(call.actor, PaymentReport(**facts), **keyed)
+        outcome = record_payment(call.actor, PaymentReport(**facts), **key_and_note)
         return json_response(payment_result(outcome), replay=outcome.replay)
 
 
-class OnePayment(Endpoint):
-    @operation(Action.READ, responses={200: PaymentSerializer})
-    def get(self, call: Call, payment_id: int) -> HttpResponse:
-        return call.one(PaymentSerializer, Payment.find(call.actor, payment_id))
+class OnePayment(ApiDetailView):
+    read_action = Action.READ
+    serializer_class = PaymentSerializer
 
 
-class PaymentEntries(Endpoint):
-    @operation(Action.READ, query=PagedSerializer, responses={200: Page(PaymentEntrySerializer)})
-    def get(self, call: Call, payment_id: int) -> HttpResponse:
-        """What was done with a payment after it was recorded."""
-        return call.page(PaymentEntrySerializer, Payment.find(call.actor, payment_id).entries.all())
+class PaymentEntries(ApiListView):
+    """What was done with a payment after it was recorded."""
+
+    read_action = Action.READ
+    serializer_class = PaymentEntrySerializer
+
+    def get_queryset(self) -> QuerySet[PaymentEntry]:
+        return Payment.find(self.call.actor, self.kwargs["payment_id"]).entries.all()
 
 
-class AssignPayment(Endpoint):
-    @operation(Action.ASSIGN_PAYMENTS, body=AssignmentSerializer, responses=ENTERED)
-    def post(self, call: Call, payment_id: int) -> HttpResponse:
+class AssignPayment(ApiView):
+    @operation(Action.ASSIGN_PAYMENTS, body=AssignmentSerializer, responses=ENTRY_RESPONSES)
+    def post(self, call: ApiCall, payment_id: int) -> HttpResponse:
         """Give an unassigned payment to a wallet, or say which typed line it is."""
-        return entered(call, assign_payment(call.actor, payment_id=payment_id, **call.data))
+        return _entry_response(call, assign_payment(call.actor, payment_id=payment_id, **call.data))
 
 
-class ReturnPayment(Endpoint):
-    @operation(Action.CORRECT, body=ReturnSerializer, responses=ENTERED)
-    def post(self, call: Call, payment_id: int) -> HttpResponse:
+class ReturnPayment(ApiView):
+    @operation(Action.CORRECT, body=ReturnSerializer, responses=ENTRY_RESPONSES)
+    def post(self, call: ApiCall, payment_id: int) -> HttpResponse:
         """Record that a payment went back to its payer. This can leave a wallet in debt."""
-        return entered(call, return_payment(call.actor, payment_id=payment_id, **call.data))
+        return _entry_response(call, return_payment(call.actor, payment_id=payment_id, **call.data))
 
 
-class VoidPayment(Endpoint):
-    @operation(Action.CORRECT, body=KeyedSerializer, responses=ENTERED)
-    def post(self, call: Call, payment_id: int) -> HttpResponse:
+class VoidPayment(ApiView):
+    @operation(Action.CORRECT, body=KeyedSerializer, responses=ENTRY_RESPONSES)
+    def post(self, call: ApiCall, payment_id: int) -> HttpResponse:
         """Cancel an unassigned payment that was never separate money."""
-        return entered(call, void_payment(call.actor, payment_id=payment_id, **call.data))
+        return _entry_response(call, void_payment(call.actor, payment_id=payment_id, **call.data))
 
 
-class UndoReturn(Endpoint):
-    @operation(Action.CORRECT, body=KeyedSerializer, responses=ENTERED)
-    def post(self, call: Call, entry_id: int) -> HttpResponse:
+class UndoReturn(ApiView):
+    @operation(Action.CORRECT, body=KeyedSerializer, responses=ENTRY_RESPONSES)
+    def post(self, call: ApiCall, entry_id: int) -> HttpResponse:
         """Undo a return, once: the refund failed, or the dispute was won."""
-        return entered(call, undo_return(call.actor, entry_id=entry_id, **call.data))
+        return _entry_response(call, undo_return(call.actor, entry_id=entry_id, **call.data))
 
 
-class PaymentMethods(Endpoint):
-    @operation(Action.READ, query=PagedSerializer, responses={200: Page(PaymentMethodSerializer)})
-    def get(self, call: Call) -> HttpResponse:
-        return call.page(PaymentMethodSerializer, PaymentMethod.visible_to(call.actor))
+class PaymentMethods(ApiListView):
+    read_action = Action.READ
+    serializer_class = PaymentMethodSerializer
 
     @operation(
         Action.MANAGE, body=PaymentMethodFieldsSerializer, responses={201: PaymentMethodSerializer}
     )
-    def post(self, call: Call) -> HttpResponse:
-        return call.one(PaymentMethodSerializer, add_method(call.actor, **call.data), 201)
+    def post(self, call: ApiCall) -> HttpResponse:
+        return call.respond(PaymentMethodSerializer, add_method(call.actor, **call.data), 201)
 
 
-class OnePaymentMethod(Endpoint):
-    @operation(Action.READ, responses={200: PaymentMethodSerializer})
-    def get(self, call: Call, method_id: int) -> HttpResponse:
-        return call.one(PaymentMethodSerializer, PaymentMethod.find(call.actor, method_id))
+class OnePaymentMethod(ApiDetailView):
+    read_action = Action.READ
+    serializer_class = PaymentMethodSerializer
 
     @operation(
         Action.MANAGE, body=PaymentMethodFieldsSerializer, responses={200: PaymentMethodSerializer}
     )
-    def patch(self, call: Call, method_id: int) -> HttpResponse:
+    def patch(self, call: ApiCall, method_id: int) -> HttpResponse:
         """Retire a method or bring it back, or spell its name another way."""
-        return call.one(PaymentMethodSerializer, edit_method(call.actor, method_id, **call.data))
+        return call.respond(
+            PaymentMethodSerializer, edit_method(call.actor, method_id, **call.data)
+        )
 
 
 urlpatterns = [

@@ -3,7 +3,7 @@
 from django.urls import path
 
 from portal.views import account, buying, hotspot
-from web.api import endpoint  # noqa: F401 - it registers the `id` converter
+from web.api import views  # noqa: F401 - it registers the `id` converter
 
 app_name = "portal"
 

@@ -9,11 +9,13 @@ from rest_framework import serializers
 from search.queries import MAX_QUERY_LENGTH, MOST_OF_A_KIND, Search
 from tenants.roles import Action
 from wallets.models import Subscriber
-from web.api.endpoint import Call, Endpoint, operation
 from web.api.serializers import InputSerializer
+from web.api.views import ApiCall, ApiView, operation
 from web.api.wire import json_response
 
-Kind = Literal["user", "journal_line", "activation", "invoice", "credit_note", "card", "card_batch"]
+HitType = Literal[
+    "user", "journal_line", "activation", "invoice", "credit_note", "card", "card_batch"
+]
 
 
 class SearchQuerySerializer(InputSerializer):
@@ -21,7 +23,7 @@ class SearchQuerySerializer(InputSerializer):
 
 
 class SearchHit(TypedDict):
-    type: Kind
+    type: HitType
     id: int
     label: str
 
@@ -30,9 +32,9 @@ class SearchHits(TypedDict):
     results: list[SearchHit]
 
 
-class SearchEverything(Endpoint):
+class SearchEverything(ApiView):
     @operation(Action.READ, query=SearchQuerySerializer, responses={200: SearchHits})
-    def get(self, call: Call) -> HttpResponse:
+    def get(self, call: ApiCall) -> HttpResponse:
         """Up to 20 of each kind that fit a name, phone, reference, number, serial or request id."""
         search = Search(call.actor, call.data["q"])
         ids = search.subscriber_ids()
@@ -40,7 +42,7 @@ class SearchEverything(Endpoint):
             Subscriber.visible_to(call.actor).filter(id__in=ids).values_list("id", "username")
         )
         lines = search.lines().order_by("-id")[:MOST_OF_A_KIND]
-        labels: dict[Kind, dict[int, str]] = {
+        labels: dict[HitType, dict[int, str]] = {
             "user": {user_id: names[user_id] for user_id in ids},
             "journal_line": {line.id: line.reference or line.kind for line in lines},
             "activation": {row.id: row.plan.name for row in search.activations()},

@@ -22,13 +22,14 @@ This page is generated from the OpenAPI document, which a server has at `/api/sc
 [The API](README.md) has what all calls share: tokens, amounts, times, paging and errors.
 
 **Roles** are those that may make the call. A role may still see only its own rows, or be refused
-one field. A call that answers with a page also takes `page_size`. The type `key` is an
-[idempotency key](guarantee.md)."""
+one field. A call that answers with a page also takes `page_size`, `order` and `count`.
+The type `key` is an [idempotency key](guarantee.md)."""
 OBJECTS_INTRODUCTION = """\
 This page is generated from the OpenAPI document. It has the objects that
 [the calls](reference.md) name."""
 
-PAGING_PARAMETERS = {"cursor", "page_size"}
+PAGING_PARAMETERS = {"cursor", "page_size", "order", "count"}
+PAGE_FIELDS = {"results", "next", "count", "exact"}
 KEY_FIELDS = {"request_id", "idempotencyKey"}
 LARGEST_ID = 2**63 - 1
 
@@ -127,7 +128,7 @@ class Reference:
         if choices := schema.get("oneOf") or schema.get("allOf"):
             return " or ".join(self._type(choice, is_nested=is_nested) for choice in choices)
         fields = self._resolve(schema).get("properties", {})
-        if {"results", "next"} == set(fields):
+        if set(fields) == PAGE_FIELDS:
             return f"a page of {self._type(fields['results']['items'])}"
         if "$ref" in schema:
             name = _schema_name(schema)

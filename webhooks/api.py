@@ -2,16 +2,17 @@
 
 from typing import TypedDict
 
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import path
 from rest_framework import serializers
 
 from tenants.roles import Action
-from web.api.endpoint import Call, Endpoint, operation
-from web.api.fields import InstantField, WholeNumberField
-from web.api.paging import PagedSerializer
-from web.api.schema import Page
-from web.api.serializers import InputSerializer, OutputSerializer
+from web.api.fields import InstantField
+from web.api.filters import ChoiceFilter, FilterSet, NumberFilter
+from web.api.generics import ApiDetailView, ApiListView
+from web.api.serializers import InputSerializer, ModelOutputSerializer, OutputSerializer
+from web.api.views import ApiCall, ApiView, operation
 from web.api.wire import json_response
 from webhooks import models, services
 from webhooks.addresses import MAX_URL_LENGTH
@@ -35,57 +36,55 @@ class WebhookEndpointSerializer(OutputSerializer, WebhookEndpointDetailsSerializ
     failing_since = InstantField(allow_null=True)
     created_at = InstantField()
 
+    class Meta:
+        model = models.Endpoint
+
 
 class WebhookEndpointWithSecretSerializer(WebhookEndpointSerializer):
     secret = serializers.CharField()
 
 
-class WebhookDeliverySerializer(OutputSerializer):
-    id = serializers.IntegerField()
+class WebhookDeliverySerializer(ModelOutputSerializer):
     delivery_id = serializers.UUIDField(source="uuid", help_text="Sent as `X-GFN-Delivery`.")
-    endpoint_id = serializers.IntegerField()
     event = serializers.CharField(source="type")
-    status = serializers.ChoiceField(models.DeliveryStatus.values)
     attempts = serializers.IntegerField(source="claims")
-    last_error = serializers.CharField(allow_blank=True)
     next_attempt_at = InstantField(source="due_at", allow_null=True)
-    created_at = InstantField()
-    ended_at = InstantField(allow_null=True)
+
+    class Meta:
+        model = models.Delivery
+        fields = [
+            "id", "delivery_id", "endpoint_id", "event", "status", "attempts", "last_error",
+            "next_attempt_at", "created_at", "ended_at",
+        ]  # fmt: skip
 
 
-class DeliveryFiltersSerializer(PagedSerializer):
-    endpoint_id = WholeNumberField(required=False)
-    status = serializers.ChoiceField(models.DeliveryStatus.values, required=False)
+class DeliveryFilters(FilterSet):
+    endpoint_id = NumberFilter()
+    status = ChoiceFilter(choices=models.DeliveryStatus.values)
 
 
 class Resent(TypedDict):
     resent: int
 
 
-class WebhookEndpoints(Endpoint):
-    @operation(
-        Action.READ_WEBHOOKS,
-        query=PagedSerializer,
-        responses={200: Page(WebhookEndpointSerializer)},
-    )
-    def get(self, call: Call) -> HttpResponse:
-        return call.page(WebhookEndpointSerializer, models.Endpoint.visible_to(call.actor))
+class WebhookEndpoints(ApiListView):
+    read_action = Action.READ_WEBHOOKS
+    serializer_class = WebhookEndpointSerializer
 
     @operation(
         Action.MANAGE_WEBHOOKS,
         body=WebhookEndpointDetailsSerializer,
         responses={201: WebhookEndpointWithSecretSerializer},
     )
-    def post(self, call: Call) -> HttpResponse:
+    def post(self, call: ApiCall) -> HttpResponse:
         """Subscribe to events. This is the only time that the secret is shown."""
         endpoint = services.add_endpoint(call.actor, **call.data)
-        return call.one(WebhookEndpointWithSecretSerializer, endpoint, 201)
+        return call.respond(WebhookEndpointWithSecretSerializer, endpoint, 201)
 
 
-class OneWebhookEndpoint(Endpoint):
-    @operation(Action.READ_WEBHOOKS, responses={200: WebhookEndpointSerializer})
-    def get(self, call: Call, endpoint_id: int) -> HttpResponse:
-        return call.one(WebhookEndpointSerializer, models.Endpoint.find(call.actor, endpoint_id))
+class OneWebhookEndpoint(ApiDetailView):
+    read_action = Action.READ_WEBHOOKS
+    serializer_class = WebhookEndpointSerializer
 
     @operation(
         Action.MANAGE_WEBHOOKS,
@@ -93,55 +92,52 @@ class OneWebhookEndpoint(Endpoint):
         responses={200: WebhookEndpointSerializer},
         while_paused=True,
     )
-    def patch(self, call: Call, endpoint_id: int) -> HttpResponse:
+    def patch(self, call: ApiCall, endpoint_id: int) -> HttpResponse:
         endpoint = services.edit_endpoint(call.actor, endpoint_id, **call.data)
-        return call.one(WebhookEndpointSerializer, endpoint)
+        return call.respond(WebhookEndpointSerializer, endpoint)
 
     @operation(Action.MANAGE_WEBHOOKS, responses={204: None}, while_paused=True)
-    def delete(self, call: Call, endpoint_id: int) -> HttpResponse:
+    def delete(self, call: ApiCall, endpoint_id: int) -> HttpResponse:
         """Remove it, with its deliveries."""
         services.remove_endpoint(call.actor, endpoint_id)
         return HttpResponse(status=204)
 
 
-class WebhookSecret(Endpoint):
+class WebhookSecret(ApiView):
     @operation(Action.MANAGE_WEBHOOKS, responses={200: WebhookEndpointWithSecretSerializer})
-    def post(self, call: Call, endpoint_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, endpoint_id: int) -> HttpResponse:
         """Replace the secret. The old one signs beside it for a day."""
-        return call.one(
+        return call.respond(
             WebhookEndpointWithSecretSerializer, services.replace_secret(call.actor, endpoint_id)
         )
 
 
-class ResendFailedDeliveries(Endpoint):
+class ResendFailedDeliveries(ApiView):
     @operation(Action.MANAGE_WEBHOOKS, responses={200: Resent})
-    def post(self, call: Call, endpoint_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, endpoint_id: int) -> HttpResponse:
         """Send again every failed delivery of this endpoint."""
         return json_response(Resent(resent=services.resend_failed(call.actor, endpoint_id)))
 
 
-class WebhookDeliveries(Endpoint):
-    @operation(
-        Action.READ_WEBHOOKS,
-        query=DeliveryFiltersSerializer,
-        responses={200: Page(WebhookDeliverySerializer)},
-    )
-    def get(self, call: Call) -> HttpResponse:
-        rows = models.Delivery.visible_to(call.actor).filter(**call.given("endpoint_id", "status"))
-        return call.page(WebhookDeliverySerializer, rows.defer("body"))
+class WebhookDeliveries(ApiListView):
+    read_action = Action.READ_WEBHOOKS
+    serializer_class = WebhookDeliverySerializer
+    filterset_class = DeliveryFilters
+
+    def get_queryset(self) -> QuerySet[models.Delivery]:
+        return super().get_queryset().defer("body")
 
 
-class OneWebhookDelivery(Endpoint):
-    @operation(Action.READ_WEBHOOKS, responses={200: WebhookDeliverySerializer})
-    def get(self, call: Call, row_id: int) -> HttpResponse:
-        return call.one(WebhookDeliverySerializer, models.Delivery.find(call.actor, row_id))
+class OneWebhookDelivery(ApiDetailView):
+    read_action = Action.READ_WEBHOOKS
+    serializer_class = WebhookDeliverySerializer
 
 
-class ResendDelivery(Endpoint):
+class ResendDelivery(ApiView):
     @operation(Action.MANAGE_WEBHOOKS, responses={200: WebhookDeliverySerializer})
-    def post(self, call: Call, row_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, row_id: int) -> HttpResponse:
         """Send it again now, under the same `delivery_id`."""
-        return call.one(WebhookDeliverySerializer, services.resend(call.actor, row_id))
+        return call.respond(WebhookDeliverySerializer, services.resend(call.actor, row_id))
 
 
 urlpatterns = [

@@ -15,8 +15,8 @@ from django.utils.translation import gettext as _
 from core.deadlines import database_deadline
 from core.errors import Forbidden, Invalid, NotFound
 from core.text import size_in_largest_unit
-from web.api.endpoint import actor_of
 from web.api.errors import LengthRequired
+from web.api.views import authenticate_bearer
 from web.api.wire import MAX_BODY_BYTES, TooLarge
 from xradius.error_pages import answer_error, host_not_allowed
 from xradius.paths import is_for_api
@@ -88,7 +88,7 @@ def _check_size(request: HttpRequest, view: Any) -> None:
     if "HTTP_TRANSFER_ENCODING" in request.META:
         raise LengthRequired(_("Send this request with a Content-Length."))
     if is_api:
-        actor_of(request)
+        authenticate_bearer(request)
     elif not request.user.is_authenticated:
         raise Forbidden(_("Sign in, then send the file again."))
 

@@ -1,8 +1,5 @@
 """Sells plans, and refunds and lists those sales."""
 
-from typing import Any
-
-from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import path
 from rest_framework import serializers
@@ -17,14 +14,14 @@ from core.errors import Invalid
 from core.text import fold
 from invoices.results import RefundResult, refund_result
 from tenants.roles import Action
-from wallets.api.money import DrawerSerializer, PaidSerializer
+from wallets.api.money import DrawerSerializer, TenderSerializer
+from wallets.api.users import SubscriberHistoryFilters
 from wallets.models import CASH
 from wallets.tenders import Tender
-from web.api.endpoint import Call, Endpoint, operation
 from web.api.fields import AmountField, InstantField, TextField, WholeNumberField
-from web.api.paging import DateRangeSerializer, PagedSerializer, between
-from web.api.schema import Page
-from web.api.serializers import OutputSerializer
+from web.api.generics import ApiDetailView, ApiListView
+from web.api.serializers import ModelOutputSerializer
+from web.api.views import ApiCall, ApiView, operation
 from web.api.wire import json_response
 
 WAYS_TO_PAY = [PayWith.WALLET.value, PayWith.MANAGER.value, PayWith.CARD.value]
@@ -38,7 +35,7 @@ ORDER_FIELDS = (
 )
 
 
-class PurchaseSerializer(PaidSerializer):
+class PurchaseSerializer(TenderSerializer):
     plan_id = WholeNumberField()
     pay_with = serializers.ChoiceField(WAYS_TO_PAY, default=PayWith.WALLET.value)
     card_code = TextField(MAX_TYPED_CODE_LENGTH)
@@ -52,35 +49,21 @@ class PurchaseSerializer(PaidSerializer):
     expected_credit = AmountField(allow_zero=True, required=False, allow_null=True)
 
 
-class ActivationSerializer(OutputSerializer):
-    id = serializers.IntegerField()
-    user_id = serializers.IntegerField(source="subscriber_id")
-    plan_id = serializers.IntegerField()
-    pay_with = serializers.ChoiceField(PayWith.values)
-    amount = AmountField()
-    credited = AmountField()
-    expires_at = InstantField()
-    quota_bytes = serializers.IntegerField(allow_null=True)
+class ActivationSerializer(ModelOutputSerializer):
     invoice_number = serializers.IntegerField(source="invoice.number", allow_null=True)
     invoice_series = serializers.IntegerField(source="invoice.series", allow_null=True)
     refund_id = serializers.IntegerField(source="refund.id", allow_null=True)
-    request_id = serializers.CharField()
-    note = serializers.CharField()
-    created_at = InstantField()
+
+    class Meta:
+        model = models.Activation
+        fields = [
+            "id", "user_id", "plan_id", "pay_with", "amount", "credited", "expires_at",
+            "quota_bytes", "invoice_number", "invoice_series", "refund_id", "request_id", "note",
+            "created_at",
+        ]  # fmt: skip
 
 
-class HistoryFiltersSerializer(PagedSerializer, DateRangeSerializer):
-    user_id = WholeNumberField(required=False)
-
-
-def history(call: Call, rows: QuerySet[Any], dated_by: str = "created_at") -> QuerySet[Any]:
-    """The rows that a `HistoryFiltersSerializer` query asks for."""
-    if user_id := call.data.get("user_id"):
-        rows = rows.filter(subscriber_id=user_id)
-    return rows.filter(between(call.data, call.actor.tenant.zone, dated_by))
-
-
-def tender_of(call: Call) -> Tender | None:
+def read_tender(call: ApiCall) -> Tender | None:
     """How the caller took the money, if `pay_with` is `manager`."""
     given = call.given("method", "reference", "corrects", "paid_at")
     if call.data["pay_with"] == PayWith.MANAGER:
@@ -91,43 +74,41 @@ def tender_of(call: Call) -> Tender | None:
     return None
 
 
-class UserActivation(Endpoint):
+class UserActivation(ApiView):
     @operation(Action.ACTIVATE, body=PurchaseSerializer, responses={200: CommitResult})
-    def post(self, call: Call, user_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, user_id: int) -> HttpResponse:
         """Sell a plan to a subscriber, paid from their wallet, by the caller, or with a card."""
-        order, keyed = Order(user_id, **call.given(*ORDER_FIELDS)), call.given("request_id", "note")
-        tender, code = tender_of(call), call.data.get("card_code", "")
+        order = Order(user_id, **call.given(*ORDER_FIELDS))
+        key_and_note = call.given("request_id", "note")
+        tender, code = read_tender(call), call.data.get("card_code", "")
         if bool(code) != (call.data["pay_with"] == PayWith.CARD):
             raise Invalid.field("card_code", "Give it when `pay_with` is `card`, and only then.")
         if code:
-            outcome = activate_by_card(call.actor, order=order, code=code, **keyed)
+            outcome = activate_by_card(call.actor, order=order, code=code, **key_and_note)
         else:
-            outcome = services.activate(call.actor, order=order, tender=tender, **keyed)
+            outcome = services.activate(call.actor, order=order, tender=tender, **key_and_note)
         result = activation_result(call.currency, outcome, credit_asked=order.credit_unused)
         return json_response(result, replay=outcome.replay)
 
 
-class ActivationRefund(Endpoint):
+class ActivationRefund(ApiView):
     @operation(Action.CORRECT, body=DrawerSerializer, responses={200: RefundResult})
-    def post(self, call: Call, activation_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, activation_id: int) -> HttpResponse:
         """Undo a subscriber's latest standing activation, once. It switches renewal off."""
         outcome = services.refund(call.actor, activation_id=activation_id, **call.data)
         return json_response(refund_result(call.currency, outcome), replay=outcome.replay)
 
 
-class Activations(Endpoint):
-    @operation(
-        Action.READ, query=HistoryFiltersSerializer, responses={200: Page(ActivationSerializer)}
-    )
-    def get(self, call: Call) -> HttpResponse:
-        rows = models.Activation.visible_to(call.actor).select_related("invoice", "refund")
-        return call.page(ActivationSerializer, history(call, rows))
+class Activations(ApiListView):
+    read_action = Action.READ
+    serializer_class = ActivationSerializer
+    filterset_class = SubscriberHistoryFilters
+    select_related = ["invoice", "refund"]
 
 
-class OneActivation(Endpoint):
-    @operation(Action.READ, responses={200: ActivationSerializer})
-    def get(self, call: Call, activation_id: int) -> HttpResponse:
-        return call.one(ActivationSerializer, models.Activation.find(call.actor, activation_id))
+class OneActivation(ApiDetailView):
+    read_action = Action.READ
+    serializer_class = ActivationSerializer
 
 
 urlpatterns = [

@@ -4,18 +4,17 @@ from django.http import HttpResponse
 from django.urls import path
 from rest_framework import serializers
 
-from activations.api.activations import HistoryFiltersSerializer, history
 from activations.gifts import extend
 from activations.models import Extension, Outage, Unit
 from activations.models.plans import MAX_PLAN_QUOTA_BYTES
 from activations.outages import record_outage
 from activations.results import ExtensionResult, OutageResult, extension_result, outage_result
 from tenants.roles import Action
-from web.api.endpoint import Call, Endpoint, operation
+from wallets.api.users import SubscriberHistoryFilters
 from web.api.fields import InstantField, WholeNumberField
-from web.api.paging import PagedSerializer
-from web.api.schema import Page
-from web.api.serializers import KeyedSerializer, OutputSerializer
+from web.api.generics import ApiDetailView, ApiListView
+from web.api.serializers import KeyedSerializer, ModelOutputSerializer
+from web.api.views import ApiCall, ApiView, operation
 from web.api.wire import json_response
 
 
@@ -25,21 +24,18 @@ class GiftSerializer(KeyedSerializer):
     quota_bytes = WholeNumberField(max_value=MAX_PLAN_QUOTA_BYTES, required=False, allow_null=True)
 
 
-class ExtensionSerializer(OutputSerializer):
-    id = serializers.IntegerField()
-    user_id = serializers.IntegerField(source="subscriber_id")
-    plan_id = serializers.IntegerField()
+class ExtensionSerializer(ModelOutputSerializer):
     given_seconds = serializers.IntegerField()
-    given_bytes = serializers.IntegerField()
-    expires_at = InstantField()
-    quota_bytes = serializers.IntegerField(allow_null=True)
-    outage_id = serializers.IntegerField(allow_null=True)
     refund_id = serializers.IntegerField(
         allow_null=True, help_text="Set on what was left of earlier gifts after this refund."
     )
-    request_id = serializers.CharField()
-    note = serializers.CharField()
-    created_at = InstantField()
+
+    class Meta:
+        model = Extension
+        fields = [
+            "id", "user_id", "plan_id", "given_seconds", "given_bytes", "expires_at", "quota_bytes",
+            "outage_id", "refund_id", "request_id", "note", "created_at",
+        ]  # fmt: skip
 
 
 class NewOutageSerializer(KeyedSerializer):
@@ -49,60 +45,54 @@ class NewOutageSerializer(KeyedSerializer):
     router_id = WholeNumberField(required=False, allow_null=True)
 
 
-class OutageSerializer(OutputSerializer):
-    id = serializers.IntegerField()
-    started_at = InstantField()
-    ended_at = InstantField()
-    plan_id = serializers.IntegerField(allow_null=True)
-    router_id = serializers.IntegerField(allow_null=True)
+class OutageSerializer(ModelOutputSerializer):
     status = serializers.CharField(help_text="`pending` or `done`.")
     extended = serializers.IntegerField(help_text="How many subscribers, so far.")
-    request_id = serializers.CharField()
-    note = serializers.CharField()
-    created_at = InstantField()
+
+    class Meta:
+        model = Outage
+        fields = [
+            "id", "started_at", "ended_at", "plan_id", "router_id", "status", "extended",
+            "request_id", "note", "created_at",
+        ]  # fmt: skip
 
 
-class UserExtension(Endpoint):
+class UserExtension(ApiView):
     @operation(Action.FUND, body=GiftSerializer, responses={200: ExtensionResult})
-    def post(self, call: Call, user_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, user_id: int) -> HttpResponse:
         """Give a subscriber time, data or both, on their latest plan."""
         outcome = extend(call.actor, subscriber_id=user_id, **call.data)
         return json_response(extension_result(outcome), replay=outcome.replay)
 
 
-class Extensions(Endpoint):
-    @operation(
-        Action.READ, query=HistoryFiltersSerializer, responses={200: Page(ExtensionSerializer)}
-    )
-    def get(self, call: Call) -> HttpResponse:
-        return call.page(ExtensionSerializer, history(call, Extension.visible_to(call.actor)))
+class Extensions(ApiListView):
+    read_action = Action.READ
+    serializer_class = ExtensionSerializer
+    filterset_class = SubscriberHistoryFilters
 
 
-class OneExtension(Endpoint):
-    @operation(Action.READ, responses={200: ExtensionSerializer})
-    def get(self, call: Call, extension_id: int) -> HttpResponse:
-        return call.one(ExtensionSerializer, Extension.find(call.actor, extension_id))
+class OneExtension(ApiDetailView):
+    read_action = Action.READ
+    serializer_class = ExtensionSerializer
 
 
-class Outages(Endpoint):
-    @operation(Action.AUDIT, query=PagedSerializer, responses={200: Page(OutageSerializer)})
-    def get(self, call: Call) -> HttpResponse:
-        return call.page(OutageSerializer, Outage.visible_to(call.actor))
+class Outages(ApiListView):
+    read_action = Action.AUDIT
+    serializer_class = OutageSerializer
 
     @operation(
         Action.FUND, body=NewOutageSerializer, responses={202: OutageResult, 200: OutageResult}
     )
-    def post(self, call: Call) -> HttpResponse:
+    def post(self, call: ApiCall) -> HttpResponse:
         """Give everyone back the time that their plan ran inside an outage that is over."""
         outcome = record_outage(call.actor, **call.data)
         status = 200 if outcome.replay else 202
         return json_response(outage_result(outcome), status, replay=outcome.replay)
 
 
-class OneOutage(Endpoint):
-    @operation(Action.AUDIT, responses={200: OutageSerializer})
-    def get(self, call: Call, outage_id: int) -> HttpResponse:
-        return call.one(OutageSerializer, Outage.find(call.actor, outage_id))
+class OneOutage(ApiDetailView):
+    read_action = Action.AUDIT
+    serializer_class = OutageSerializer
 
 
 urlpatterns = [

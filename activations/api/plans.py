@@ -8,11 +8,10 @@ from activations import models
 from activations.models import plans as limits
 from activations.plans import add_plan, edit_plan
 from tenants.roles import Action
-from web.api.endpoint import Call, Endpoint, operation
 from web.api.fields import AmountField, TextField, WholeNumberField
-from web.api.paging import PagedSerializer
-from web.api.schema import Page
+from web.api.generics import ApiDetailView, ApiListView
 from web.api.serializers import InputSerializer, OutputSerializer
+from web.api.views import ApiCall, operation
 
 
 class PlanDetailsSerializer(InputSerializer):
@@ -55,26 +54,27 @@ class PlanSerializer(OutputSerializer, PlanDetailsSerializer):
         child=serializers.ChoiceField(models.Seller.values), source="sellers"
     )
 
+    class Meta:
+        model = models.Plan
 
-class Plans(Endpoint):
-    @operation(Action.READ, query=PagedSerializer, responses={200: Page(PlanSerializer)})
-    def get(self, call: Call) -> HttpResponse:
-        return call.page(PlanSerializer, models.Plan.visible_to(call.actor))
+
+class Plans(ApiListView):
+    read_action = Action.READ
+    serializer_class = PlanSerializer
 
     @operation(Action.MANAGE, body=PlanDetailsSerializer, responses={201: PlanSerializer})
-    def post(self, call: Call) -> HttpResponse:
-        return call.one(PlanSerializer, add_plan(call.actor, **call.data), 201)
+    def post(self, call: ApiCall) -> HttpResponse:
+        return call.respond(PlanSerializer, add_plan(call.actor, **call.data), 201)
 
 
-class OnePlan(Endpoint):
-    @operation(Action.READ, responses={200: PlanSerializer})
-    def get(self, call: Call, plan_id: int) -> HttpResponse:
-        return call.one(PlanSerializer, models.Plan.find(call.actor, plan_id))
+class OnePlan(ApiDetailView):
+    read_action = Action.READ
+    serializer_class = PlanSerializer
 
     @operation(Action.MANAGE, body=PlanDetailsSerializer, responses={200: PlanSerializer})
-    def patch(self, call: Call, plan_id: int) -> HttpResponse:
+    def patch(self, call: ApiCall, plan_id: int) -> HttpResponse:
         """Once a plan is sold or put on cards, its length, quota and online time are fixed."""
-        return call.one(PlanSerializer, edit_plan(call.actor, plan_id, **call.data))
+        return call.respond(PlanSerializer, edit_plan(call.actor, plan_id, **call.data))
 
 
 urlpatterns = [

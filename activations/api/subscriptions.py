@@ -1,5 +1,6 @@
 """What a subscriber has, what a plan would give them, and who is expiring."""
 
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import path
 from rest_framework import serializers
@@ -11,26 +12,24 @@ from core import clock
 from core.errors import Invalid
 from tenants.roles import Action
 from wallets.models import Subscriber
-from web.api.endpoint import Call, Endpoint, operation
 from web.api.fields import AmountField, InstantField, WholeNumberField
-from web.api.paging import PagedSerializer
-from web.api.schema import Page
-from web.api.serializers import InputSerializer, OutputSerializer
+from web.api.generics import ApiListView
+from web.api.serializers import InputSerializer, ModelOutputSerializer, OutputSerializer
+from web.api.views import ApiCall, ApiView, operation
 
-MOST_DAYS = 366
+MAX_DAYS = 366
 
 
-class SubscriptionSerializer(OutputSerializer):
-    plan_id = serializers.IntegerField(allow_null=True)
-    expires_at = InstantField(allow_null=True)
-    quota_bytes = serializers.IntegerField(allow_null=True)
-    used_bytes = serializers.IntegerField()
-    online_seconds = serializers.IntegerField(allow_null=True)
-    used_seconds = serializers.IntegerField()
+class SubscriptionSerializer(ModelOutputSerializer):
     active = serializers.SerializerMethodField()
     status = serializers.SerializerMethodField(help_text=", ".join(Status.values))
-    auto_renew = serializers.BooleanField()
-    renewal_plan_id = serializers.IntegerField(allow_null=True)
+
+    class Meta:
+        model = Subscription
+        fields = [
+            "plan_id", "expires_at", "quota_bytes", "used_bytes", "online_seconds", "used_seconds",
+            "active", "status", "auto_renew", "renewal_plan_id",
+        ]  # fmt: skip
 
     def get_active(self, subscription: Subscription) -> bool:
         return subscription.is_running(clock.now())
@@ -45,27 +44,32 @@ class SubscriptionDetailsSerializer(InputSerializer):
 
 
 class ExpiringSerializer(SubscriptionSerializer):
-    user_id = serializers.IntegerField(source="subscriber_id")
     username = serializers.CharField(source="subscriber.username")
     full_name = serializers.CharField(source="subscriber.full_name")
     phone = serializers.CharField(source="subscriber.phone")
     balance = AmountField(source="subscriber.wallet.balance")
     will_renew = serializers.SerializerMethodField()
 
+    class Meta(SubscriptionSerializer.Meta):
+        fields = [
+            *SubscriptionSerializer.Meta.fields, "user_id", "username", "full_name", "phone",
+            "balance", "will_renew",
+        ]  # fmt: skip
+
     def get_will_renew(self, subscription: Subscription) -> bool:
         return queries.renewal_outlook(subscription).is_covered
 
 
-class ExpiringFiltersSerializer(PagedSerializer):
+class ExpiringQuerySerializer(InputSerializer):
     days = WholeNumberField(
-        min_value=-MOST_DAYS,
-        max_value=MOST_DAYS,
+        min_value=-MAX_DAYS,
+        max_value=MAX_DAYS,
         default=queries.USUAL_EXPIRING_DAYS,
         help_text="How far to look ahead or, if negative, back.",
     )
 
 
-class QuoteFiltersSerializer(InputSerializer):
+class QuoteQuerySerializer(InputSerializer):
     plan_id = WholeNumberField()
 
 
@@ -78,38 +82,42 @@ class QuoteSerializer(OutputSerializer):
     credit = AmountField(help_text="What `credit_unused` would put in the wallet now.")
 
 
-class UserSubscription(Endpoint):
+class UserSubscription(ApiView):
     @operation(Action.READ, responses={200: SubscriptionSerializer})
-    def get(self, call: Call, user_id: int) -> HttpResponse:
+    def get(self, call: ApiCall, user_id: int) -> HttpResponse:
         subscriber = Subscriber.find(call.actor, user_id)
-        return call.one(SubscriptionSerializer, queries.subscription_of(call.actor, subscriber.id))
+        return call.respond(
+            SubscriptionSerializer, queries.subscription_of(call.actor, subscriber.id)
+        )
 
     @operation(
         Action.ACTIVATE, body=SubscriptionDetailsSerializer, responses={200: SubscriptionSerializer}
     )
-    def patch(self, call: Call, user_id: int) -> HttpResponse:
+    def patch(self, call: ApiCall, user_id: int) -> HttpResponse:
         """Switch automatic renewal on or off, or choose the plan that it buys."""
         if not call.data:
             raise Invalid.field("auto_renew", "Give `auto_renew`, `renewal_plan_id` or both.")
         changed = set_renewal(call.actor, subscriber_id=user_id, **call.data)
-        return call.one(SubscriptionSerializer, changed)
+        return call.respond(SubscriptionSerializer, changed)
 
 
-class UserQuote(Endpoint):
-    @operation(Action.ACTIVATE, query=QuoteFiltersSerializer, responses={200: QuoteSerializer})
-    def get(self, call: Call, user_id: int) -> HttpResponse:
+class UserQuote(ApiView):
+    @operation(Action.ACTIVATE, query=QuoteQuerySerializer, responses={200: QuoteSerializer})
+    def get(self, call: ApiCall, user_id: int) -> HttpResponse:
         """What buying a plan now would cost and give. Nothing is changed."""
         offer = queries.quote(call.actor, subscriber_id=user_id, **call.data)
-        return call.one(QuoteSerializer, offer)
+        return call.respond(QuoteSerializer, offer)
 
 
-class ExpiringSubscriptions(Endpoint):
-    @operation(
-        Action.READ, query=ExpiringFiltersSerializer, responses={200: Page(ExpiringSerializer)}
-    )
-    def get(self, call: Call) -> HttpResponse:
-        """The enabled subscribers whose plan ends within `days`."""
-        return call.page(ExpiringSerializer, queries.expiring(call.actor, call.data["days"]))
+class ExpiringSubscriptions(ApiListView):
+    """The enabled subscribers whose plan ends within `days`."""
+
+    read_action = Action.READ
+    serializer_class = ExpiringSerializer
+    query_class = ExpiringQuerySerializer
+
+    def get_queryset(self) -> QuerySet[Subscription]:
+        return queries.expiring(self.call.actor, self.call.data["days"])
 
 
 urlpatterns = [

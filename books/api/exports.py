@@ -10,14 +10,13 @@ from rest_framework import serializers
 
 from books import models, ordered_files
 from books.exports.services import order_export
-from books.models import ExportFormat, ExportKind, FileStatus
+from books.models import ExportFormat, ExportKind
 from core.once import Outcome
 from tenants.roles import Action
-from web.api.endpoint import Call, Endpoint, operation
-from web.api.fields import InstantField, KeyField
-from web.api.paging import DateRangeSerializer, PagedSerializer
-from web.api.schema import Page
-from web.api.serializers import KeyedSerializer, OutputSerializer
+from web.api.fields import KeyField
+from web.api.generics import ApiDetailView, ApiListView
+from web.api.serializers import DateRangeSerializer, KeyedSerializer, ModelOutputSerializer
+from web.api.views import ApiCall, ApiView, operation
 from web.api.wire import json_response
 from web.downloads import CONTENT_TYPES, attachment
 
@@ -39,56 +38,52 @@ class FileResult(TypedDict):
     replay: bool
 
 
-class OrderedFileSerializer(OutputSerializer):
-    id = serializers.IntegerField()
-    request_id = serializers.CharField()
-    status = serializers.ChoiceField(FileStatus.values)
-    size_bytes = serializers.IntegerField(allow_null=True)
+class OrderedFileSerializer(ModelOutputSerializer):
     expired = serializers.BooleanField(help_text="It was made, but the server no longer has it.")
-    expires_at = InstantField(allow_null=True)
-    created_at = InstantField()
+
+    class Meta:
+        fields = ["id", "request_id", "status", "size_bytes", "expired", "expires_at", "created_at"]
 
 
 class ExportSerializer(OrderedFileSerializer):
-    kind = serializers.ChoiceField(ExportKind.values)
-    format = serializers.ChoiceField(ExportFormat.values)
+    class Meta:
+        model = models.Export
+        fields = [*OrderedFileSerializer.Meta.fields, "kind", "format"]
 
 
-ORDERED = {202: FileResult, 200: FileResult}
+FILE_ORDER_RESPONSES = {202: FileResult, 200: FileResult}
 
 
-def ordered(outcome: Outcome[Any]) -> HttpResponse:
+def file_order_response(outcome: Outcome[Any]) -> HttpResponse:
     record, replay = outcome.record, outcome.replay
     result = FileResult(id=record.id, request_id=record.request_id, replay=replay)
     return json_response(result, 200 if replay else 202, replay=replay)
 
 
-def file_of(*extensions: str) -> dict[Any, Any]:
+def download_responses(*extensions: str) -> dict[Any, Any]:
     return {(200, *(CONTENT_TYPES[name] for name in extensions)): OpenApiTypes.BINARY}
 
 
-class Exports(Endpoint):
-    @operation(Action.READ, query=PagedSerializer, responses={200: Page(ExportSerializer)})
-    def get(self, call: Call) -> HttpResponse:
-        return call.page(ExportSerializer, models.Export.visible_to(call.actor))
+class Exports(ApiListView):
+    read_action = Action.READ
+    serializer_class = ExportSerializer
 
-    @operation(Action.EXPORT, body=ExportOrderSerializer, responses=ORDERED)
-    def post(self, call: Call) -> HttpResponse:
+    @operation(Action.EXPORT, body=ExportOrderSerializer, responses=FILE_ORDER_RESPONSES)
+    def post(self, call: ApiCall) -> HttpResponse:
         """Order a spreadsheet of what the caller may see. The format is `csv` unless given."""
         start, end = call.data.get("from"), call.data.get("to")
         details = call.given("request_id", "kind", "format", "note")
-        return ordered(order_export(call.actor, start=start, end=end, **details))
+        return file_order_response(order_export(call.actor, start=start, end=end, **details))
 
 
-class OneExport(Endpoint):
-    @operation(Action.READ, responses={200: ExportSerializer})
-    def get(self, call: Call, export_id: int) -> HttpResponse:
-        return call.one(ExportSerializer, models.Export.find(call.actor, export_id))
+class OneExport(ApiDetailView):
+    read_action = Action.READ
+    serializer_class = ExportSerializer
 
 
-class ExportDownload(Endpoint):
-    @operation(Action.READ, responses=file_of("csv", "xlsx", "journal"))
-    def get(self, call: Call, export_id: int) -> FileResponse:
+class ExportDownload(ApiView):
+    @operation(Action.READ, responses=download_responses("csv", "xlsx", "journal"))
+    def get(self, call: ApiCall, export_id: int) -> FileResponse:
         return attachment(*ordered_files.download(call.actor, models.Export, export_id))
 
 

@@ -10,10 +10,10 @@ from books.reconciliation import ask_for_check, last_check
 from books.seals import latest_seal
 from tenants.roles import Action
 from wallets.api.journal import JournalLineSerializer
-from web.api.endpoint import Call, Endpoint, operation
 from web.api.fields import InstantField, WholeNumberField
 from web.api.paging import MAX_PAGE_SIZE, PAGE_SIZE
 from web.api.serializers import InputSerializer, OutputSerializer
+from web.api.views import ApiCall, ApiView, operation
 
 
 class FeedQuerySerializer(InputSerializer):
@@ -25,6 +25,9 @@ class FeedQuerySerializer(InputSerializer):
 class FeedLineSerializer(JournalLineSerializer):
     position = serializers.IntegerField(source="link.position")
     seal = serializers.CharField(source="link.seal")
+
+    class Meta(JournalLineSerializer.Meta):
+        fields = [*JournalLineSerializer.Meta.fields, "position", "seal"]
 
 
 class FeedPageSerializer(OutputSerializer):
@@ -50,9 +53,9 @@ class ReconciliationSerializer(OutputSerializer):
     seal = serializers.CharField(allow_null=True, help_text="The latest one.")
 
 
-class Feed(Endpoint):
+class Feed(ApiView):
     @operation(Action.AUDIT, query=FeedQuerySerializer, responses={200: FeedPageSerializer})
-    def get(self, call: Call) -> HttpResponse:
+    def get(self, call: ApiCall) -> HttpResponse:
         """Journal lines by a position that counts from 1 without a gap."""
         size, series = call.data["page_size"], call.actor.tenant.series
         links = read_feed(call.actor, **call.given("after", "series"))
@@ -62,26 +65,28 @@ class Feed(Endpoint):
             query = urlencode({"after": page[-2].position, "series": series, "page_size": size})
             next_url = call.request.build_absolute_uri(f"{call.request.path}?{query}")
         lines = [link.line for link in page[:size]]
-        return call.one(FeedPageSerializer, {"results": lines, "series": series, "next": next_url})
+        return call.respond(
+            FeedPageSerializer, {"results": lines, "series": series, "next": next_url}
+        )
 
 
-class LastReconciliation(Endpoint):
+class LastReconciliation(ApiView):
     @operation(Action.AUDIT, responses={200: ReconciliationSerializer})
-    def get(self, call: Call) -> HttpResponse:
+    def get(self, call: ApiCall) -> HttpResponse:
         """The last check of the books."""
-        return _last_check(call, 200)
+        return _last_check_response(call, 200)
 
     @operation(Action.AUDIT, responses={202: ReconciliationSerializer})
-    def post(self, call: Call) -> HttpResponse:
+    def post(self, call: ApiCall) -> HttpResponse:
         """Have the worker check the books now."""
         ask_for_check(call.actor)
-        return _last_check(call, 202)
+        return _last_check_response(call, 202)
 
 
-def _last_check(call: Call, status: int) -> HttpResponse:
+def _last_check_response(call: ApiCall, status: int) -> HttpResponse:
     last = last_check(call.actor)
     body = {**vars(last), "status": last.status, "seal": latest_seal(call.actor.tenant)}
-    return call.one(ReconciliationSerializer, body, status)
+    return call.respond(ReconciliationSerializer, body, status)
 
 
 urlpatterns = [

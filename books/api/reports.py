@@ -11,10 +11,9 @@ from books.queries import manager_balance, subscriber_balance
 from books.reports import queries
 from books.reports.periods import ReportPeriod
 from tenants.roles import Action
-from web.api.endpoint import Call, Endpoint, operation
 from web.api.fields import AmountField, DateOrInstantField, PercentField
-from web.api.paging import DateRangeSerializer
-from web.api.serializers import InputSerializer, OutputSerializer
+from web.api.serializers import DateRangeSerializer, InputSerializer, OutputSerializer
+from web.api.views import ApiCall, ApiView, operation
 from web.api.wire import json_response
 
 
@@ -101,84 +100,92 @@ class AccountCodesSerializer(InputSerializer):
     )
 
 
-def _about(period: ReportPeriod, seal: str | None) -> dict[str, Any]:
+def _report_heading(period: ReportPeriod, seal: str | None) -> dict[str, Any]:
     days = {"first_day": period.first_day, "last_day": period.last_day}
     return {**days, "currency": period.tenant.currency_code, "seal": seal}
 
 
-def _figures(row: object, kind: type[OutputSerializer]) -> dict[str, int]:
-    return {name: getattr(row, name) for name in kind().get_fields()}
+def _pick_figures(row: object, serializer_class: type[OutputSerializer]) -> dict[str, int]:
+    return {name: getattr(row, name) for name in serializer_class().get_fields()}
 
 
-def _days(call: Call) -> tuple[Any, Any]:
+def _from_and_to(call: ApiCall) -> tuple[Any, Any]:
     return call.data.get("from"), call.data.get("to")
 
 
-class TrialBalanceReport(Endpoint):
+class TrialBalanceReport(ApiView):
     @operation(Action.AUDIT, query=DateRangeSerializer, responses={200: TrialBalanceSerializer})
-    def get(self, call: Call) -> HttpResponse:
+    def get(self, call: ApiCall) -> HttpResponse:
         """Every account of the general ledger. Balances are debit positive."""
-        with queries.reading_reports(call.actor, *_days(call)) as reports:
-            body = {**_about(reports.period, reports.seal), "accounts": reports.trial_balance}
-        return call.one(TrialBalanceSerializer, body)
+        with queries.reading_reports(call.actor, *_from_and_to(call)) as reports:
+            body = {
+                **_report_heading(reports.period, reports.seal),
+                "accounts": reports.trial_balance,
+            }
+        return call.respond(TrialBalanceSerializer, body)
 
 
-class TaxReport(Endpoint):
+class TaxReport(ApiView):
     @operation(Action.AUDIT, query=DateRangeSerializer, responses={200: TaxReportSerializer})
-    def get(self, call: Call) -> HttpResponse:
+    def get(self, call: ApiCall) -> HttpResponse:
         """Invoices less credit notes."""
-        with queries.reading_reports(call.actor, *_days(call)) as reports:
-            body = {**_about(reports.period, reports.seal), "by_rate": reports.tax_by_rate}
-            return call.one(TaxReportSerializer, body | _figures(reports.tax, TaxFiguresSerializer))
+        with queries.reading_reports(call.actor, *_from_and_to(call)) as reports:
+            body = {**_report_heading(reports.period, reports.seal), "by_rate": reports.tax_by_rate}
+            return call.respond(
+                TaxReportSerializer, body | _pick_figures(reports.tax, TaxFiguresSerializer)
+            )
 
 
-class RevenueReport(Endpoint):
+class RevenueReport(ApiView):
     @operation(Action.AUDIT, query=DateRangeSerializer, responses={200: RevenueReportSerializer})
-    def get(self, call: Call) -> HttpResponse:
+    def get(self, call: ApiCall) -> HttpResponse:
         """What was sold and what was earned, without tax."""
-        with queries.reading_reports(call.actor, *_days(call)) as reports:
-            body = {**_about(reports.period, reports.seal), "by_plan": reports.revenue_by_plan}
-            totals = _figures(reports.revenue, RevenueFiguresSerializer)
-        return call.one(RevenueReportSerializer, body | totals)
+        with queries.reading_reports(call.actor, *_from_and_to(call)) as reports:
+            body = {
+                **_report_heading(reports.period, reports.seal),
+                "by_plan": reports.revenue_by_plan,
+            }
+            totals = _pick_figures(reports.revenue, RevenueFiguresSerializer)
+        return call.respond(RevenueReportSerializer, body | totals)
 
 
-class TakingsReport(Endpoint):
+class TakingsReport(ApiView):
     @operation(Action.READ, query=DateRangeSerializer, responses={200: TakingsReportSerializer})
-    def get(self, call: Call) -> HttpResponse:
+    def get(self, call: ApiCall) -> HttpResponse:
         """Money by day, manager and method. A cashier gets their own."""
-        report = queries.takings(call.actor, *_days(call))
+        report = queries.takings(call.actor, *_from_and_to(call))
         totals = {
             name: sum(getattr(row, name) for row in report.rows)
             for name in TakingsFiguresSerializer().get_fields()
         }
-        body = {**_about(report.period, report.seal), **totals, "results": report.rows}
-        return call.one(TakingsReportSerializer, body)
+        body = {**_report_heading(report.period, report.seal), **totals, "results": report.rows}
+        return call.respond(TakingsReportSerializer, body)
 
 
-class UserBalance(Endpoint):
+class UserBalance(ApiView):
     @operation(Action.READ, query=BalanceQuerySerializer, responses={200: BalanceAtSerializer})
-    def get(self, call: Call, user_id: int) -> HttpResponse:
+    def get(self, call: ApiCall, user_id: int) -> HttpResponse:
         """The balance at an instant, which is now unless given."""
         balance = subscriber_balance(call.actor, user_id, **call.data)
-        return call.one(BalanceAtSerializer, {"balance": balance})
+        return call.respond(BalanceAtSerializer, {"balance": balance})
 
 
-class ManagerBalance(Endpoint):
+class ManagerBalance(ApiView):
     @operation(Action.READ, query=BalanceQuerySerializer, responses={200: BalanceAtSerializer})
-    def get(self, call: Call, manager_id: int) -> HttpResponse:
+    def get(self, call: ApiCall, manager_id: int) -> HttpResponse:
         """The balance at an instant, which is now unless given."""
         balance = manager_balance(call.actor, manager_id, **call.data)
-        return call.one(BalanceAtSerializer, {"balance": balance})
+        return call.respond(BalanceAtSerializer, {"balance": balance})
 
 
-class AccountCodes(Endpoint):
+class AccountCodes(ApiView):
     @operation(Action.AUDIT, responses={200: AccountCodesSerializer})
-    def get(self, call: Call) -> HttpResponse:
+    def get(self, call: ApiCall) -> HttpResponse:
         """The codes under which the general ledger is exported."""
         return json_response({"codes": account_codes.account_codes(call.actor.tenant)})
 
     @operation(Action.MANAGE, body=AccountCodesSerializer, responses={200: AccountCodesSerializer})
-    def patch(self, call: Call) -> HttpResponse:
+    def patch(self, call: ApiCall) -> HttpResponse:
         account_codes.set_account_codes(call.actor, call.data.get("codes", {}))
         return json_response({"codes": account_codes.account_codes(call.actor.tenant)})
 

@@ -1,17 +1,18 @@
 """Closes a drawer, and lists the shifts that were closed."""
 
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import path
 from rest_framework import serializers
 
 from books import results, shifts
 from books.drawers import find_shift, shifts_with_corrections
+from books.models import Shift
 from tenants.roles import Action
-from web.api.endpoint import Call, Endpoint, operation
 from web.api.fields import AmountField, InstantField
-from web.api.paging import PagedSerializer
-from web.api.schema import Page
+from web.api.generics import ApiListView
 from web.api.serializers import KeyedSerializer, OutputSerializer
+from web.api.views import ApiCall, ApiView, operation
 from web.api.wire import json_response
 
 
@@ -31,26 +32,28 @@ class ShiftSerializer(OutputSerializer):
     closed_at = InstantField(source="created_at")
 
 
-class CloseShift(Endpoint):
+class CloseShift(ApiView):
     @operation(
         Action.CLOSE_SHIFTS, body=ShiftClosingSerializer, responses={200: results.ShiftResult}
     )
-    def post(self, call: Call) -> HttpResponse:
+    def post(self, call: ApiCall) -> HttpResponse:
         """Close the caller's drawer, and post the difference."""
         outcome = shifts.close_shift(call.actor, **call.data)
         return json_response(results.shift_result(call.currency, outcome), replay=outcome.replay)
 
 
-class Shifts(Endpoint):
-    @operation(Action.READ, query=PagedSerializer, responses={200: Page(ShiftSerializer)})
-    def get(self, call: Call) -> HttpResponse:
-        return call.page(ShiftSerializer, shifts_with_corrections(call.actor))
+class Shifts(ApiListView):
+    read_action = Action.READ
+    serializer_class = ShiftSerializer
+
+    def get_queryset(self) -> QuerySet[Shift]:
+        return shifts_with_corrections(self.call.actor)
 
 
-class OneShift(Endpoint):
+class OneShift(ApiView):
     @operation(Action.READ, responses={200: ShiftSerializer})
-    def get(self, call: Call, shift_id: int) -> HttpResponse:
-        return call.one(ShiftSerializer, find_shift(call.actor, shift_id))
+    def get(self, call: ApiCall, shift_id: int) -> HttpResponse:
+        return call.respond(ShiftSerializer, find_shift(call.actor, shift_id))
 
 
 urlpatterns = [

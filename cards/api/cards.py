@@ -2,34 +2,28 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import path
 from rest_framework import serializers
 
 from cards import batches, models, queries, results, sales, voids
-from cards.models import MAX_BATCH_COUNT, BatchStatus, Mode, State
+from cards.models import MAX_BATCH_COUNT, Mode, State
 from cards.services import redeem
 from core.errors import Invalid
 from core.once import Outcome
 from tenants.roles import Action
-from wallets.api.money import PaidSerializer
+from wallets.api.money import TenderSerializer
 from wallets.tenders import Tender
-from web.api.endpoint import Call, Endpoint, operation
-from web.api.fields import (
-    AmountField,
-    DateOrInstantField,
-    InstantField,
-    TextField,
-    WholeNumberField,
-)
-from web.api.paging import PagedSerializer
-from web.api.schema import Page
-from web.api.serializers import KeyedSerializer, OutputSerializer
+from web.api.fields import AmountField, DateOrInstantField, TextField, WholeNumberField
+from web.api.generics import ApiListView
+from web.api.serializers import KeyedSerializer, ModelOutputSerializer, OutputSerializer
+from web.api.views import ApiCall, ApiView, operation
 from web.api.wire import json_response
 
 MAX_TYPED_CODE_LENGTH = 200
-ACCEPTED = {202: results.BatchResult, 200: results.BatchResult}
-VOIDED = {200: results.VoidResult}
+BATCH_RESPONSES = {202: results.BatchResult, 200: results.BatchResult}
+VOID_RESPONSES = {200: results.VoidResult}
 
 
 class BatchOrderSerializer(KeyedSerializer):
@@ -51,11 +45,11 @@ class BatchOrderSerializer(KeyedSerializer):
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         mode = attrs.pop("mode")
-        needed, spare = ("value", "plan_id") if mode == Mode.BALANCE else ("plan_id", "value")
+        needed, unwanted = ("value", "plan_id") if mode == Mode.BALANCE else ("plan_id", "value")
         if not attrs.get(needed):
             raise Invalid.field(needed, f"This field is required when `mode` is `{mode}`.")
-        if attrs.get(spare):
-            raise Invalid.field(spare, f"Leave this field out when `mode` is `{mode}`.")
+        if attrs.get(unwanted):
+            raise Invalid.field(unwanted, f"Leave this field out when `mode` is `{mode}`.")
         return attrs
 
 
@@ -82,7 +76,7 @@ class VoidingSerializer(KeyedSerializer):
     )
 
 
-class CardSaleSerializer(PaidSerializer):
+class CardSaleSerializer(TenderSerializer):
     first_position = WholeNumberField(required=False, help_text="By default, the first card.")
     last_position = WholeNumberField(required=False, help_text="By default, the last card.")
     corrects = WholeNumberField(required=False, allow_null=True)
@@ -102,18 +96,16 @@ class CountsSerializer(OutputSerializer):
     void = serializers.IntegerField()
 
 
-class BatchSerializer(OutputSerializer):
+class BatchSerializer(ModelOutputSerializer):
     batch_id = serializers.IntegerField(source="id")
-    name = serializers.CharField()
-    status = serializers.ChoiceField(BatchStatus.values)
-    mode = serializers.ChoiceField(Mode.values)
-    value = AmountField()
-    plan_id = serializers.IntegerField(allow_null=True)
-    login = serializers.BooleanField()
-    count = serializers.IntegerField()
     counts = CountsSerializer()
-    expires_at = InstantField(allow_null=True)
-    created_at = InstantField()
+
+    class Meta:
+        model = models.Batch
+        fields = [
+            "batch_id", "name", "status", "mode", "value", "plan_id", "login", "count", "counts",
+            "expires_at", "created_at",
+        ]  # fmt: skip
 
 
 class CardSerializer(OutputSerializer):
@@ -123,45 +115,55 @@ class CardSerializer(OutputSerializer):
     state = serializers.ChoiceField(State.values)
 
 
-def with_counts(page: list[models.Batch]) -> list[dict[str, Any]]:
+def _with_counts(page: list[models.Batch]) -> list[dict[str, Any]]:
     counts = queries.counts_by_state(page)
     return [{**vars(batch), "counts": counts[batch.id]} for batch in page]
 
 
-def voided(call: Call, outcome: Outcome[models.Void]) -> HttpResponse:
+def _void_response(call: ApiCall, outcome: Outcome[models.Void]) -> HttpResponse:
     return json_response(results.void_result(call.currency, outcome), replay=outcome.replay)
 
 
-class CardBatches(Endpoint):
-    @operation(Action.READ, query=PagedSerializer, responses={200: Page(BatchSerializer)})
-    def get(self, call: Call) -> HttpResponse:
-        return call.page(BatchSerializer, queries.listed_batches(call.actor), prepare=with_counts)
+class CardBatches(ApiListView):
+    read_action = Action.READ
+    serializer_class = BatchSerializer
 
-    @operation(Action.MAKE_BATCHES, body=BatchOrderSerializer, responses=ACCEPTED)
-    def post(self, call: Call) -> HttpResponse:
+    def get_queryset(self) -> QuerySet[models.Batch]:
+        return queries.listed_batches(self.call.actor)
+
+    def prepare_page(self, rows: list[models.Batch]) -> list[dict[str, Any]]:
+        return _with_counts(rows)
+
+    @operation(Action.MAKE_BATCHES, body=BatchOrderSerializer, responses=BATCH_RESPONSES)
+    def post(self, call: ApiCall) -> HttpResponse:
         """Pay for a batch of cards, which the worker then makes."""
         outcome = batches.order_batch(call.actor, **call.data)
         status = 200 if outcome.replay else 202
         return json_response(results.batch_result(outcome), status, replay=outcome.replay)
 
 
-class OneCardBatch(Endpoint):
+class OneCardBatch(ApiView):
     @operation(Action.READ, responses={200: BatchSerializer})
-    def get(self, call: Call, batch_id: int) -> HttpResponse:
-        return call.one(BatchSerializer, with_counts([models.Batch.find(call.actor, batch_id)])[0])
+    def get(self, call: ApiCall, batch_id: int) -> HttpResponse:
+        return call.respond(
+            BatchSerializer, _with_counts([models.Batch.find(call.actor, batch_id)])[0]
+        )
 
 
-class BatchCards(Endpoint):
-    @operation(Action.READ_CODES, query=PagedSerializer, responses={200: Page(CardSerializer)})
-    def get(self, call: Call, batch_id: int) -> HttpResponse:
-        """A ready batch's cards, with their codes. Each reading goes in the audit log."""
-        cards = batches.read_codes(call.actor, batch_id, **call.data)
-        return call.page(CardSerializer, cards, order="position")
+class BatchCards(ApiListView):
+    """A ready batch's cards, with their codes. Each reading goes in the audit log."""
+
+    read_action = Action.READ_CODES
+    serializer_class = CardSerializer
+    cursor_field = "position"
+
+    def get_queryset(self) -> QuerySet[models.Card]:
+        return batches.read_codes(self.call.actor, self.kwargs["batch_id"], **self.call.data)
 
 
-class CardRedeem(Endpoint):
+class CardRedeem(ApiView):
     @operation(Action.REDEEM, body=RedeemingSerializer, responses={200: results.RedemptionResult})
-    def post(self, call: Call) -> HttpResponse:
+    def post(self, call: ApiCall) -> HttpResponse:
         """Spend a card for a subscriber. A replay has no `new_balance`."""
         outcome = redeem(call.actor, **call.data)
         result = results.redemption_result(
@@ -170,25 +172,25 @@ class CardRedeem(Endpoint):
         return json_response(result, replay=outcome.replay)
 
 
-class CardVoid(Endpoint):
-    @operation(Action.REVOKE, body=KeyedSerializer, responses=VOIDED)
-    def post(self, call: Call, card_id: int) -> HttpResponse:
+class CardVoid(ApiView):
+    @operation(Action.REVOKE, body=KeyedSerializer, responses=VOID_RESPONSES)
+    def post(self, call: ApiCall, card_id: int) -> HttpResponse:
         """Void an unused card, and return its face value to whoever paid for it."""
-        return voided(call, voids.void_card(call.actor, card_id=card_id, **call.data))
+        return _void_response(call, voids.void_card(call.actor, card_id=card_id, **call.data))
 
 
-class BatchVoid(Endpoint):
-    @operation(Action.REVOKE, body=VoidingSerializer, responses=VOIDED)
-    def post(self, call: Call, batch_id: int) -> HttpResponse:
+class BatchVoid(ApiView):
+    @operation(Action.REVOKE, body=VoidingSerializer, responses=VOID_RESPONSES)
+    def post(self, call: ApiCall, batch_id: int) -> HttpResponse:
         """Void a batch's unused cards, or a range of them."""
-        return voided(call, voids.void_batch(call.actor, batch_id=batch_id, **call.data))
+        return _void_response(call, voids.void_batch(call.actor, batch_id=batch_id, **call.data))
 
 
-class BatchSale(Endpoint):
+class BatchSale(ApiView):
     @operation(
         Action.SELL_CARD_STOCK, body=CardSaleSerializer, responses={200: results.CardSaleResult}
     )
-    def post(self, call: Call, batch_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, batch_id: int) -> HttpResponse:
         """Book the face value of a range of the ISP's own cards as money taken."""
         paid = call.given("method", "reference", "corrects", "paid_at")
         tender = Tender.given(call.actor, **paid)
@@ -197,11 +199,11 @@ class BatchSale(Endpoint):
         return json_response(results.sale_result(call.currency, outcome), replay=outcome.replay)
 
 
-class BatchWriteOff(Endpoint):
+class BatchWriteOff(ApiView):
     @operation(
         Action.CORRECT, body=CardWriteOffSerializer, responses={200: results.CardWriteOffResult}
     )
-    def post(self, call: Call, batch_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, batch_id: int) -> HttpResponse:
         """Void a batch's expired cards, and refund nobody."""
         outcome = sales.write_off_cards(call.actor, batch_id=batch_id, **call.data)
         result = results.write_off_result(call.currency, outcome)

@@ -2,19 +2,19 @@
 
 from io import BytesIO
 
+from django.db.models import QuerySet
 from django.http import FileResponse, HttpResponse
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
 
-from cards.models import MAX_LOGIN_URL_LENGTH, PrintFormat
+from cards.models import MAX_LOGIN_URL_LENGTH, PrintFormat, Printout
 from cards.printing import services
 from tenants.roles import Action
-from web.api.endpoint import Call, Endpoint, operation
-from web.api.fields import InstantField, TextField, WholeNumberField
-from web.api.paging import PagedSerializer
-from web.api.schema import Page
-from web.api.serializers import InputSerializer, OutputSerializer
+from web.api.fields import TextField, WholeNumberField
+from web.api.generics import ApiListView
+from web.api.serializers import InputSerializer, ModelOutputSerializer
+from web.api.views import ApiCall, ApiView, operation
 
 
 class PrintoutOrderSerializer(InputSerializer):
@@ -27,43 +27,47 @@ class PrintoutOrderSerializer(InputSerializer):
     )
 
 
-class PrintoutSerializer(OutputSerializer):
-    id = serializers.IntegerField()
-    batch_id = serializers.IntegerField()
+class PrintoutSerializer(ModelOutputSerializer):
     format = serializers.CharField()
     status = serializers.CharField(help_text="`pending`, `ready` or `failed`.")
-    first_position = serializers.IntegerField()
-    last_position = serializers.IntegerField()
-    count = serializers.IntegerField(allow_null=True)
-    expires_at = InstantField()
+
+    class Meta:
+        model = Printout
+        fields = [
+            "id", "batch_id", "format", "status", "first_position", "last_position", "count",
+            "expires_at",
+        ]  # fmt: skip
 
 
-class BatchPrintouts(Endpoint):
+class BatchPrintouts(ApiView):
     @operation(Action.READ_CODES, body=PrintoutOrderSerializer, responses={202: PrintoutSerializer})
-    def post(self, call: Call, batch_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, batch_id: int) -> HttpResponse:
         """Order a PDF of vouchers, or a CSV, of a batch's unused cards."""
         printout = services.order_printout(call.actor, batch_id=batch_id, **call.data)
-        return call.one(PrintoutSerializer, printout, 202)
+        return call.respond(PrintoutSerializer, printout, 202)
 
 
-class Printouts(Endpoint):
-    @operation(Action.READ_CODES, query=PagedSerializer, responses={200: Page(PrintoutSerializer)})
-    def get(self, call: Call) -> HttpResponse:
-        """The caller's own files."""
-        return call.page(PrintoutSerializer, services.printouts_of(call.actor))
+class Printouts(ApiListView):
+    """The caller's own files."""
+
+    read_action = Action.READ_CODES
+    serializer_class = PrintoutSerializer
+
+    def get_queryset(self) -> QuerySet[Printout]:
+        return services.printouts_of(self.call.actor)
 
 
-class OnePrintout(Endpoint):
+class OnePrintout(ApiView):
     @operation(Action.READ_CODES, responses={200: PrintoutSerializer})
-    def get(self, call: Call, printout_id: int) -> HttpResponse:
-        return call.one(PrintoutSerializer, services.find_printout(call.actor, printout_id))
+    def get(self, call: ApiCall, printout_id: int) -> HttpResponse:
+        return call.respond(PrintoutSerializer, services.find_printout(call.actor, printout_id))
 
 
-class PrintoutDownload(Endpoint):
+class PrintoutDownload(ApiView):
     @operation(
         Action.READ_CODES, responses={(200, "application/pdf", "text/csv"): OpenApiTypes.BINARY}
     )
-    def get(self, call: Call, printout_id: int) -> FileResponse:
+    def get(self, call: ApiCall, printout_id: int) -> FileResponse:
         """Each download goes in the audit log."""
         name, content = services.read_printout(call.actor, printout_id)
         headers = {"Cache-Control": "no-store"}

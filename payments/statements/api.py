@@ -3,6 +3,7 @@
 import base64
 from typing import Any, TypedDict
 
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import path
 from drf_spectacular.utils import extend_schema_field
@@ -28,14 +29,13 @@ from payments.statements.services import (
 )
 from tenants.roles import Action
 from wallets.models import MAX_METHOD_LENGTH
-from web.api.endpoint import Call, Endpoint, operation
-from web.api.fields import AmountField, InstantField, TextField, WholeNumberField
-from web.api.paging import PagedSerializer
-from web.api.schema import Page
-from web.api.serializers import InputSerializer, KeyedSerializer, OutputSerializer
+from web.api.fields import AmountField, TextField, WholeNumberField
+from web.api.generics import ApiDetailView, ApiListView
+from web.api.serializers import InputSerializer, KeyedSerializer, ModelOutputSerializer
+from web.api.views import ApiCall, ApiView, operation
 from web.api.wire import json_response
 
-MAX_BODY_BYTES = 16 * 2**20
+MAX_STATEMENT_BODY_BYTES = 16 * 2**20
 MAX_TEXT_LENGTH = 210  # of a header or a value
 
 
@@ -48,7 +48,7 @@ class Base64Field(serializers.Field[bytes, Any, str, Any]):
             raise serializers.ValidationError("Give the file's bytes in base64.") from None
 
 
-def _texts() -> serializers.DictField:
+def _text_mapping_field() -> serializers.DictField:
     child = serializers.CharField(allow_blank=True, max_length=MAX_TEXT_LENGTH)
     return serializers.DictField(child=child, required=False)
 
@@ -57,11 +57,11 @@ class StatementFileSerializer(InputSerializer):
     """A file, and what it cannot say for itself. A saved layout fills in what is left out."""
 
     file = Base64Field()
-    columns = _texts()
+    columns = _text_mapping_field()
     ignored = serializers.ListField(
         child=serializers.CharField(max_length=MAX_TEXT_LENGTH), required=False
     )
-    meanings = serializers.DictField(child=_texts(), required=False)
+    meanings = serializers.DictField(child=_text_mapping_field(), required=False)
     unit = serializers.ChoiceField(AmountUnit.values, required=False)
     date_order = serializers.ChoiceField(["dmy", "mdy"], required=False)
     decimal_mark = serializers.ChoiceField([".", ","], required=False)
@@ -109,36 +109,32 @@ class StatementReport(TypedDict):
     columns: dict[str, str]
 
 
-class StatementLayoutSerializer(OutputSerializer):
-    id = serializers.IntegerField()
-    name = serializers.CharField()
+class StatementLayoutSerializer(ModelOutputSerializer):
     headers = serializers.ListField(child=serializers.CharField())
     choices = serializers.DictField()
-    saved_at = InstantField()
+
+    class Meta:
+        model = SavedLayout
+        fields = ["id", "name", "headers", "choices", "saved_at"]
 
 
-class StatementRowFilterSerializer(PagedSerializer):
+class StatementRowQuerySerializer(InputSerializer):
     status = serializers.ChoiceField(ReviewStatus.values, required=False)
 
 
-class StatementRowSerializer(OutputSerializer):
-    id = serializers.IntegerField()
+class StatementRowSerializer(ModelOutputSerializer):
     status = serializers.CharField(help_text=", ".join(ReviewStatus.values))
     reason = serializers.CharField()
     message = serializers.CharField(source="why")
-    is_reversal = serializers.BooleanField()
-    method = serializers.CharField()
-    reference = serializers.CharField()
     amount = serializers.CharField(source="amount_as_read")
-    currency = serializers.CharField()
-    paid_at = InstantField()
-    account = serializers.CharField()
-    phone = serializers.CharField()
-    payer_name = serializers.CharField()
-    description = serializers.CharField()
-    user_id = serializers.IntegerField(source="subscriber_id", allow_null=True)
-    journal_id = serializers.IntegerField(source="line_id", allow_null=True)
-    payment_id = serializers.IntegerField(allow_null=True)
+
+    class Meta:
+        model = StatementRow
+        fields = [
+            "id", "status", "reason", "message", "is_reversal", "method", "reference", "amount",
+            "currency", "paid_at", "account", "phone", "payer_name", "description", "user_id",
+            "journal_id", "payment_id",
+        ]  # fmt: skip
 
 
 class RowAssignmentSerializer(KeyedSerializer):
@@ -158,18 +154,18 @@ class RowResult(TypedDict):
     replay: bool
 
 
-def _choices(call: Call) -> LayoutChoices:
+def _read_choices(call: ApiCall) -> LayoutChoices:
     return LayoutChoices.from_json(call.given(*LayoutChoices().as_json()))
 
 
-def _reconciled(call: Call, *, apply: bool) -> HttpResponse:
-    terms = {"choices": _choices(call), "apply": apply, **call.given("method")}
+def _reconcile(call: ApiCall, *, apply: bool) -> HttpResponse:
+    terms = {"choices": _read_choices(call), "apply": apply, **call.given("method")}
     allow_long_work()
     result = reconcile_statement(call.actor, call.data["file"], **terms)
     return json_response(result.as_json(call.actor.tenant))
 
 
-def _decided(outcome: Outcome[RowDecision]) -> HttpResponse:
+def _decision_response(outcome: Outcome[RowDecision]) -> HttpResponse:
     decision, replay = outcome.record, outcome.replay
     result = RowResult(
         row_id=decision.row_id,
@@ -180,91 +176,82 @@ def _decided(outcome: Outcome[RowDecision]) -> HttpResponse:
     return json_response(result, replay=replay)
 
 
-class StatementCheck(Endpoint):
-    max_body_bytes = MAX_BODY_BYTES
+class StatementCheck(ApiView):
+    max_body_bytes = MAX_STATEMENT_BODY_BYTES
 
     @operation(Action.AUDIT, body=StatementSerializer, responses={200: StatementReport})
-    def post(self, call: Call) -> HttpResponse:
+    def post(self, call: ApiCall) -> HttpResponse:
         """Hold a statement against the books. Nothing changes."""
-        return _reconciled(call, apply=False)
+        return _reconcile(call, apply=False)
 
 
-class StatementApply(Endpoint):
-    max_body_bytes = MAX_BODY_BYTES
+class StatementApply(ApiView):
+    max_body_bytes = MAX_STATEMENT_BODY_BYTES
 
     @operation(Action.MANAGE, body=StatementSerializer, responses={200: StatementReport})
-    def post(self, call: Call) -> HttpResponse:
+    def post(self, call: ApiCall) -> HttpResponse:
         """Record what the books lack. Each reference is its own key, so it is safe to repeat."""
-        return _reconciled(call, apply=True)
+        return _reconcile(call, apply=True)
 
 
-class StatementLayouts(Endpoint):
-    max_body_bytes = MAX_BODY_BYTES
-
-    @operation(
-        Action.AUDIT, query=PagedSerializer, responses={200: Page(StatementLayoutSerializer)}
-    )
-    def get(self, call: Call) -> HttpResponse:
-        return call.page(StatementLayoutSerializer, SavedLayout.visible_to(call.actor))
+class StatementLayouts(ApiListView):
+    max_body_bytes = MAX_STATEMENT_BODY_BYTES
+    read_action = Action.AUDIT
+    serializer_class = StatementLayoutSerializer
 
     @operation(
         Action.MANAGE, body=NewStatementLayoutSerializer, responses={200: StatementLayoutSerializer}
     )
-    def post(self, call: Call) -> HttpResponse:
+    def post(self, call: ApiCall) -> HttpResponse:
         """Save how this file is read, for every file with its headers."""
-        statement = read_with_saved_layout(call.actor, call.data["file"], _choices(call))
+        statement = read_with_saved_layout(call.actor, call.data["file"], _read_choices(call))
         layout = save_layout(call.actor, statement, name=call.data["name"])
-        return call.one(StatementLayoutSerializer, layout)
+        return call.respond(StatementLayoutSerializer, layout)
 
 
-class OneStatementLayout(Endpoint):
-    @operation(Action.AUDIT, responses={200: StatementLayoutSerializer})
-    def get(self, call: Call, layout_id: int) -> HttpResponse:
-        return call.one(StatementLayoutSerializer, SavedLayout.find(call.actor, layout_id))
+class OneStatementLayout(ApiDetailView):
+    read_action = Action.AUDIT
+    serializer_class = StatementLayoutSerializer
 
     @operation(Action.MANAGE, responses={204: None})
-    def delete(self, call: Call, layout_id: int) -> HttpResponse:
+    def delete(self, call: ApiCall, layout_id: int) -> HttpResponse:
         delete_layout(call.actor, layout_id)
         return HttpResponse(status=204)
 
 
-class StatementRows(Endpoint):
-    @operation(
-        Action.AUDIT,
-        query=StatementRowFilterSerializer,
-        responses={200: Page(StatementRowSerializer)},
-    )
-    def get(self, call: Call) -> HttpResponse:
-        return call.page(
-            StatementRowSerializer, rows_with_status(call.actor, call.data.get("status"))
-        )
+class StatementRows(ApiListView):
+    read_action = Action.AUDIT
+    serializer_class = StatementRowSerializer
+    query_class = StatementRowQuerySerializer
+
+    def get_queryset(self) -> QuerySet[StatementRow]:
+        return rows_with_status(self.call.actor, self.call.data.get("status"))
 
 
-class OneStatementRow(Endpoint):
-    @operation(Action.AUDIT, responses={200: StatementRowSerializer})
-    def get(self, call: Call, row_id: int) -> HttpResponse:
-        return call.one(StatementRowSerializer, StatementRow.find(call.actor, row_id))
+class OneStatementRow(ApiDetailView):
+    read_action = Action.AUDIT
+    serializer_class = StatementRowSerializer
 
 
-class StatementRowAssign(Endpoint):
+class StatementRowAssign(ApiView):
     @operation(Action.MANAGE, body=RowAssignmentSerializer, responses={200: RowResult})
-    def post(self, call: Call, row_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, row_id: int) -> HttpResponse:
         """Record the row as a payment to a subscriber or a reseller."""
-        return _decided(assign_row(call.actor, row_id=row_id, **call.data))
+        return _decision_response(assign_row(call.actor, row_id=row_id, **call.data))
 
 
-class StatementRowLink(Endpoint):
+class StatementRowLink(ApiView):
     @operation(Action.MANAGE, body=RowLinkSerializer, responses={200: RowResult})
-    def post(self, call: Call, row_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, row_id: int) -> HttpResponse:
         """Say that a journal line is this row, so that its money is counted once."""
-        return _decided(link_row(call.actor, row_id=row_id, **call.data))
+        return _decision_response(link_row(call.actor, row_id=row_id, **call.data))
 
 
-class StatementRowDismiss(Endpoint):
+class StatementRowDismiss(ApiView):
     @operation(Action.MANAGE, body=KeyedSerializer, responses={200: RowResult})
-    def post(self, call: Call, row_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, row_id: int) -> HttpResponse:
         """Say that the row needs no booking."""
-        return _decided(dismiss_row(call.actor, row_id=row_id, **call.data))
+        return _decision_response(dismiss_row(call.actor, row_id=row_id, **call.data))
 
 
 urlpatterns = [

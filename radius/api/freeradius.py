@@ -19,71 +19,73 @@ from radius.packets import (
     RefreshRequest,
 )
 from tenants.roles import Action
-from web.api.endpoint import Call, Endpoint, operation
+from web.api.views import ApiCall, ApiView, operation
 from web.api.wire import MAX_BODY_BYTES, TooLarge, json_response
 
 ATTRIBUTES = OpenApiTypes.OBJECT
 
 
-class RadiusLogin(Endpoint):
+class RadiusLogin(ApiView):
     @extend_schema(request=ATTRIBUTES)
     @operation(Action.SERVE_RADIUS, responses={200: ATTRIBUTES, 401: ATTRIBUTES})
-    def post(self, call: Call) -> HttpResponse:
+    def post(self, call: ApiCall) -> HttpResponse:
         """Give FreeRADIUS a password to check and, for an ordinary login, what it grants."""
-        check = begin_login(call.actor, LoginRequest.read(_packet(call)))
+        check = begin_login(call.actor, LoginRequest.read(_read_packet(call)))
         if isinstance(check, Rejection):
-            return _refuse(check)
+            return _rejection_response(check)
         return json_response(replies.password_check(check))
 
 
-class RadiusLoginChecked(Endpoint):
+class RadiusLoginChecked(ApiView):
     @extend_schema(request=ATTRIBUTES)
     @operation(Action.SERVE_RADIUS, responses={200: ATTRIBUTES, 401: ATTRIBUTES})
-    def post(self, call: Call) -> HttpResponse:
+    def post(self, call: ApiCall) -> HttpResponse:
         """Once FreeRADIUS has checked the password: a voucher's grant, or a refusal's reason."""
-        packet = _packet(call)
+        packet = _read_packet(call)
         request = LoginRequest.read(packet)
         answer = finish_login(call.actor, request, was_right=packet.text(PASSWORD_CHECK) == "right")
         if isinstance(answer, Rejection):
-            return _refuse(answer)
+            return _rejection_response(answer)
         return json_response(replies.acceptance(answer))
 
 
-class RadiusAccounting(Endpoint):
+class RadiusAccounting(ApiView):
     @extend_schema(request=ATTRIBUTES)
     @operation(Action.SERVE_RADIUS, responses={204: None})
-    def post(self, call: Call) -> HttpResponse:
+    def post(self, call: ApiCall) -> HttpResponse:
         """Count a session's bytes. A repeat or an unknown user is acknowledged like any other."""
-        record_accounting(call.actor, AccountingReport.read(_packet(call), received_at=clock.now()))
+        record_accounting(
+            call.actor, AccountingReport.read(_read_packet(call), received_at=clock.now())
+        )
         return HttpResponse(status=204)
 
 
-class RadiusRouters(Endpoint):
+class RadiusRouters(ApiView):
     @extend_schema(request=ATTRIBUTES)
     @operation(Action.SERVE_RADIUS, responses={200: ATTRIBUTES})
-    def post(self, call: Call) -> HttpResponse:
+    def post(self, call: ApiCall) -> HttpResponse:
         """Give FreeRADIUS every enabled router's address and secret."""
-        routers = refresh_routers(call.actor, RefreshRequest.read(_packet(call)))
+        routers = refresh_routers(call.actor, RefreshRequest.read(_read_packet(call)))
         return json_response(replies.router_list(routers))
 
 
-class RadiusRouter(Endpoint):
+class RadiusRouter(ApiView):
     @extend_schema(request=ATTRIBUTES)
     @operation(Action.SERVE_RADIUS, responses={200: ATTRIBUTES})
-    def post(self, call: Call) -> HttpResponse:
+    def post(self, call: ApiCall) -> HttpResponse:
         """One router's secret, so that 0.2.0's configuration works until it is replaced."""
-        router = look_up_router(call.actor, PacketOrigin.read(_packet(call)))
+        router = look_up_router(call.actor, PacketOrigin.read(_read_packet(call)))
         return json_response(replies.router_secret(router))
 
 
-def _packet(call: Call) -> Packet:
+def _read_packet(call: ApiCall) -> Packet:
     body = call.request._request.read(MAX_BODY_BYTES + 1)
     if len(body) > MAX_BODY_BYTES:
         raise TooLarge("The body is over 1 MiB.")
     return Packet(body)
 
 
-def _refuse(rejection: Rejection) -> HttpResponse:
+def _rejection_response(rejection: Rejection) -> HttpResponse:
     return json_response(replies.rejection(rejection), 401)  # rlm_rest drops the body of a 403
 
 

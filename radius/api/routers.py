@@ -1,5 +1,6 @@
 """Routers, and the sessions that they report."""
 
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import path
 from rest_framework import serializers
@@ -9,11 +10,10 @@ from radius import models, queries
 from radius.disconnects import request_disconnect
 from radius.routers import add_router, edit_router
 from tenants.roles import Action
-from web.api.endpoint import Call, Endpoint, operation
-from web.api.fields import InstantField, WholeNumberField
-from web.api.paging import PagedSerializer
-from web.api.schema import Page
-from web.api.serializers import InputSerializer, OutputSerializer
+from web.api.fields import WholeNumberField
+from web.api.generics import ApiDetailView, ApiListView
+from web.api.serializers import InputSerializer, ModelOutputSerializer
+from web.api.views import ApiCall, ApiView, operation
 
 
 class RouterDetailsSerializer(InputSerializer):
@@ -28,84 +28,78 @@ class RouterDetailsSerializer(InputSerializer):
     enabled = serializers.BooleanField(required=False)
 
 
-class RouterSerializer(OutputSerializer):
-    id = serializers.IntegerField()
-    name = serializers.CharField()
-    address = serializers.CharField()
+class RouterSerializer(ModelOutputSerializer):
     kind = serializers.CharField()
-    disconnect_port = serializers.IntegerField(allow_null=True)
-    require_message_authenticator = serializers.BooleanField()
-    enabled = serializers.BooleanField()
-    last_heard_at = InstantField(allow_null=True)
+
+    class Meta:
+        model = models.Router
+        fields = [
+            "id", "name", "address", "kind", "disconnect_port", "require_message_authenticator",
+            "enabled", "last_heard_at",
+        ]  # fmt: skip
 
 
-class Routers(Endpoint):
-    @operation(Action.READ, query=PagedSerializer, responses={200: Page(RouterSerializer)})
-    def get(self, call: Call) -> HttpResponse:
-        return call.page(RouterSerializer, models.Router.visible_to(call.actor))
+class Routers(ApiListView):
+    read_action = Action.READ
+    serializer_class = RouterSerializer
 
     @operation(Action.MANAGE, body=RouterDetailsSerializer, responses={201: RouterSerializer})
-    def post(self, call: Call) -> HttpResponse:
+    def post(self, call: ApiCall) -> HttpResponse:
         """With no `secret`, a random one is made. The router's page shows it to an owner."""
-        return call.one(RouterSerializer, add_router(call.actor, **call.data), 201)
+        return call.respond(RouterSerializer, add_router(call.actor, **call.data), 201)
 
 
-class OneRouter(Endpoint):
-    @operation(Action.READ, responses={200: RouterSerializer})
-    def get(self, call: Call, router_id: int) -> HttpResponse:
-        return call.one(RouterSerializer, models.Router.find(call.actor, router_id))
+class OneRouter(ApiDetailView):
+    read_action = Action.READ
+    serializer_class = RouterSerializer
 
     @operation(Action.REVOKE, body=RouterDetailsSerializer, responses={200: RouterSerializer})
-    def patch(self, call: Call, router_id: int) -> HttpResponse:
-        return call.one(RouterSerializer, edit_router(call.actor, router_id, **call.data))
+    def patch(self, call: ApiCall, router_id: int) -> HttpResponse:
+        return call.respond(RouterSerializer, edit_router(call.actor, router_id, **call.data))
 
 
-class SessionFilterSerializer(PagedSerializer):
+class SessionQuerySerializer(InputSerializer):
     user_id = WholeNumberField(required=False, source="subscriber_id")
     router_id = WholeNumberField(required=False)
     online = serializers.BooleanField(required=False)
 
 
-class SessionSerializer(OutputSerializer):
-    id = serializers.IntegerField()
-    user_id = serializers.IntegerField(source="subscriber_id")
-    router_id = serializers.IntegerField(allow_null=True)
-    acct_session_id = serializers.CharField()
+class SessionSerializer(ModelOutputSerializer):
     device = serializers.CharField(help_text="Its Calling-Station-Id, usually a MAC.")
-    address = serializers.CharField()
     online = serializers.SerializerMethodField()
-    in_expired_pool = serializers.BooleanField()
-    started_at = InstantField()
-    last_seen_at = InstantField()
-    ended_at = InstantField(allow_null=True)
-    end_cause = serializers.CharField()
-    disconnect_reason = serializers.CharField()
-    seconds = serializers.IntegerField()
-    upload_bytes = serializers.IntegerField()
-    download_bytes = serializers.IntegerField()
+
+    class Meta:
+        model = models.Session
+        fields = [
+            "id", "user_id", "router_id", "acct_session_id", "device", "address", "online",
+            "in_expired_pool", "started_at", "last_seen_at", "ended_at", "end_cause",
+            "disconnect_reason", "seconds", "upload_bytes", "download_bytes",
+        ]  # fmt: skip
 
     def get_online(self, session: models.Session) -> bool:
         return session.is_online(clock.now())
 
 
-class Sessions(Endpoint):
-    @operation(Action.READ, query=SessionFilterSerializer, responses={200: Page(SessionSerializer)})
-    def get(self, call: Call) -> HttpResponse:
-        filters = call.given("subscriber_id", "router_id", "online")
-        return call.page(SessionSerializer, queries.sessions(call.actor, **filters))
+class Sessions(ApiListView):
+    read_action = Action.READ
+    serializer_class = SessionSerializer
+    query_class = SessionQuerySerializer
+
+    def get_queryset(self) -> QuerySet[models.Session]:
+        wanted = self.call.given("subscriber_id", "router_id", "online")
+        return queries.sessions(self.call.actor, **wanted)
 
 
-class OneSession(Endpoint):
-    @operation(Action.READ, responses={200: SessionSerializer})
-    def get(self, call: Call, session_id: int) -> HttpResponse:
-        return call.one(SessionSerializer, models.Session.find(call.actor, session_id))
+class OneSession(ApiDetailView):
+    read_action = Action.READ
+    serializer_class = SessionSerializer
 
 
-class DisconnectSession(Endpoint):
+class DisconnectSession(ApiView):
     @operation(Action.DISCONNECT, responses={202: SessionSerializer})
-    def post(self, call: Call, session_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, session_id: int) -> HttpResponse:
         """Have its router asked to end it. Asking again changes nothing, so it needs no key."""
-        return call.one(SessionSerializer, request_disconnect(call.actor, session_id), 202)
+        return call.respond(SessionSerializer, request_disconnect(call.actor, session_id), 202)
 
 
 urlpatterns = [

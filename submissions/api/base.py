@@ -1,6 +1,6 @@
 """Where /v1 differs from /api/v1."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, NotRequired, TypedDict
 
 from django.http import HttpResponse
@@ -11,10 +11,10 @@ from rest_framework.fields import empty
 from core import exact_json
 from core.errors import Invalid
 from core.keys import validate_key
-from web.api.endpoint import Endpoint
 from web.api.fields import KeyField
-from web.api.schema import EndpointSchema
+from web.api.schema import ApiSchema
 from web.api.serializers import InputSerializer
+from web.api.views import ApiView
 
 
 class V1Error(TypedDict):
@@ -26,11 +26,11 @@ class V1Error(TypedDict):
     status: NotRequired[str]
 
 
-class V1Schema(EndpointSchema):
+class V1Schema(ApiSchema):
     error = V1Error
 
 
-class V1Endpoint(Endpoint):
+class V1View(ApiView):
     schema = V1Schema()
 
 
@@ -49,7 +49,7 @@ class IdempotencyKeyField(KeyField):
 
 
 @extend_schema_field({"type": "object", "additionalProperties": {}})
-class DocumentField(serializers.Field[dict[str, Any], Any, Any, Any]):
+class JsonObjectField(serializers.Field[dict[str, Any], Any, Any, Any]):
     def to_internal_value(self, data: Any) -> dict[str, Any]:
         if not isinstance(data, dict):
             raise serializers.ValidationError("Give a JSON object.")
@@ -60,14 +60,12 @@ class NothingSerializer(InputSerializer):
     """The body of a call that takes no field."""
 
 
-def answer(data: Mapping[str, Any], status: int = 200, *, replay: bool = False) -> HttpResponse:
+def v1_response(
+    data: Mapping[str, Any], status: int = 200, *, replay: bool = False
+) -> HttpResponse:
     headers = {"Idempotent-Replayed": "true"} if replay else {}
     return HttpResponse(f"{exact_json.dumps(data)}\n", "application/json", status, headers=headers)
 
 
-def keyed_answer(data: Mapping[str, Any], replay: bool) -> HttpResponse:
-    return answer({**data, "idempotent": replay}, 200 if replay else 201, replay=replay)
-
-
-def page_answer(results: Iterable[Mapping[str, Any]], next_url: str | None) -> HttpResponse:
-    return answer({"results": list(results), "next": next_url})
+def keyed_response(data: Mapping[str, Any], replay: bool) -> HttpResponse:
+    return v1_response({**data, "idempotent": replay}, 200 if replay else 201, replay=replay)

@@ -1,5 +1,6 @@
 """Credits, which are the caller's own wallet, and their purchase."""
 
+from functools import partial
 from typing import TypedDict
 
 from django.http import HttpResponse
@@ -9,20 +10,19 @@ from rest_framework import serializers
 from submissions.api.base import (
     IdempotencyKeyField,
     NothingSerializer,
-    V1Endpoint,
-    answer,
-    keyed_answer,
-    page_answer,
+    V1View,
+    keyed_response,
+    v1_response,
 )
 from submissions.models import Purchase, PurchaseStatus
 from submissions.purchases import ask_for_credits, cancel_purchase, confirm_purchase
 from submissions.results import PurchaseAnswer, purchase_answer
 from tenants.roles import Action
 from wallets.models import MAX_METHOD_LENGTH, MAX_REFERENCE_LENGTH, Wallet
-from web.api.endpoint import Call, operation
 from web.api.fields import AmountField, DateOrInstantField, TextField
-from web.api.paging import PagedSerializer, page_of
+from web.api.paging import PagingFields, PagingSerializer, paginate
 from web.api.serializers import InputSerializer
+from web.api.views import ApiCall, operation
 
 
 class PurchaseOrderSerializer(InputSerializer):
@@ -38,7 +38,7 @@ class PurchasePaymentSerializer(InputSerializer):
     paidAt = DateOrInstantField(source="paid_at", required=False, allow_null=True)
 
 
-class PurchaseFiltersSerializer(PagedSerializer):
+class PurchaseQuerySerializer(PagingSerializer):
     status = serializers.ChoiceField(PurchaseStatus.values, required=False, allow_blank=True)
 
 
@@ -51,58 +51,59 @@ class OrderedPurchase(PurchaseAnswer):
     idempotent: bool
 
 
-class PurchasePage(TypedDict):
+class PurchasePage(PagingFields):
     results: list[PurchaseAnswer]
-    next: str | None
 
 
-class CreditBalance(V1Endpoint):
+class CreditBalance(V1View):
     @operation(Action.READ, responses={200: Balance})
-    def get(self, call: Call) -> HttpResponse:
+    def get(self, call: ApiCall) -> HttpResponse:
         balance = Wallet.of(call.actor.tenant).get(manager=call.actor.manager).balance
-        return answer(Balance(balance=call.currency.text(balance), currency=call.currency.code))
+        return v1_response(
+            Balance(balance=call.currency.text(balance), currency=call.currency.code)
+        )
 
 
-class Purchases(V1Endpoint):
-    @operation(Action.READ, query=PurchaseFiltersSerializer, responses={200: PurchasePage})
-    def get(self, call: Call) -> HttpResponse:
+class Purchases(V1View):
+    @operation(Action.READ, query=PurchaseQuerySerializer, responses={200: PurchasePage})
+    def get(self, call: ApiCall) -> HttpResponse:
         rows = Purchase.visible_to(call.actor)
         if status := call.data.get("status"):
             rows = rows.filter(status=status)
-        page, next_url = page_of(call.request._request, call.data, rows, "id")
-        return page_answer((purchase_answer(call.currency, row) for row in page), next_url)
+        serialize = partial(purchase_answer, call.currency)
+        return v1_response(paginate(call.request, call.data, rows, serialize))
 
     @operation(
         Action.ORDER_SUBMISSIONS,
         body=PurchaseOrderSerializer,
         responses={201: OrderedPurchase, 200: OrderedPurchase},
     )
-    def post(self, call: Call) -> HttpResponse:
+    def post(self, call: ApiCall) -> HttpResponse:
         """Ask to buy credits. Quote `reference` when you pay; they come when an owner confirms."""
         outcome = ask_for_credits(call.actor, **call.data)
-        return keyed_answer(purchase_answer(call.currency, outcome.record), outcome.replay)
+        return keyed_response(purchase_answer(call.currency, outcome.record), outcome.replay)
 
 
-class OnePurchase(V1Endpoint):
+class OnePurchase(V1View):
     @operation(Action.READ, responses={200: PurchaseAnswer})
-    def get(self, call: Call, intent_id: int) -> HttpResponse:
-        return answer(purchase_answer(call.currency, Purchase.find(call.actor, intent_id)))
+    def get(self, call: ApiCall, intent_id: int) -> HttpResponse:
+        return v1_response(purchase_answer(call.currency, Purchase.find(call.actor, intent_id)))
 
 
-class ConfirmPurchase(V1Endpoint):
+class ConfirmPurchase(V1View):
     @operation(Action.FUND, body=PurchasePaymentSerializer, responses={200: PurchaseAnswer})
-    def post(self, call: Call, intent_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, intent_id: int) -> HttpResponse:
         """Say that the money has come. The buyer is credited once."""
         outcome = confirm_purchase(call.actor, purchase_id=intent_id, **call.data)
-        return answer(purchase_answer(call.currency, outcome.record), replay=outcome.replay)
+        return v1_response(purchase_answer(call.currency, outcome.record), replay=outcome.replay)
 
 
-class CancelPurchase(V1Endpoint):
+class CancelPurchase(V1View):
     @operation(Action.ORDER_SUBMISSIONS, body=NothingSerializer, responses={200: PurchaseAnswer})
-    def post(self, call: Call, intent_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, intent_id: int) -> HttpResponse:
         """Close a pending purchase that will not be paid."""
         outcome = cancel_purchase(call.actor, purchase_id=intent_id)
-        return answer(purchase_answer(call.currency, outcome.record), replay=outcome.replay)
+        return v1_response(purchase_answer(call.currency, outcome.record), replay=outcome.replay)
 
 
 urlpatterns = [

@@ -5,13 +5,13 @@ from typing import TypedDict
 from django.http import HttpResponse
 from django.urls import path
 
-from submissions.api.base import V1Endpoint, answer
+from submissions.api.base import V1View, v1_response
 from submissions.models import Rate
 from submissions.rates import remove_rate, set_rate
 from tenants.roles import Action
-from web.api.endpoint import Call, operation
 from web.api.fields import AmountField
 from web.api.serializers import InputSerializer
+from web.api.views import ApiCall, operation
 
 
 class RatePriceSerializer(InputSerializer):
@@ -28,27 +28,27 @@ class RateCardAnswer(TypedDict):
     rates: list[RateAnswer]
 
 
-def _card(call: Call) -> HttpResponse:
+def _rate_card_response(call: ApiCall) -> HttpResponse:
     rows = Rate.visible_to(call.actor).order_by("id")
     rates = [RateAnswer(type=rate.type, price=call.currency.text(rate.price)) for rate in rows]
-    return answer(RateCardAnswer(currency=call.currency.code, rates=rates))
+    return v1_response(RateCardAnswer(currency=call.currency.code, rates=rates))
 
 
-class RateCard(V1Endpoint):
+class RateCard(V1View):
     @operation(Action.READ, responses={200: RateCardAnswer})
-    def get(self, call: Call) -> HttpResponse:
-        return _card(call)
+    def get(self, call: ApiCall) -> HttpResponse:
+        return _rate_card_response(call)
 
 
-class OneRate(V1Endpoint):
+class OneRate(V1View):
     @operation(Action.MANAGE, body=RatePriceSerializer, responses={200: RateCardAnswer})
-    def put(self, call: Call, type: str) -> HttpResponse:
+    def put(self, call: ApiCall, type: str) -> HttpResponse:
         """Add a type or reprice it. Submissions already made keep their price."""
         set_rate(call.actor, type=type, **call.data)
-        return _card(call)
+        return _rate_card_response(call)
 
     @operation(Action.MANAGE, responses={204: None})
-    def delete(self, call: Call, type: str) -> HttpResponse:
+    def delete(self, call: ApiCall, type: str) -> HttpResponse:
         """Stop offering a type."""
         remove_rate(call.actor, type=type)
         return HttpResponse(status=204)

@@ -2,6 +2,7 @@
 
 from typing import TypedDict
 
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import path
 from rest_framework import serializers
@@ -12,11 +13,10 @@ from tenants.roles import Action, Role
 from tenants.services import edit_manager, edit_tenant
 from tenants.tokens import issue_token, revoke_token
 from wallets.onboarding import add_manager
-from web.api.endpoint import Call, Endpoint, operation
-from web.api.fields import AmountField, InstantField, PercentField, TextField, WholeNumberField
-from web.api.paging import PagedSerializer
-from web.api.schema import Page
-from web.api.serializers import InputSerializer, OutputSerializer
+from web.api.fields import AmountField, PercentField, TextField, WholeNumberField
+from web.api.generics import ApiDetailView, ApiListView
+from web.api.serializers import InputSerializer, ModelOutputSerializer
+from web.api.views import ApiCall, ApiView, operation
 from web.api.wire import json_response
 
 
@@ -32,23 +32,24 @@ class ManagerDetailsSerializer(InputSerializer):
     language = TextField(8, help_text="Empty means the tenant's.")
 
 
-class ManagerSerializer(OutputSerializer):
-    id = serializers.IntegerField()
-    username = serializers.CharField()
-    role = serializers.ChoiceField(Role.values)
-    credit_limit = AmountField()
-    commission_percent = PercentField(places=2)
-    enabled = serializers.BooleanField()
-    phone = serializers.CharField()
-    email = serializers.CharField()
-    language = serializers.CharField()
+class ManagerSerializer(ModelOutputSerializer):
     balance = AmountField(source="wallet.balance")
+
+    class Meta:
+        model = models.Manager
+        fields = [
+            "id", "username", "role", "credit_limit", "commission_percent", "enabled", "phone",
+            "email", "language", "balance",
+        ]  # fmt: skip
 
 
 class MeSerializer(ManagerSerializer):
     tenant = serializers.CharField(source="tenant.slug")
     currency = serializers.CharField(source="tenant.currency_code")
     timezone = serializers.CharField(source="tenant.timezone")
+
+    class Meta(ManagerSerializer.Meta):
+        fields = [*ManagerSerializer.Meta.fields, "tenant", "currency", "timezone"]
 
 
 class TenantDetailsSerializer(InputSerializer):
@@ -69,23 +70,18 @@ class TenantDetailsSerializer(InputSerializer):
     brand_colour = TextField(7, help_text="Such as #0f766e.")
 
 
-class TenantSerializer(OutputSerializer):
-    slug = serializers.CharField()
-    name = serializers.CharField()
+class TenantSerializer(ModelOutputSerializer):
     currency = serializers.CharField(source="currency_code")
-    timezone = serializers.CharField()
-    address = serializers.CharField()
-    tax_id = serializers.CharField()
-    tax_percent = PercentField(places=3)
     country = serializers.SerializerMethodField()
     language = serializers.CharField()
-    quiet_from_hour = serializers.IntegerField()
-    quiet_until_hour = serializers.IntegerField()
-    expired_pool = serializers.CharField()
-    portal_enabled = serializers.BooleanField()
-    brand_colour = serializers.CharField()
-    series = serializers.IntegerField()
-    paused = serializers.BooleanField()
+
+    class Meta:
+        model = models.Tenant
+        fields = [
+            "slug", "name", "currency", "timezone", "address", "tax_id", "tax_percent", "country",
+            "language", "quiet_from_hour", "quiet_until_hour", "expired_pool", "portal_enabled",
+            "brand_colour", "series", "paused",
+        ]  # fmt: skip
 
     def get_country(self, tenant: models.Tenant) -> str:
         return country_of(tenant)
@@ -95,11 +91,10 @@ class TokenDetailsSerializer(InputSerializer):
     name = serializers.CharField(max_length=100)
 
 
-class TokenSerializer(OutputSerializer):
-    id = serializers.IntegerField()
-    name = serializers.CharField()
-    created_at = InstantField()
-    revoked_at = InstantField(allow_null=True)
+class TokenSerializer(ModelOutputSerializer):
+    class Meta:
+        model = models.Token
+        fields = ["id", "name", "created_at", "revoked_at"]
 
 
 class NewToken(TypedDict):
@@ -107,17 +102,17 @@ class NewToken(TypedDict):
     token: str
 
 
-class Caller(Endpoint):
+class Caller(ApiView):
     @operation(Action.READ, responses={200: MeSerializer})
-    def get(self, call: Call) -> HttpResponse:
+    def get(self, call: ApiCall) -> HttpResponse:
         """The manager whom the token names."""
-        return call.one(MeSerializer, call.actor.manager)
+        return call.respond(MeSerializer, call.actor.manager)
 
 
-class OwnTenant(Endpoint):
+class OwnTenant(ApiView):
     @operation(Action.READ, responses={200: TenantSerializer})
-    def get(self, call: Call) -> HttpResponse:
-        return call.one(TenantSerializer, models.Tenant.objects.get(id=call.actor.tenant.id))
+    def get(self, call: ApiCall) -> HttpResponse:
+        return call.respond(TenantSerializer, models.Tenant.objects.get(id=call.actor.tenant.id))
 
     @operation(
         Action.MANAGE,
@@ -125,26 +120,23 @@ class OwnTenant(Endpoint):
         responses={200: TenantSerializer},
         while_paused=True,
     )
-    def patch(self, call: Call) -> HttpResponse:
-        return call.one(TenantSerializer, edit_tenant(call.actor, **call.data))
+    def patch(self, call: ApiCall) -> HttpResponse:
+        return call.respond(TenantSerializer, edit_tenant(call.actor, **call.data))
 
 
-class Managers(Endpoint):
-    @operation(Action.READ, query=PagedSerializer, responses={200: Page(ManagerSerializer)})
-    def get(self, call: Call) -> HttpResponse:
-        return call.page(
-            ManagerSerializer, models.Manager.visible_to(call.actor).select_related("wallet")
-        )
+class Managers(ApiListView):
+    read_action = Action.READ
+    serializer_class = ManagerSerializer
+    select_related = ["wallet"]
 
     @operation(Action.MANAGE, body=ManagerDetailsSerializer, responses={201: ManagerSerializer})
-    def post(self, call: Call) -> HttpResponse:
-        return call.one(ManagerSerializer, add_manager(call.actor, **call.data), 201)
+    def post(self, call: ApiCall) -> HttpResponse:
+        return call.respond(ManagerSerializer, add_manager(call.actor, **call.data), 201)
 
 
-class OneManager(Endpoint):
-    @operation(Action.READ, responses={200: ManagerSerializer})
-    def get(self, call: Call, manager_id: int) -> HttpResponse:
-        return call.one(ManagerSerializer, models.Manager.find(call.actor, manager_id))
+class OneManager(ApiDetailView):
+    read_action = Action.READ
+    serializer_class = ManagerSerializer
 
     @operation(
         Action.MANAGE,
@@ -152,25 +144,27 @@ class OneManager(Endpoint):
         responses={200: ManagerSerializer},
         while_paused=True,
     )
-    def patch(self, call: Call, manager_id: int) -> HttpResponse:
-        return call.one(ManagerSerializer, edit_manager(call.actor, manager_id, **call.data))
+    def patch(self, call: ApiCall, manager_id: int) -> HttpResponse:
+        return call.respond(ManagerSerializer, edit_manager(call.actor, manager_id, **call.data))
 
 
-class Tokens(Endpoint):
-    @operation(Action.READ_SECRETS, query=PagedSerializer, responses={200: Page(TokenSerializer)})
-    def get(self, call: Call, manager_id: int) -> HttpResponse:
-        return call.page(TokenSerializer, models.Manager.find(call.actor, manager_id).tokens.all())
+class Tokens(ApiListView):
+    read_action = Action.READ_SECRETS
+    serializer_class = TokenSerializer
+
+    def get_queryset(self) -> QuerySet[models.Token]:
+        return models.Manager.find(self.call.actor, self.kwargs["manager_id"]).tokens.all()
 
     @operation(Action.MANAGE, body=TokenDetailsSerializer, responses={201: NewToken})
-    def post(self, call: Call, manager_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, manager_id: int) -> HttpResponse:
         """Make a token. This is the only time that it is shown."""
         token, secret = issue_token(call.actor, manager_id=manager_id, **call.data)
         return json_response(NewToken(id=token.id, token=secret), 201)
 
 
-class OneToken(Endpoint):
+class OneToken(ApiView):
     @operation(Action.REVOKE, responses={204: None})
-    def delete(self, call: Call, manager_id: int, token_id: int) -> HttpResponse:
+    def delete(self, call: ApiCall, manager_id: int, token_id: int) -> HttpResponse:
         """Revoke a token, from the next request on."""
         revoke_token(call.actor, manager_id=manager_id, token_id=token_id)
         return HttpResponse(status=204)

@@ -48,7 +48,7 @@ def test_no_model_shows_a_row_and_no_action_is_allowed(world, newcomer):
 
 def test_every_route_is_forbidden(world, newcomer, monkeypatch):
     actor = newcomer()
-    monkeypatch.setattr("web.api.endpoint.authenticate", lambda secret: actor)
+    monkeypatch.setattr("web.api.views.authenticate", lambda secret: actor)
     before = stored_rows(world.tenant)
 
     for (method, route), handler in HANDLERS.items():

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.urls import path
 from rest_framework import serializers
@@ -11,11 +11,10 @@ from core.keys import MAX_STORED_KEY_LENGTH
 from tenants.roles import Action
 from tenants.tables import records_of_key
 from wallets.models import Kind, Line, Wallet
-from web.api.endpoint import Call, Endpoint, operation
-from web.api.fields import AmountField, InstantField, WholeNumberField
-from web.api.paging import DateRangeSerializer, PagedSerializer, between
-from web.api.schema import Page
-from web.api.serializers import InputSerializer, OutputSerializer
+from web.api.filters import ChoiceFilter, DatedFilterSet, NumberFilter
+from web.api.generics import ApiDetailView, ApiListView
+from web.api.serializers import InputSerializer, ModelOutputSerializer
+from web.api.views import ApiCall, ApiView, operation
 from web.api.wire import json_response
 
 
@@ -28,24 +27,18 @@ def _party(account: str, wallet: Wallet | None) -> Party:
     return {"type": account, "id": wallet.subscriber_id or wallet.manager_id if wallet else None}
 
 
-class JournalLineSerializer(OutputSerializer):
-    id = serializers.IntegerField()
-    kind = serializers.ChoiceField(Kind.values)
-    amount = AmountField()
+class JournalLineSerializer(ModelOutputSerializer):
     source = serializers.SerializerMethodField()  # type: ignore[assignment]
     destination = serializers.SerializerMethodField()
-    request_id = serializers.CharField()
-    method = serializers.CharField()
-    reference = serializers.CharField()
-    note = serializers.CharField()
-    actor_id = serializers.IntegerField(allow_null=True)
-    reverses = serializers.IntegerField(source="reverses_id", allow_null=True)
-    corrects = serializers.IntegerField(source="corrects_id", allow_null=True)
-    follows = serializers.IntegerField(source="follows_id", allow_null=True)
     drawer_manager_id = serializers.IntegerField(source="drawer_id", allow_null=True)
-    mistake = serializers.BooleanField()
-    paid_at = InstantField(allow_null=True)
-    created_at = InstantField()
+
+    class Meta:
+        model = Line
+        fields = [
+            "id", "kind", "amount", "source", "destination", "request_id", "method", "reference",
+            "note", "actor_id", "reverses", "corrects", "follows", "drawer_manager_id", "mistake",
+            "paid_at", "created_at",
+        ]  # fmt: skip
 
     def get_source(self, line: Line) -> Party:
         return _party(line.source_account, line.source)
@@ -54,12 +47,19 @@ class JournalLineSerializer(OutputSerializer):
         return _party(line.destination_account, line.destination)
 
 
-class JournalFiltersSerializer(PagedSerializer, DateRangeSerializer):
-    user_id = WholeNumberField(required=False)
-    manager_id = WholeNumberField(
-        required=False, help_text="Lines on this manager's wallet, or made by them."
+class JournalFilters(DatedFilterSet):
+    user_id = NumberFilter(method="filter_by_subscriber")
+    manager_id = NumberFilter(
+        method="filter_by_manager", help_text="Lines on this manager's wallet, or made by them."
     )
-    kind = serializers.ChoiceField(Kind.values, required=False)
+    kind = ChoiceFilter(choices=Kind.values)
+
+    def filter_by_subscriber(self, lines: QuerySet[Line], _: str, user_id: int) -> QuerySet[Line]:
+        return lines.filter(Line.about(user_id))
+
+    def filter_by_manager(self, lines: QuerySet[Line], _: str, manager_id: int) -> QuerySet[Line]:
+        wallet = Wallet.of(self.actor.tenant).filter(manager_id=manager_id)
+        return lines.filter(Line.touching(wallet) | Q(actor_id=manager_id))
 
 
 class LookupSerializer(InputSerializer):
@@ -77,31 +77,21 @@ class LookupResult(TypedDict):
     results: list[Found]
 
 
-class Journal(Endpoint):
-    @operation(
-        Action.READ, query=JournalFiltersSerializer, responses={200: Page(JournalLineSerializer)}
-    )
-    def get(self, call: Call) -> HttpResponse:
-        lines = Line.visible_to(call.actor).filter(
-            between(call.data, call.actor.tenant.zone), **call.given("kind")
-        )
-        if user_id := call.data.get("user_id"):
-            lines = lines.filter(Line.about(user_id))
-        if manager_id := call.data.get("manager_id"):
-            wallet = Wallet.of(call.actor.tenant).filter(manager_id=manager_id)
-            lines = lines.filter(Line.touching(wallet) | Q(actor_id=manager_id))
-        return call.page(JournalLineSerializer, lines.select_related("source", "destination"))
+class Journal(ApiListView):
+    read_action = Action.READ
+    serializer_class = JournalLineSerializer
+    filterset_class = JournalFilters
+    select_related = ["source", "destination"]
 
 
-class OneJournalLine(Endpoint):
-    @operation(Action.READ, responses={200: JournalLineSerializer})
-    def get(self, call: Call, line_id: int) -> HttpResponse:
-        return call.one(JournalLineSerializer, Line.find(call.actor, line_id))
+class OneJournalLine(ApiDetailView):
+    read_action = Action.READ
+    serializer_class = JournalLineSerializer
 
 
-class RequestLookup(Endpoint):
+class RequestLookup(ApiView):
     @operation(Action.READ, body=LookupSerializer, responses={200: LookupResult})
-    def post(self, call: Call) -> HttpResponse:
+    def post(self, call: ApiCall) -> HttpResponse:
         """Every record, legs included, that a key made and the caller may see."""
         results = [
             Found(table=record._meta.db_table, id=record.pk, request_id=record.request_id)

@@ -1,4 +1,4 @@
-"""Deposits, withdrawals, transfers, and the ways to mend them."""
+"""Deposits, withdrawals, transfers, and their reversals and corrections."""
 
 from typing import Any, TypedDict
 
@@ -15,17 +15,17 @@ from wallets.debts import write_off
 from wallets.models import MAX_METHOD_LENGTH, MAX_REFERENCE_LENGTH, Line
 from wallets.results import MoneyResult, money_result
 from wallets.tenders import Tender
-from web.api.endpoint import Call, Endpoint, operation
 from web.api.errors import Error, describe
 from web.api.fields import AmountField, DateOrInstantField, TextField, WholeNumberField
-from web.api.serializers import InputSerializer, KeyedSerializer, prepared, read
+from web.api.serializers import InputSerializer, KeyedSerializer, cached_serializer, validate
+from web.api.views import ApiCall, ApiView, operation
 from web.api.wire import json_response
 
 MAX_BULK_DEPOSITS = 1000
-MOVED = {200: MoneyResult}
+MONEY_RESPONSES = {200: MoneyResult}
 
 
-class PaidSerializer(KeyedSerializer):
+class TenderSerializer(KeyedSerializer):
     method = TextField(MAX_METHOD_LENGTH, help_text="How the money came. The default is `cash`.")
     reference = TextField(MAX_REFERENCE_LENGTH, help_text="The provider's receipt number.")
     paid_at = DateOrInstantField(
@@ -33,7 +33,7 @@ class PaidSerializer(KeyedSerializer):
     )
 
 
-class DepositSerializer(PaidSerializer):
+class DepositSerializer(TenderSerializer):
     amount = AmountField()
     corrects = WholeNumberField(required=False, allow_null=True)
 
@@ -79,8 +79,8 @@ class BulkDepositSerializer(DepositSerializer):
     user_id = WholeNumberField()
 
 
-class Items(serializers.ListSerializer[Any]):
-    """Passed on unread, since a fault in one item is that item's answer and not the call's."""
+class UnvalidatedList(serializers.ListSerializer[Any]):
+    """Leaves the items to the handler, so that a bad item is refused alone."""
 
     def to_internal_value(self, data: Any) -> list[Any]:
         if not isinstance(data, list) or len(data) > MAX_BULK_DEPOSITS:
@@ -89,7 +89,7 @@ class Items(serializers.ListSerializer[Any]):
 
 
 class DepositsSerializer(InputSerializer):
-    deposits = Items(child=BulkDepositSerializer())
+    deposits = UnvalidatedList(child=BulkDepositSerializer())
 
 
 class BulkResult(TypedDict):
@@ -101,93 +101,100 @@ class BulkResults(TypedDict):
     results: list[BulkResult]
 
 
-def moved(call: Call, outcome: Outcome[Line]) -> HttpResponse:
+def _money_response(call: ApiCall, outcome: Outcome[Line]) -> HttpResponse:
     return json_response(money_result(call.currency, outcome), replay=outcome.replay)
 
 
-class UserDeposit(Endpoint):
-    @operation(Action.DEPOSIT, body=DepositSerializer, responses=MOVED)
-    def post(self, call: Call, user_id: int) -> HttpResponse:
+class UserDeposit(ApiView):
+    @operation(Action.DEPOSIT, body=DepositSerializer, responses=MONEY_RESPONSES)
+    def post(self, call: ApiCall, user_id: int) -> HttpResponse:
         """Move money from the caller's source to a subscriber."""
-        return moved(call, services.deposit(call.actor, subscriber_id=user_id, **call.data))
+        return _money_response(
+            call, services.deposit(call.actor, subscriber_id=user_id, **call.data)
+        )
 
 
-class UserWithdraw(Endpoint):
-    @operation(Action.WITHDRAW, body=WithdrawalSerializer, responses=MOVED)
-    def post(self, call: Call, user_id: int) -> HttpResponse:
+class UserWithdraw(ApiView):
+    @operation(Action.WITHDRAW, body=WithdrawalSerializer, responses=MONEY_RESPONSES)
+    def post(self, call: ApiCall, user_id: int) -> HttpResponse:
         """Pay money out of a subscriber's wallet."""
-        return moved(call, services.withdraw(call.actor, subscriber_id=user_id, **call.data))
+        return _money_response(
+            call, services.withdraw(call.actor, subscriber_id=user_id, **call.data)
+        )
 
 
-class UserTransfer(Endpoint):
-    @operation(Action.TRANSFER, body=TransferSerializer, responses=MOVED)
-    def post(self, call: Call, user_id: int) -> HttpResponse:
+class UserTransfer(ApiView):
+    @operation(Action.TRANSFER, body=TransferSerializer, responses=MONEY_RESPONSES)
+    def post(self, call: ApiCall, user_id: int) -> HttpResponse:
         """Move money from one subscriber to another."""
-        return moved(call, services.transfer(call.actor, subscriber_id=user_id, **call.data))
+        return _money_response(
+            call, services.transfer(call.actor, subscriber_id=user_id, **call.data)
+        )
 
 
-class ManagerDeposit(Endpoint):
-    @operation(Action.FUND, body=DepositSerializer, responses=MOVED)
-    def post(self, call: Call, manager_id: int) -> HttpResponse:
+class ManagerDeposit(ApiView):
+    @operation(Action.FUND, body=DepositSerializer, responses=MONEY_RESPONSES)
+    def post(self, call: ApiCall, manager_id: int) -> HttpResponse:
         """Fund a manager from the tenant's cash. A reseller's commission follows."""
         outcome = services.deposit_to_manager(call.actor, manager_id=manager_id, **call.data)
-        return moved(call, outcome)
+        return _money_response(call, outcome)
 
 
-class ManagerWithdraw(Endpoint):
-    @operation(Action.FUND, body=WithdrawalSerializer, responses=MOVED)
-    def post(self, call: Call, manager_id: int) -> HttpResponse:
+class ManagerWithdraw(ApiView):
+    @operation(Action.FUND, body=WithdrawalSerializer, responses=MONEY_RESPONSES)
+    def post(self, call: ApiCall, manager_id: int) -> HttpResponse:
         """Pay money out of a manager's wallet. A reseller's commission is taken back."""
         outcome = services.withdraw_from_manager(call.actor, manager_id=manager_id, **call.data)
-        return moved(call, outcome)
+        return _money_response(call, outcome)
 
 
-class JournalReversal(Endpoint):
-    @operation(Action.CORRECT, body=ReversalSerializer, responses=MOVED)
-    def post(self, call: Call, line_id: int) -> HttpResponse:
+class JournalReversal(ApiView):
+    @operation(Action.CORRECT, body=ReversalSerializer, responses=MONEY_RESPONSES)
+    def post(self, call: ApiCall, line_id: int) -> HttpResponse:
         """Move a deposit, withdrawal, transfer, purchase or card sale back, once, as a new line."""
-        return moved(call, services.reverse(call.actor, line_id=line_id, **call.data))
+        return _money_response(call, services.reverse(call.actor, line_id=line_id, **call.data))
 
 
-class JournalCorrection(Endpoint):
-    @operation(Action.CORRECT, body=CorrectionSerializer, responses=MOVED)
-    def post(self, call: Call, line_id: int) -> HttpResponse:
+class JournalCorrection(ApiView):
+    @operation(Action.CORRECT, body=CorrectionSerializer, responses=MONEY_RESPONSES)
+    def post(self, call: ApiCall, line_id: int) -> HttpResponse:
         """Mend a deposit's amount or wallet in one step: reverse it, and book what was meant."""
-        return moved(call, correct(call.actor, line_id=line_id, **call.data))
+        return _money_response(call, correct(call.actor, line_id=line_id, **call.data))
 
 
-class UserWriteOff(Endpoint):
-    @operation(Action.CORRECT, body=WriteOffSerializer, responses=MOVED)
-    def post(self, call: Call, user_id: int) -> HttpResponse:
+class UserWriteOff(ApiView):
+    @operation(Action.CORRECT, body=WriteOffSerializer, responses=MONEY_RESPONSES)
+    def post(self, call: ApiCall, user_id: int) -> HttpResponse:
         """Give up all that a subscriber owes, as a bad debt."""
-        return moved(call, write_off(call.actor, subscriber_id=user_id, **call.data))
+        return _money_response(call, write_off(call.actor, subscriber_id=user_id, **call.data))
 
 
-class BulkDeposits(Endpoint):
+class BulkDeposits(ApiView):
     @operation(Action.DEPOSIT, body=DepositsSerializer, responses={200: BulkResults})
-    def post(self, call: Call) -> HttpResponse:
+    def post(self, call: ApiCall) -> HttpResponse:
         """Make up to 1000 deposits. Each gets the answer that it would have got alone."""
-        items = [_order(call, item) for item in call.data["deposits"]]
+        items = [_deposit_or_refusal(call, item) for item in call.data["deposits"]]
         made = services.DepositRound.run_each([i for i in items if not isinstance(i, DomainError)])
         results = [item if isinstance(item, DomainError) else next(made) for item in items]
         return json_response({"results": [_bulk_result(call, result) for result in results]})
 
 
-def _deposit_of(
-    call: Call, *, request_id: str, user_id: int, amount: int, note: str = "", **paid: Any
+def _deposit_or_refusal(call: ApiCall, item: Any) -> services.DepositCall | DomainError:
+    try:
+        fields = validate(cached_serializer(BulkDepositSerializer, call.currency), item)
+        return _make_deposit(call, **fields)
+    except DomainError as refusal:
+        return refusal
+
+
+def _make_deposit(
+    call: ApiCall, *, request_id: str, user_id: int, amount: int, note: str = "", **paid: Any
 ) -> services.DepositCall:
     tender = Tender.given(call.actor, **paid)
     return services.DepositCall.of(call.actor, request_id, user_id, amount, tender, note)
 
 
-def _order(call: Call, item: Any) -> services.DepositCall | DomainError:
-    try:
-        return _deposit_of(call, **read(prepared(BulkDepositSerializer, call.currency), item))
-    except DomainError as refusal:
-        return refusal
-
-
-def _bulk_result(call: Call, result: Outcome[Line] | DomainError) -> dict[str, Any]:
+def _bulk_result(call: ApiCall, result: Outcome[Line] | DomainError) -> dict[str, Any]:
     if isinstance(result, Outcome):
         return {"status": 200, "body": money_result(call.currency, result)}
     status, body = describe(result)

@@ -1,5 +1,6 @@
 """Subscribers."""
 
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import path
 from rest_framework import serializers
@@ -9,11 +10,11 @@ from tenants.roles import Action
 from wallets.models import MAX_PASSWORD_BYTES, Subscriber
 from wallets.search import search_subscribers
 from wallets.subscribers import add_subscriber, edit_subscriber
-from web.api.endpoint import Call, Endpoint, operation
 from web.api.fields import AmountField, TextField, WholeNumberField
-from web.api.paging import PagedSerializer
-from web.api.schema import Page
-from web.api.serializers import InputSerializer, OutputSerializer
+from web.api.filters import DatedFilterSet, NumberFilter
+from web.api.generics import ApiDetailView, ApiListView
+from web.api.serializers import InputSerializer, ModelOutputSerializer
+from web.api.views import ApiCall, operation
 
 
 class UserDetailsSerializer(InputSerializer):
@@ -33,7 +34,7 @@ class UserDetailsSerializer(InputSerializer):
     enabled = serializers.BooleanField(required=False)
 
 
-class UserFiltersSerializer(PagedSerializer):
+class UserQuerySerializer(InputSerializer):
     username = TextField(128, help_text="The whole username, in any letter case.")
     search = TextField(200, help_text="Part of a username, name, phone or email.")
     walk_in = serializers.BooleanField(
@@ -41,42 +42,45 @@ class UserFiltersSerializer(PagedSerializer):
     )
 
 
-class UserSerializer(OutputSerializer):
-    id = serializers.IntegerField()
-    username = serializers.CharField()
-    full_name = serializers.CharField()
-    phone = serializers.CharField()
-    email = serializers.CharField()
-    address = serializers.CharField()
-    tax_id = serializers.CharField()
-    language = serializers.CharField()
-    reminders = serializers.BooleanField()
-    ip_address = serializers.CharField(allow_null=True)
-    walk_in = serializers.BooleanField()
-    manager_id = serializers.IntegerField(allow_null=True)
-    enabled = serializers.BooleanField()
+class UserSerializer(ModelOutputSerializer):
     balance = AmountField(source="wallet.balance")
 
+    class Meta:
+        model = Subscriber
+        fields = [
+            "id", "username", "full_name", "phone", "email", "address", "tax_id", "language",
+            "reminders", "ip_address", "walk_in", "manager_id", "enabled", "balance",
+        ]  # fmt: skip
 
-class Users(Endpoint):
-    @operation(Action.READ, query=UserFiltersSerializer, responses={200: Page(UserSerializer)})
-    def get(self, call: Call) -> HttpResponse:
-        # Naming a walk-in's whole username asks for them too.
-        walk_in = call.data.get("walk_in", None if "username" in call.data else False)
-        rows = search_subscribers(call.actor, call.data.get("search", ""), walk_in=walk_in)
-        if "username" in call.data:
-            rows = rows.filter(username_key=fold(call.data["username"]))
-        return call.page(UserSerializer, rows.select_related("wallet").defer("password"))
+
+class SubscriberHistoryFilters(DatedFilterSet):
+    """For any list of dated rows that belong to subscribers."""
+
+    user_id = NumberFilter("subscriber_id")
+
+
+class Users(ApiListView):
+    read_action = Action.READ
+    serializer_class = UserSerializer
+    query_class = UserQuerySerializer
+
+    def get_queryset(self) -> QuerySet[Subscriber]:
+        query = self.call.data
+        # Walk-ins are left out, unless the caller asks for them or gives a whole username.
+        walk_in = query.get("walk_in", None if "username" in query else False)
+        rows = search_subscribers(self.call.actor, query.get("search", ""), walk_in=walk_in)
+        if "username" in query:
+            rows = rows.filter(username_key=fold(query["username"]))
+        return rows.select_related("wallet").defer("password")
 
     @operation(Action.EDIT_SUBSCRIBERS, body=UserDetailsSerializer, responses={201: UserSerializer})
-    def post(self, call: Call) -> HttpResponse:
-        return call.one(UserSerializer, add_subscriber(call.actor, **call.data), 201)
+    def post(self, call: ApiCall) -> HttpResponse:
+        return call.respond(UserSerializer, add_subscriber(call.actor, **call.data), 201)
 
 
-class OneUser(Endpoint):
-    @operation(Action.READ, responses={200: UserSerializer})
-    def get(self, call: Call, user_id: int) -> HttpResponse:
-        return call.one(UserSerializer, Subscriber.find(call.actor, user_id))
+class OneUser(ApiDetailView):
+    read_action = Action.READ
+    serializer_class = UserSerializer
 
     @operation(
         Action.EDIT_SUBSCRIBERS,
@@ -84,8 +88,8 @@ class OneUser(Endpoint):
         responses={200: UserSerializer},
         while_paused=True,
     )
-    def patch(self, call: Call, user_id: int) -> HttpResponse:
-        return call.one(UserSerializer, edit_subscriber(call.actor, user_id, **call.data))
+    def patch(self, call: ApiCall, user_id: int) -> HttpResponse:
+        return call.respond(UserSerializer, edit_subscriber(call.actor, user_id, **call.data))
 
 
 urlpatterns = [

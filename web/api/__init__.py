@@ -1,1 +1,1 @@
-"""The REST API's endpoints, serializers, paging and errors."""
+"""What every app's API builds on: views, serializers, filters, paging and errors."""

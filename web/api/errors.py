@@ -1,4 +1,4 @@
-"""Turns whatever went wrong into an error answer."""
+"""Turns an exception into an error response."""
 
 import logging
 from typing import Any, NotRequired, TypedDict
@@ -37,7 +37,7 @@ class Error(TypedDict):
     details: Details
 
 
-_ANSWERS: dict[type[DomainError], tuple[int, str]] = {
+_STATUS_AND_CODE: dict[type[DomainError], tuple[int, str]] = {
     WrongMethod: (405, "ERR_VALIDATION"),
     TooSlow: (408, "ERR_TIMEOUT"),
     LengthRequired: (411, "ERR_VALIDATION"),
@@ -57,7 +57,9 @@ _ANSWERS: dict[type[DomainError], tuple[int, str]] = {
 
 def describe(problem: DomainError) -> tuple[int, dict[str, Any]]:
     """An error's status and its body under /api/v1."""
-    status, code = next(answer for kind, answer in _ANSWERS.items() if isinstance(problem, kind))
+    status, code = next(
+        pair for kind, pair in _STATUS_AND_CODE.items() if isinstance(problem, kind)
+    )
     details = {"reason": problem.reason, **problem.details}
     return status, {"code": code, "message": problem.message, "details": details}
 

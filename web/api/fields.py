@@ -34,7 +34,7 @@ class KeyField(serializers.Field[str, Any, str, Any]):
 
 @extend_schema_field({"type": "string", "pattern": r"^-?[0-9]+(\.[0-9]+)?$", "example": "250.00"})
 class AmountField(serializers.Field[int, Any, str, Any]):
-    """Money: a number or a string outside, minor units inside."""
+    """Money: a number or a string in JSON, and minor units in Python."""
 
     def __init__(self, *, allow_zero: bool = False, **options: Any) -> None:
         self.allow_zero = allow_zero
@@ -42,7 +42,9 @@ class AmountField(serializers.Field[int, Any, str, Any]):
 
     def to_internal_value(self, data: Any) -> int:
         try:
-            return int(self.context["currency"].to_minor(_exact(data), allow_zero=self.allow_zero))
+            return int(
+                self.context["currency"].to_minor(_read_decimal(data), allow_zero=self.allow_zero)
+            )
         except Invalid as refusal:
             raise serializers.ValidationError(refusal.message) from None
 
@@ -56,12 +58,12 @@ class PercentField(serializers.DecimalField):
         super().__init__(places + 3, places, **limits, **options)  # type: ignore[arg-type]
 
     def to_internal_value(self, data: Any) -> Decimal:
-        value = _exact(data)
-        is_plain = 0 <= value <= 100 and value == self.quantize(value)
-        return super().to_internal_value(self.quantize(value) if is_plain else value)
+        value = _read_decimal(data)
+        fits = 0 <= value <= 100 and value == self.quantize(value)
+        return super().to_internal_value(self.quantize(value) if fits else value)
 
 
-def _exact(data: Any) -> Decimal:
+def _read_decimal(data: Any) -> Decimal:
     if type(data) in (int, Decimal) or (isinstance(data, str) and _DECIMAL.fullmatch(data)):
         return Decimal(data)
     raise serializers.ValidationError('Give a number, such as 250.5 or "250.50".')
@@ -94,7 +96,7 @@ class TextField(serializers.CharField):
 class InstantField(serializers.Field[date | datetime, Any, str, Any]):
     """A time with an offset. Times go out in UTC."""
 
-    or_date = False
+    accepts_date = False
 
     def to_internal_value(self, data: Any) -> date | datetime:
         try:
@@ -104,9 +106,9 @@ class InstantField(serializers.Field[date | datetime, Any, str, Any]):
         if given and given.year in YEARS:
             if given.tzinfo:
                 return given.astimezone(UTC)
-            if self.or_date and _DATE.fullmatch(data):
+            if self.accepts_date and _DATE.fullmatch(data):
                 return given.date()
-        either = "a date such as 2031-03-31, or " if self.or_date else ""
+        either = "a date such as 2031-03-31, or " if self.accepts_date else ""
         raise serializers.ValidationError(
             f"Give {either}a time with an offset, such as 2031-03-31T18:00:00+03:00."
         )
@@ -119,4 +121,4 @@ class InstantField(serializers.Field[date | datetime, Any, str, Any]):
 class DateOrInstantField(InstantField):
     """Also takes a bare date, which its service reads in the tenant's time zone."""
 
-    or_date = True
+    accepts_date = True

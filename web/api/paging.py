@@ -1,56 +1,70 @@
-"""Lists go oldest first, by cursor, and may be narrowed to a span of the tenant's days."""
+"""Cuts a list into pages by a cursor, in either order, and counts it on request."""
 
-from collections.abc import Mapping
-from datetime import date, datetime, tzinfo
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NotRequired, TypedDict, TypeVar
 
-from django.db.models import Model, Q, QuerySet
-from django.http import HttpRequest
+from django.db.models import Model, QuerySet
+from rest_framework import serializers
+from rest_framework.request import Request
 
-from core import clock
-from web.api.fields import DateOrInstantField, WholeNumberField
+from web.api.fields import WholeNumberField
 from web.api.serializers import InputSerializer
 
 PAGE_SIZE = 100
 MAX_PAGE_SIZE = 1000
+MAX_COUNT = 10_000  # counting stops here, so that it takes no longer as a table grows
 
 M = TypeVar("M", bound=Model)
 
 
-class PagedSerializer(InputSerializer):
+class PagingSerializer(InputSerializer):
     cursor = WholeNumberField(required=False, help_text="Follow `next` rather than setting this.")
     page_size = WholeNumberField(max_value=MAX_PAGE_SIZE, default=PAGE_SIZE)
+    order = serializers.ChoiceField(
+        ["oldest", "newest"], required=False, help_text="Which come first. The default is `oldest`."
+    )
+    count = serializers.BooleanField(
+        required=False, help_text=f"Also count the rows that match, up to {MAX_COUNT:,}."
+    )
 
 
-class DateRangeSerializer(InputSerializer):
-    """`from` and `to`, both included. The first is a keyword, so neither can be an attribute."""
+class PagingFields(TypedDict):
+    """What a list's answer has beside its `results`."""
 
-    def get_fields(self) -> dict[str, Any]:
-        ends = {end: DateOrInstantField(required=False) for end in ("from", "to")}
-        return {**super().get_fields(), **ends}
-
-
-def between(given: Mapping[str, Any], zone: tzinfo, column: str = "created_at") -> Q:
-    span: dict[str, date] = {}
-    if start := given.get("from"):
-        span[f"{column}__gte"] = (
-            start if isinstance(start, datetime) else clock.start_of(start, zone)
-        )
-    if isinstance(end := given.get("to"), datetime):
-        span[f"{column}__lte"] = end
-    elif end:
-        span[f"{column}__lt"] = clock.end_of(end, zone)
-    return Q(**span)
+    next: str | None
+    count: NotRequired[int]
+    exact: NotRequired[bool]
 
 
-def page_of(
-    request: HttpRequest, given: Mapping[str, Any], rows: QuerySet[M], order: str
-) -> tuple[list[M], str | None]:
-    """The rows of the page that a `PagedSerializer` query asks for, and the URL of the next."""
-    size = given["page_size"]
-    page = list(rows.filter(**{f"{order}__gt": given.get("cursor", 0)}).order_by(order)[: size + 1])
-    if len(page) <= size:
-        return page, None
-    query = request.GET.copy()
-    query["cursor"] = str(getattr(page[size - 1], order))
-    return page[:size], request.build_absolute_uri(f"{request.path}?{query.urlencode()}")
+def rows_after_cursor(
+    rows: QuerySet[M], query: Mapping[str, Any], cursor_field: str = "id"
+) -> QuerySet[M]:
+    """The rows that earlier pages have not shown, in the order that `query` asks for."""
+    sign, beyond = ("-", "lt") if query.get("order") == "newest" else ("", "gt")
+    if "cursor" in query:
+        rows = rows.filter(**{f"{cursor_field}__{beyond}": query["cursor"]})
+    return rows.order_by(f"{sign}{cursor_field}")
+
+
+def paginate(
+    request: Request,
+    query: Mapping[str, Any],
+    rows: QuerySet[M],
+    serialize: Callable[[Any], object],
+    *,
+    prepare: Callable[[list[M]], Iterable[object]] = list,
+    cursor_field: str = "id",
+) -> dict[str, Any]:
+    """The body of the page of `rows` that a `PagingSerializer` query asks for."""
+    size = query["page_size"]
+    page = list(rows_after_cursor(rows, query, cursor_field)[: size + 1])
+    results = [serialize(row) for row in prepare(page[:size])]
+    body: dict[str, Any] = {"results": results, "next": None}
+    if len(page) > size:
+        parameters = request.query_params.copy()
+        parameters["cursor"] = str(getattr(page[size - 1], cursor_field))
+        body["next"] = request.build_absolute_uri(f"{request.path}?{parameters.urlencode()}")
+    if query.get("count"):
+        found = rows.order_by().values("pk")[: MAX_COUNT + 1].count()
+        body |= {"count": min(found, MAX_COUNT), "exact": found <= MAX_COUNT}
+    return body

@@ -1,6 +1,5 @@
-"""How endpoints describe themselves in OpenAPI."""
+"""How views are described in the OpenAPI document."""
 
-from dataclasses import dataclass
 from functools import cache
 from typing import Any, is_typeddict
 
@@ -14,29 +13,28 @@ from web.api.errors import Error
 from web.api.serializers import OutputSerializer
 
 
-@dataclass(frozen=True)
-class Page:
-    """In `responses`: a list of `item`."""
-
-    item: type[OutputSerializer]
-
-
-def described(answer: Any) -> Any:
-    """A serializer, a `Page`, a TypedDict or None, as drf-spectacular takes it."""
-    if isinstance(answer, Page):
-        return _page_of(answer.item)
-    if is_typeddict(answer):
-        return OpenApiResponse(resolve_type_hint(answer), answer.__name__)
-    return answer
+def response_schema(response: Any) -> Any:
+    """A serializer, a TypedDict or None, as drf-spectacular takes it."""
+    if is_typeddict(response):
+        return OpenApiResponse(resolve_type_hint(response), response.__name__)
+    return response
 
 
 @cache
-def _page_of(item: type[OutputSerializer]) -> serializers.Serializer[Any]:
-    fields = {"results": item(many=True), "next": serializers.CharField(allow_null=True)}
+def page_serializer(item: type[OutputSerializer]) -> serializers.Serializer[Any]:
+    """Describes what `paging.paginate` answers for a list of `item`."""
+    fields = {
+        "results": item(many=True),
+        "next": serializers.CharField(allow_null=True),
+        "count": serializers.IntegerField(required=False, help_text="Only with `count=true`."),
+        "exact": serializers.BooleanField(
+            required=False, help_text="False when more rows match than `count` says."
+        ),
+    }
     return inline_serializer(f"{item.__name__.removesuffix('Serializer')}Page", fields)
 
 
-class EndpointSchema(AutoSchema):
+class ApiSchema(AutoSchema):
     error: Any = Error
 
     def _get_response_bodies(self, direction: Any = "response") -> Any:
@@ -52,7 +50,7 @@ class EndpointSchema(AutoSchema):
 
 
 class BearerScheme(OpenApiAuthenticationExtension):
-    target_class = "web.api.endpoint.BearerToken"
+    target_class = "web.api.views.BearerToken"
     name = "token"
 
     def get_security_definition(self, auto_schema: AutoSchema) -> dict[str, str]:

@@ -1,20 +1,29 @@
-"""Serializers and their fields. They check shape only: whatever needs a look-up is a service's."""
+"""The bases of serializers. They check only shape: a check that needs a look-up is a service's."""
 
 from collections.abc import Mapping
 from functools import cache, cached_property, lru_cache
 from typing import Any, TypeVar
 
+from django.db import models
 from rest_framework import serializers
+from rest_framework.utils.field_mapping import ClassLookupDict
 
 from core.money import Currency
 from core.validation import invalid_fields
 from tenants.models import MAX_NOTE_LENGTH
-from web.api.fields import KeyField, TextField
+from web.api.fields import (
+    AmountField,
+    DateOrInstantField,
+    InstantField,
+    KeyField,
+    PercentField,
+    TextField,
+)
 
 MAX_ITEMS = 1000  # of a list or an object, unless its field has a `max_length`
-# An error names only so much, however much is wrong.
-UNKNOWN_FIELDS_NAMED = 20
-MESSAGES_PER_FIELD = 20
+# These bound the size of an error.
+MAX_UNKNOWN_FIELDS_NAMED = 20
+MAX_MESSAGES_PER_FIELD = 20
 MAX_MESSAGE_LENGTH = 300
 
 _COLLECTIONS = (
@@ -30,17 +39,17 @@ class InputSerializer(serializers.Serializer[Any]):
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping) and (unknown := data.keys() - self.field_names):
-            named = sorted(unknown)[:UNKNOWN_FIELDS_NAMED]
+            named = sorted(unknown)[:MAX_UNKNOWN_FIELDS_NAMED]
             raise serializers.ValidationError({name: ["There is no such field."] for name in named})
         # DRF would count a list's items only after it had checked each one.
-        for name, most in self._most_items.items():
+        for name, limit in self._max_items.items():
             items = data.get(name) if isinstance(data, Mapping) else None
-            if isinstance(items, list | dict) and len(items) > most:
-                raise serializers.ValidationError({name: [f"Give at most {most} items."]})
+            if isinstance(items, list | dict) and len(items) > limit:
+                raise serializers.ValidationError({name: [f"Give at most {limit} items."]})
         return super().to_internal_value(data)
 
     def run_validators(self, value: Any) -> None:
-        if self.validators:
+        if self.validators:  # DRF would first walk every field, even with none to run
             super().run_validators(value)
 
     @cached_property
@@ -48,7 +57,7 @@ class InputSerializer(serializers.Serializer[Any]):
         return set(self.fields)
 
     @cached_property
-    def _most_items(self) -> dict[str, int]:
+    def _max_items(self) -> dict[str, int]:
         return {
             name: getattr(field, "max_length", None) or MAX_ITEMS
             for name, field in self.fields.items()
@@ -60,29 +69,34 @@ S = TypeVar("S", bound=serializers.Serializer[Any])
 
 
 @cache
-def prepared(kind: type[S], currency: Currency, *, partial: bool = False) -> S:
+def cached_serializer(serializer_class: type[S], currency: Currency, *, partial: bool = False) -> S:
     """One instance for every request: DRF takes longer to set one up than to use it."""
-    serializer = kind(context={"currency": currency}, partial=partial)
+    serializer = serializer_class(context={"currency": currency}, partial=partial)
     serializer.fields  # noqa: B018 - built now, before threads share it
     return serializer
 
 
-def read(serializer: InputSerializer, data: Any) -> dict[str, Any]:
+def validate(serializer: InputSerializer, data: Any) -> dict[str, Any]:
     """`data` once validated, or an error that names each field at fault."""
     if isinstance(data, dict):
-        serializer = _narrowed(serializer, frozenset(data.keys() & serializer.field_names))
+        serializer = _without_absent_fields(
+            serializer, frozenset(data.keys() & serializer.field_names)
+        )
     try:
         values: dict[str, Any] = serializer.run_validation(data)
     except serializers.ValidationError as error:
         faults = error.detail if isinstance(error.detail, dict) else {"body": error.detail}
-        messages = {str(name): _messages(f)[:MESSAGES_PER_FIELD] for name, f in faults.items()}
+        messages = {
+            str(name): _flatten_messages(fault)[:MAX_MESSAGES_PER_FIELD]
+            for name, fault in faults.items()
+        }
         raise invalid_fields(messages) from None
     return values
 
 
 @lru_cache(maxsize=256)
-def _narrowed(serializer: InputSerializer, given: frozenset[str]) -> InputSerializer:
-    """The same without the optional fields that were left out. DRF is slow to skip each one."""
+def _without_absent_fields(serializer: InputSerializer, given: frozenset[str]) -> InputSerializer:
+    """A copy without the optional fields that were not given. DRF is slow to skip each one."""
     narrowed = type(serializer)(context=serializer.context, partial=serializer.partial)
     for name, field in serializer.fields.items():
         if name not in given and not field.required and field.default is serializers.empty:
@@ -90,11 +104,13 @@ def _narrowed(serializer: InputSerializer, given: frozenset[str]) -> InputSerial
     return narrowed
 
 
-def _messages(detail: Any) -> list[str]:
+def _flatten_messages(detail: Any) -> list[str]:
     if isinstance(detail, dict):
-        return [f"{name}: {text}" for name, inner in detail.items() for text in _messages(inner)]
+        return [
+            f"{name}: {text}" for name, inner in detail.items() for text in _flatten_messages(inner)
+        ]
     if isinstance(detail, list):
-        return [text for inner in detail for text in _messages(inner)]
+        return [text for inner in detail for text in _flatten_messages(inner)]
     return [str(detail)[:MAX_MESSAGE_LENGTH]]
 
 
@@ -105,5 +121,55 @@ class KeyedSerializer(InputSerializer):
     note = TextField(MAX_NOTE_LENGTH)
 
 
+class DateRangeSerializer(InputSerializer):
+    """`from` and `to`, both included. The first is a keyword, so neither can be an attribute."""
+
+    def get_fields(self) -> dict[str, Any]:
+        ends = {end: DateOrInstantField(required=False) for end in ("from", "to")}
+        return {**super().get_fields(), **ends}
+
+
 class OutputSerializer(serializers.Serializer[Any]):
     """What a caller is shown of a row."""
+
+
+# Shows the columns in `Meta.fields`, in that order. Declare any field that is not a column.
+# This is not a docstring, since OpenAPI would publish it for every subclass.
+class ModelOutputSerializer(OutputSerializer, serializers.ModelSerializer[Any]):
+    serializer_field_mapping = {
+        models.BooleanField: serializers.BooleanField,
+        models.CharField: serializers.CharField,
+        models.DateTimeField: InstantField,
+        models.ForeignKey: serializers.IntegerField,
+        models.GenericIPAddressField: serializers.CharField,
+        models.IntegerField: serializers.IntegerField,
+        models.TextField: serializers.CharField,
+    }
+    columns_by_api_name = {"user_id": "subscriber_id", "journal_id": "line_id"}
+    # Money is stored as a bare integer, so it is known by its name.
+    amount_columns = {
+        "amount",
+        "credit_limit",
+        "credited",
+        "price",
+        "returned",
+        "tax",
+        "total",
+        "value",
+    }
+
+    def build_field(
+        self, field_name: str, info: Any, model_class: Any, nested_depth: int
+    ) -> tuple[Any, dict[str, Any]]:
+        """A field without the column's label, default and limits, which concern only input."""
+        column = model_class._meta.get_field(self.columns_by_api_name.get(field_name, field_name))
+        options: dict[str, Any] = {"allow_null": column.null}
+        if column.attname != field_name:
+            options["source"] = column.attname
+        if column.name in self.amount_columns:
+            return AmountField, options
+        if isinstance(column, models.DecimalField):
+            return PercentField, {"places": column.decimal_places, **options}
+        if column.choices and not column.blank:
+            return serializers.ChoiceField, {"choices": list(dict(column.choices)), **options}
+        return ClassLookupDict(self.serializer_field_mapping)[column], options

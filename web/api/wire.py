@@ -17,7 +17,7 @@ class TooLarge(Invalid):
     reason = "body_too_large"
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _refuse_repeated_names(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members = dict(pairs)
     if len(members) < len(pairs):
         [(name, _times)] = Counter(name for name, _value in pairs).most_common(1)
@@ -25,12 +25,14 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-def _not_a_number(word: str) -> NoReturn:
+def _refuse_nan_and_infinity(word: str) -> NoReturn:
     raise ValueError(f"{word} is not a number")
 
 
 _decoder = json.JSONDecoder(
-    parse_float=Decimal, parse_constant=_not_a_number, object_pairs_hook=_object
+    parse_float=Decimal,
+    parse_constant=_refuse_nan_and_infinity,
+    object_pairs_hook=_refuse_repeated_names,
 )
 _encoder = json.JSONEncoder(default=datetime.isoformat)
 

@@ -11,11 +11,11 @@ from payments.providers.checkouts import CheckoutPlan, request_payment
 from payments.providers.results import CheckoutResult, checkout_result
 from payments.results import PaymentEntryResult, entry_result
 from tenants.roles import Action
-from web.api.endpoint import Call, Endpoint, operation
-from web.api.fields import AmountField, InstantField, TextField, WholeNumberField
-from web.api.paging import PagedSerializer
-from web.api.schema import Page
-from web.api.serializers import KeyedSerializer, OutputSerializer
+from web.api.fields import AmountField, TextField, WholeNumberField
+from web.api.filters import ChoiceFilter, FilterSet, NumberFilter
+from web.api.generics import ApiDetailView, ApiListView
+from web.api.serializers import KeyedSerializer, ModelOutputSerializer
+from web.api.views import ApiCall, ApiView, operation
 from web.api.wire import json_response
 from web.hosts import origin_of
 
@@ -38,30 +38,27 @@ class OrderAssignmentSerializer(KeyedSerializer):
     expected_amount = AmountField(required=False, allow_null=True)
 
 
-class CheckoutSerializer(OutputSerializer):
-    id = serializers.IntegerField()
-    provider_id = serializers.IntegerField()
+class CheckoutSerializer(ModelOutputSerializer):
     user_id = serializers.IntegerField(
         source="subscriber_id", allow_null=True, help_text="Null for an unpaid hotspot order."
     )
-    amount = AmountField()
-    phone = serializers.CharField(allow_blank=True)
-    plan_id = serializers.IntegerField(allow_null=True)
     account = serializers.CharField(source="code", help_text="Its payment is known by this.")
-    status = serializers.ChoiceField(models.CheckoutStatus.values)
     url = serializers.CharField(source="payment_page", allow_null=True)
-    payment_id = serializers.IntegerField(allow_null=True)
-    activation_id = serializers.IntegerField(allow_null=True)
-    problem = serializers.CharField(allow_blank=True)
-    created_at = InstantField()
+
+    class Meta:
+        model = models.Checkout
+        fields = [
+            "id", "provider_id", "user_id", "amount", "phone", "plan_id", "account", "status",
+            "url", "payment_id", "activation_id", "problem", "created_at",
+        ]  # fmt: skip
 
 
-class CheckoutFiltersSerializer(PagedSerializer):
-    user_id = WholeNumberField(source="subscriber_id", required=False)
-    status = serializers.ChoiceField(models.CheckoutStatus.values, required=False)
+class CheckoutFilters(FilterSet):
+    user_id = NumberFilter("subscriber_id")
+    status = ChoiceFilter(choices=models.CheckoutStatus.values)
 
 
-def _purchase(call: Call) -> CheckoutPlan | None:
+def _read_plan_terms(call: ApiCall) -> CheckoutPlan | None:
     terms = call.given(*PLAN_TERMS)
     if plan_id := call.data.get("plan_id"):
         return CheckoutPlan(plan_id, **terms)
@@ -70,25 +67,22 @@ def _purchase(call: Call) -> CheckoutPlan | None:
     return None
 
 
-class Checkouts(Endpoint):
-    @operation(
-        Action.READ, query=CheckoutFiltersSerializer, responses={200: Page(CheckoutSerializer)}
-    )
-    def get(self, call: Call) -> HttpResponse:
-        rows = models.Checkout.visible_to(call.actor)
-        return call.page(CheckoutSerializer, rows.filter(**call.given("subscriber_id", "status")))
+class Checkouts(ApiListView):
+    read_action = Action.READ
+    serializer_class = CheckoutSerializer
+    filterset_class = CheckoutFilters
 
     @operation(
         Action.REQUEST_PAYMENTS,
         body=NewCheckoutSerializer,
         responses={200: CheckoutResult, 202: CheckoutResult},
     )
-    def post(self, call: Call) -> HttpResponse:
+    def post(self, call: ApiCall) -> HttpResponse:
         """Prompt a phone, or open a payment page. One key never prompts twice."""
         outcome = request_payment(
             call.actor,
             subscriber_id=call.data["user_id"],
-            purchase=_purchase(call),
+            purchase=_read_plan_terms(call),
             origin=origin_of(call.request._request),
             **call.given("request_id", "provider_id", "amount", "phone", "note"),
         )
@@ -96,17 +90,16 @@ class Checkouts(Endpoint):
         return json_response(checkout_result(outcome), status, replay=outcome.replay)
 
 
-class OneCheckout(Endpoint):
-    @operation(Action.READ, responses={200: CheckoutSerializer})
-    def get(self, call: Call, checkout_id: int) -> HttpResponse:
-        return call.one(CheckoutSerializer, models.Checkout.find(call.actor, checkout_id))
+class OneCheckout(ApiDetailView):
+    read_action = Action.READ
+    serializer_class = CheckoutSerializer
 
 
-class AssignToOrder(Endpoint):
+class AssignToOrder(ApiView):
     @operation(
         Action.ASSIGN_PAYMENTS, body=OrderAssignmentSerializer, responses={200: PaymentEntryResult}
     )
-    def post(self, call: Call, checkout_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, checkout_id: int) -> HttpResponse:
         """Give an unassigned payment to a hotspot order, which then buys its voucher."""
         outcome = assign_to_order(call.actor, checkout_id=checkout_id, **call.data)
         return json_response(entry_result(call.currency, outcome), replay=outcome.replay)

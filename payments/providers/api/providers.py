@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import path
 from rest_framework import serializers
@@ -9,11 +10,11 @@ from rest_framework import serializers
 from payments.providers import models, services
 from payments.providers.backends import backend_of
 from tenants.roles import Action
-from web.api.endpoint import Call, Endpoint, operation
-from web.api.fields import InstantField, TextField, WholeNumberField
-from web.api.paging import PagedSerializer
-from web.api.schema import Page
-from web.api.serializers import InputSerializer, OutputSerializer
+from web.api.fields import InstantField, TextField
+from web.api.filters import ChoiceFilter, FilterSet, NumberFilter
+from web.api.generics import ApiListView
+from web.api.serializers import InputSerializer, ModelOutputSerializer, OutputSerializer
+from web.api.views import ApiCall, ApiView, operation
 from web.hosts import origin_of
 
 MAX_SECRET_LENGTH = 500
@@ -61,22 +62,18 @@ class ProviderSerializer(OutputSerializer):
     problem = serializers.CharField(required=False, allow_blank=True, help_text=FOR_OWNERS)
 
 
-class ProviderCallbackSerializer(OutputSerializer):
-    id = serializers.IntegerField()
-    provider_id = serializers.IntegerField()
-    status = serializers.ChoiceField(models.CallbackStatus.values)
-    reference = serializers.CharField(allow_blank=True)
-    problem = serializers.CharField(allow_blank=True)
-    body = serializers.CharField(allow_blank=True)
-    created_at = InstantField()
+class ProviderCallbackSerializer(ModelOutputSerializer):
+    class Meta:
+        model = models.Callback
+        fields = ["id", "provider_id", "status", "reference", "problem", "body", "created_at"]
 
 
-class CallbackFiltersSerializer(PagedSerializer):
-    provider_id = WholeNumberField(required=False)
-    status = serializers.ChoiceField(models.CallbackStatus.values, required=False)
+class CallbackFilters(FilterSet):
+    provider_id = NumberFilter()
+    status = ChoiceFilter(choices=models.CallbackStatus.values)
 
 
-def _shown(call: Call, provider: models.Provider) -> dict[str, Any]:
+def _visible_fields(call: ApiCall, provider: models.Provider) -> dict[str, Any]:
     backend = backend_of(provider)
     fields = {
         "id": provider.id,
@@ -98,79 +95,80 @@ def _shown(call: Call, provider: models.Provider) -> dict[str, Any]:
     return fields
 
 
-def _one(call: Call, provider: models.Provider, status: int = 200) -> HttpResponse:
-    return call.one(ProviderSerializer, _shown(call, provider), status)
+def _provider_response(call: ApiCall, provider: models.Provider, status: int = 200) -> HttpResponse:
+    return call.respond(ProviderSerializer, _visible_fields(call, provider), status)
 
 
-class Providers(Endpoint):
-    @operation(Action.READ, query=PagedSerializer, responses={200: Page(ProviderSerializer)})
-    def get(self, call: Call) -> HttpResponse:
-        rows = models.Provider.visible_to(call.actor)
-        return call.page(
-            ProviderSerializer, rows, prepare=lambda page: [_shown(call, row) for row in page]
-        )
+class Providers(ApiListView):
+    read_action = Action.READ
+    serializer_class = ProviderSerializer
+
+    def get_queryset(self) -> QuerySet[models.Provider]:
+        return models.Provider.visible_to(self.call.actor)
+
+    def prepare_page(self, rows: list[models.Provider]) -> list[dict[str, Any]]:
+        return [_visible_fields(self.call, provider) for provider in rows]
 
     @operation(Action.MANAGE, body=NewProviderSerializer, responses={201: ProviderSerializer})
-    def post(self, call: Call) -> HttpResponse:
-        return _one(call, services.add_provider(call.actor, **call.data), 201)
+    def post(self, call: ApiCall) -> HttpResponse:
+        return _provider_response(call, services.add_provider(call.actor, **call.data), 201)
 
 
-class OneProvider(Endpoint):
+class OneProvider(ApiView):
     @operation(Action.READ, responses={200: ProviderSerializer})
-    def get(self, call: Call, provider_id: int) -> HttpResponse:
-        return _one(call, models.Provider.find(call.actor, provider_id))
+    def get(self, call: ApiCall, provider_id: int) -> HttpResponse:
+        return _provider_response(call, models.Provider.find(call.actor, provider_id))
 
     @operation(Action.REVOKE, body=ProviderDetailsSerializer, responses={200: ProviderSerializer})
-    def patch(self, call: Call, provider_id: int) -> HttpResponse:
-        return _one(call, services.edit_provider(call.actor, provider_id, **call.data))
+    def patch(self, call: ApiCall, provider_id: int) -> HttpResponse:
+        return _provider_response(
+            call, services.edit_provider(call.actor, provider_id, **call.data)
+        )
 
 
-class ProviderSecret(Endpoint):
+class ProviderSecret(ApiView):
     @operation(Action.REVOKE, responses={200: ProviderSerializer})
-    def post(self, call: Call, provider_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, provider_id: int) -> HttpResponse:
         """Replace the secret in `callback_url`. The old URL stops working at once."""
-        return _one(call, services.replace_callback_url(call.actor, provider_id))
+        return _provider_response(call, services.replace_callback_url(call.actor, provider_id))
 
 
-class CheckProvider(Endpoint):
+class CheckProvider(ApiView):
     @operation(Action.MANAGE, responses={200: ProviderSerializer})
-    def post(self, call: Call, provider_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, provider_id: int) -> HttpResponse:
         """Call the provider. A failure is 422 `provider_failed`, and its message says why."""
-        return _one(call, services.check_connection(call.actor, provider_id))
+        return _provider_response(call, services.check_connection(call.actor, provider_id))
 
 
-class RegisterProvider(Endpoint):
+class RegisterProvider(ApiView):
     @operation(Action.MANAGE, responses={200: ProviderSerializer})
-    def post(self, call: Call, provider_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, provider_id: int) -> HttpResponse:
         """Tell the provider to send its callbacks to `callback_url`."""
         origin = origin_of(call.request._request)
-        return _one(call, services.register_callback_url(call.actor, provider_id, origin=origin))
+        return _provider_response(
+            call, services.register_callback_url(call.actor, provider_id, origin=origin)
+        )
 
 
-class ProviderCallbacks(Endpoint):
-    @operation(
-        Action.AUDIT,
-        query=CallbackFiltersSerializer,
-        responses={200: Page(ProviderCallbackSerializer)},
-    )
-    def get(self, call: Call) -> HttpResponse:
-        rows = models.Callback.visible_to(call.actor).filter(**call.given("provider_id", "status"))
-        return call.page(ProviderCallbackSerializer, rows)
+class ProviderCallbacks(ApiListView):
+    read_action = Action.AUDIT
+    serializer_class = ProviderCallbackSerializer
+    filterset_class = CallbackFilters
 
 
-class RetryProviderCallback(Endpoint):
+class RetryProviderCallback(ApiView):
     @operation(Action.MANAGE, responses={200: ProviderCallbackSerializer})
-    def post(self, call: Call, callback_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, callback_id: int) -> HttpResponse:
         """Try again to book it. The answer's `status` says how that went."""
         callback = services.retry_callback(call.actor, callback_id)
-        return call.one(ProviderCallbackSerializer, callback)
+        return call.respond(ProviderCallbackSerializer, callback)
 
 
-class DismissProviderCallback(Endpoint):
+class DismissProviderCallback(ApiView):
     @operation(Action.MANAGE, responses={200: ProviderCallbackSerializer})
-    def post(self, call: Call, callback_id: int) -> HttpResponse:
+    def post(self, call: ApiCall, callback_id: int) -> HttpResponse:
         callback = services.dismiss_callback(call.actor, callback_id)
-        return call.one(ProviderCallbackSerializer, callback)
+        return call.respond(ProviderCallbackSerializer, callback)
 
 
 urlpatterns = [

@@ -14,8 +14,8 @@ from core.errors import Invalid
 from core.money import Currency
 from tenants.roles import Action
 from tests.support.api import ok, refusal
-from web.api.endpoint import Endpoint, operation
-from web.api.serializers import InputSerializer, prepared, read
+from web.api.serializers import InputSerializer, cached_serializer, validate
+from web.api.views import ApiView, operation
 from web.api.wire import json_response
 from xradius.urls import handler500, urlpatterns  # noqa: F401
 
@@ -37,7 +37,7 @@ class FileSerializer(InputSerializer):
     file = serializers.CharField()
 
 
-class UploadEndpoint(Endpoint):
+class UploadEndpoint(ApiView):
     max_body_bytes = 3 * MIB
 
     @operation(Action.READ, body=FileSerializer, responses={200: None})
@@ -116,13 +116,13 @@ def test_a_long_list_is_refused_before_its_items_are_looked_at():
         short = serializers.ListField(child=Item(), max_length=2, required=False)
         mapping = serializers.DictField(child=Item(), required=False)
 
-    serializer = prepared(Lists, Currency("USD", 2))
+    serializer = cached_serializer(Lists, Currency("USD", 2))
     too_long = {"plain": [0] * 1001, "short": [0] * 3, "mapping": dict.fromkeys(range(1001), 0)}
     for name, value in too_long.items():
         with pytest.raises(Invalid, match=f"{name}: Give at most"):
-            read(serializer, {name: value})
+            validate(serializer, {name: value})
     assert seen == []
-    assert len(read(serializer, {"plain": [0] * 1000})["plain"]) == 1000
+    assert len(validate(serializer, {"plain": [0] * 1000})["plain"]) == 1000
 
 
 def test_an_error_about_a_list_stays_short(world):

@@ -1,11 +1,10 @@
-"""What every endpoint checks before its service: token (401), role (403) and fields (400)."""
+"""What every API view checks before its service: token (401), role (403) and fields (400)."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.urls import register_converter
@@ -23,9 +22,8 @@ from tenants.actors import Actor
 from tenants.roles import Action
 from tenants.tokens import authenticate
 from web.api.errors import WrongMethod, error_response
-from web.api.paging import page_of
-from web.api.schema import EndpointSchema, described
-from web.api.serializers import InputSerializer, OutputSerializer, prepared, read
+from web.api.schema import ApiSchema, response_schema
+from web.api.serializers import InputSerializer, OutputSerializer, cached_serializer, validate
 from web.api.wire import json_response, read_json
 from web.hosts import tenant_slug_of
 
@@ -37,8 +35,8 @@ class IdConverter(IntConverter):
 register_converter(IdConverter, "id")
 
 
-def actor_of(request: HttpRequest) -> Actor:
-    """The manager whose token the request bears."""
+def authenticate_bearer(request: HttpRequest) -> Actor:
+    """The manager whose token is in the `Authorization` header."""
     host_tenant = tenant_slug_of(request)
     scheme, _space, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
     is_bearer = scheme.lower() == "bearer"
@@ -50,18 +48,18 @@ def actor_of(request: HttpRequest) -> Actor:
 
 class BearerToken(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[Any, Actor]:
-        actor = actor_of(request._request)
+        actor = authenticate_bearer(request._request)
         return actor.manager, actor
 
 
-class Endpoint(APIView):
+class ApiView(APIView):
     """A view whose handlers are each an `@operation`. It speaks JSON, whatever is asked for."""
 
     authentication_classes = [BearerToken]
     permission_classes = []
     parser_classes = [JSONParser]
     renderer_classes = [JSONRenderer]
-    schema = EndpointSchema()
+    schema = ApiSchema()
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         self.perform_authentication(request)
@@ -76,7 +74,7 @@ class Endpoint(APIView):
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class ApiCall:
     """A request that passed its checks. `data` is its body, or its query, once validated."""
 
     request: Request
@@ -91,23 +89,13 @@ class Call:
         """Those of these fields that the caller gave."""
         return {name: self.data[name] for name in names if name in self.data}
 
-    def shown(self, kind: type[OutputSerializer], row: object) -> dict[str, Any]:
-        return dict(prepared(kind, self.currency).to_representation(row))
+    def serialize(self, serializer_class: type[OutputSerializer], row: object) -> dict[str, Any]:
+        return dict(cached_serializer(serializer_class, self.currency).to_representation(row))
 
-    def one(self, kind: type[OutputSerializer], row: object, status: int = 200) -> HttpResponse:
-        return json_response(self.shown(kind, row), status)
-
-    def page(
-        self,
-        kind: type[OutputSerializer],
-        rows: QuerySet[Any],
-        *,
-        order: str = "id",
-        prepare: Callable[[list[Any]], list[Any]] = list,
+    def respond(
+        self, serializer_class: type[OutputSerializer], row: object, status: int = 200
     ) -> HttpResponse:
-        page, next_url = page_of(self.request._request, self.data, rows, order)
-        results = [self.shown(kind, row) for row in prepare(page)]
-        return json_response({"results": results, "next": next_url})
+        return json_response(self.serialize(serializer_class, row), status)
 
 
 Handler = Callable[..., HttpResponseBase]
@@ -123,29 +111,30 @@ def operation(
 ) -> Callable[[Handler], Handler]:
     """Declare who may call a handler, what it takes and what it answers, by status.
 
-    The handler gets a `Call` and the ids in its path. A PATCH may leave out any field. With
-    `while_paused`, it is the service that decides what a paused tenant may do.
+    The handler gets an `ApiCall` and the ids in its path. A PATCH may leave out any field.
+    A paused tenant's writes are refused here, unless `while_paused` leaves that to the service.
     """
 
     def decorate(handler: Handler) -> Handler:
         partial = handler.__name__ == "patch"
 
         @wraps(handler)
-        def run(view: Endpoint, request: Any, **ids: Any) -> HttpResponseBase:
+        def run(view: ApiView, request: Any, **ids: Any) -> HttpResponseBase:
             actor: Actor = request.auth
             if not (while_paused and actor.may(action)):
                 actor.require(action)
             data = {}
-            if serializer := body or query:
+            if input_class := body or query:
                 given = read_json(request._request) if body else request.query_params.dict()
-                data = read(prepared(serializer, actor.tenant.currency, partial=partial), given)
-            return handler(view, Call(request, actor, data), **ids)
+                serializer = cached_serializer(input_class, actor.tenant.currency, partial=partial)
+                data = validate(serializer, given)
+            return handler(view, ApiCall(request, actor, data), **ids)
 
-        run.__dict__.update(action=action, body=body)
+        run.__dict__.update(action=action, body=body, query=query)  # tests read these
         return extend_schema(
             request=body,
             parameters=[query] if query else [],
-            responses={status: described(answer) for status, answer in responses.items()},
+            responses={status: response_schema(answer) for status, answer in responses.items()},
         )(run)
 
     return decorate
