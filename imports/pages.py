@@ -169,7 +169,7 @@ class Preview(UploadedFilePage):
 def _by_line(title: ui.Text, problems: list[Problem]) -> str:
     columns = [
         ui.Column(_("Where"), lambda problem: _("Line %(line)d") % {"line": problem.line}),
-        ui.Column(_("What is wrong"), lambda problem: problem.message),
+        ui.Column(_("What is wrong"), "message"),
     ]
     return first_rows(title, columns, problems)
 
@@ -184,5 +184,5 @@ def _sample_columns() -> list[ui.Column]:
         ui.Column(_("Password"), lambda row: _("given") if row.subscriber.password else _("none")),
         ui.Column(_("Plan"), lambda row: row.plan and row.plan.name),
         ui.Column(_("Runs until"), lambda row: row.expires_at and formats.expiry(row.expires_at)),
-        ui.Column(_("Balance"), lambda row: formats.money(row.balance), number=True),
+        ui.money_column(_("Balance"), "balance"),
     ]

@@ -22,7 +22,6 @@ from web.hosts import origin_of
 from web.pages import ui
 from web.pages.base import Page, url
 from web.pages.editing import EditPage
-from web.pages.formats import money
 from web.pages.registry import Menu, Section, page
 
 
@@ -82,7 +81,7 @@ class Portal(EditPage):
         columns = [
             ui.Column(_("Plan"), lambda plan: ui.link(plan, url("plan_edit", plan.id))),
             ui.Column(_("Offered to"), buyers),
-            ui.Column(_("Price"), lambda plan: money(plan.price), number=True),
+            ui.money_column(_("Price"), "price"),
         ]
         plans = ui.table(columns, portal_plans(tenant), empty=_("No plan is sold by the portal."))
         cannot_pay = _("No provider can ask for money yet, so nobody can pay on the portal itself.")

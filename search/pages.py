@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from activations.pages.activations import activation_columns, listed_activations
 from cards.models import Card
-from cards.pages.batches import batch_columns, card_columns, listed_cards
+from cards.pages.batches import batch_columns, card_columns, listed_cards, with_unused_counts
 from invoices.pages.invoices import invoice_columns, listed_invoices
 from search.queries import MOST_OF_A_KIND, Search
 from wallets.pages.lines import line_columns, visible_lines
@@ -54,7 +54,7 @@ class SearchPage(Page):
             ui.results(_("Activations"), activation_columns(actor), activations),
             self._invoices(),
             self._cards(),
-            ui.results(_("Card batches"), batch_columns(actor, batches), batches),
+            ui.results(_("Card batches"), batch_columns(actor), with_unused_counts(batches)),
         ]
 
     def _subscribers(self) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
@@ -17,9 +16,10 @@ from wallets.pages.receipts import Facts, Receipt
 from wallets.pages.subjects import AboutSubscriber
 from web.pages import formats, ui
 from web.pages.base import Page, url
-from web.pages.fields import PeriodForm, within
+from web.pages.filters import PeriodFilters
 from web.pages.formats import money
 from web.pages.list_page import ListPage
+from web.pages.paging import NEWEST_FIRST
 from web.pages.registry import Menu, Place, Section, page, panel
 
 RECENT_ACTIVATIONS = 5
@@ -33,16 +33,16 @@ def activation_columns(actor: Actor, *, name_subscriber: bool = True) -> list[ui
     def what(activation: Activation) -> str:
         plan = ui.link(activation.plan.name, url("activation", activation.id))
         refunded = hasattr(activation, "refund") and ui.badge(_("Refunded"), "bad")
-        return ui.two_lines(ui.join([plan, refunded]), ui.time(activation.created_at))
+        return ui.join([plan, refunded])
 
     whose = ui.Column(_("Subscriber"), lambda row: naming.subscriber_link(actor, row.subscriber))
     return [
-        ui.Column(_("Plan"), what),
+        ui.Column(_("Plan"), what, below=[ui.time_column(_("When"))], sort=NEWEST_FIRST),
         *([whose] if name_subscriber else []),
         ui.Column(_("Runs until"), lambda row: ui.expiry(row.expires_at)),
         ui.Column(_("Paid with"), lambda row: row.get_pay_with_display()),
-        ui.Column(_("By"), lambda row: naming.manager_name(actor, row.actor)),
-        ui.Column(_("Amount"), lambda row: money(row.amount), number=True),
+        naming.by_column(actor),
+        ui.money_column(_("Amount"), "amount"),
     ]
 
 
@@ -51,12 +51,12 @@ class Activations(ListPage):
     title = _("Activations")
     icon = "bolt"
     menu = Menu(Section.BOOKS, 20)
-    filter_form = PeriodForm
+    filterset_class = PeriodFilters
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Activation]:
-        return listed_activations(self.actor).filter(within(self.actor.tenant, filters))
+    def rows(self) -> QuerySet[Activation]:
+        return listed_activations(self.actor)
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def columns(self) -> Sequence[ui.Column]:
         return activation_columns(self.actor)
 
 

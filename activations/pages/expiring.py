@@ -1,7 +1,6 @@
 """Who needs renewing."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
@@ -12,7 +11,6 @@ from activations.queries import USUAL_EXPIRING_DAYS, expiring, renewal_outlook
 from wallets.pages import naming
 from web.pages import ui
 from web.pages.base import Page
-from web.pages.formats import money
 from web.pages.list_page import ListPage
 from web.pages.registry import Menu, Place, Section, page, panel
 
@@ -31,11 +29,11 @@ def _columns(page: Page) -> list[ui.Column]:
         return ui.buttons(page.button("renew", row.subscriber_id, label=_("Renew")))
 
     return [
-        ui.Column(_("Subscriber"), lambda row: naming.subscriber_cell(page.actor, row.subscriber)),
+        naming.subscriber_column(page.actor),
         ui.Column(_("Phone"), lambda row: ui.left_to_right(row.subscriber.phone)),
         ui.Column(_("Plan"), plan),
-        ui.Column(_("Expiry"), lambda row: ui.expiry(row.expires_at)),
-        ui.Column(_("Balance"), lambda row: money(row.subscriber.wallet.balance), number=True),
+        ui.Column(_("Expiry"), lambda row: ui.expiry(row.expires_at), sort=SOONEST_FIRST),
+        ui.money_column(_("Balance"), "subscriber.wallet.balance"),
         ui.Column("", renew),
     ]
 
@@ -63,10 +61,10 @@ class Expiring(ListPage):
     order = SOONEST_FIRST
     empty = _("Nobody expires in the next 7 days.")
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Subscription]:
-        return expiring(self.actor, filters["days"] or USUAL_EXPIRING_DAYS)
+    def rows(self) -> QuerySet[Subscription]:
+        return expiring(self.actor, self.filters["days"] or USUAL_EXPIRING_DAYS)
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def columns(self) -> Sequence[ui.Column]:
         return _columns(self)
 
     def selection_buttons(self) -> Sequence[ui.Text]:

@@ -131,7 +131,7 @@ def latest_gifts(page: AboutSubscriber) -> str:
         ui.Column(_("Gift"), lambda gift: ui.two_lines(gift_text(gift), ui.time(gift.created_at))),
         ui.Column(_("Reason"), why),
         ui.Column(_("Runs until"), lambda gift: ui.expiry(gift.expires_at)),
-        ui.Column(_("By"), lambda gift: naming.manager_name(page.actor, gift.actor)),
+        naming.by_column(page.actor),
     ]
     theirs = Extension.visible_to(page.actor).filter(subscriber=page.subscriber)
     rows = theirs.select_related("outage", "actor").order_by("-id")[:RECENT_GIFTS]

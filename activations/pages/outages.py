@@ -42,13 +42,15 @@ class Outages(ListPage):
     def actions(self) -> Sequence[ui.Text]:
         return [self.button("outage_add", primary=True)]
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Outage]:
+    def rows(self) -> QuerySet[Outage]:
         return Outage.visible_to(self.actor).select_related("plan", "actor")
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
-        routers = router_names(self.actor.tenant)
+    def prefetch(self, rows: list[Outage]) -> None:
         if any(outage.due_at for outage in rows):
             self.refresh_seconds = REFRESH_SECONDS
+
+    def columns(self) -> Sequence[ui.Column]:
+        routers = router_names(self.actor.tenant)
 
         def who(outage: Outage) -> ui.Text:
             return ui.isolated(outage.plan, routers.get(outage.router_id or 0)) or _("Everyone")
@@ -61,10 +63,15 @@ class Outages(ListPage):
             )
 
         return [
-            ui.Column(_("From"), lambda row: ui.two_lines(ui.time(row.started_at), row.note)),
+            ui.time_column(
+                _("From"),
+                "started_at",
+                below=[ui.Column(_("Reason"), "note")],
+                sort=("-started_at", "-id"),
+            ),
             ui.Column(_("Lasted"), lambda row: _length(row.span)),
             ui.Column(_("For"), who),
-            ui.Column(_("By"), lambda row: naming.manager_name(self.actor, row.actor)),
+            naming.by_column(self.actor),
             ui.Column(_("Status"), state),
             ui.Column(_("Extended"), lambda row: formats.number(row.extended), number=True),
         ]

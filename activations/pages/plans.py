@@ -1,7 +1,6 @@
 """The catalogue of plans."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
@@ -10,7 +9,6 @@ from activations.models import Plan, Seller, Service
 from activations.models.plans import seconds_text
 from wallets.pages import naming
 from web.pages import ui
-from web.pages.formats import money
 from web.pages.list_page import ListPage
 from web.pages.registry import Menu, Section, page
 
@@ -42,16 +40,16 @@ class Plans(ListPage):
     def actions(self) -> Sequence[ui.Text]:
         return [self.button("plan_add", primary=True)]
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Plan]:
+    def rows(self) -> QuerySet[Plan]:
         return Plan.visible_to(self.actor)
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def columns(self) -> Sequence[ui.Column]:
         return [
-            ui.Column(_("Plan"), _name),
+            ui.Column(_("Plan"), _name, sort=("name", "id")),
             ui.Column(_("Lasts"), _length),
             ui.Column(_("Quota"), lambda plan: naming.quota(plan.quota_bytes)),
             ui.Column(_("Down / up"), lambda plan: plan.speeds or _("Unlimited")),
-            ui.Column(_("Devices"), lambda plan: plan.devices),
-            ui.Column(_("Price"), lambda plan: money(plan.price), number=True),
+            ui.Column(_("Devices"), "devices", sort=("devices", "id")),
+            ui.money_column(_("Price"), "price", sort=("price", "id")),
             ui.Column("", lambda plan: ui.buttons(self.button("plan_edit", plan.id))),
         ]

@@ -95,7 +95,7 @@ def _card(kind: LossKind, losses: list[Loss]) -> str:
         ui.Column(_("Payer"), lambda loss: loss.name or _("not given")),
         ui.Column(_("Phone"), _phone),
         ui.Column(_("Account"), lambda loss: loss.account and ui.code(loss.account)),
-        ui.Column(_("Amount"), lambda loss: formats.money(loss.amount), number=True),
+        ui.money_column(_("Amount"), "amount"),
     ]
     advice = [ADVICE[kind]]
     if kind == LossKind.CHECKOUT_LOST and any(loss.row_id for loss in losses):

@@ -45,8 +45,8 @@ def cash_and_sales(page: Page) -> str:
 def _each_day(page: Page, days: list[DayFigures], today: date) -> str:
     columns = [
         ui.Column(_("Day"), lambda row: ui.link(formats.day(row.day), url("takings", day=row.day))),
-        ui.Column(_("Money taken"), lambda row: money(row.cash), number=True),
-        ui.Column(_("Sales"), lambda row: money(row.sales), number=True),
+        ui.money_column(_("Money taken"), "cash"),
+        ui.money_column(_("Sales"), "sales"),
     ]
     first, last = days[0].day, days[-1].day
     earlier = ui.button(_("Earlier"), url("index", until=first - timedelta(days=1)))

@@ -20,7 +20,7 @@ from core.deadlines import database_deadline
 from tenants.roles import Action
 from wallets.models import Kind, Line
 from wallets.pages.lines import line_columns, visible_lines
-from wallets.pages.naming import manager_name, side_name, subscriber_link
+from wallets.pages.naming import by_column, side_name, subscriber_link
 from web.pages import formats, ui
 from web.pages.base import Page, url
 from web.pages.fields import DayField
@@ -93,9 +93,9 @@ class Duplicates(Page):
                 _("When"), lambda line: ui.link(ui.time(line.created_at), url("line", line.id))
             ),
             ui.Column(_("Gap"), later),
-            ui.Column(_("By"), lambda line: manager_name(self.actor, line.actor)),
+            by_column(self.actor),
             ui.Column(_("What"), lambda line: line.get_kind_display()),
-            ui.Column(_("Amount"), lambda line: formats.money(line.amount), number=True),
+            ui.money_column(_("Amount"), "amount"),
             ui.Column(_("For"), whom),
             ui.Column(_("Method"), lambda line: ui.two_lines(line.method, line.reference)),
             ui.Column(_("Key"), lambda line: ui.two_lines(ui.code(line.request_id), line.note)),

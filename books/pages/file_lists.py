@@ -10,6 +10,7 @@ from books.models import FileStatus, OrderedFile
 from wallets.pages import naming
 from web.pages import formats, ui
 from web.pages.list_page import ListPage
+from web.pages.paging import NEWEST_FIRST
 
 
 class FileList(ListPage):
@@ -20,27 +21,32 @@ class FileList(ListPage):
     def actions(self) -> Sequence[ui.Text]:
         return [self.button(self.order_page, primary=True)]
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Any]:
+    def rows(self) -> QuerySet[Any]:
         return self.table.visible_to(self.actor).select_related("actor")
 
     def what(self, record: Any) -> ui.Text:
         return _("Backup")
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def prefetch(self, rows: list[OrderedFile]) -> None:
         if any(row.status == FileStatus.PENDING for row in rows):
             self.refresh_seconds = 2
+
+    def columns(self) -> Sequence[ui.Column]:
+        def status_or_download(file: OrderedFile) -> str:
+            return _status(file) or ui.buttons(self.button(self.download_page, file.pk))
+
         return [
-            ui.Column(_("File"), lambda row: ui.two_lines(self.what(row), ui.time(row.created_at))),
-            ui.Column(_("By"), lambda row: naming.manager_name(self.actor, row.actor)),
+            ui.Column(_("File"), self.what, below=[ui.time_column(_("When"))], sort=NEWEST_FIRST),
+            naming.by_column(self.actor),
             ui.Column(_("Size"), lambda row: row.size_bytes and formats.size(row.size_bytes)),
-            ui.Column("", self.state),
+            ui.Column("", status_or_download, exported_as=[ui.Column(_("Status"), _status)]),
         ]
 
-    def state(self, record: OrderedFile) -> ui.Text:
-        if record.status == FileStatus.PENDING:
-            return ui.badge(_("Being made"), "info")
-        if record.status == FileStatus.FAILED:
-            return ui.badge(_("Failed"), "bad")
-        if record.expired:
-            return ui.badge(_("No longer kept"))
-        return ui.buttons(self.button(self.download_page, record.pk))
+
+def _status(file: OrderedFile) -> str:
+    """Why it cannot be downloaded, or nothing if it can."""
+    if file.status == FileStatus.PENDING:
+        return ui.badge(_("Being made"), "info")
+    if file.status == FileStatus.FAILED:
+        return ui.badge(_("Failed"), "bad")
+    return ui.badge(_("No longer kept")) if file.expired else ""

@@ -18,8 +18,7 @@ from core.text import one_line
 from invoices.models import CreditNote, Document, Invoice
 from tenants.roles import Action
 from wallets.models import Line
-from wallets.pages.journal import BY_TIME
-from wallets.pages.lines import line_columns, visible_lines
+from wallets.pages.lines import BY_TIME, LineList, visible_lines
 from web.pages import formats, ui
 from web.pages.base import Page, url
 from web.pages.editing import EditPage
@@ -42,7 +41,7 @@ class AccountFilters(PeriodForm):
 
 
 @page("month-end/lines/", "account_lines")
-class AccountLines(BehindMonthEnd, ListPage):
+class AccountLines(BehindMonthEnd, LineList):
     title = _("An account's lines")
     filter_form = AccountFilters
     order = BY_TIME
@@ -52,23 +51,20 @@ class AccountLines(BehindMonthEnd, ListPage):
         assert isinstance(field, forms.ChoiceField)
         field.choices = [("", ""), *account_labels(self.actor.tenant).items()]
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Line]:
+    def rows(self) -> QuerySet[Line]:
         lines = visible_lines(self.actor)
-        return lines.filter(account_lines(period_of(self, filters), filters["account"]))
-
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
-        return line_columns(self.actor)
+        return lines.filter(account_lines(period_of(self, self.filters), self.filters["account"]))
 
 
 def _document_columns() -> list[ui.Column]:
     def number(document: Document) -> str:
         pdf = "invoice_pdf" if isinstance(document, Invoice) else "credit_note_pdf"
-        link = ui.link(document.label, url(pdf, document.pk))
-        return ui.two_lines(link, ui.time(document.issued_at))
+        return ui.link(document.label, url(pdf, document.pk))
 
+    issued = ui.time_column(_("When"), "issued_at")
     return [
-        ui.Column(_("Number"), number),
-        ui.Column(_("For"), lambda row: ui.two_lines(row.buyer_username, row.description)),
+        ui.Column(_("Number"), number, below=[issued], sort=("-issued_at", "-id")),
+        ui.Column(_("For"), "buyer_username", below=[ui.Column(_("Description"), "description")]),
         ui.Column(_("Net"), lambda row: money(row.total - row.tax), number=True),
     ]
 
@@ -94,14 +90,16 @@ class Sales(BehindMonthEnd, ListPage):
         plans = Plan.visible_to(self.actor).order_by("name").values_list("id", "name")
         field.choices = [("", _("Any")), (0, _("Charges and jobs")), *plans]
 
-    def documents(self, table: type[Document], filters: dict[str, Any]) -> QuerySet[Any]:
-        period = period_of(self, filters)
-        return sales_documents(self.actor, table, period, filters["plan"], filters["tax_percent"])
+    def documents(self, table: type[Document]) -> QuerySet[Any]:
+        period = period_of(self, self.filters)
+        return sales_documents(
+            self.actor, table, period, self.filters["plan"], self.filters["tax_percent"]
+        )
 
-    def summary(self, filters: dict[str, Any]) -> Sequence[ui.Text]:
+    def summary(self) -> Sequence[ui.Text]:
         def figure(label: ui.Text, table: type[Document], kind: str) -> str:
-            net, tax = net_and_tax(self.documents(table, filters))
-            given = {name: value for name, value in filters.items() if value is not None}
+            net, tax = net_and_tax(self.documents(table))
+            given = {name: value for name, value in self.filters.items() if value is not None}
             address = url("sales", **{**given, "kind": kind})
             below = _("and %(amount)s of tax") % {"amount": money(tax)}
             return ui.stat(ui.link(label, address), money(net), below)
@@ -109,11 +107,11 @@ class Sales(BehindMonthEnd, ListPage):
         notes = figure(_("Credit notes"), CreditNote, "notes")
         return [ui.stats(figure(_("Invoices"), Invoice, ""), notes)]
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Any]:
-        return self.documents(CreditNote if filters["kind"] else Invoice, filters)
+    def rows(self) -> QuerySet[Any]:
+        return self.documents(CreditNote if self.filters["kind"] else Invoice)
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
-        return [*_document_columns(), ui.Column(_("Tax"), lambda row: money(row.tax), number=True)]
+    def columns(self) -> Sequence[ui.Column]:
+        return [*_document_columns(), ui.money_column(_("Tax"), "tax")]
 
 
 class UnearnedFilters(forms.Form):
@@ -132,19 +130,19 @@ class Unearned(BehindMonthEnd, ListPage):
     def prepare(self, form: forms.Form) -> None:
         offer(form, "plan", Plan.visible_to(self.actor).order_by("name"), _("Any"))
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Invoice]:
-        at = period_of(self, {"last_day": filters["day"]}).end
+    def rows(self) -> QuerySet[Invoice]:
+        at = period_of(self, {"last_day": self.filters["day"]}).end
         invoices = unearned_invoices(self.actor.tenant, at)
-        return invoices.filter(plan_id=filters["plan"]) if filters["plan"] else invoices
+        return invoices.filter(plan_id=self.filters["plan"]) if self.filters["plan"] else invoices
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def columns(self) -> Sequence[ui.Column]:
         def dates(invoice: Any) -> str:
             return f"{formats.day(invoice.earned_from)} – {formats.expiry(invoice.earned_until)}"
 
         return [
             *_document_columns(),
             ui.Column(_("Dates as sold"), dates),
-            ui.Column(_("Deferred"), lambda row: money(row.unearned), number=True),
+            ui.money_column(_("Deferred"), "unearned"),
         ]
 
 

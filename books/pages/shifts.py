@@ -17,13 +17,14 @@ from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.models import Line
 from wallets.pages import naming
-from wallets.pages.lines import line_columns, visible_lines
+from wallets.pages.lines import LineList, visible_lines
 from web.pages import formats, ui
-from web.pages.base import url
+from web.pages.base import Page, url
 from web.pages.fields import AmountField, NoteField
 from web.pages.formats import money
 from web.pages.keyed import KeyedPage
 from web.pages.list_page import ListPage
+from web.pages.paging import NEWEST_FIRST
 from web.pages.registry import Menu, Section, page
 
 
@@ -34,14 +35,14 @@ def difference_text(difference: int) -> str:
     return ui.toned(text % {"amount": money(abs(difference))}, "bad")
 
 
-class ShiftsPage(ListPage):
+class ShiftsPage(Page):
     @classmethod
     def allows(cls, actor: Actor) -> bool:
         return actor.may(Action.CLOSE_SHIFTS) or actor.may(Action.AUDIT)
 
 
 @page("shifts/", "shifts")
-class Shifts(ShiftsPage):
+class Shifts(ShiftsPage, ListPage):
     title = _("Shifts")
     icon = "history"
     menu = Menu(Section.BOOKS, 35)
@@ -50,20 +51,25 @@ class Shifts(ShiftsPage):
     def actions(self) -> Sequence[ui.Text]:
         return [self.button("shift_close", primary=True)]
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Shift]:
+    def rows(self) -> QuerySet[Shift]:
         return shifts_with_corrections(self.actor).select_related("actor")
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def columns(self) -> Sequence[ui.Column]:
+        def closed(shift: Shift) -> str:
+            return ui.link(ui.time(shift.created_at), url("shift", shift.id))
+
+        def difference(shift: Any) -> int:
+            return int(shift.difference + shift.corrected)
+
         return [
-            ui.Column(
-                _("Closed"), lambda row: ui.link(ui.time(row.created_at), url("shift", row.id))
-            ),
-            ui.Column(_("By"), lambda row: naming.manager_name(self.actor, row.actor)),
-            ui.Column(_("Counted"), lambda row: money(row.counted), number=True),
+            ui.Column(_("Closed"), closed, sort=NEWEST_FIRST),
+            naming.by_column(self.actor),
+            ui.money_column(_("Counted"), "counted"),
             ui.Column(
                 _("Difference"),
-                lambda row: difference_text(row.difference + row.corrected),
+                lambda shift: difference_text(difference(shift)),
                 number=True,
+                exported_as=[ui.Column(_("Difference"), lambda shift: money(difference(shift)))],
             ),
         ]
 
@@ -121,7 +127,7 @@ class CloseShift(KeyedPage[Shift]):
 
 
 @page("shifts/<int:shift_id>/", "shift")
-class Slip(ShiftsPage):
+class Slip(ShiftsPage, LineList):
     title = _("Shift")
     empty = _("No cash was booked in this shift.")
 
@@ -138,7 +144,7 @@ class Slip(ShiftsPage):
     def actions(self) -> Sequence[ui.Text]:
         return [ui.print_button()]
 
-    def summary(self, filters: dict[str, Any]) -> Sequence[ui.Text]:
+    def summary(self) -> Sequence[ui.Text]:
         shift, corrected = self.shift, self.shift.corrected
         facts = ui.facts(
             (_("Drawer"), naming.manager_name(self.actor, shift.actor)),
@@ -156,8 +162,5 @@ class Slip(ShiftsPage):
         )
         return [ui.card(self.actor.tenant.name, facts)]
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Line]:
+    def rows(self) -> QuerySet[Line]:
         return visible_lines(self.actor) & lines_of_shift(self.shift)
-
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
-        return line_columns(self.actor)

@@ -18,13 +18,11 @@ from tenants.actors import Actor
 from tenants.models import Manager
 from tenants.roles import Action
 from wallets.models import CASH, MAX_METHOD_LENGTH, Line
-from wallets.pages.journal import BY_TIME
-from wallets.pages.lines import line_columns, visible_lines
+from wallets.pages.lines import BY_TIME, LineList, visible_lines
 from web.pages import ui
 from web.pages.base import Page, url
 from web.pages.fields import DayField, IdChoiceField, offer
 from web.pages.formats import money
-from web.pages.list_page import ListPage
 from web.pages.registry import Menu, Place, Section, page, panel
 
 NOTHING = _("Nothing was taken.")
@@ -77,7 +75,7 @@ class TakingsFilters(forms.Form):
 
 
 @page("takings/", "takings")
-class Takings(ListPage):
+class Takings(LineList):
     title = _("Takings")
     icon = "point_of_sale"
     menu = Menu(Section.DESK, 30)
@@ -101,15 +99,15 @@ class Takings(ListPage):
         else:
             del form.fields["manager"]
 
-    def period(self, filters: dict[str, Any]) -> ReportPeriod:
-        day = filters["day"]
-        return period_of(self, {"first_day": day, "last_day": filters["last_day"] or day})
+    def period(self) -> ReportPeriod:
+        day = self.filters["day"]
+        return period_of(self, {"first_day": day, "last_day": self.filters["last_day"] or day})
 
-    def whose(self, filters: dict[str, Any]) -> int | None:
-        return filters.get("manager", self.actor.manager_id)
+    def manager_id(self) -> int | None:
+        return self.filters.get("manager", self.actor.manager_id)
 
-    def summary(self, filters: dict[str, Any]) -> Sequence[ui.Text]:
-        period, manager_id = self.period(filters), self.whose(filters)
+    def summary(self) -> Sequence[ui.Text]:
+        period, manager_id = self.period(), self.manager_id()
         if self.actor.is_reseller:
             rows = resellers_takings(self.actor, period)
         else:
@@ -125,17 +123,16 @@ class Takings(ListPage):
             parts.append(ui.notice(text % {"amount": money(amount)}, tone="warn"))
         return parts
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Line]:
-        period = self.period(filters)
+    def rows(self) -> QuerySet[Line]:
+        period = self.period()
         lines = visible_lines(self.actor).filter(
-            takings_lines(self.actor, period, self.whose(filters))
+            takings_lines(self.actor, period, self.manager_id())
         )
         return (
-            lines.filter(method_filter(period, filters["method"])) if filters["method"] else lines
+            lines.filter(method_filter(period, self.filters["method"]))
+            if self.filters["method"]
+            else lines
         )
-
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
-        return line_columns(self.actor)
 
 
 @panel(Place.HOME, order=20, action=Action.CLOSE_SHIFTS)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from django import forms
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
@@ -18,8 +17,10 @@ from tenants.roles import Action
 from wallets.pages import naming
 from web.pages import formats, ui
 from web.pages.base import Page, url
+from web.pages.filters import ChoiceFilter, FilterSet
 from web.pages.formats import money, number
 from web.pages.list_page import ListPage
+from web.pages.paging import NEWEST_FIRST
 from web.pages.registry import Menu, Section, page
 
 REFRESH_SECONDS = 2
@@ -37,23 +38,30 @@ def _status(batch: Batch) -> str:
     return ui.badge(_("Expired"), "warn") if batch.has_expired else ui.badge(_("Ready"), "good")
 
 
-def batch_columns(actor: Actor, batches: list[Batch]) -> list[ui.Column]:
+def with_unused_counts(batches: list[Any]) -> list[Any]:
+    """Give each batch `unused`, which `batch_columns` shows."""
     counts = counts_by_state(batches)
+    for batch in batches:
+        batch.unused = counts[batch.id][State.UNUSED]
+    return batches
 
+
+def batch_columns(actor: Actor) -> list[ui.Column]:
     def name(batch: Batch) -> str:
-        return ui.two_lines(ui.link(str(batch), url("batch", batch.id)), ui.time(batch.created_at))
+        return ui.link(str(batch), url("batch", batch.id))
 
-    def unused(batch: Batch) -> str:
-        words = {"unused": number(counts[batch.id][State.UNUSED]), "count": number(batch.count)}
+    def unused(batch: Any) -> str:
+        words = {"unused": number(batch.unused), "count": number(batch.count)}
         return _("%(unused)s of %(count)s") % words
 
-    maker = ui.Column(_("By"), lambda batch: naming.manager_name(actor, batch.actor))
+    plan_and_value = [ui.Column(_("Plan"), "plan"), ui.money_column(_("Each card"), "value")]
+    counts = [ui.Column(_("Unused"), "unused"), ui.Column(_("Cards"), "count")]
     return [
-        ui.Column(_("Batch"), name),
-        ui.Column(_("Each card"), worth),
-        *([maker] if actor.sees_everything else []),
+        ui.Column(_("Batch"), name, below=[ui.time_column(_("When"))], sort=NEWEST_FIRST),
+        ui.Column(_("Each card"), worth, exported_as=plan_and_value),
+        *([naming.by_column(actor)] if actor.sees_everything else []),
         ui.Column(_("Status"), _status),
-        ui.Column(_("Unused"), unused, number=True),
+        ui.Column(_("Unused"), unused, number=True, exported_as=counts),
     ]
 
 
@@ -67,17 +75,20 @@ def card_columns(page: Page, *, batch_links: bool) -> list[ui.Column]:
     def serial(card: Card) -> str:
         return ui.link(card.serial, url("batch", card.batch_id)) if batch_links else card.serial
 
-    def use(card: Card) -> str:
-        if not (spent := getattr(card, "redemption", None)):
+    def used_by(card: Card) -> str:
+        redemption = getattr(card, "redemption", None)
+        return naming.subscriber_link(actor, redemption.subscriber) if redemption else ""
+
+    def used_at(card: Card) -> str:
+        if not (redemption := getattr(card, "redemption", None)):
             return ""
-        when = ui.time(spent.created_at)
-        if naming.sees(actor, spent.subscriber):
-            when = ui.link(when, redemption_url(spent))
-        return ui.two_lines(naming.subscriber_link(actor, spent.subscriber), when)
+        when = ui.time(redemption.created_at)
+        is_visible = naming.sees(actor, redemption.subscriber)
+        return ui.link(when, redemption_url(redemption)) if is_visible else when
 
     return [
-        ui.Column(_("Serial"), serial),
-        ui.Column(_("Used by"), use),
+        ui.Column(_("Serial"), serial, sort=("position",)),
+        ui.Column(_("Used by"), used_by, below=[ui.Column(_("When"), used_at)]),
         ui.Column(
             _("State"),
             lambda card: ui.badge(card.get_state_display(), TONES[card.state]),
@@ -102,11 +113,14 @@ class Batches(BatchesPage, ListPage):
     def actions(self) -> Sequence[ui.Text]:
         return [self.button("batch_order", primary=True)]
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Batch]:
+    def rows(self) -> QuerySet[Batch]:
         return listed_batches(self.actor).select_related("plan", "actor")
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
-        return batch_columns(self.actor, rows)
+    def prefetch(self, rows: list[Batch]) -> None:
+        with_unused_counts(rows)
+
+    def columns(self) -> Sequence[ui.Column]:
+        return batch_columns(self.actor)
 
 
 class AboutBatch(Page):
@@ -118,16 +132,14 @@ class AboutBatch(Page):
         return ui.Link(str(self.batch), url("batch", self.batch.id))
 
 
-class CardFilters(forms.Form):
-    state = forms.ChoiceField(
-        label=_("State"), required=False, choices=[("", _("Any")), *State.choices]
-    )
+class CardFilters(FilterSet):
+    state = ChoiceFilter(label=_("State"), choices=State.choices)
 
 
 @page("batches/<int:batch_id>/", "batch")
 class BatchPage(BatchesPage, AboutBatch, ListPage):
     title = _("Card batch")
-    filter_form = CardFilters
+    filterset_class = CardFilters
     order = ("position",)
 
     def heading(self) -> ui.Text:
@@ -185,15 +197,14 @@ class BatchPage(BatchesPage, AboutBatch, ListPage):
 
         columns = [
             ui.Column(_("Serials"), serials),
-            ui.Column(_("By"), lambda sale: naming.manager_name(self.actor, sale.actor)),
-            ui.Column(_("Amount"), lambda sale: money(sale.amount), number=True),
+            naming.by_column(self.actor),
+            ui.money_column(_("Amount"), "amount"),
         ]
         latest = unreversed_sales(self.batch).select_related("actor").order_by("-id")[:SALES_SHOWN]
         return ui.card(_("Latest sales"), ui.table(columns, latest)) if latest else ""
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Card]:
-        cards = listed_cards(Card.of(self.actor.tenant).filter(batch=self.batch))
-        return cards.filter(state=filters["state"]) if filters["state"] else cards
+    def rows(self) -> QuerySet[Card]:
+        return listed_cards(Card.of(self.actor.tenant).filter(batch=self.batch))
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def columns(self) -> Sequence[ui.Column]:
         return card_columns(self, batch_links=False)

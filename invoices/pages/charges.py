@@ -188,8 +188,8 @@ def latest_charges(page: AboutSubscriber) -> str:
     theirs = Charge.visible_to(page.actor).filter(subscriber=page.subscriber)
     columns = [
         ui.Column(_("For"), what),
-        ui.Column(_("By"), lambda sold: naming.manager_name(page.actor, sold.actor)),
-        ui.Column(_("Amount"), lambda sold: money(sold.amount), number=True),
+        naming.by_column(page.actor),
+        ui.money_column(_("Amount"), "amount"),
     ]
     rows = theirs.select_related("actor", "refund").order_by("-id")[:RECENT_CHARGES]
     return ui.results(_("Latest charges"), columns, rows)

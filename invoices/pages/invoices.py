@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django import forms
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
@@ -13,9 +12,9 @@ from invoices.models import CreditNote, Invoice
 from invoices.pages.downloads import pdf_response
 from web.pages import formats, ui
 from web.pages.base import Page, url
-from web.pages.fields import PeriodForm, within
-from web.pages.formats import money
+from web.pages.filters import IntegerFilter, PeriodFilters
 from web.pages.list_page import ListPage
+from web.pages.paging import NEWEST_FIRST
 from web.pages.registry import Menu, Section, page
 
 MAX_NUMBER = 10**18
@@ -37,19 +36,21 @@ def invoice_columns(page: Page) -> list[ui.Column]:
     def number(invoice: Invoice) -> str:
         link = ui.link(_("Invoice %(number)s") % {"number": invoice.label}, _receipt_url(invoice))
         credited = invoice.latest_credit_note and ui.badge(pgettext("invoice", "Credited"), "bad")
+        return ui.join([link, credited])
+
+    def day(invoice: Invoice) -> str:
         # Its own date, which a later change of the tenant's time zone does not move.
-        day = formats.day(invoice.issued_at.astimezone(invoice.zone).date())
-        return ui.two_lines(ui.join([link, credited]), day)
+        return formats.day(invoice.issued_at.astimezone(invoice.zone).date())
 
     def downloads(invoice: Invoice) -> str:
         pdf = page.button("invoice_pdf", invoice.id, label=_("PDF"))
         return ui.buttons(*credit_note_buttons(page, invoice), pdf)
 
     return [
-        ui.Column(_("Invoice"), number),
-        ui.Column(_("Buyer"), lambda row: ui.two_lines(row.buyer_username, row.buyer_name)),
-        ui.Column(_("For"), lambda row: row.description),
-        ui.Column(_("Total"), lambda row: money(row.total), number=True),
+        ui.Column(_("Invoice"), number, below=[ui.Column(_("Date"), day)], sort=NEWEST_FIRST),
+        ui.Column(_("Buyer"), "buyer_username", below=[ui.Column(_("Name"), "buyer_name")]),
+        ui.Column(_("For"), "description"),
+        ui.money_column(_("Total"), "total"),
         ui.Column("", downloads),
     ]
 
@@ -62,10 +63,10 @@ def _receipt_url(invoice: Invoice) -> str:
     return url("line", invoice.line_id)
 
 
-class InvoiceFilters(PeriodForm):
-    number = forms.IntegerField(
-        label=_("Number"), required=False, min_value=1, max_value=MAX_NUMBER
-    )
+class InvoiceFilters(PeriodFilters):
+    time_field = "issued_at"
+
+    number = IntegerFilter(label=_("Number"), min_value=1, max_value=MAX_NUMBER)
 
 
 @page("invoices/", "invoices")
@@ -73,13 +74,12 @@ class Invoices(ListPage):
     title = _("Invoices")
     icon = "receipt_long"
     menu = Menu(Section.BOOKS, 30)
-    filter_form = InvoiceFilters
+    filterset_class = InvoiceFilters
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Invoice]:
-        rows = listed_invoices(self).filter(within(self.actor.tenant, filters, "issued_at"))
-        return rows.filter(number=filters["number"]) if filters["number"] else rows
+    def rows(self) -> QuerySet[Invoice]:
+        return listed_invoices(self)
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def columns(self) -> Sequence[ui.Column]:
         return invoice_columns(self)
 
 

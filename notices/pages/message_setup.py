@@ -102,7 +102,7 @@ class MessageSetup(AboutMessages):
         columns = [
             ui.Column(_("When"), occasion),
             ui.Column(_("Example"), lambda text: ui.isolated(text.example)),
-            ui.Column(_("SMS"), lambda text: text.sms_count, number=True),
+            ui.Column(_("SMS"), "sms_count", number=True),
         ]
         languages = [
             ui.button(label, url(self.name, language=code), primary=code == self.language)

@@ -1,7 +1,6 @@
 """What has been sent to subscribers and owners, and how it went."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
@@ -15,7 +14,9 @@ from wallets.pages import naming
 from wallets.pages.subjects import AboutSubscriber
 from web.pages import formats, ui
 from web.pages.base import Page, url
+from web.pages.filters import ChoiceFilter, FilterSet, IntegerFilter
 from web.pages.list_page import ListPage
+from web.pages.paging import NEWEST_FIRST
 from web.pages.registry import Menu, Place, Section, page, panel
 
 ON_SUBSCRIBER_PAGE = 3
@@ -38,27 +39,24 @@ def _status(message: Message) -> str:
 def _columns() -> list[ui.Column]:
     return [
         ui.Column(
-            _("Message"), lambda row: ui.two_lines(row.get_event_display(), ui.time(row.created_at))
+            _("Message"),
+            lambda row: row.get_event_display(),
+            below=[ui.time_column(_("When"))],
+            sort=NEWEST_FIRST,
         ),
         ui.Column(_("Text"), lambda row: ui.isolated(row.text)),
         ui.Column(_("Status"), _status),
     ]
 
 
-class MessageFilters(forms.Form):
-    event = forms.ChoiceField(
-        label=_("Message"), choices=[("", _("Any")), *MessageEvent.choices], required=False
-    )
-    status = forms.ChoiceField(
+class MessageFilters(FilterSet):
+    event = ChoiceFilter(label=_("Message"), choices=MessageEvent.choices)
+    status = ChoiceFilter(
         label=_("Status"),
-        choices=[
-            ("", _("Any")),
-            *(c for c in MessageStatus.choices if c[0] != MessageStatus.SKIPPED),
-        ],
-        required=False,
+        choices=[c for c in MessageStatus.choices if c[0] != MessageStatus.SKIPPED],
     )
-    subscriber = forms.IntegerField(
-        required=False, min_value=1, max_value=2**63 - 1, widget=forms.HiddenInput
+    subscriber = IntegerFilter(
+        label=_("Subscriber"), min_value=1, max_value=2**63 - 1, widget=forms.HiddenInput
     )
 
 
@@ -67,7 +65,7 @@ class Messages(ListPage):
     title = _("Messages")
     icon = "sms"
     menu = Menu(Section.CHECKS, 45)
-    filter_form = MessageFilters
+    filterset_class = MessageFilters
     empty = _("Nothing has been sent yet.")
 
     def intro(self) -> ui.Text:
@@ -76,22 +74,21 @@ class Messages(ListPage):
     def actions(self) -> Sequence[ui.Text]:
         return [self.button("message_setup")]
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Message]:
-        given = {name: value for name, value in filters.items() if value}
-        rows = listed_messages(self.actor).filter(**given)
-        return rows.select_related("subscriber", "manager")
+    def rows(self) -> QuerySet[Message]:
+        return listed_messages(self.actor).select_related("subscriber", "manager")
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
-        def to(row: Message) -> str:
-            if row.subscriber:
-                name = naming.subscriber_link(self.actor, row.subscriber)
-            else:
-                name = row.manager.username if row.manager else self.actor.tenant.name
-            return ui.two_lines(name, ui.left_to_right(row.recipient))
-
+    def prefetch(self, rows: list[Message]) -> None:
         with_display_texts(self.actor.tenant, rows)
-        what, *rest = _columns()
-        return [what, ui.Column(_("Recipient"), to), *rest]
+
+    def columns(self) -> Sequence[ui.Column]:
+        def recipient(row: Message) -> str:
+            if row.subscriber:
+                return naming.subscriber_link(self.actor, row.subscriber)
+            return row.manager.username if row.manager else self.actor.tenant.name
+
+        address = ui.Column(_("Address"), lambda row: ui.left_to_right(row.recipient))
+        event, *rest = _columns()
+        return [event, ui.Column(_("Recipient"), recipient, below=[address]), *rest]
 
 
 @panel(Place.SUBSCRIBER, order=60)

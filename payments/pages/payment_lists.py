@@ -60,28 +60,40 @@ def holder(actor: Actor, payment: Payment) -> str:
     return naming.manager_name(actor, payment.manager) if payment.manager else ""
 
 
-def reference_cell(payment: Payment) -> str:
-    name = ui.link(payment.reference, url("payment", payment.id))
-    return ui.two_lines(name, ui.isolated(payment.method, ui.time(payment.paid_at)))
+def reference_column() -> ui.Column:
+    return ui.Column(
+        _("Payment"),
+        lambda payment: ui.link(payment.reference, url("payment", payment.id)),
+        below=[ui.Column(_("Method"), "method"), ui.time_column(_("Paid at"), "paid_at")],
+        sort=("-paid_at", "-id"),
+    )
 
 
-def payer_cell(payment: Payment) -> str:
-    account = ui.code(payment.account) if payment.account else _("no account")
-    return ui.two_lines(account, ui.isolated(payment.payer_name, readable_phone(payment.phone)))
+def payer_column() -> ui.Column:
+    phone = ui.Column(_("Phone"), lambda payment: readable_phone(payment.phone))
+    return ui.Column(
+        _("Payer"),
+        lambda payment: ui.code(payment.account) if payment.account else _("no account"),
+        below=[ui.Column(_("Name"), "payer_name"), phone],
+    )
 
 
-def amount_cell(payment: Payment) -> str:
-    returned = _("%(amount)s returned") % {"amount": money(payment.returned)}
-    return ui.two_lines(money(payment.amount), payment.returned and returned)
+def amount_column() -> ui.Column:
+    returned = ui.Column(
+        "",
+        lambda row: row.returned and _("%(amount)s returned") % {"amount": money(row.returned)},
+        exported_as=[ui.money_column(_("Returned"), "returned")],
+    )
+    return ui.money_column(_("Amount"), "amount", below=[returned])
 
 
 def payment_columns(actor: Actor) -> list[ui.Column]:
     return [
-        ui.Column(_("Payment"), reference_cell),
+        reference_column(),
         ui.Column(_("Status"), status_badge),
-        ui.Column(_("Payer"), payer_cell),
+        payer_column(),
         ui.Column(_("For"), lambda payment: holder(actor, payment)),
-        ui.Column(_("Amount"), amount_cell, number=True),
+        amount_column(),
     ]
 
 

@@ -12,14 +12,14 @@ from payments import queries
 from payments.models import EntryKind, Payment, PaymentEntry, Status
 from payments.pages.payment_lists import (
     AboutPayment,
-    amount_cell,
+    amount_column,
     guesses,
     listed,
-    payer_cell,
+    payer_column,
     payment_columns,
     payment_facts,
     reason_text,
-    reference_cell,
+    reference_column,
 )
 from payments.providers.assigning import orders_without_vouchers
 from tenants.actors import Actor
@@ -65,12 +65,12 @@ class Payments(ListPage):
         assert isinstance(method, forms.ChoiceField)
         method.choices = [("", _("Any")), *sorted(names.items())]
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Payment]:
-        wanted = {name: filters[name] for name in ("search", "status", "method")}
+    def rows(self) -> QuerySet[Payment]:
+        wanted = {name: self.filters[name] for name in ("search", "status", "method")}
         payments = queries.filter_payments(self.actor, **wanted)
-        return listed(payments.filter(within(self.actor.tenant, filters, "paid_at")))
+        return listed(payments.filter(within(self.actor.tenant, self.filters, "paid_at")))
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def columns(self) -> Sequence[ui.Column]:
         return payment_columns(self.actor)
 
 
@@ -98,9 +98,9 @@ class Inbox(Page):
             waiting = waiting.filter(id__lt=before)
         shown = paging.window_of(self.request, list(waiting[: INBOX_SIZE + 1]), INBOX_SIZE)
         columns = [
-            ui.Column(_("Payment"), reference_cell),
-            ui.Column(_("Payer"), payer_cell),
-            ui.Column(_("Amount"), amount_cell, number=True),
+            reference_column(),
+            payer_column(),
+            amount_column(),
             ui.Column(_("Whose is it?"), self._choices),
         ]
         table = ui.table(columns, shown.rows, empty=_("Every payment has found its wallet."))
@@ -169,7 +169,7 @@ class OnePayment(AboutPayment):
         columns = [
             ui.Column(_("What"), what),
             ui.Column(_("By"), by),
-            ui.Column(_("Amount"), lambda entry: money(entry.amount), number=True),
+            ui.money_column(_("Amount"), "amount"),
             ui.Column("", more),
         ]
         return ui.results(_("History"), columns, entries)

@@ -72,10 +72,10 @@ def refused_logins(page: AboutSubscriber) -> str:
     logins = list(queries.refused_logins(page.actor, page.subscriber.id))
     columns = [
         ui.Column(_("Reason"), _why_refused),
-        ui.Column(_("Latest"), lambda login: ui.time(login.refused_at)),
-        ui.Column(_("Device"), lambda login: login.device),
-        ui.Column(_("Router"), lambda login: login.router_name),
-        ui.Column(_("Times"), lambda login: login.count, number=True),
+        ui.time_column(_("Latest"), "refused_at"),
+        ui.Column(_("Device"), "device"),
+        ui.Column(_("Router"), "router_name"),
+        ui.Column(_("Times"), "count", number=True),
     ]
     return ui.card(_("Refused logins"), ui.table(columns, logins)) if logins else ""
 

@@ -87,6 +87,10 @@ def _badge(health: RouterHealth) -> str:
     return ui.badge(health.label, TONES.get(health, "neutral"))
 
 
+def _link(router: Router) -> str:
+    return ui.link(router.name, url("router", router.id))
+
+
 def _last_heard(router: Router) -> ui.Text:
     return ui.time(router.last_heard_at) if router.last_heard_at else _("Never")
 
@@ -97,7 +101,7 @@ def _unknown_addresses(page: Page) -> str:
         return ""
     columns = [
         ui.Column(_("Address"), lambda knock: ui.code(knock.address)),
-        ui.Column(_("Latest"), lambda knock: ui.time(knock.last_seen_at)),
+        ui.time_column(_("Latest"), "last_seen_at"),
         ui.Column("", lambda knock: ui.buttons(page.button("router_add", address=knock.address))),
     ]
     why = _("One of these may be a router of yours that is behind NAT, or has a new address.")
@@ -129,7 +133,7 @@ def outdated_configuration(page: Page) -> str:
 @panel(Place.HOME, order=12, action=Action.MANAGE)
 def silent_routers(page: Page) -> str:
     silent = queries.silent_routers(page.actor.tenant).order_by("name")
-    links = ui.join([ui.link(router.name, url("router", router.id)) for router in silent], ", ")
+    links = ui.join([_link(router) for router in silent], ", ")
     return links and ui.notice(_("These routers have fallen silent:"), links, tone="bad")
 
 
@@ -147,22 +151,24 @@ class Routers(ListPage):
     def parts(self) -> Sequence[ui.Text]:
         return [outdated_configuration(self), *super().parts(), _unknown_addresses(self)]
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Router]:
+    def rows(self) -> QuerySet[Router]:
         return Router.visible_to(self.actor)
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
-        health = queries.health_of(self.actor.tenant, rows)
+    def prefetch(self, rows: list[Router]) -> None:
+        self.health = queries.health_of(self.actor.tenant, rows)
+
+    def columns(self) -> Sequence[ui.Column]:
         online = queries.online_by_router(self.actor)
 
         def state(router: Router) -> str:
             fails = router.disconnect_problem and ui.badge(_("Disconnects fail"), "bad")
-            return ui.join([_badge(health[router.id]), fails])
+            return ui.join([_badge(self.health[router.id]), fails])
 
         return [
-            ui.Column(_("Router"), lambda router: ui.link(router.name, url("router", router.id))),
+            ui.Column(_("Router"), _link, sort=self.order),
             ui.Column(_("State"), state),
             ui.Column(_("Address"), lambda router: ui.code(router.address)),
-            ui.Column(_("Kind"), lambda router: router.get_kind_display()),
+            ui.Column(_("Kind"), lambda router: router.get_kind_display(), sort=("kind", "id")),
             ui.Column(_("Last heard"), _last_heard),
             ui.Column(_("Online"), lambda router: online.get(router.id, 0), number=True),
         ]

@@ -20,7 +20,7 @@ from wallets.models import Subscriber
 from wallets.pages import naming
 from wallets.pages.subjects import AboutSubscriber
 from wallets.search import subscriber_search_filter
-from web.pages import formats, ui
+from web.pages import formats, paging, ui
 from web.pages.base import Page, url
 from web.pages.form_page import FormPage
 from web.pages.list_page import ListPage
@@ -72,9 +72,9 @@ def session_columns(page: Page) -> list[ui.Column]:
         return ui.buttons(page.button("session_disconnect", session.id)) if can_be_asked else ""
 
     return [
-        ui.Column(_("Started"), lambda row: ui.time(row.started_at)),
+        ui.time_column(_("Started"), "started_at", sort=LATEST_FIRST),
         ui.Column(_("State"), _state),
-        ui.Column(_("Device"), lambda row: ui.two_lines(row.device, row.address)),
+        ui.Column(_("Device"), "device", below=[ui.Column(_("Address"), "address")]),
         ui.Column(_("Router"), _router),
         ui.Column(_("Download"), lambda row: formats.size(row.download_bytes), number=True),
         ui.Column(_("Upload"), lambda row: formats.size(row.upload_bytes), number=True),
@@ -90,10 +90,10 @@ class SubscriberSessions(AboutSubscriber, ListPage):
     order = LATEST_FIRST
     empty = _("No router has reported a session of theirs.")
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Session]:
+    def rows(self) -> QuerySet[Session]:
         return queries.sessions(self.actor, subscriber_id=self.subscriber.id)
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def columns(self) -> Sequence[ui.Column]:
         return session_columns(self)
 
 
@@ -115,23 +115,22 @@ class Online(ListPage):
         routers = Router.visible_to(self.actor).order_by("name").values_list("id", "name")
         cast(forms.ChoiceField, form.fields["router"]).choices = [("", _("All")), *routers]
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Session]:
-        online = queries.sessions(self.actor, router_id=filters["router"], online=True)
-        if typed := filters["q"]:
+    def rows(self) -> QuerySet[Session]:
+        online = queries.sessions(self.actor, router_id=self.filters["router"], online=True)
+        if typed := self.filters["q"]:
             found = Subscriber.visible_to(self.actor).filter(
                 subscriber_search_filter(self.actor, typed)
             )
             return online.filter(subscriber__in=found)
         return online
 
-    def summary(self, filters: dict[str, Any]) -> Sequence[ui.Text]:
-        count = self.rows(filters).count()
+    def count_text(self, shown: paging.Window) -> ui.Text:
+        count = self.matching_rows.count()  # an index holds the open sessions apart from the rest
         text = ngettext("%(count)d session is online.", "%(count)d sessions are online.", count)
-        return [ui.paragraph(text % {"count": count})] if count else []
+        return text % {"count": count}
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
-        who = ui.Column(_("Subscriber"), lambda s: naming.subscriber_cell(self.actor, s.subscriber))
-        return [who, *session_columns(self)]
+    def columns(self) -> Sequence[ui.Column]:
+        return [naming.subscriber_column(self.actor), *session_columns(self)]
 
 
 @page("sessions/<int:session_id>/disconnect/", "session_disconnect")

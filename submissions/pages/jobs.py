@@ -18,14 +18,16 @@ from submissions.models import Rate, Submission, SubmissionStatus
 from submissions.orders import may_cancel, require_may_cancel
 from submissions.queries import queued_submissions
 from tenants.roles import Action
-from wallets.pages.naming import manager_name
+from wallets.pages.naming import by_column, manager_name
 from wallets.queries import spendable
 from web.pages import ui
 from web.pages.base import Page, url
+from web.pages.filters import ChoiceFilter, FilterSet
 from web.pages.form_page import FormPage
 from web.pages.formats import money, number
 from web.pages.keyed import KeyedPage
 from web.pages.list_page import ListPage
+from web.pages.paging import NEWEST_FIRST
 from web.pages.registry import Menu, Place, Section, page, panel
 
 MAX_TYPED_LENGTH = 4000
@@ -48,15 +50,12 @@ def _members(document: str) -> list[tuple[str, str]]:
     ]
 
 
-def _title(job: Any) -> str:
-    gist = Truncator(" · ".join(text for _name, text in _members(job.short_payload))).chars(80)
-    return ui.two_lines(ui.link(str(job), url("job", job.id)), gist)
+def _details(job: Any) -> str:
+    return Truncator(" · ".join(text for _name, text in _members(job.short_payload))).chars(80)
 
 
-class JobFilters(forms.Form):
-    status = forms.ChoiceField(
-        label=_("Status"), choices=[("", _("Any")), *SubmissionStatus.choices], required=False
-    )
+class JobFilters(FilterSet):
+    status = ChoiceFilter(label=_("Status"), choices=SubmissionStatus.choices)
 
 
 @page("jobs/", "jobs")
@@ -64,29 +63,33 @@ class Jobs(ListPage):
     title = _("Jobs")
     icon = "construction"
     menu = Menu(Section.JOBS, 10)
-    filter_form = JobFilters
+    filterset_class = JobFilters
     empty = _("No job has been ordered yet.")
 
     def actions(self) -> Sequence[ui.Text]:
         may_order = self.actor.may(Action.ORDER_SUBMISSIONS)
         return [may_order and self.button("rates", label=_("Order a job"), primary=True)]
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Submission]:
+    def rows(self) -> QuerySet[Submission]:
         rows = Submission.visible_to(self.actor).select_related("actor").defer("payload", "result")
-        if status := filters["status"]:
-            rows = rows.filter(status=status)
-            if status == SubmissionStatus.QUEUED:
-                self.order = ("id",)  # a queue is worked from its head
         short = When(size_chars__lte=3 * MAX_TYPED_LENGTH, then="payload")
         return rows.annotate(short_payload=Case(short, default=Value("{}", TextField())))
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def default_order(self) -> Sequence[str]:
+        is_queue = self.filters["status"] == SubmissionStatus.QUEUED
+        return ("id",) if is_queue else self.order  # a queue is worked from its oldest job
+
+    def columns(self) -> Sequence[ui.Column]:
         return [
-            ui.Column(_("Job"), _title),
+            ui.Column(
+                _("Job"),
+                lambda job: ui.link(str(job), url("job", job.id)),
+                below=[ui.Column(_("Details"), _details)],
+            ),
             ui.Column(_("Status"), _status),
-            ui.Column(_("Ordered"), lambda job: ui.time(job.created_at)),
-            ui.Column(_("By"), lambda job: manager_name(self.actor, job.actor)),
-            ui.Column(_("Price"), lambda job: money(job.price), number=True),
+            ui.time_column(_("Ordered"), sort=NEWEST_FIRST),
+            by_column(self.actor),
+            ui.money_column(_("Price"), "price"),
         ]
 
 

@@ -15,15 +15,17 @@ from submissions.purchases import ask_for_credits, cancel_purchase, confirm_purc
 from submissions.queries import pending_purchases
 from tenants.roles import Action
 from wallets.models import Line
-from wallets.pages.naming import manager_name
+from wallets.pages.naming import by_column, manager_name
 from wallets.pages.tender_fields import PaymentForm, TakesPayment
 from web.pages import ui
 from web.pages.base import Page, url
 from web.pages.fields import AmountField
+from web.pages.filters import ChoiceFilter, FilterSet
 from web.pages.form_page import FormPage
 from web.pages.formats import money, number
 from web.pages.keyed import KeyedPage
 from web.pages.list_page import ListPage
+from web.pages.paging import NEWEST_FIRST
 from web.pages.registry import Menu, Place, Section, page, panel
 
 TONES: dict[str, ui.Tone] = {PurchaseStatus.PENDING: "info", PurchaseStatus.CONFIRMED: "good"}
@@ -35,10 +37,8 @@ def _status(purchase: Purchase) -> str:
     return ui.badge(purchase.get_status_display(), TONES.get(purchase.status, "neutral"))
 
 
-class PurchaseFilters(forms.Form):
-    status = forms.ChoiceField(
-        label=_("Status"), choices=[("", _("Any")), *PurchaseStatus.choices], required=False
-    )
+class PurchaseFilters(FilterSet):
+    status = ChoiceFilter(label=_("Status"), choices=PurchaseStatus.choices)
 
 
 @page("purchases/", "purchases")
@@ -46,24 +46,23 @@ class Purchases(ListPage):
     title = _("Credit purchases")
     icon = "shopping_cart"
     menu = Menu(Section.JOBS, 30)
-    filter_form = PurchaseFilters
+    filterset_class = PurchaseFilters
     empty = _("Nobody has asked for credit yet.")
 
     def actions(self) -> Sequence[ui.Text]:
         return [self.button("purchase_ask", primary=True)]
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Purchase]:
+    def rows(self) -> QuerySet[Purchase]:
         rows = Purchase.visible_to(self.actor).select_related("actor")
-        rows = rows.annotate(is_reversed=Exists(Line.unscoped.filter(reverses=OuterRef("line"))))
-        return rows.filter(status=filters["status"]) if filters["status"] else rows
+        return rows.annotate(is_reversed=Exists(Line.unscoped.filter(reverses=OuterRef("line"))))
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def columns(self) -> Sequence[ui.Column]:
         return [
-            ui.Column(_("Reference"), lambda purchase: purchase.reference),
+            ui.Column(_("Reference"), "reference"),
             ui.Column(_("Status"), _status),
-            ui.Column(_("Asked"), lambda purchase: ui.time(purchase.created_at)),
-            ui.Column(_("By"), lambda purchase: manager_name(self.actor, purchase.actor)),
-            ui.Column(_("Amount"), lambda purchase: money(purchase.amount), number=True),
+            ui.time_column(_("Asked"), sort=NEWEST_FIRST),
+            by_column(self.actor),
+            ui.money_column(_("Amount"), "amount"),
             ui.Column("", self._endings),
         ]
 

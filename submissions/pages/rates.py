@@ -37,14 +37,14 @@ class Rates(ListPage):
     def actions(self) -> Sequence[ui.Text]:
         return [self.button("rate_add", primary=True)]
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Rate]:
+    def rows(self) -> QuerySet[Rate]:
         return Rate.visible_to(self.actor)
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def columns(self) -> Sequence[ui.Column]:
         names = ("job_order", "rate_edit", "rate_remove")
         return [
-            ui.Column(_("Type of job"), lambda rate: rate.type),
-            ui.Column(_("Price"), lambda rate: money(rate.price), number=True),
+            ui.Column(_("Type of job"), "type", sort=self.order),
+            ui.money_column(_("Price"), "price", sort=("price", "id")),
             ui.Column("", lambda rate: ui.buttons(*(self.button(name, rate.id) for name in names))),
         ]
 

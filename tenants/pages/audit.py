@@ -1,11 +1,11 @@
 """The audit log."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
+from django_filters import CharFilter
 
 from core.text import fold_for_search
 from tenants.models import AuditEntry, Manager
@@ -13,20 +13,34 @@ from tenants.pages.audit_words import action_in_words, details_in_words, names_i
 from tenants.roles import Action
 from wallets.pages.naming import manager_name
 from web.pages import ui
-from web.pages.fields import IdChoiceField, PeriodForm, offer, within
+from web.pages.filters import PeriodFilters, RowFilter
 from web.pages.list_page import ListPage
+from web.pages.paging import NEWEST_FIRST
 from web.pages.registry import Menu, Section, page
 
 
-class AuditFilters(PeriodForm):
-    manager = IdChoiceField(label=_("Who"), required=False)
-    action = forms.CharField(
+class AuditFilters(PeriodFilters):
+    manager = RowFilter(
+        field_name="actor",
+        label=_("Who"),
+        rows=lambda actor: Manager.visible_to(actor).order_by("username_key"),
+        blank=_("Anyone"),
+    )
+    action = CharFilter(
         label=_("What"),
-        required=False,
+        method="by_action",
         max_length=64,
         widget=forms.TextInput({"placeholder": _("signed in, token, plan…")}),
     )
-    subject = forms.CharField(label=_("Subject"), required=False, max_length=200)
+    subject = CharFilter(label=_("Subject"), lookup_expr="icontains", max_length=200)
+
+    def by_action(self, rows: QuerySet[AuditEntry], name: str, typed: str) -> QuerySet[AuditEntry]:
+        """The entries whose action, as it is shown or as it is stored, has every typed word."""
+        words = fold_for_search(typed).split()
+        actions = rows.values_list("action", flat=True).distinct()
+        texts = {each: fold_for_search(f"{action_in_words(each)} {each}") for each in actions}
+        fitting = [each for each, text in texts.items() if all(word in text for word in words)]
+        return rows.filter(action__in=fitting)
 
 
 @page("audit/", "audit")
@@ -35,43 +49,35 @@ class AuditLog(ListPage):
     icon = "history"
     menu = Menu(Section.BOOKS, 40)
     action = Action.AUDIT
-    filter_form = AuditFilters
+    filterset_class = AuditFilters
 
     def intro(self) -> ui.Text:
         return _("Who changed a setting, signed in or read card codes. Money is in the journal.")
 
-    def prepare(self, form: forms.Form) -> None:
-        offer(form, "manager", Manager.visible_to(self.actor).order_by("username_key"), _("Anyone"))
+    def rows(self) -> QuerySet[AuditEntry]:
+        return AuditEntry.visible_to(self.actor).select_related("actor")
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[AuditEntry]:
-        rows = AuditEntry.visible_to(self.actor).filter(within(self.actor.tenant, filters))
-        if filters["manager"]:
-            rows = rows.filter(actor_id=filters["manager"])
-        if filters["subject"]:
-            rows = rows.filter(subject__icontains=filters["subject"])
-        if words := fold_for_search(filters["action"]).split():
-            actions = rows.values_list("action", flat=True).distinct()
-            shown = {name: fold_for_search(f"{action_in_words(name)} {name}") for name in actions}
-            fitting = [name for name, text in shown.items() if all(word in text for word in words)]
-            rows = rows.filter(action__in=fitting)
-        return rows.select_related("actor")
+    def prefetch(self, rows: list[AuditEntry]) -> None:
+        self.names = names_in(self.actor, rows)
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
-        names = names_in(self.actor, rows)
-
-        def what(entry: AuditEntry) -> str:
-            return ui.two_lines(action_in_words(entry.action), ui.time(entry.created_at))
-
+    def columns(self) -> Sequence[ui.Column]:
         def who(entry: AuditEntry) -> str:
             if entry.actor is None:
                 return entry.get_channel_display()
-            return ui.two_lines(manager_name(self.actor, entry.actor), entry.get_channel_display())
+            return manager_name(self.actor, entry.actor)
 
+        def details(entry: AuditEntry) -> str:
+            return ui.isolated(*details_in_words(self.actor, entry, self.names))
+
+        channel = ui.Column(_("Channel"), lambda entry: entry.actor and entry.get_channel_display())
         return [
-            ui.Column(_("What"), what),
-            ui.Column(_("Subject"), lambda entry: entry.subject),
-            ui.Column(_("Who"), who),
             ui.Column(
-                _("Details"), lambda row: ui.isolated(*details_in_words(self.actor, row, names))
+                _("What"),
+                lambda entry: action_in_words(entry.action),
+                below=[ui.time_column(_("When"))],
+                sort=NEWEST_FIRST,
             ),
+            ui.Column(_("Subject"), "subject"),
+            ui.Column(_("Who"), who, below=[channel]),
+            ui.Column(_("Details"), details),
         ]

@@ -24,6 +24,7 @@ ACTIONS = {
     "codes.read": _("Codes read"),
     "duplicate.dismissed": _("Duplicate dismissed"),
     "export.downloaded": _("Export downloaded"),
+    "list.exported": _("List exported"),
     "manager.changed": _("Manager changed"),
     "manager.created": _("Manager created"),
     "manager.locked_out": _("Manager locked out"),
@@ -78,7 +79,9 @@ ACTIONS = {
 _LABELS = {
     "currency_code": _("Currency"),
     "manager_id": _("Reseller"),
+    "page": _("Page"),
     "password": _("Password"),
+    "rows": _("Rows"),
     "token_id": _("Token"),
 }
 

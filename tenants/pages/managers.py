@@ -47,20 +47,22 @@ class Managers(ListPage):
     def actions(self) -> Sequence[ui.Text]:
         return [self.button("manager_add", primary=True)]
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Manager]:
+    def rows(self) -> QuerySet[Manager]:
         return Manager.visible_to(self.actor).select_related("wallet")
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def columns(self) -> Sequence[ui.Column]:
+        def name(manager: Manager) -> str:
+            return ui.link(manager.username, url("manager", manager.id))
+
+        def credit_limit(manager: Manager) -> str:
+            return money(manager.credit_limit) if manager.credit_limit else ""
+
         return [
-            ui.Column(_("Manager"), lambda row: ui.link(row.username, url("manager", row.id))),
-            ui.Column(_("Role"), _role),
-            ui.Column(_("Last sign-in"), lambda row: row.last_login and ui.time(row.last_login)),
-            ui.Column(_("Balance"), balance_of, number=True),
-            ui.Column(
-                _("Credit limit"),
-                lambda row: money(row.credit_limit) if row.credit_limit else "",
-                number=True,
-            ),
+            ui.Column(_("Manager"), name, sort=self.order),
+            ui.Column(_("Role"), _role, sort=("role", "username_key")),
+            ui.time_column(_("Last sign-in"), "last_login"),
+            ui.Column(_("Balance"), balance_of, number=True, sort=("wallet__balance", "id")),
+            ui.Column(_("Credit limit"), credit_limit, number=True, sort=("-credit_limit", "id")),
             ui.Column(_("Commission"), _commission, number=True),
         ]
 
@@ -105,8 +107,8 @@ class ManagerPage(AboutManager):
             return ui.buttons(self.button("token_revoke", token.manager_id, token.id))
 
         columns = [
-            ui.Column(_("Name"), lambda token: token.name),
-            ui.Column(_("Made"), lambda token: ui.time(token.created_at)),
+            ui.Column(_("Name"), "name"),
+            ui.time_column(_("Made")),
             ui.Column("", revoke),
         ]
         live = Token.visible_to(self.actor).filter(manager=self.manager, revoked_at=None)

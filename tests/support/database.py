@@ -1,8 +1,9 @@
 import os
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 from django.apps import apps
-from django.db import connection
+from django.db import connection, transaction
 
 from tenants.models import Tenant, TenantOwned
 
@@ -38,3 +39,10 @@ def stored_rows(tenant):
             table: cursor.execute(f"SELECT * FROM {rows} ORDER BY id").fetchall()
             for table, rows in sources.items()
         }
+
+
+@contextmanager
+def undone_afterwards():
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)

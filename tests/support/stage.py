@@ -14,6 +14,8 @@ from tests.support.finding import import_test_modules
 from web.pages.registry import PAGES
 
 HOSTILE = "'\"><xss>"
+PEOPLE = ["owner", "cashier", "reseller", "auditor"]
+ROLES = [*PEOPLE, "gateway", "radius"]
 
 
 @dataclass

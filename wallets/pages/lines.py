@@ -1,18 +1,22 @@
 """Shows journal lines: as a sentence, in a table, and as one wallet's statement."""
 
+from collections.abc import Sequence
+
 from django.db.models import OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from activations.models import Activation
 from tenants.actors import Actor
 from wallets.models import Account, Kind, Line, Wallet
-from wallets.pages.naming import manager_name, side_name, subscriber_link
+from wallets.pages.naming import by_column, side_name, subscriber_link
 from web.pages import paging, ui
 from web.pages.base import Page, url
 from web.pages.formats import money
 from web.pages.keyed import KeyedPage
+from web.pages.list_page import ListPage, rows_text
 
 STATEMENT_SIZE = 20
+BY_TIME = ("-created_at", "-id")
 
 
 class LinePage(KeyedPage[Line]):
@@ -62,26 +66,36 @@ def sides(actor: Actor, line: Line) -> tuple[str, str]:
     )
 
 
-def _what(line: Line) -> str:
-    kind = ui.join([ui.link(line.get_kind_display(), url("line", line.id)), undone_badge(line)])
-    return ui.two_lines(kind, ui.time(line.created_at))
+def _kind_column(sort: Sequence[str] = ()) -> ui.Column:
+    def kind(line: Line) -> str:
+        return ui.join([ui.link(line.get_kind_display(), url("line", line.id)), undone_badge(line)])
+
+    return ui.Column(_("What"), kind, below=[ui.time_column(_("When"))], sort=sort)
 
 
-def _payment(line: Line) -> str:
-    return ui.two_lines(line.method, line.reference)
-
-
-def line_columns(actor: Actor) -> list[ui.Column]:
+def line_columns(actor: Actor, sort: Sequence[str] = ()) -> list[ui.Column]:
     return [
-        ui.Column(_("What"), _what),
+        _kind_column(sort),
         ui.Column(
             _("Subscriber"), lambda row: row.subscriber and subscriber_link(actor, row.subscriber)
         ),
         ui.Column(_("Moved"), lambda row: ui.route(*sides(actor, row))),
-        ui.Column(_("Method"), _payment),
-        ui.Column(_("By"), lambda row: manager_name(actor, row.actor)),
-        ui.Column(_("Amount"), lambda row: money(row.amount), number=True),
+        ui.Column(_("Method"), "method", below=[ui.Column(_("Reference"), "reference")]),
+        by_column(actor),
+        ui.money_column(_("Amount"), "amount"),
     ]
+
+
+class LineList(ListPage):
+    """A list of journal lines, which sorts only by time."""
+
+    def columns(self) -> Sequence[ui.Column]:
+        return line_columns(self.actor, sort=self.default_order())
+
+    def count_text(self, shown: paging.Window) -> ui.Text:
+        # The journal is never counted, since a count of rare lines would read all of it.
+        count = len(shown.rows) if shown.is_only_page else paging.PAGE_SIZE + 1
+        return rows_text(count, paging.PAGE_SIZE)
 
 
 def wallet_history(page: Page, wallet: Wallet) -> str:
@@ -113,9 +127,9 @@ def wallet_history(page: Page, wallet: Wallet) -> str:
         return ui.two_lines(ui.isolated(whom, plan, how, line.reference), line.note)
 
     columns = [
-        ui.Column(_("What"), _what),
+        _kind_column(),
         ui.Column(_("Details"), details),
-        ui.Column(_("By"), lambda line: manager_name(actor, line.actor)),
+        by_column(actor),
         ui.Column(_("Amount"), change, number=True),
         ui.Column(_("Balance"), balance, number=True),
     ]

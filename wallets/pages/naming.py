@@ -1,5 +1,9 @@
 """Names people and plans on a page. Whoever the actor may not see stays unnamed."""
 
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import Any
+
 from django.utils.translation import gettext as _
 
 from activations.models import Status, Subscription
@@ -25,9 +29,25 @@ def subscriber_link(actor: Actor, subscriber: Subscriber) -> str:
     return ui.link(name, url("subscriber", subscriber.id)) if sees(actor, subscriber) else name
 
 
+def _full_name(actor: Actor, subscriber: Subscriber) -> str:
+    return subscriber.full_name if sees(actor, subscriber) else ""
+
+
 def subscriber_cell(actor: Actor, subscriber: Subscriber) -> str:
-    full_name = subscriber.full_name if sees(actor, subscriber) else ""
-    return ui.two_lines(subscriber_link(actor, subscriber), full_name)
+    return ui.two_lines(subscriber_link(actor, subscriber), _full_name(actor, subscriber))
+
+
+def subscriber_column(
+    actor: Actor,
+    subscriber_of: Callable[[Any], Subscriber] = attrgetter("subscriber"),
+    sort: Sequence[str] = (),
+) -> ui.Column:
+    return ui.Column(
+        _("Subscriber"),
+        lambda row: subscriber_link(actor, subscriber_of(row)),
+        below=[ui.Column(_("Name"), lambda row: _full_name(actor, subscriber_of(row)))],
+        sort=sort,
+    )
 
 
 def manager_name(actor: Actor, manager: Manager | None) -> str:
@@ -41,6 +61,11 @@ def manager_name(actor: Actor, manager: Manager | None) -> str:
         Role.RESELLER: _("a reseller"),
     }
     return roles.get(Role(manager.role), _("a program"))
+
+
+def by_column(actor: Actor) -> ui.Column:
+    """Who made each record."""
+    return ui.Column(_("By"), lambda record: manager_name(actor, record.actor))
 
 
 def side_name(actor: Actor, account: str, wallet: Wallet | None) -> str:

@@ -35,17 +35,21 @@ class PaymentMethods(ListPage):
     def actions(self) -> Sequence[ui.Text]:
         return [self.button("payment_method_add", primary=True)]
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[PaymentMethod]:
+    def rows(self) -> QuerySet[PaymentMethod]:
         return PaymentMethod.visible_to(self.actor)
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def columns(self) -> Sequence[ui.Column]:
         def status(method: PaymentMethod) -> str:
             return ui.badge(_("Retired")) if method.retired else ui.badge(_("Offered"), "good")
 
         def edit(method: PaymentMethod) -> str:
             return ui.buttons(method.key != CASH and self.button("payment_method_edit", method.id))
 
-        return [ui.Column(_("Method"), str), ui.Column(_("Status"), status), ui.Column("", edit)]
+        return [
+            ui.Column(_("Method"), str, sort=self.order),
+            ui.Column(_("Status"), status, sort=("retired", "key")),
+            ui.Column("", edit),
+        ]
 
 
 class NameForm(forms.Form):

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from functools import reduce
 from operator import or_
-from typing import Any
 
 from django import forms
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from activations.models import Status, Subscription
+from activations.models import Plan, Status, Subscription
 from core import clock
 from tenants.actors import Actor
 from tenants.queries import resellers
@@ -35,18 +34,30 @@ def listed_subscribers(
 
 
 def subscriber_columns(actor: Actor) -> list[ui.Column]:
-    def plan(subscriber: Subscriber) -> str:
-        current = getattr(subscriber, "subscription", None)
-        if not current or not current.plan:
+    def subscription(subscriber: Subscriber) -> Subscription | None:
+        return getattr(subscriber, "subscription", None)
+
+    def plan(subscriber: Subscriber) -> Plan | None:
+        return current.plan if (current := subscription(subscriber)) else None
+
+    def expiry(subscriber: Subscriber) -> str:
+        current = subscription(subscriber)
+        if not (current and current.plan and current.expires_at):
             return ""
-        return ui.two_lines(current.plan.name, _("until %s") % formats.expiry(current.expires_at))
+        return formats.expiry(current.expires_at)
+
+    until = ui.Column(
+        "",
+        lambda row: expiry(row) and _("until %s") % expiry(row),
+        exported_as=[ui.Column(_("Expiry"), expiry)],
+    )
 
     return [
-        ui.Column(_("Subscriber"), lambda row: naming.subscriber_cell(actor, row)),
+        naming.subscriber_column(actor, lambda row: row, sort=("username_key",)),
         ui.Column(_("Phone"), lambda row: ui.left_to_right(row.phone)),
-        ui.Column(_("Plan"), plan),
-        ui.Column(_("Status"), lambda row: naming.status(row, getattr(row, "subscription", None))),
-        ui.Column(_("Balance"), lambda row: money(row.wallet.balance), number=True),
+        ui.Column(_("Plan"), plan, below=[until]),
+        ui.Column(_("Status"), lambda row: naming.status(row, subscription(row))),
+        ui.money_column(_("Balance"), "wallet.balance"),
     ]
 
 
@@ -96,18 +107,18 @@ class Subscribers(ListPage):
         else:
             del form.fields["reseller"]
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Subscriber]:
-        is_walk_in = filters["status"] == "walk_in"
-        rows = listed_subscribers(self.actor, filters["words"], walk_in=is_walk_in)
-        rows = rows.filter(_with_status(filters["status"]))
-        if reseller_id := filters.get("reseller"):
+    def rows(self) -> QuerySet[Subscriber]:
+        is_walk_in = self.filters["status"] == "walk_in"
+        rows = listed_subscribers(self.actor, self.filters["words"], walk_in=is_walk_in)
+        rows = rows.filter(_with_status(self.filters["status"]))
+        if reseller_id := self.filters.get("reseller"):
             rows = rows.filter(manager_id=reseller_id)
         return rows
 
     def selection_buttons(self) -> Sequence[ui.Text]:
         return self.panels(Place.SELECTED_SUBSCRIBERS)
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def columns(self) -> Sequence[ui.Column]:
         return subscriber_columns(self.actor)
 
 

@@ -17,6 +17,8 @@ from core.errors import Invalid
 from tenants.models import MAX_NOTE_LENGTH, Language, Tenant
 from web.pages import formats
 
+ANY = _("Any")
+
 
 class NumberField(forms.Field):
     """A Decimal that is not negative. Typing that does not fit the locale is refused."""
@@ -109,11 +111,19 @@ class IdChoiceField(forms.TypedChoiceField):
         super().__init__(coerce=int, empty_value=None, **options)
 
 
-def offer(form: forms.Form, name: str, rows: Iterable[Model], blank: Any = "") -> None:
-    """Make `rows` the choices of an `IdChoiceField`, after a `blank` one."""
+def row_choices(rows: Iterable[Model], blank: Any = "") -> list[tuple[Any, Any]]:
+    """The choices of an `IdChoiceField`: a `blank` one, and then `rows`."""
+    return [("", blank), *((row.pk, str(row)) for row in rows)]
+
+
+def set_choices(form: forms.Form, name: str, choices: Iterable[tuple[Any, Any]]) -> None:
     field = form.fields[name]
-    assert isinstance(field, IdChoiceField)
-    field.choices = [("", blank), *((row.pk, str(row)) for row in rows)]
+    assert isinstance(field, forms.ChoiceField)
+    field.choices = list(choices)
+
+
+def offer(form: forms.Form, name: str, rows: Iterable[Model], blank: Any = "") -> None:
+    set_choices(form, name, row_choices(rows, blank))
 
 
 class ReasonForm(forms.Form):

@@ -13,6 +13,7 @@ from copy import copy
 from datetime import date, datetime
 from decimal import Decimal
 from functools import lru_cache
+from typing import Any, Self
 
 from babel import Locale, UnknownLocaleError, numbers
 from django.utils import timezone
@@ -54,17 +55,27 @@ def currency() -> Currency:
     return _currency.get()
 
 
-class MoneyText(str):
-    """Lets `ui` know an amount from other text, and keep it on one line."""
+class Formatted(str):
+    """Text that keeps the number, day or time that it shows, for a list's export."""
 
-    __slots__ = ()
+    value: Any
+
+    @classmethod
+    def of(cls, text: str, value: Any) -> Self:
+        formatted = cls(text)
+        formatted.value = value
+        return formatted
+
+
+class MoneyText(Formatted):
+    """Lets `ui` know an amount from other text, and keep it on one line."""
 
 
 def money(minor: int, *, signed: bool = False) -> str:
     """With the currency's symbol: $1,250.00."""
     text = _apply(_locale.get().currency_formats["standard"], minor)
     text = re.sub(r"(?<=[A-Za-z])(?=\d)", "\N{NO-BREAK SPACE}", text)
-    return MoneyText(f"+{text}" if signed and minor > 0 else text)
+    return MoneyText.of(f"+{text}" if signed and minor > 0 else text, currency().to_decimal(minor))
 
 
 def amount(minor: int) -> str:
@@ -79,7 +90,8 @@ def _apply(pattern: numbers.NumberPattern, minor: int) -> str:
 
 
 def number(value: int | Decimal) -> str:
-    return numbers.format_decimal(value, locale=_locale.get(), decimal_quantization=False)
+    text = numbers.format_decimal(value, locale=_locale.get(), decimal_quantization=False)
+    return Formatted.of(text, value)
 
 
 def read_number(typed: str) -> Decimal | None:
@@ -111,10 +123,9 @@ def today() -> date:
 
 
 def day(value: date) -> str:
+    local = timezone.localdate(value) if isinstance(value, datetime) else value
     # Translators: a date, in the letters of Django's `date` filter.
-    return date_format(
-        timezone.localdate(value) if isinstance(value, datetime) else value, _("j M Y")
-    )
+    return Formatted.of(date_format(local, _("j M Y")), local)
 
 
 def hour(instant: datetime) -> str:
@@ -122,7 +133,7 @@ def hour(instant: datetime) -> str:
 
 
 def when(instant: datetime) -> str:
-    return f"{day(instant)}, {hour(instant)}"
+    return Formatted.of(f"{day(instant)}, {hour(instant)}", timezone.localtime(instant))
 
 
 def expiry(instant: datetime) -> str:

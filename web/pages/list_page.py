@@ -1,68 +1,159 @@
-"""The base of every page that lists rows."""
+"""The base of every page that lists rows. It filters, sorts, counts, pages and exports them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 from django import forms
 from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponseBase
 from django.utils.html import format_html
+from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
 
-from web.pages import paging, ui
+from core.deadlines import allow_long_work
+from core.errors import Invalid
+from tenants import audit
+from tenants.roles import Action
+from web.downloads import attachment
+from web.pages import formats, paging, ui
 from web.pages.base import Page, url
+from web.pages.exporting import MAX_EXPORTED_ROWS, workbook_of
+from web.pages.filters import FilterSet
 from web.pages.registry import PAGES
+
+MAX_COUNTED_ROWS = 1000
 
 
 class ListPage(Page):
-    """A table of `rows`, a page at a time, under an optional form of filters."""
+    """A table of `rows` in `columns`, a page at a time.
 
-    filter_form: ClassVar[type[forms.Form] | None] = None
-    order: Sequence[str] = paging.NEWEST_FIRST
+    A list with filters names either a `filterset_class`, which narrows its `rows`, or a
+    `filter_form`, whose values `rows` reads from `self.filters`.
+    """
+
+    filterset_class: ClassVar[type[FilterSet] | None] = None
+    filter_form: ClassVar[type[forms.Form]] = forms.Form
+    order: Sequence[str] = paging.NEWEST_FIRST  # until the reader chooses a column's
     empty: ui.Text = ""
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Any]:
+    def rows(self) -> QuerySet[Any]:
         raise NotImplementedError
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
-        """`rows` are those about to be shown, for whatever is best fetched for all at once."""
+    def columns(self) -> Sequence[ui.Column]:
         raise NotImplementedError
+
+    def default_order(self) -> Sequence[str]:
+        return self.order
 
     def prepare(self, form: forms.Form) -> None:
-        """Fill in the filters' choices."""
+        """Fill in the filters' choices, and take out those that are not for this actor."""
 
-    def summary(self, filters: dict[str, Any]) -> Sequence[ui.Text]:
+    def prefetch(self, rows: list[Any]) -> None:
+        """Fetch what the cells need, at once for all the rows that will be shown or exported."""
+
+    def summary(self) -> Sequence[ui.Text]:
         """What stands between the filters and the table."""
         return []
+
+    def count_text(self, shown: paging.Window) -> ui.Text:
+        count = self.matching_rows.order_by().values("pk")[: MAX_COUNTED_ROWS + 1].count()
+        return rows_text(count, MAX_COUNTED_ROWS)
 
     def selection_buttons(self) -> Sequence[ui.Text]:
         """What can be done to several rows at once. If there is anything, rows can be ticked."""
         return []
 
-    def selection_button(self, name: str, label: ui.Text = "") -> str:
+    def selection_button(self, name: str) -> str:
         """Leads to a page that reads `paging.selected_ids`, if this role may open it."""
         if not PAGES[name].allows(self.actor):
             return ""
         markup = '<button class="xr-button" form="selection" formaction="{}">{}</button>'
-        return format_html(markup, url(name), label or PAGES[name].title)
+        return format_html(markup, url(name), PAGES[name].title)
 
     def selected_id(self, row: Any) -> int:
         return int(row.id)
 
-    def parts(self) -> Sequence[ui.Text]:
-        form = (self.filter_form or forms.Form)(self.request.GET)
+    @cached_property
+    def filterset(self) -> FilterSet | None:
+        if self.filterset_class is None:
+            return None
+        return self.filterset_class(self.request.GET, self.rows(), actor=self.actor)
+
+    @cached_property
+    def form(self) -> forms.Form:
+        form = self.filterset.form if self.filterset else self.filter_form(self.request.GET)
         self.prepare(form)
-        filters = self.include("console/parts/filters.html", form=form) if form.fields else ""
-        if not form.is_valid():
-            return [filters]
-        rows = self.rows(form.cleaned_data)
-        shown = paging.window(self.request, rows, self.order)
-        empty = _("Nothing matches.") if any(form.cleaned_data.values()) else self.empty
-        columns, selection = list(self.columns(shown.rows)), ""
-        if shown.rows and (buttons := ui.join(self.selection_buttons())):
-            columns[0] = self._with_tick_box(columns[0])
-            selection = self.include("console/parts/selection.html", buttons=buttons)
+        return form
+
+    @property
+    def filters(self) -> dict[str, Any]:
+        return self.form.cleaned_data
+
+    @cached_property
+    def matching_rows(self) -> QuerySet[Any]:
+        return self.filterset.qs if self.filterset else self.rows()
+
+    def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
+        if "export" in request.GET:
+            self.actor.require(Action.EXPORT)
+            if self.form.is_valid():
+                return self._export()
+        return super().get(request, **ids)
+
+    def parts(self) -> Sequence[ui.Text]:
+        if not self.form.is_valid():
+            return [self._filter_bar()]
+        columns = list(self.columns())
+        order = self._chosen_order(columns)
+        shown = paging.window(self.request, self.actor, self.matching_rows, order)
+        self.prefetch(shown.rows)
+        toolbar = ""
+        if shown.rows:
+            if selection_buttons := ui.join(self.selection_buttons()):
+                columns[0] = self._with_tick_box(columns[0])
+            toolbar = self.include(
+                "console/parts/list_toolbar.html",
+                selection_buttons=selection_buttons,
+                count=self.count_text(shown),
+                export_button=self._export_button(),
+            )
+        columns = [self._with_sort_link(column, order) for column in columns]
+        empty = _("Nothing matches.") if any(self.filters.values()) else self.empty
         table = ui.card("", ui.table(columns, shown.rows, empty=empty))
-        return [filters, *self.summary(form.cleaned_data), selection, table, shown.links]
+        return [self._filter_bar(), *self.summary(), toolbar, table, shown.links]
+
+    def _filter_bar(self) -> str:
+        if not self.form.fields:
+            return ""
+        sort = self.request.GET.get("sort")
+        return self.include("console/parts/filters.html", form=self.form, sort=sort)
+
+    def _address(self, **query: str) -> str:
+        """This list's first page, with the filters and the order that were asked for."""
+        sent = self.request.GET
+        kept = {name: sent[name] for name in [*self.form.fields, "sort"] if sent.get(name)}
+        return f"{self.request.path}?{urlencode(kept | query)}"
+
+    def _chosen_order(self, columns: Sequence[ui.Column]) -> Sequence[str]:
+        """`?sort=` names an order by its first field. One that no column offers is ignored."""
+        offered = {
+            order[0]: order
+            for column in columns
+            if column.sort
+            for order in (column.sort, paging.opposite(column.sort))
+        }
+        return offered.get(self.request.GET.get("sort", "")) or self.default_order()
+
+    def _with_sort_link(self, column: ui.Column, order: Sequence[str]) -> ui.Column:
+        if not column.sort:
+            return column
+        is_sorted = column.sort[0].lstrip("-") == order[0].lstrip("-")
+        next_order = paging.opposite(order) if is_sorted else column.sort
+        direction = "descending" if order[0].startswith("-") else "ascending"
+        link = ui.SortLink(self._address(sort=next_order[0]), direction if is_sorted else "")
+        return replace(column, sort_link=link)
 
     def _with_tick_box(self, column: ui.Column) -> ui.Column:
         markup = (
@@ -71,6 +162,33 @@ class ListPage(Page):
         )
 
         def cell(row: Any) -> str:
-            return format_html(markup, self.selected_id(row), _("Select"), column.cell(row))
+            return format_html(markup, self.selected_id(row), _("Select"), column.draw(row))
 
-        return ui.Column(column.title, cell)
+        return replace(column, cell=cell, below=())
+
+    def _export_button(self) -> str:
+        if not self.actor.may(Action.EXPORT):
+            return ""
+        return ui.button(_("Export"), self._address(export="xlsx"), icon="download")
+
+    def _export(self) -> HttpResponseBase:
+        allow_long_work()
+        columns = self.columns()
+        ordered = self.matching_rows.order_by(*self._chosen_order(columns))
+        rows = list(ordered[: MAX_EXPORTED_ROWS + 1])
+        if len(rows) > MAX_EXPORTED_ROWS:
+            message = _(
+                "A list exports at most %(count)s rows, and more match. Narrow its filters, or "
+                "order a whole table under Exports."
+            )
+            raise Invalid(message % {"count": formats.number(MAX_EXPORTED_ROWS)})
+        self.prefetch(rows)
+        file, tenant = workbook_of(columns, rows), self.actor.tenant
+        audit.record(self.actor, "list.exported", tenant, page=self.request.path, rows=len(rows))
+        return attachment(file, f"{tenant.slug}-{self.name}-{formats.today()}.xlsx")
+
+
+def rows_text(count: int, limit: int) -> str:
+    """A number of rows that were counted only until they passed `limit`."""
+    over = _("over %(count)s") % {"count": formats.number(limit)}
+    return _("Rows: %(count)s") % {"count": over if count > limit else formats.number(count)}

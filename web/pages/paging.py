@@ -1,4 +1,4 @@
-"""Lists are read a page at a time from where the last one ended, and are never counted."""
+"""Lists are read a page at a time, from the last row shown and never by an offset."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from core.errors import Invalid
+from tenants.actors import Actor
 from web.pages import ui
 
 PAGE_SIZE = 50
@@ -21,6 +22,7 @@ NEWEST_FIRST = ("-id",)
 class Window:
     rows: list[Any]
     links: SafeString
+    is_only_page: bool
 
 
 def cursor(request: HttpRequest) -> int | None:
@@ -37,19 +39,15 @@ def selected_ids(request: HttpRequest) -> list[int]:
     return list(dict.fromkeys(ids))
 
 
-def window(
-    request: HttpRequest,
-    rows: QuerySet[Any],
-    order: Sequence[str] = NEWEST_FIRST,
-    size: int = PAGE_SIZE,
-) -> Window:
+def window(request: HttpRequest, actor: Actor, rows: QuerySet[Any], order: Sequence[str]) -> Window:
     """The requested page of `rows`. The fields of `order` are not null, and unique together."""
     if after := cursor(request):
-        # Look among all the tenant's rows, since the last one shown may have left this list.
-        owned = rows.model.unscoped.filter(tenant_id=getattr(request.user, "tenant_id", None))
-        if last := owned.filter(id=after).values_list(*(f.lstrip("-") for f in order)).first():
+        # The last row shown may have left this list, so it is looked up among all that the actor
+        # sees. Another's row is not used, since the page would tell where its name sorts.
+        visible = rows.model.visible_to(actor)
+        if last := visible.filter(id=after).values_list(*(f.lstrip("-") for f in order)).first():
             rows = rows.filter(_beyond(order, last))
-    return window_of(request, list(rows.order_by(*order)[: size + 1]), size)
+    return window_of(request, list(rows.order_by(*order)[: PAGE_SIZE + 1]), PAGE_SIZE)
 
 
 def window_of(request: HttpRequest, rows: list[Any], size: int) -> Window:
@@ -60,7 +58,11 @@ def window_of(request: HttpRequest, rows: list[Any], size: int) -> Window:
     if len(rows) > size:
         following["after"] = str(rows[size - 1].id)
         links.append(ui.button(_("Next page"), f"?{following.urlencode()}"))
-    return Window(rows[:size], ui.buttons(*links))
+    return Window(rows[:size], ui.buttons(*links), is_only_page=not links)
+
+
+def opposite(order: Sequence[str]) -> Sequence[str]:
+    return [field[1:] if field.startswith("-") else f"-{field}" for field in order]
 
 
 def _beyond(order: Sequence[str], last: Sequence[Any]) -> Q:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from operator import attrgetter
 from typing import Any, Literal
 
 from django.template.loader import render_to_string
@@ -24,10 +25,55 @@ class Link:
 
 
 @dataclass(frozen=True, slots=True)
+class SortLink:
+    url: str
+    direction: str  # as `aria-sort` says it, or empty if the list is in another column's order
+
+
+@dataclass(frozen=True, slots=True)
 class Column:
+    """`cell` is a function of a row, or the name of one of its attributes.
+
+    `sort` is the order that the heading of a `ListPage` gives at its first click. Its fields are
+    not null and are unique together, and either an index has them or the table stays small.
+    """
+
     title: Text
-    cell: Callable[[Any], Text]
+    cell: Callable[[Any], Text] | str
     number: bool = False
+    below: Sequence["Column"] = ()  # drawn on the cell's second line
+    exported_as: Sequence["Column"] = ()  # for a cell that puts its figures into a phrase
+    sort: Sequence[str] = ()
+    sort_link: SortLink | None = None  # set by the list
+
+    def first_line(self, row: Any) -> Text:
+        return attrgetter(self.cell)(row) if isinstance(self.cell, str) else self.cell(row)
+
+    def draw(self, row: Any) -> Text:
+        if not self.below:
+            return self.first_line(row)
+        below = [column.draw(row) for column in self.below]
+        return two_lines(self.first_line(row), isolated(*below) if len(below) > 1 else below[0])
+
+
+def money_column(title: Text, attribute: str, **options: Any) -> Column:
+    minor = attrgetter(attribute)
+    return Column(title, lambda row: formats.money(minor(row)), number=True, **options)
+
+
+def time_column(title: Text, attribute: str = "created_at", **options: Any) -> Column:
+    instant = attrgetter(attribute)
+    return Column(title, lambda row: instant(row) and time(instant(row)), **options)
+
+
+class _FormattedMarkup(formats.Formatted, SafeString):
+    pass
+
+
+def _keep_value(markup: SafeString, shown: Text) -> SafeString:
+    """Markup around a number, day or time keeps its value, for a list's export."""
+    is_formatted = isinstance(shown, formats.Formatted)
+    return _FormattedMarkup.of(markup, shown.value) if is_formatted else markup
 
 
 def _whole(value: Text) -> Text:
@@ -52,7 +98,7 @@ def left_to_right(text: Text) -> SafeString | str:
 
 
 def link(label: Text, url: str) -> SafeString:
-    return format_html('<a class="xr-link" href="{}">{}</a>', url, label)
+    return _keep_value(format_html('<a class="xr-link" href="{}">{}</a>', url, label), label)
 
 
 def badge(label: Text, tone: Tone = "neutral") -> SafeString:
@@ -60,7 +106,8 @@ def badge(label: Text, tone: Tone = "neutral") -> SafeString:
 
 
 def toned(text: Text, tone: Tone) -> SafeString:
-    return format_html('<span class="xr-toned xr-{}">{}</span>', tone, _whole(text))
+    markup = format_html('<span class="xr-toned xr-{}">{}</span>', tone, _whole(text))
+    return _keep_value(markup, text)
 
 
 def code(text: Text) -> SafeString:
@@ -73,11 +120,13 @@ def pre(text: Text) -> SafeString:
 
 
 def expiry(instant: datetime) -> SafeString:
-    return format_html("<time>{}</time>", formats.expiry(instant))
+    text = formats.expiry(instant)
+    return _keep_value(format_html("<time>{}</time>", text), text)
 
 
 def time(instant: datetime) -> SafeString:
-    return format_html("<time>{}</time>", formats.when(instant))
+    text = formats.when(instant)
+    return _keep_value(format_html("<time>{}</time>", text), text)
 
 
 def two_lines(main: Text, below: Text) -> SafeString:
@@ -154,7 +203,7 @@ def table(columns: Sequence[Column], rows: Iterable[Any], *, empty: Text = "") -
     labels = [str(column.title) for column in columns]
 
     def cells(row: Any) -> SafeString:
-        values = [column.cell(row) for column in columns]
+        values = [column.draw(row) for column in columns]
         shown = ["" if value is None else _whole(value) for value in values]
         markup = '<td class="{}" data-label="{}">{}</td>'
         return format_html_join("", markup, zip(styles, labels, shown, strict=True))

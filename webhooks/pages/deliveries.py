@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from django import forms
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from django.utils.translation import gettext_lazy as _
@@ -12,9 +11,10 @@ from django.utils.translation import gettext_lazy as _
 from tenants.roles import Action
 from web.pages import ui
 from web.pages.base import url
-from web.pages.fields import IdChoiceField, offer
+from web.pages.filters import ChoiceFilter, FilterSet, RowFilter
 from web.pages.form_page import FormPage
 from web.pages.list_page import ListPage
+from web.pages.paging import NEWEST_FIRST
 from web.pages.registry import page
 from webhooks.models import Delivery, DeliveryStatus, Endpoint
 from webhooks.services import resend
@@ -30,11 +30,11 @@ def _endpoint(delivery: Delivery) -> str:
     return ui.link(str(delivery.endpoint), url("webhook", delivery.endpoint_id))
 
 
-class DeliveryFilters(forms.Form):
-    endpoint = IdChoiceField(label=_("Endpoint"), required=False)
-    status = forms.ChoiceField(
-        label=_("Status"), choices=[("", _("Any")), *DeliveryStatus.choices], required=False
+class DeliveryFilters(FilterSet):
+    endpoint = RowFilter(
+        label=_("Endpoint"), rows=lambda actor: Endpoint.visible_to(actor).order_by("id")
     )
+    status = ChoiceFilter(label=_("Status"), choices=DeliveryStatus.choices)
 
 
 @page("deliveries/", "deliveries")
@@ -42,28 +42,24 @@ class Deliveries(ListPage):
     title = _("Deliveries")
     icon = "outbox"
     action = Action.READ_WEBHOOKS
-    filter_form = DeliveryFilters
+    filterset_class = DeliveryFilters
     empty = _("Nothing has been sent lately.")
 
     def back(self) -> ui.Link:
         return ui.Link(_("Webhooks"), url("webhooks"))
 
-    def prepare(self, form: forms.Form) -> None:
-        offer(form, "endpoint", Endpoint.visible_to(self.actor).order_by("id"), _("Any"))
-
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Delivery]:
-        given = {name: value for name, value in filters.items() if value}
-        rows = Delivery.visible_to(self.actor).filter(**given)
+    def rows(self) -> QuerySet[Delivery]:
+        rows = Delivery.visible_to(self.actor)
         return rows.select_related("endpoint").defer("body", "endpoint__secret")
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def columns(self) -> Sequence[ui.Column]:
         return [
             ui.Column(_("Event"), lambda row: ui.link(row.type, url("delivery", row.id))),
-            ui.Column(_("When"), lambda row: ui.time(row.created_at)),
+            ui.time_column(_("When"), sort=NEWEST_FIRST),
             ui.Column(_("Endpoint"), _endpoint),
             ui.Column(_("Status"), _status),
-            ui.Column(_("Attempts"), lambda row: row.claims),
-            ui.Column(_("Last error"), lambda row: row.last_error),
+            ui.Column(_("Attempts"), "claims"),
+            ui.Column(_("Last error"), "last_error"),
         ]
 
 

@@ -57,10 +57,10 @@ class Endpoints(ListPage):
     def actions(self) -> Sequence[ui.Text]:
         return [self.button("webhook_add", primary=True), self.button("deliveries")]
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Endpoint]:
+    def rows(self) -> QuerySet[Endpoint]:
         return _with_health(Endpoint.visible_to(self.actor))
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def columns(self) -> Sequence[ui.Column]:
         return [
             ui.Column(_("Endpoint"), lambda e: ui.link(f"{e} #{e.id}", url("webhook", e.id))),
             ui.Column(_("Status"), _health),

@@ -19,6 +19,7 @@ from web.pages.base import Page, url
 from web.pages.form_page import FormPage
 from web.pages.formats import number
 from web.pages.list_page import ListPage
+from web.pages.paging import NEWEST_FIRST
 from web.pages.registry import Place, page, panel
 
 CHARACTERS_SHOWN = 20_000
@@ -48,21 +49,21 @@ class Callbacks(ListPage):
     def intro(self) -> ui.Text:
         return _("What a provider reported is kept here until it is booked or dismissed.")
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Callback]:
+    def rows(self) -> QuerySet[Callback]:
         rows = callbacks_to_review(self.actor)
-        if filters["status"]:
-            rows = Callback.visible_to(self.actor).filter(status=filters["status"])
+        if self.filters["status"]:
+            rows = Callback.visible_to(self.actor).filter(status=self.filters["status"])
         return rows.select_related("provider").defer("body")
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def columns(self) -> Sequence[ui.Column]:
         def name(row: Callback) -> str:
-            return ui.two_lines(ui.link(str(row), url("callback", row.id)), ui.time(row.created_at))
+            return ui.link(str(row), url("callback", row.id))
 
         return [
-            ui.Column(_("Reference"), name),
-            ui.Column(_("Provider"), lambda row: str(row.provider)),
+            ui.Column(_("Reference"), name, below=[ui.time_column(_("When"))], sort=NEWEST_FIRST),
+            ui.Column(_("Provider"), "provider"),
             ui.Column(_("Status"), _status),
-            ui.Column(_("Why"), lambda row: row.problem),
+            ui.Column(_("Why"), "problem"),
         ]
 
 

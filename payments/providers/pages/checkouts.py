@@ -26,6 +26,7 @@ from web.pages.fields import AmountField, IdChoiceField
 from web.pages.formats import money
 from web.pages.keyed import KeyedPage
 from web.pages.list_page import ListPage
+from web.pages.paging import NEWEST_FIRST
 from web.pages.registry import Place, page, panel
 
 TONES: dict[str, ui.Tone] = {CheckoutStatus.PAID: "good", CheckoutStatus.PENDING: "warn"}
@@ -130,20 +131,19 @@ class Checkouts(ListPage):
     def intro(self) -> ui.Text:
         return _("Prompts and payment links, from the counter, the portal and the API.")
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Checkout]:
+    def rows(self) -> QuerySet[Checkout]:
         return Checkout.visible_to(self.actor).select_related("provider", "subscriber")
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def columns(self) -> Sequence[ui.Column]:
         def name(row: Checkout) -> str:
-            link = ui.link(row.code, url("checkout", row.id))
-            return ui.two_lines(link, ui.time(row.created_at))
+            return ui.link(row.code, url("checkout", row.id))
 
         return [
-            ui.Column(_("Account"), name),
+            ui.Column(_("Account"), name, below=[ui.time_column(_("When"))], sort=NEWEST_FIRST),
             ui.Column(_("Subscriber"), lambda row: _payer(self.actor, row)),
-            ui.Column(_("Provider"), lambda row: str(row.provider)),
+            ui.Column(_("Provider"), "provider"),
             ui.Column(_("Status"), _status),
-            ui.Column(_("Amount"), lambda row: money(row.amount), number=True),
+            ui.money_column(_("Amount"), "amount"),
         ]
 
 

@@ -58,13 +58,13 @@ class Providers(ListPage):
             self.button("checkouts"),
         ]
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[Provider]:
+    def rows(self) -> QuerySet[Provider]:
         return Provider.visible_to(self.actor)
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def columns(self) -> Sequence[ui.Column]:
         return [
             ui.Column(_("Provider"), lambda row: ui.link(str(row), url("provider", row.id))),
-            ui.Column(_("Kind"), lambda row: row.get_kind_display()),
+            ui.Column(_("Kind"), lambda row: row.get_kind_display(), sort=("kind", "id")),
             ui.Column(_("Status"), _health),
             ui.Column(_("Last heard from"), _last_heard),
         ]

@@ -202,7 +202,7 @@ def _rows_as_read(statement: Statement) -> str:
     columns = [
         ui.Column(_("Reference"), lambda row: ui.code(row.reference or "—")),
         ui.Column(_("Date"), lambda row: row.period and formats.day(row.period.start)),
-        ui.Column(_("Account"), lambda row: row.account),
+        ui.Column(_("Account"), "account"),
         ui.Column(_("Amount"), amount, number=True),
         ui.Column(_("Read as"), meaning),
     ]
@@ -220,14 +220,14 @@ class Layouts(ListPage):
     def back(self) -> ui.Link:
         return ui.Link(_("Statements"), url("statement"))
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[SavedLayout]:
+    def rows(self) -> QuerySet[SavedLayout]:
         return SavedLayout.visible_to(self.actor)
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def columns(self) -> Sequence[ui.Column]:
         return [
-            ui.Column(_("Name"), lambda layout: layout.name),
+            ui.Column(_("Name"), "name", sort=("name", "id")),
             ui.Column(_("Headers"), lambda layout: ui.isolated(*layout.headers)),
-            ui.Column(_("Saved"), lambda layout: ui.time(layout.saved_at)),
+            ui.time_column(_("Saved"), "saved_at", sort=("-saved_at", "-id")),
             ui.Column("", lambda layout: self.button("statement_layout_delete", layout.id)),
         ]
 

@@ -62,19 +62,23 @@ class Rows(ListPage):
     def actions(self) -> Sequence[ui.Text]:
         return [self.button("statement")]
 
-    def rows(self, filters: dict[str, Any]) -> QuerySet[StatementRow]:
-        return queries.rows_with_status(self.actor, filters["status"] or ReviewStatus.WAITING)
+    def rows(self) -> QuerySet[StatementRow]:
+        return queries.rows_with_status(self.actor, self.filters["status"] or ReviewStatus.WAITING)
 
-    def columns(self, rows: list[Any]) -> Sequence[ui.Column]:
+    def columns(self) -> Sequence[ui.Column]:
         def reference(row: StatementRow) -> str:
-            link = ui.link(row.reference or _("No reference"), url("statement_row", row.id))
-            return ui.two_lines(link, formats.day(row.paid_at))
+            return ui.link(row.reference or _("No reference"), url("statement_row", row.id))
 
+        day = ui.Column(_("Date"), lambda row: formats.day(row.paid_at))
+        amount_and_currency = [
+            ui.Column(_("Amount"), lambda row: formats.number(Decimal(row.amount_as_read))),
+            ui.Column(_("Currency"), "currency"),
+        ]
         return [
-            ui.Column(_("Reference"), reference),
+            ui.Column(_("Reference"), reference, below=[day]),
             ui.Column(_("Payer"), lambda r: ui.isolated(r.account, r.payer_name, r.description)),
-            ui.Column(_("Amount"), _amount, number=True),
-            ui.Column(_("Why"), lambda row: row.why),
+            ui.Column(_("Amount"), _amount, number=True, exported_as=amount_and_currency),
+            ui.Column(_("Why"), "why"),
         ]
 
 
@@ -151,7 +155,7 @@ class Row(AboutRow):
             ),
             ui.Column(_("Paid"), lambda line: ui.time(queries.when_paid(line))),
             ui.Column(_("Typed as"), lambda line: ui.isolated(line.method, line.reference)),
-            ui.Column(_("Amount"), lambda line: formats.money(line.amount), number=True),
+            ui.money_column(_("Amount"), "amount"),
             ui.Column("", link),
         ]
         return ui.card(_("Is it one of these lines?"), ui.table(columns, lines)) if lines else ""

@@ -159,7 +159,7 @@ class Preview(UploadedFilePage):
         if any(finding.journal_id for finding in findings):
             columns.append(ui.Column(_("In the books"), _booked, number=True))
         if any(finding.reason for finding in findings):
-            columns += [ui.Column(_("Why"), lambda row: row.message), ui.Column("", self._remedy)]
+            columns += [ui.Column(_("Why"), "message"), ui.Column("", self._remedy)]
         return columns
 
     def _remedy(self, finding: ComparedPayment) -> str:

@@ -1,69 +1,19 @@
 """Every page as each role, and every form. A page that is added later is walked too."""
 
 import re
-from contextlib import contextmanager
-from types import SimpleNamespace
 from urllib.parse import urljoin, urlsplit
 
 import pytest
-from django.db import transaction
 from django.test import Client
 from django.utils.safestring import mark_safe
 
-from cards.services import redeem
-from tests.support.api import key
 from tests.support.console import Markup, Operator, text_of, ui_key, url
-from tests.support.database import stored_rows
-from tests.support.stage import HOSTILE, Stage, pages, parts_of
-from tests.support.world import World
-from wallets.services import transfer
-from wallets.subscribers import edit_subscriber
+from tests.support.database import stored_rows, undone_afterwards
+from tests.support.stage import HOSTILE, PEOPLE, ROLES, pages, parts_of
 from web.pages.keyed import KeyedPage
 
-PEOPLE = ["owner", "cashier", "reseller", "auditor"]
-ROLES = [*PEOPLE, "gateway", "radius"]
 EXAMPLES_OF_A_PAGE = 3
 RECEIPT = r"/(journal|activations)/\d+/$"  # each kind of record is laid out in its own way
-
-
-@contextmanager
-def undone_afterwards():
-    with transaction.atomic():
-        yield
-        transaction.set_rollback(True)
-
-
-def entangle(world, mine, rival):
-    """Gives two resellers lines and cards in common, whose other side must stay unnamed."""
-    owner, plan = world.actor(), world.plan(price=1_00)
-    for old, new in [(mine, rival), (rival, mine)]:
-        moved = world.subscriber(of=old.reseller)
-        world.deposit(moved, 5_00, by=old.reseller)
-        world.activate(moved, plan, by=old.reseller)
-        card = world.card(by=old.reseller)
-        redeem(owner, request_id=key(), subscriber_id=new.subscriber.id, code=card.code)
-        ends = {"subscriber_id": moved.id, "to_subscriber_id": old.subscriber.id}
-        transfer(owner, request_id=key(), amount=1_00, **ends)
-        names = {"username": new.text("moved"), "full_name": new.text()}
-        edit_subscriber(owner, moved.id, manager_id=new.reseller.id, **names)
-
-
-@pytest.fixture(scope="module")
-def _cast(django_db_setup, django_db_blocker):
-    with django_db_blocker.unblock(), undone_afterwards():
-        world = World(currency="KES")  # so that M-Pesa can be connected
-        mine = Stage(world, "zmine", "zhome")
-        rival = Stage(world, "zrival", "zhome")
-        foreign = Stage(World(), "zforeign", "zforeign")
-        entangle(world, mine, rival)
-        world.reseller = mine.reseller
-        managers = {role: getattr(world, role) for role in ROLES}
-        yield SimpleNamespace(mine=mine, rival=rival, foreign=foreign, managers=managers)
-
-
-@pytest.fixture
-def cast(_cast, db):
-    return _cast
 
 
 def is_html(response):
