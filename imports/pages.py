@@ -38,18 +38,16 @@ NOT_READ = (" ", _("Not read"))  # a blank header turns a column off
 
 
 @page("import/", "import")
-class Upload(UploadPage):
+class UploadImport(UploadPage):
     title = _("Import subscribers")
     icon = "group_add"
     menu = Menu(Section.CHECKS, 60)
     preview = "import_preview"
-
-    def intro(self) -> ui.Text:
-        return _(
-            "A CSV file, a workbook or a RouterOS export, with usernames and, if you have them, "
-            "passwords, names, phones, balances, plans and expiries. Add its plans and resellers "
-            "first."
-        )
+    intro = _(
+        "A CSV file, a workbook or a RouterOS export, with usernames and, if you have them, "
+        "passwords, names, phones, balances, plans and expiries. Add its plans and resellers "
+        "first."
+    )
 
 
 class ImportForm(ReadingForm):
@@ -69,7 +67,7 @@ class ImportForm(ReadingForm):
 
 
 @page("import/preview/", "import_preview")
-class Preview(UploadedFilePage):
+class PreviewImport(UploadedFilePage):
     """A GET shows what the file would do, and a POST to the same address does it."""
 
     title = _("Import subscribers")

@@ -60,11 +60,9 @@ class Portal(EditPage):
     action = Action.MANAGE
     form_class = PortalForm
     max_body_bytes = 6 * 2**20
+    intro = _("Where subscribers see their plan and pay, and walk-ins buy a hotspot bundle.")
 
-    def intro(self) -> ui.Text:
-        return _("Where subscribers see their plan and pay, and walk-ins buy a hotspot bundle.")
-
-    def actions(self) -> Sequence[ui.Text]:
+    def buttons(self) -> Sequence[ui.Text]:
         tenant = self.actor.tenant
         if not tenant.portal_enabled:
             return []
@@ -100,7 +98,7 @@ class Portal(EditPage):
             "hotspot_names": " ".join(PortalSettings.for_tenant(tenant).hotspot_names),
         }
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         if not PortalSettings.for_tenant(self.actor.tenant).logo_digest:
             del form.fields["remove_logo"]
 
@@ -115,12 +113,8 @@ class Hotspot(Page):
     icon = "wifi"
     action = Action.MANAGE
     narrow = True
-
-    def back(self) -> ui.Link:
-        return ui.Link(Portal.title, url("portal"))
-
-    def intro(self) -> ui.Text:
-        return _("Two steps send a MikroTik's visitors to the portal.")
+    back_to = "portal"
+    intro = _("Two steps send a MikroTik's visitors to the portal.")
 
     def parts(self) -> Sequence[ui.Text]:
         host = urlsplit(origin_of(self.request)).hostname
@@ -137,7 +131,7 @@ class Hotspot(Page):
 
 
 @page("portal/hotspot/login.html", "hotspot_login")
-class LoginPage(Page):
+class DownloadHotspotLogin(Page):
     title = _("Download login.html")
     icon = "download"
     action = Action.MANAGE

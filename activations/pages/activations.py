@@ -1,23 +1,32 @@
-"""Lists activations, and shows the receipt of one."""
+"""Lists activations, shows the receipt of one, and refunds it."""
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
+from django import forms
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from activations.models import Activation
+from activations.models import Activation, Refund
+from activations.queries import subscription_of
+from activations.services import refund
+from core.once import Outcome
 from invoices.models import Invoice
 from invoices.pages.invoices import credit_note_buttons
 from tenants.actors import Actor
-from wallets.models import Kind
+from tenants.roles import Action
+from wallets.models import Account, Kind, Line
 from wallets.pages import naming
-from wallets.pages.receipts import Facts, Receipt
+from wallets.pages.journal import Facts, Receipt, refunded_badge
+from wallets.pages.lines import sides
 from wallets.pages.subjects import AboutSubscriber
+from wallets.pages.tender_fields import DrawerForm, offer_drawers
 from web.pages import formats, ui
-from web.pages.base import Page, url
+from web.pages.base import Page, row_in_url, url
 from web.pages.filters import PeriodFilters
 from web.pages.formats import money
+from web.pages.keyed import KeyedPage
 from web.pages.list_page import ListPage
 from web.pages.paging import NEWEST_FIRST
 from web.pages.registry import Menu, Place, Section, page, panel
@@ -32,8 +41,7 @@ def listed_activations(actor: Actor) -> QuerySet[Activation]:
 def activation_columns(actor: Actor, *, name_subscriber: bool = True) -> list[ui.Column]:
     def what(activation: Activation) -> str:
         plan = ui.link(activation.plan.name, url("activation", activation.id))
-        refunded = hasattr(activation, "refund") and ui.badge(_("Refunded"), "bad")
-        return ui.join([plan, refunded])
+        return ui.join([plan, refunded_badge(activation)])
 
     whose = ui.Column(_("Subscriber"), lambda row: naming.subscriber_link(actor, row.subscriber))
     return [
@@ -70,9 +78,7 @@ def latest_activations(page: AboutSubscriber) -> str:
 
 
 class AboutActivation(Page):
-    @cached_property
-    def activation(self) -> Activation:
-        return Activation.find(self.actor, self.kwargs["activation_id"])
+    activation = row_in_url(Activation, "activation_id")
 
     def terms(self) -> Facts:
         activation, line = self.activation, self.activation.line
@@ -95,10 +101,10 @@ class ActivationReceipt(AboutActivation, Receipt):
     def invoice(self) -> Invoice | None:
         return Invoice.visible_to(self.actor).filter(activation=self.activation).first()
 
-    def back(self) -> ui.Link | None:
-        return self.to_subscriber(self.activation.subscriber)
+    def subject_link(self) -> ui.Link | None:
+        return self.link_to_subscriber(self.activation.subscriber)
 
-    def actions(self) -> Sequence[ui.Text]:
+    def buttons(self) -> Sequence[ui.Text]:
         undone, invoice = getattr(self.activation, "refund", None), self.invoice
         return [
             ui.print_button(),
@@ -108,11 +114,67 @@ class ActivationReceipt(AboutActivation, Receipt):
         ]
 
     def parts(self) -> Sequence[ui.Text]:
-        activation, undone = self.activation, getattr(self.activation, "refund", None)
         facts = [*self.terms(), (_("Invoice"), self.invoice and self.invoice.label)]
-        if undone:
-            facts.append(
-                (_("Refunded"), ui.two_lines(formats.when(undone.created_at), undone.note))
+        return [self.sale_receipt(self.activation, Kind.ACTIVATION.label, facts)]
+
+
+def refunded_to(actor: Actor, sale: Line) -> ui.Text:
+    """Where the money of a sale goes when it is refunded."""
+    if hasattr(sale, "payment"):
+        return _(
+            "Suspense, since a provider reported this payment. Assign or return it from there."
+        )
+    if sale.source_account == Account.CARDS_OUTSTANDING and sale.subscriber:
+        return sale.subscriber.username
+    return sides(actor, sale)[0]
+
+
+@page("activations/<int:activation_id>/refund/", "refund")
+class RefundActivation(AboutActivation, KeyedPage[Refund]):
+    title = submit = _("Refund")
+    icon = "undo"
+    action = Action.CORRECT
+    form_class = DrawerForm
+    danger = True
+    record_model = Refund
+    intro = _("Takes back the time that was bought, returns the money and issues a credit note.")
+
+    def subject_link(self) -> ui.Link:
+        return ui.Link(_("Receipt"), url("activation", self.activation.id))
+
+    def parts(self) -> Sequence[ui.Text]:
+        line = self.activation.line
+        paid = [
+            (_("Amount"), money(self.activation.amount)),
+            (_("Goes back to"), line and refunded_to(self.actor, line)),
+        ]
+        notices = [ui.notice(text, tone="warn") for text in self._side_effects()]
+        return [ui.card("", ui.facts(*self.terms(), *paid)), *notices]
+
+    def _side_effects(self) -> list[ui.Text]:
+        activation = self.activation
+        effects: list[ui.Text] = []
+        subscription = subscription_of(self.actor, activation.subscriber_id)
+        if subscription.auto_renew:
+            effects.append(
+                _("This switches automatic renewal off, or it would buy the period back at once.")
             )
-        what = ui.join([Kind.ACTIVATION.label, undone and ui.badge(_("Refunded"), "bad")])
-        return [self.receipt(activation, what, activation.amount, facts)]
+        if activation.credited:
+            text = _("The plan before returns, and the wallet gives back its credit of %(amount)s.")
+            effects.append(text % {"amount": money(activation.credited)})
+        if subscription.extension_id:
+            effects.append(_("What is left of later gifts is kept."))
+        return effects
+
+    def prepare(self, form: forms.BaseForm) -> None:
+        offer_drawers(form, self.actor, self.activation.line)
+
+    def operate(self, data: dict[str, Any]) -> Outcome[Refund]:
+        return refund(self.actor, request_id=self.key, activation_id=self.activation.id, **data)
+
+    def describe(self, record: Refund) -> str:
+        words = {"amount": money(record.amount), "plan": record.activation.plan.name}
+        return _("Refunded %(amount)s for %(plan)s. Automatic renewal is off.") % words
+
+    def result_url(self, record: Refund) -> str:
+        return url("activation", record.activation_id)

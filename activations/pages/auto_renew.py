@@ -17,28 +17,27 @@ from activations.renewals import RenewalChoice, set_renewal
 from activations.wording import renewal_text
 from tenants.roles import Action
 from wallets.models import Subscriber
-from wallets.pages.selected import AboutSelectedSubscribers
-from wallets.pages.subjects import AboutSubscriber
+from wallets.pages.subjects import AboutSelectedSubscribers, AboutSubscriber
 from web.pages import ui
 from web.pages.base import url
-from web.pages.fields import IdChoiceField
+from web.pages.fields import ExpectedField, IdChoiceField, set_choices
 from web.pages.form_page import FormPage
 from web.pages.formats import money
 from web.pages.list_page import ListPage
 from web.pages.registry import Place, page, panel
 
-TURN = {True: _("Turn renewal on"), False: _("Turn renewal off")}
+SWITCH_LABELS = {True: _("Turn renewal on"), False: _("Turn renewal off")}
 
 
 class RenewalPage(FormPage):
-    """A form that shows a price, and is held to it."""
+    """A form that shows a price, which the service checks has not changed."""
 
     icon = "autorenew"
     action = Action.ACTIVATE
 
-    def prepare(self, form: forms.Form) -> None:
-        for name in self.shown_figures():
-            form.fields[name] = forms.IntegerField(required=False, widget=forms.HiddenInput)
+    def prepare(self, form: forms.BaseForm) -> None:
+        for name in self.expected_values():
+            form.fields[name] = ExpectedField()
 
 
 class SwitchForm(forms.Form):
@@ -57,7 +56,7 @@ class AutoRenew(AboutSubscriber, RenewalPage):
         preview.auto_renew, preview.renewal_plan = True, preview.renewal_plan or preview.plan
         return preview
 
-    def shown_figures(self) -> dict[str, Any]:
+    def expected_values(self) -> dict[str, Any]:
         plan = self.switched_on.renewal_plan
         return {"expected_price": plan.price if plan else None}
 
@@ -65,13 +64,13 @@ class AutoRenew(AboutSubscriber, RenewalPage):
         return {"auto_renew": not self.subscription.auto_renew}
 
     def render_form(self, *above: ui.Text, status: int = 200) -> HttpResponse:
-        self.submit = TURN[not self.subscription.auto_renew]
+        self.submit = SWITCH_LABELS[not self.subscription.auto_renew]
         return super().render_form(*above, status=status)
 
     def parts(self) -> Sequence[ui.Text]:
         heading = _("While it stays on") if self.subscription.auto_renew else _("Once it is on")
         coming = renewal_text(self.actor.tenant, self.switched_on, money)
-        return [self.whose_wallet(), ui.card(heading, ui.paragraph(coming))]
+        return [self.subscriber_figures(), ui.card(heading, ui.paragraph(coming))]
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:
         is_on = data["auto_renew"]
@@ -95,24 +94,20 @@ class NextPlanForm(forms.Form):
 class NextPlanPage(RenewalPage):
     title = _("Set the next plan")
     form_class = NextPlanForm
+    intro = _("The wallet pays for it when the running plan ends, or at once if none runs.")
 
     @cached_property
     def plans(self) -> list[Plan]:
         return [plan for plan in plans_on_sale(self.actor) if plan.is_renewable]
 
-    def intro(self) -> ui.Text:
-        return _("The wallet pays for it when the running plan ends, or at once if none runs.")
-
-    def shown_figures(self) -> dict[str, Any]:
+    def expected_values(self) -> dict[str, Any]:
         return {f"expected_price_{plan.id}": plan.price for plan in self.plans}
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         super().prepare(form)
-        choice = form.fields["renewal_plan_id"]
-        assert isinstance(choice, IdChoiceField)
-        choice.choices = [(plan.id, plan_option(plan)) for plan in self.plans]
+        set_choices(form, "renewal_plan_id", [(plan.id, plan_option(plan)) for plan in self.plans])
 
-    def book(self, subscriber: Subscriber, data: dict[str, Any]) -> Subscription:
+    def set_next_plan(self, subscriber: Subscriber, data: dict[str, Any]) -> Subscription:
         choice = RenewalChoice(renewal_plan_id=data["renewal_plan_id"])
         if data["switch_on"]:
             choice["auto_renew"] = True
@@ -126,18 +121,18 @@ class NextPlan(AboutSubscriber, NextPlanPage):
         return {"renewal_plan_id": self.subscription.renewal_plan_id}
 
     def parts(self) -> Sequence[ui.Text]:
-        return [self.whose_wallet()]
+        return [self.subscriber_figures()]
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:
-        booked = self.book(self.subscriber, data)
-        message = _("The next plan is %(plan)s.") % {"plan": booked.renewal_plan}
+        subscription = self.set_next_plan(self.subscriber, data)
+        message = _("The next plan is %(plan)s.") % {"plan": subscription.renewal_plan}
         return self.done(message, url("subscriber", self.subscriber.id))
 
 
 @page("subscribers/next-plan/", "next_plan_many")
 class NextPlanForMany(AboutSelectedSubscribers, NextPlanPage):
     def perform(self, data: dict[str, Any]) -> HttpResponse:
-        count = self.for_each(lambda subscriber: self.book(subscriber, data))
+        count = self.for_each(lambda subscriber: self.set_next_plan(subscriber, data))
         message = ngettext(
             "Set the next plan of %(count)d subscriber.",
             "Set the next plan of %(count)d subscribers.",

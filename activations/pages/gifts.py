@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from activations.gifts import extend
 from activations.models import Extension, Unit
 from activations.models.plans import MAX_PLAN_QUOTA_BYTES, seconds_text
-from activations.pages.plan_forms import GIB, LimitField
+from activations.pages.plans import GIB, LimitField
 from activations.wording import status_text
 from core import clock
 from core.errors import Invalid
@@ -19,8 +19,7 @@ from core.once import Outcome
 from tenants.roles import Action
 from wallets.models import Subscriber
 from wallets.pages import naming
-from wallets.pages.selected import AboutSelectedSubscribers
-from wallets.pages.subjects import AboutSubscriber
+from wallets.pages.subjects import AboutSelectedSubscribers, AboutSubscriber
 from web.pages import formats, ui
 from web.pages.base import url
 from web.pages.fields import ReasonForm
@@ -49,12 +48,8 @@ class GiftPage(KeyedPage[Extension]):
     icon = "redeem"
     action = Action.FUND
     form_class = GiftForm
-    table = Extension
-
-    def intro(self) -> ui.Text:
-        return _(
-            "It is free, and is added to the latest plan. Time runs from now if that has ended."
-        )
+    record_model = Extension
+    intro = _("It is free, and is added to the latest plan. Time runs from now if that has ended.")
 
     def give(self, subscriber: Subscriber, key: str, data: dict[str, Any]) -> Outcome[Extension]:
         gift = {**data, "duration_unit": data["duration"] and data["duration_unit"]}
@@ -75,9 +70,9 @@ class GiftPage(KeyedPage[Extension]):
 class Extend(AboutSubscriber, GiftPage):
     def parts(self) -> Sequence[ui.Text]:
         now = status_text(self.actor.tenant, self.subscription, formats.expiry)
-        return [self.whose_wallet(), ui.notice(now)]
+        return [self.subscriber_figures(), ui.notice(now)]
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         if self.subscription.quota_bytes is None:
             del form.fields["quota_bytes"]
 

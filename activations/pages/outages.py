@@ -19,7 +19,7 @@ from tenants.roles import Action
 from wallets.pages import naming
 from web.pages import formats, ui
 from web.pages.base import url
-from web.pages.fields import IdChoiceField, ReasonForm, offer
+from web.pages.fields import IdChoiceField, ReasonForm, offer_rows, set_choices
 from web.pages.keyed import KeyedPage
 from web.pages.list_page import ListPage
 from web.pages.registry import Menu, Section, page
@@ -38,9 +38,7 @@ class Outages(ListPage):
     menu = Menu(Section.DESK, 75)
     action = Action.AUDIT
     empty = _("After an outage, record it here. Everyone whose plan ran in it gets the time back.")
-
-    def actions(self) -> Sequence[ui.Text]:
-        return [self.button("outage_add", primary=True)]
+    primary_button = "outage_add"
 
     def rows(self) -> QuerySet[Outage]:
         return Outage.visible_to(self.actor).select_related("plan", "actor")
@@ -96,20 +94,14 @@ class AddOutage(KeyedPage[Outage]):
     icon = "add"
     action = Action.FUND
     form_class = OutageForm
-    table = Outage
+    record_model = Outage
+    back_to = "outages"
+    intro = _("Each subscriber gets back the time that their plan ran inside it.")
 
-    def back(self) -> ui.Link:
-        return ui.Link(Outages.title, url("outages"))
-
-    def intro(self) -> ui.Text:
-        return _("Each subscriber gets back the time that their plan ran inside it.")
-
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         sold = Plan.visible_to(self.actor).filter(in_use=True).order_by("name")
-        offer(form, "plan_id", sold, _("Any"))
-        router = form.fields["router_id"]
-        assert isinstance(router, IdChoiceField)
-        router.choices = [("", _("Any")), *router_names(self.actor.tenant).items()]
+        offer_rows(form, "plan_id", sold, _("Any"))
+        set_choices(form, "router_id", [("", _("Any")), *router_names(self.actor.tenant).items()])
 
     def review(self, data: dict[str, Any]) -> ui.Text:
         span = Span(data["started_at"].astimezone(UTC), data["ended_at"].astimezone(UTC))

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from activations.models import Plan, Subscription
 from core import clock
 from web.pages import formats, ui
+from web.pages.fields import ExpectedField
 from web.pages.formats import money
 
 NOT_SHOWN = -1  # the expected price of a plan that was not on the form, which no price equals
@@ -17,11 +18,11 @@ NOT_SHOWN = -1  # the expected price of a plan that was not on the form, which n
 class ChangeOfPlanForm(forms.Form):
     replace_plan = forms.BooleanField(required=False)
     credit_unused = forms.BooleanField(required=False, initial=True)
-    expected_credit = forms.IntegerField(required=False, widget=forms.HiddenInput)
+    expected_credit = ExpectedField()
 
 
 def ask_to_replace(
-    form: forms.Form, subscription: Subscription, label: ui.Text, credit: int
+    form: forms.BaseForm, subscription: Subscription, label: ui.Text, credit: int
 ) -> None:
     """Show a `ChangeOfPlanForm`'s boxes only if there is paid time to lose, and to credit."""
     current, fields = subscription.after_takeover(), form.fields

@@ -62,9 +62,9 @@ class Activate(AboutSubscriber, KeyedPage[Activation]):
     title = _("Activate from wallet")
     icon = "bolt"
     action = Action.ACTIVATE
-    form_class: type[forms.Form] = ActivationForm
+    form_class: type[forms.BaseForm] = ActivationForm
     submit = _("Charge the wallet and activate")
-    table = Activation
+    record_model = Activation
 
     @cached_property
     def offers(self) -> dict[int, Offer]:
@@ -75,26 +75,26 @@ class Activate(AboutSubscriber, KeyedPage[Activation]):
     def credit(self) -> int:
         return max((offer.credit for offer in self.offers.values()), default=0)
 
-    def guards(self) -> dict[str, str]:
-        """The hidden fields that say what the form shows."""
+    def offer_fields(self) -> dict[str, str]:
+        """The hidden fields with the prices, terms and expiry that the form shows."""
         expiry = self.subscription.expires_at
         shown = {"expected_expires_at": expiry.isoformat() if expiry else ""}
         for plan_id, offer in self.offers.items():
             shown[f"expected_price_{plan_id}"] = str(offer.price)
-            shown[f"expected_terms_{plan_id}"] = _terms(offer.plan)
+            shown[f"expected_terms_{plan_id}"] = _terms_key(offer.plan)
         return {**shown, "expected_credit": str(self.credit)}
 
     def parts(self) -> Sequence[ui.Text]:
         none = ui.notice(_("No plan is on sale. An owner adds them under Plans."), tone="warn")
-        return [self.whose_wallet(), "" if self.offers else none]
+        return [self.subscriber_figures(), "" if self.offers else none]
 
     def initial(self) -> dict[str, Any]:
         usual = self.subscription.renewal_plan_id
         if usual not in self.offers or self.offers[usual].replaces:
             usual = self.subscription.plan_id
-        return {"plan_id": usual, **self.guards()}
+        return {"plan_id": usual, **self.offer_fields()}
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         super().prepare(form)
         choices = [
             (plan_id, plan_option(offer.plan, offer.expires_at))
@@ -125,7 +125,7 @@ class Activate(AboutSubscriber, KeyedPage[Activation]):
             "time": formats.hour(renewal.created_at),
             "expiry": formats.expiry(renewal.expires_at),
         }
-        # The figures are those that the form carries, since the sale is held to those.
+        # The price is the one that the form sent, since the service checks the sale against it.
         price = data[f"expected_price_{offer.plan.id}"]
         facts = ui.facts((_("Plan"), offer.plan.name), (_("Price"), money(price or 0)))
         return ui.join([ui.notice(warning, tone="warn"), facts])
@@ -135,7 +135,7 @@ class Activate(AboutSubscriber, KeyedPage[Activation]):
 
     def operate(self, data: dict[str, Any]) -> Outcome[Activation]:
         plan = self.offers[data["plan_id"]].plan
-        if data[f"expected_terms_{plan.id}"] not in ("", _terms(plan)) and not self.record():
+        if data[f"expected_terms_{plan.id}"] not in ("", _terms_key(plan)) and not self.record():
             message = gettext("This plan has changed since you looked. No money moved.")
             raise NotAllowedNow(message, "offer_changed")
         price = data[f"expected_price_{plan.id}"]
@@ -153,11 +153,11 @@ class Activate(AboutSubscriber, KeyedPage[Activation]):
             self.actor, request_id=self.key, order=order, tender=tender, note=data["note"]
         )
 
-    def explain(self, refusal: DomainError) -> None:
-        super().explain(refusal)
+    def add_refusal(self, refusal: DomainError) -> None:
+        super().add_refusal(refusal)
         if refusal.reason == "offer_changed":
             # The form is about to show the new terms, so sending it again agrees to those.
-            self.form.data = {**self.request.POST.dict(), **self.guards()}
+            self.form.data = {**self.request.POST.dict(), **self.offer_fields()}
 
     def describe(self, record: Activation) -> str:
         return describe_activation(self.actor, record)
@@ -166,7 +166,7 @@ class Activate(AboutSubscriber, KeyedPage[Activation]):
         return url("activation", record.id)
 
 
-def _terms(plan: Plan) -> str:
+def _terms_key(plan: Plan) -> str:
     """What the form shows of a plan besides its price, in no language."""
     limits = (plan.quota_bytes, plan.online_seconds, plan.download_kbps, plan.upload_kbps)
     return " ".join(map(str, (plan.duration, plan.duration_unit, *limits)))
@@ -178,7 +178,7 @@ class Renew(TakesPayment, Activate):
     icon = "point_of_sale"
     form_class = RenewalForm
 
-    def intro(self) -> ui.Text:
+    def get_intro(self) -> ui.Text:
         untouched = _("The payment buys the plan. Nothing is taken from the subscriber's wallet.")
         return own_wallet_pays(self.actor) or untouched
 

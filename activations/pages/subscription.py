@@ -4,7 +4,7 @@ from django.utils.timesince import timesince, timeuntil
 from django.utils.translation import gettext_lazy as _
 
 from activations.models.plans import seconds_text
-from activations.pages.auto_renew import TURN
+from activations.pages.auto_renew import SWITCH_LABELS
 from activations.queries import RenewalWait, renewal_outlook
 from activations.wording import renewal_text, status_text
 from core import clock
@@ -14,7 +14,12 @@ from wallets.pages.subjects import AboutSubscriber
 from web.pages import formats, ui
 from web.pages.registry import Place, panel
 
-NEEDS_SOMEONE = (RenewalWait.NO_PLAN, RenewalWait.DISABLED, RenewalWait.RETIRED, RenewalWait.MONEY)
+NEEDS_ATTENTION = (
+    RenewalWait.NO_PLAN,
+    RenewalWait.DISABLED,
+    RenewalWait.RETIRED,
+    RenewalWait.MONEY,
+)
 
 
 @panel(Place.SUBSCRIBER_FIGURES, order=10)
@@ -54,10 +59,10 @@ def selling_buttons(page: AboutSubscriber) -> str:
 
 
 @panel(Place.SUBSCRIBER, order=21)
-def story(page: AboutSubscriber) -> str:
+def subscription_card(page: AboutSubscriber) -> str:
     tenant, current, subscriber_id = page.actor.tenant, page.subscription, page.subscriber.id
     coming = renewal_text(tenant, current, formats.money)
-    is_stuck = renewal_outlook(current).wait in NEEDS_SOMEONE
+    is_stuck = renewal_outlook(current).wait in NEEDS_ATTENTION
     state = ui.badge(_("On"), "good") if current.auto_renew else ui.badge(_("Off"))
     may_extend = current.plan_id and page.subscriber.enabled
     return ui.card(
@@ -66,7 +71,7 @@ def story(page: AboutSubscriber) -> str:
         ui.notice(coming, tone="warn") if is_stuck else ui.paragraph(coming),
         ui.facts((_("Automatic renewal"), state), (_("Next plan"), current.renewal_plan)),
         ui.buttons(
-            page.button("auto_renew", subscriber_id, label=TURN[not current.auto_renew]),
+            page.button("auto_renew", subscriber_id, label=SWITCH_LABELS[not current.auto_renew]),
             page.button("next_plan", subscriber_id),
             may_extend and page.button("extend", subscriber_id),
         ),

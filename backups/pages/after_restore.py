@@ -1,4 +1,4 @@
-"""Tells owners whom to make whole after a restore, and how."""
+"""Tells owners who lost something that they had paid for in a restore, and what to do."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from backups.losses import MAX_LOSSES_PER_KIND, Loss, LossKind, find_losses, lost_period
 from core import clock
-from payments.pages.payment_lists import readable_phone
+from payments.pages.payment_parts import readable_phone
 from tenants.roles import Action
 from web.pages import formats, ui
 from web.pages.base import Page, url
@@ -44,7 +44,7 @@ ROW_ADVICE = _(
 
 
 @panel(Place.HOME, order=2, action=Action.MANAGE)
-def people_to_make_whole(home: Page) -> str:
+def losses_notice(home: Page) -> str:
     period = lost_period(home.actor.tenant)
     if period is None or clock.now() - period.resumed_at > ON_HOME_FOR:
         return ""
@@ -59,9 +59,7 @@ class AfterRestore(Page):
     title = _("After the restore")
     icon = "settings_backup_restore"
     action = Action.MANAGE
-
-    def back(self) -> ui.Link:
-        return ui.Link(_("Backups"), url("backups"))
+    back_to = "backups"
 
     def parts(self) -> Sequence[ui.Text]:
         if (period := lost_period(self.actor.tenant)) is None:

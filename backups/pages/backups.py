@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpResponse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from backups.models import Backup
 from backups.services import order_backup
 from books import ordered_files
-from books.pages.file_lists import FileList
+from books.pages.file_lists import FileDownload, FileList
 from core.once import Outcome
 from tenants.roles import Action
-from web.downloads import attachment
 from web.pages import ui
-from web.pages.base import Page, url
+from web.pages.base import url
+from web.pages.fields import NewPasswordField
 from web.pages.keyed import KeyedPage
 from web.pages.registry import Menu, Section, page
 
@@ -27,22 +27,24 @@ class Backups(FileList):
     icon = "backup"
     menu = Menu(Section.CHECKS, 50)
     action = Action.READ_SECRETS
-    table, order_page, download_page = Backup, "backup_order", "backup_download"
+    model = Backup
+    primary_button = "backup_order"
+    download_page = "backup_download"
     empty = _("No backups yet.")
 
-    def intro(self) -> ui.Text:
+    def get_intro(self) -> ui.Text:
         text = _(
             "Download each one and keep it on another machine. "
             "The newest stays here, and the others for at most %d days."
         )
         return text % ordered_files.KEPT_FOR.days
 
-    def actions(self) -> Sequence[ui.Text]:
+    def buttons(self) -> Sequence[ui.Text]:
         was_restored = self.actor.tenant.resumed_at is not None
-        return [*super().actions(), was_restored and self.button("after_restore")]
+        return [*super().buttons(), was_restored and self.button("after_restore")]
 
-    def what(self, record: Backup) -> ui.Text:
-        return _("Backup, with a passphrase") if record.encrypted else _("Backup")
+    def describe(self, file: Backup) -> ui.Text:
+        return _("Backup, with a passphrase") if file.encrypted else _("Backup")
 
     def render(self, *parts: ui.Text, **options: Any) -> HttpResponse:
         return super().render(*parts, self._how_to_restore(), **options)
@@ -62,19 +64,11 @@ class Backups(FileList):
 
 
 class BackupForm(forms.Form):
-    passphrase = forms.CharField(
+    passphrase = NewPasswordField(
         label=_("Passphrase"),
         help_text=_("Keep it somewhere safe. Without it, nobody can restore the file."),
-        required=False,
-        strip=False,
-        widget=forms.PasswordInput({"autocomplete": "new-password"}),
     )
-    repeated = forms.CharField(
-        label=_("The same again"),
-        required=False,
-        strip=False,
-        widget=forms.PasswordInput({"autocomplete": "new-password"}),
-    )
+    repeated = NewPasswordField(label=_("The same again"))
 
     def clean(self) -> None:
         if self.cleaned_data.get("passphrase") != self.cleaned_data.get("repeated"):
@@ -86,14 +80,10 @@ class OrderBackup(KeyedPage[Backup]):
     title = submit = _("Back up now")
     icon = "add"
     action = Action.BACK_UP
-    table = Backup
+    record_model = Backup
     form_class = BackupForm
-
-    def back(self) -> ui.Link:
-        return ui.Link(Backups.title, url("backups"))
-
-    def intro(self) -> ui.Text:
-        return _("One file that is enough, by itself, to bring everything back on a new machine.")
+    back_to = "backups"
+    intro = _("One file that is enough, by itself, to bring everything back on a new machine.")
 
     def parts(self) -> Sequence[ui.Text]:
         advice = _(
@@ -113,10 +103,6 @@ class OrderBackup(KeyedPage[Backup]):
 
 
 @page("backups/<int:backup_id>/download/", "backup_download")
-class DownloadBackup(Page):
-    title = _("Download")
-    icon = "download"
+class DownloadBackup(FileDownload):
     action = Action.READ_SECRETS
-
-    def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
-        return attachment(*ordered_files.download(self.actor, Backup, ids["backup_id"]))
+    model = Backup

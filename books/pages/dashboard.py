@@ -18,13 +18,13 @@ from web.pages.registry import Place, panel
 DAYS = 30
 
 
-class Until(forms.Form):
+class LastDayForm(forms.Form):
     until = DayField()
 
 
 @panel(Place.HOME, order=30, action=Action.AUDIT)
 def cash_and_sales(page: Page) -> str:
-    today, asked = Calendar.of(page.actor.tenant).today(), Until(page.request.GET)
+    today, asked = Calendar.of(page.actor.tenant).today(), LastDayForm(page.request.GET)
     last = min(asked.cleaned_data["until"], today) if asked.is_valid() else today
     days = by_day(page.actor, last, DAYS)
     last_day = _("Today") if last == today else formats.day(last)

@@ -28,7 +28,7 @@ from web.pages.form_page import FormPage
 from web.pages.registry import Menu, Section, page
 
 RECENT = timedelta(days=30)
-SUSPECTS_SHOWN = 50
+GROUPS_SHOWN = 50
 
 
 class SearchForm(forms.Form):
@@ -42,9 +42,7 @@ class Duplicates(Page):
     icon = "content_copy"
     action = Action.AUDIT
     menu = Menu(Section.CHECKS, 30)
-
-    def intro(self) -> ui.Text:
-        return _("Payments and sales of one amount, for one person, close in time.")
+    intro = _("Payments and sales of one amount, for one person, close in time.")
 
     def parts(self) -> Sequence[ui.Text]:
         usual = {"since": (formats.today() - RECENT).isoformat(), "window": WINDOW_SECONDS}
@@ -63,13 +61,13 @@ class Duplicates(Page):
                     _("No deposit looks like a duplicate, and nor does a sale."), tone="good"
                 ),
             ]
-        counts = {"shown": SUSPECTS_SHOWN, "all": formats.number(len(groups))}
+        counts = {"shown": GROUPS_SHOWN, "all": formats.number(len(groups))}
         more = _("These are the newest %(shown)s of %(all)s.") % counts
-        cards = map(self._suspect, groups[::-1][:SUSPECTS_SHOWN])
-        return [filters, ui.notice(more) if len(groups) > SUSPECTS_SHOWN else "", *cards]
+        cards = map(self._group_card, groups[::-1][:GROUPS_SHOWN])
+        return [filters, ui.notice(more) if len(groups) > GROUPS_SHOWN else "", *cards]
 
-    def _suspect(self, lines: list[Line]) -> str:
-        # The one to keep is the one that a statement can vouch for, or else the first.
+    def _group_card(self, lines: list[Line]) -> str:
+        # Keep the line with a reference, which a statement can confirm, or else the first.
         kept = next((line for line in lines if line.reference), lines[0])
 
         def remedy(line: Line) -> str:
@@ -114,22 +112,18 @@ class DismissForm(forms.Form):
 
 
 @page("duplicates/dismiss/", "duplicates_dismiss")
-class Dismiss(FormPage):
+class DismissDuplicates(FormPage):
     title = submit = _("Dismiss")
     icon = "done"
     action = Action.CORRECT
     form_class = DismissForm
     narrow = False
-
-    def intro(self) -> ui.Text:
-        return _("These are separate payments. They stay in the books, and leave this list.")
-
-    def back(self) -> ui.Link:
-        return ui.Link(_("Duplicates"), url("duplicates"))
+    back_to = "duplicates"
+    intro = _("These are separate payments. They stay in the books, and leave this list.")
 
     def parts(self) -> Sequence[ui.Text]:
         asked = DismissForm(self.initial())
-        ids = asked.cleaned_data["lines"][:SUSPECTS_SHOWN] if asked.is_valid() else []
+        ids = asked.cleaned_data["lines"][:GROUPS_SHOWN] if asked.is_valid() else []
         lines = visible_lines(self.actor).filter(id__in=ids).order_by("id")
         return [ui.card("", ui.table(line_columns(self.actor), lines))] if lines else []
 

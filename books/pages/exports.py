@@ -4,7 +4,6 @@ from datetime import date
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest, HttpResponseBase
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -12,13 +11,12 @@ from books import ordered_files
 from books.exports.services import bounds_of, order_export
 from books.exports.sheets import SHEETS, rows_to_export
 from books.models import Export, ExportFormat, ExportKind
-from books.pages.file_lists import FileList
+from books.pages.file_lists import FileDownload, FileList
 from core.once import Outcome
 from tenants.roles import Action
-from web.downloads import attachment
 from web.pages import formats, ui
 from web.pages.base import Page, url
-from web.pages.fields import PeriodForm
+from web.pages.fields import PeriodForm, set_choices
 from web.pages.keyed import KeyedPage
 from web.pages.registry import Menu, Section, page
 
@@ -31,15 +29,17 @@ class Exports(FileList):
     icon = "table_view"
     menu = Menu(Section.CHECKS, 40)
     action = Action.EXPORT
-    table, order_page, download_page = Export, "export_order", "export_download"
+    model = Export
+    primary_button = "export_order"
+    download_page = "export_download"
     empty = _("No exports yet.")
 
-    def intro(self) -> ui.Text:
+    def get_intro(self) -> ui.Text:
         text = _("Files of what you may see. Your newest %(most)d are each kept for %(days)d days.")
         return text % {"most": Export.most_kept, "days": ordered_files.KEPT_FOR.days}
 
-    def what(self, record: Export) -> ui.Text:
-        return ui.isolated(record.get_kind_display(), record.format.upper(), _period(self, record))
+    def describe(self, file: Export) -> ui.Text:
+        return ui.isolated(file.get_kind_display(), file.format.upper(), _period(self, file))
 
 
 def _period(page: Page, export: Export) -> str:
@@ -68,26 +68,22 @@ class OrderExport(KeyedPage[Export]):
     submit = _("Continue")
     icon = "add"
     action = Action.EXPORT
-    table = Export
+    record_model = Export
     form_class = ExportForm
-    aliases = {"to": "last_day"}
-
-    def back(self) -> ui.Link:
-        return ui.Link(Exports.title, url("exports"))
-
-    def intro(self) -> ui.Text:
-        return _("Leave the dates empty for everything. Subscribers go by the day they were added.")
+    field_aliases = {"to": "last_day"}
+    back_to = "exports"
+    intro = _("Leave the dates empty for everything. Subscribers go by the day they were added.")
 
     def initial(self) -> dict[str, Any]:
         # A spreadsheet that opens a CSV drops the leading zeros of phones and references.
         return {"format": ExportFormat.XLSX, **self.request.GET.dict()}
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         if not self.actor.may(Action.AUDIT):
             for name, hidden in (("kind", ExportKind.LEDGER), ("format", ExportFormat.JOURNAL)):
-                field = form.fields[name]
-                assert isinstance(field, forms.ChoiceField)
-                field.choices = [(v, label) for v, label in type(hidden).choices if v != hidden]
+                set_choices(
+                    form, name, [(v, label) for v, label in type(hidden).choices if v != hidden]
+                )
 
     def review(self, data: dict[str, Any]) -> ui.Text:
         kind, days = data["kind"], {"start": data["first_day"], "end": data["last_day"]}
@@ -125,10 +121,6 @@ class OrderExport(KeyedPage[Export]):
 
 
 @page("exports/<int:export_id>/download/", "export_download")
-class DownloadExport(Page):
-    title = _("Download")
-    icon = "download"
+class DownloadExport(FileDownload):
     action = Action.EXPORT
-
-    def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
-        return attachment(*ordered_files.download(self.actor, Export, ids["export_id"]))
+    model = Export

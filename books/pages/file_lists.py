@@ -1,31 +1,31 @@
-"""The base of the pages that list ordered files."""
+"""The bases of the pages that list and download ordered files."""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 
+from books import ordered_files
 from books.models import FileStatus, OrderedFile
 from wallets.pages import naming
+from web.downloads import attachment
 from web.pages import formats, ui
+from web.pages.base import Page
 from web.pages.list_page import ListPage
 from web.pages.paging import NEWEST_FIRST
 
 
 class FileList(ListPage):
-    table: ClassVar[type[OrderedFile]]
-    order_page: ClassVar[str]
+    model: ClassVar[type[OrderedFile]]
     download_page: ClassVar[str]
 
-    def actions(self) -> Sequence[ui.Text]:
-        return [self.button(self.order_page, primary=True)]
-
     def rows(self) -> QuerySet[Any]:
-        return self.table.visible_to(self.actor).select_related("actor")
+        return self.model.visible_to(self.actor).select_related("actor")
 
-    def what(self, record: Any) -> ui.Text:
-        return _("Backup")
+    def describe(self, file: Any) -> ui.Text:
+        raise NotImplementedError
 
     def prefetch(self, rows: list[OrderedFile]) -> None:
         if any(row.status == FileStatus.PENDING for row in rows):
@@ -36,11 +36,25 @@ class FileList(ListPage):
             return _status(file) or ui.buttons(self.button(self.download_page, file.pk))
 
         return [
-            ui.Column(_("File"), self.what, below=[ui.time_column(_("When"))], sort=NEWEST_FIRST),
+            ui.Column(
+                _("File"), self.describe, below=[ui.time_column(_("When"))], sort=NEWEST_FIRST
+            ),
             naming.by_column(self.actor),
             ui.Column(_("Size"), lambda row: row.size_bytes and formats.size(row.size_bytes)),
             ui.Column("", status_or_download, exported_as=[ui.Column(_("Status"), _status)]),
         ]
+
+
+class FileDownload(Page):
+    """For a route with one id, which is the file's."""
+
+    title = _("Download")
+    icon = "download"
+    model: ClassVar[type[OrderedFile]]
+
+    def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
+        [file_id] = ids.values()
+        return attachment(*ordered_files.download(self.actor, self.model, file_id))
 
 
 def _status(file: OrderedFile) -> str:

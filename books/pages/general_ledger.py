@@ -22,17 +22,15 @@ from wallets.pages.lines import BY_TIME, LineList, visible_lines
 from web.pages import formats, ui
 from web.pages.base import Page, url
 from web.pages.editing import EditPage
-from web.pages.fields import DayField, IdChoiceField, PeriodForm, offer
+from web.pages.fields import DayField, IdChoiceField, PeriodForm, offer_rows, set_choices
 from web.pages.formats import money
 from web.pages.list_page import ListPage
 from web.pages.registry import page
 
 
-class BehindMonthEnd(Page):
+class MonthEndDetail(Page):
     action = Action.AUDIT
-
-    def back(self) -> ui.Link:
-        return ui.Link(_("Month end"), url("month_end"))
+    back_to = "month_end"
 
 
 class AccountFilters(PeriodForm):
@@ -41,15 +39,13 @@ class AccountFilters(PeriodForm):
 
 
 @page("month-end/lines/", "account_lines")
-class AccountLines(BehindMonthEnd, LineList):
+class AccountLines(MonthEndDetail, LineList):
     title = _("An account's lines")
     filter_form = AccountFilters
     order = BY_TIME
 
-    def prepare(self, form: forms.Form) -> None:
-        field = form.fields["account"]
-        assert isinstance(field, forms.ChoiceField)
-        field.choices = [("", ""), *account_labels(self.actor.tenant).items()]
+    def prepare(self, form: forms.BaseForm) -> None:
+        set_choices(form, "account", [("", ""), *account_labels(self.actor.tenant).items()])
 
     def rows(self) -> QuerySet[Line]:
         lines = visible_lines(self.actor)
@@ -80,15 +76,13 @@ class SalesFilters(PeriodForm):
 
 
 @page("month-end/sales/", "sales")
-class Sales(BehindMonthEnd, ListPage):
+class Sales(MonthEndDetail, ListPage):
     title = _("Invoices less credit notes")
     filter_form = SalesFilters
 
-    def prepare(self, form: forms.Form) -> None:
-        field = form.fields["plan"]
-        assert isinstance(field, IdChoiceField)
+    def prepare(self, form: forms.BaseForm) -> None:
         plans = Plan.visible_to(self.actor).order_by("name").values_list("id", "name")
-        field.choices = [("", _("Any")), (0, _("Charges and jobs")), *plans]
+        set_choices(form, "plan", [("", _("Any")), (0, _("Charges and jobs")), *plans])
 
     def documents(self, table: type[Document]) -> QuerySet[Any]:
         period = period_of(self, self.filters)
@@ -120,15 +114,13 @@ class UnearnedFilters(forms.Form):
 
 
 @page("month-end/deferred/", "unearned")
-class Unearned(BehindMonthEnd, ListPage):
+class Unearned(MonthEndDetail, ListPage):
     title = _("Deferred revenue")
     filter_form = UnearnedFilters
+    intro = _("Plans that are invoiced, and whose dates as sold have not run out.")
 
-    def intro(self) -> ui.Text:
-        return _("Plans that are invoiced, and whose dates as sold have not run out.")
-
-    def prepare(self, form: forms.Form) -> None:
-        offer(form, "plan", Plan.visible_to(self.actor).order_by("name"), _("Any"))
+    def prepare(self, form: forms.BaseForm) -> None:
+        offer_rows(form, "plan", Plan.visible_to(self.actor).order_by("name"), _("Any"))
 
     def rows(self) -> QuerySet[Invoice]:
         at = period_of(self, {"last_day": self.filters["day"]}).end
@@ -147,20 +139,16 @@ class Unearned(BehindMonthEnd, ListPage):
 
 
 @page("month-end/account-codes/", "account_codes")
-class AccountCodes(BehindMonthEnd, EditPage):
+class AccountCodes(MonthEndDetail, EditPage):
     title = _("Account codes")
     icon = "tag"
     action = Action.MANAGE
-
-    def intro(self) -> ui.Text:
-        return _(
-            "What your accounting package calls each account. The ledger is exported by these."
-        )
+    intro = _("What your accounting package calls each account. The ledger is exported by these.")
 
     def initial(self) -> dict[str, Any]:
         return account_codes(self.actor.tenant)
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         for account, label in account_labels(self.actor.tenant).items():
             form.fields[account] = forms.CharField(
                 label=label, max_length=64, required=False, validators=[one_line]

@@ -32,6 +32,7 @@ from tenants.roles import Action
 from web.downloads import attachment
 from web.pages import formats, ui
 from web.pages.base import Page, url
+from web.pages.fields import set_choices
 from web.pages.formats import money
 from web.pages.registry import Menu, Section, page
 
@@ -69,11 +70,11 @@ class MonthEnd(AboutMonth):
     icon = "event_available"
     menu = Menu(Section.BOOKS, 5)
 
-    def intro(self) -> ui.Text:
+    def get_intro(self) -> ui.Text:
         text = _("%(days)s, by the time of booking. A credit balance is negative.")
         return text % {"days": days_text(*self.days)}
 
-    def actions(self) -> Sequence[ui.Text]:
+    def buttons(self) -> Sequence[ui.Text]:
         first, last = self.days
         ledger: dict[str, Any] = {"kind": "ledger", "first_day": first, "last_day": last}
         return [
@@ -85,9 +86,9 @@ class MonthEnd(AboutMonth):
 
     def parts(self) -> Sequence[ui.Text]:
         form = MonthForm({"month": self.month})
-        field = form.fields["month"]
-        assert isinstance(field, forms.ChoiceField)
-        field.choices = [(name, date_format(day, "F Y")) for name, day in self.months.items()]
+        set_choices(
+            form, "month", [(name, date_format(day, "F Y")) for name, day in self.months.items()]
+        )
         with reading_reports(self.actor, *self.days) as reports:
             return [
                 self.include("console/parts/filters.html", form=form),

@@ -74,12 +74,10 @@ class Reconcile(FormPage):
     menu = Menu(Section.CHECKS, 10)
     action = Action.AUDIT
     narrow = False
-
-    def intro(self) -> ui.Text:
-        return _(
-            "Proves that balances, cards, plans and invoices all agree with the journal. "
-            "It changes nothing, and nobody has to stop work."
-        )
+    intro = _(
+        "Proves that balances, cards, plans and invoices all agree with the journal. "
+        "It changes nothing, and nobody has to stop work."
+    )
 
     def render_form(self, *above: ui.Text, status: int = 200) -> HttpResponse:
         last = last_check(self.actor)

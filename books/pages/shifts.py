@@ -20,7 +20,7 @@ from wallets.pages import naming
 from wallets.pages.lines import LineList, visible_lines
 from web.pages import formats, ui
 from web.pages.base import Page, url
-from web.pages.fields import AmountField, NoteField
+from web.pages.fields import AmountField, ExpectedField, NoteField
 from web.pages.formats import money
 from web.pages.keyed import KeyedPage
 from web.pages.list_page import ListPage
@@ -47,9 +47,7 @@ class Shifts(ShiftsPage, ListPage):
     icon = "history"
     menu = Menu(Section.BOOKS, 35)
     empty = _("No shift has been closed yet.")
-
-    def actions(self) -> Sequence[ui.Text]:
-        return [self.button("shift_close", primary=True)]
+    primary_button = "shift_close"
 
     def rows(self) -> QuerySet[Shift]:
         return shifts_with_corrections(self.actor).select_related("actor")
@@ -82,7 +80,7 @@ class CountForm(forms.Form):
         help_text=_("Notes and coins only. Leave out any float that the drawer started with."),
     )
     note = NoteField()
-    expected = forms.IntegerField(required=False, widget=forms.HiddenInput)
+    expected = ExpectedField()
 
 
 @page("shifts/close/", "shift_close")
@@ -91,15 +89,9 @@ class CloseShift(KeyedPage[Shift]):
     icon = "lock_clock"
     action = Action.CLOSE_SHIFTS
     form_class = CountForm
-    table = Shift
-
-    def back(self) -> ui.Link:
-        return ui.Link(Shifts.title, url("shifts"))
-
-    def intro(self) -> ui.Text:
-        return _(
-            "Count the cash that you took since your last close. Your next shift starts at zero."
-        )
+    record_model = Shift
+    back_to = "shifts"
+    intro = _("Count the cash that you took since your last close. Your next shift starts at zero.")
 
     def review(self, data: dict[str, Any]) -> ui.Text:
         """A count that agrees needs no second look."""
@@ -127,21 +119,19 @@ class CloseShift(KeyedPage[Shift]):
 
 
 @page("shifts/<int:shift_id>/", "shift")
-class Slip(ShiftsPage, LineList):
+class ShiftSlip(ShiftsPage, LineList):
     title = _("Shift")
     empty = _("No cash was booked in this shift.")
+    back_to = "shifts"
 
     @cached_property
     def shift(self) -> Any:
         return find_shift(self.actor, self.kwargs["shift_id"])
 
-    def heading(self) -> ui.Text:
+    def get_heading(self) -> ui.Text:
         return _("Shift %(number)d") % {"number": self.shift.id}
 
-    def back(self) -> ui.Link:
-        return ui.Link(Shifts.title, url("shifts"))
-
-    def actions(self) -> Sequence[ui.Text]:
+    def buttons(self) -> Sequence[ui.Text]:
         return [ui.print_button()]
 
     def summary(self) -> Sequence[ui.Text]:

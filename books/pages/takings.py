@@ -21,7 +21,7 @@ from wallets.models import CASH, MAX_METHOD_LENGTH, Line
 from wallets.pages.lines import BY_TIME, LineList, visible_lines
 from web.pages import ui
 from web.pages.base import Page, url
-from web.pages.fields import DayField, IdChoiceField, offer
+from web.pages.fields import DayField, IdChoiceField, offer_rows
 from web.pages.formats import money
 from web.pages.registry import Menu, Place, Section, page, panel
 
@@ -86,16 +86,16 @@ class Takings(LineList):
     def allows(cls, actor: Actor) -> bool:
         return actor.may(Action.AUDIT) or actor.may(Action.CLOSE_SHIFTS) or actor.is_reseller
 
-    def actions(self) -> Sequence[ui.Text]:
+    def buttons(self) -> Sequence[ui.Text]:
         return [self.button("shift_close", primary=True), self.button("shifts"), ui.print_button()]
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         sent = self.request.GET.dict()
         today = Calendar.of(self.actor.tenant).today()
         form.data = {**sent, "day": sent.get("day") or today.isoformat()}
         if self.actor.sees_everything:
             managers = Manager.visible_to(self.actor).order_by("username_key")
-            offer(form, "manager", managers, _("Everyone"))
+            offer_rows(form, "manager", managers, _("Everyone"))
         else:
             del form.fields["manager"]
 

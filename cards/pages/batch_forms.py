@@ -11,7 +11,7 @@ from activations.plans import plans_on_sale
 from cards.batches import order_batch
 from cards.codes import read_serial, serial_of
 from cards.models import MAX_BATCH_COUNT, Batch, Mode, Void
-from cards.pages.batches import AboutBatch, Batches
+from cards.pages.batches import AboutBatch
 from cards.queries import unused_cards
 from cards.voids import void_batch
 from core.errors import Invalid
@@ -23,7 +23,14 @@ from wallets.pages.lines import sides
 from wallets.pages.tender_fields import own_wallet_pays
 from web.pages import formats, ui
 from web.pages.base import url
-from web.pages.fields import AmountField, DayField, IdChoiceField, ReasonForm, offer
+from web.pages.fields import (
+    AmountField,
+    DayField,
+    ExpectedField,
+    IdChoiceField,
+    ReasonForm,
+    offer_rows,
+)
 from web.pages.formats import money, number
 from web.pages.keyed import KeyedPage
 from web.pages.registry import page
@@ -48,7 +55,7 @@ class BatchForm(forms.Form):
         required=False,
         help_text=_("A short code that a walk-in types as username and password, with no account."),
     )
-    expected_price = forms.IntegerField(required=False, widget=forms.HiddenInput)
+    expected_price = ExpectedField()
     name = forms.CharField(label=_("Name"), required=False, max_length=100, validators=[one_line])
     expires_at = DayField(label=_("Last day of use"), required=False)
 
@@ -66,16 +73,14 @@ class OrderBatch(KeyedPage[Batch]):
     action = Action.MAKE_BATCHES
     form_class = BatchForm
     submit = _("Continue")
-    table = Batch
+    record_model = Batch
+    back_to = "batches"
 
-    def back(self) -> ui.Link:
-        return ui.Link(Batches.title, url("batches"))
-
-    def intro(self) -> ui.Text:
+    def get_intro(self) -> ui.Text:
         return own_wallet_pays(self.actor)
 
-    def prepare(self, form: forms.Form) -> None:
-        offer(form, "plan_id", plans_on_sale(self.actor))
+    def prepare(self, form: forms.BaseForm) -> None:
+        offer_rows(form, "plan_id", plans_on_sale(self.actor))
         form.fields["value"].widget.attrs["data-when"] = f"mode={Mode.BALANCE}"
         for name in ("plan_id", "login"):
             form.fields[name].widget.attrs["data-when"] = f"mode={Mode.PLAN}"
@@ -124,7 +129,7 @@ def positions_in(batch: Batch, data: dict[str, Any]) -> tuple[int, int]:
 class VoidForm(ReasonForm):
     first = forms.CharField(label=_("From serial"), max_length=32)
     last = forms.CharField(label=_("To serial"), max_length=32)
-    expected_count = forms.IntegerField(required=False, widget=forms.HiddenInput)
+    expected_count = ExpectedField()
     field_order = ["first", "last"]
 
 
@@ -136,10 +141,8 @@ class VoidBatch(AboutBatch, KeyedPage[Void]):
     form_class = VoidForm
     submit = _("Continue")
     danger = True
-    table = Void
-
-    def intro(self) -> ui.Text:
-        return _("Unused cards in the range stop working for good. Used ones are left alone.")
+    record_model = Void
+    intro = _("Unused cards in the range stop working for good. Used ones are left alone.")
 
     def initial(self) -> dict[str, Any]:
         batch = self.batch

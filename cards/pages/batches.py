@@ -1,7 +1,6 @@
 """Batches of cards, and each one's progress and cards. No code is shown here."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
@@ -16,7 +15,7 @@ from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.pages import naming
 from web.pages import formats, ui
-from web.pages.base import Page, url
+from web.pages.base import Page, row_in_url, url
 from web.pages.filters import ChoiceFilter, FilterSet
 from web.pages.formats import money, number
 from web.pages.list_page import ListPage
@@ -28,7 +27,7 @@ SALES_SHOWN = 10
 TONES: dict[str, ui.Tone] = {State.UNUSED: "good", State.USED: "neutral", State.VOID: "bad"}
 
 
-def worth(batch: Batch) -> str:
+def _card_value(batch: Batch) -> str:
     return ui.two_lines(batch.plan.name, money(batch.value)) if batch.plan else money(batch.value)
 
 
@@ -58,7 +57,7 @@ def batch_columns(actor: Actor) -> list[ui.Column]:
     counts = [ui.Column(_("Unused"), "unused"), ui.Column(_("Cards"), "count")]
     return [
         ui.Column(_("Batch"), name, below=[ui.time_column(_("When"))], sort=NEWEST_FIRST),
-        ui.Column(_("Each card"), worth, exported_as=plan_and_value),
+        ui.Column(_("Each card"), _card_value, exported_as=plan_and_value),
         *([naming.by_column(actor)] if actor.sees_everything else []),
         ui.Column(_("Status"), _status),
         ui.Column(_("Unused"), unused, number=True, exported_as=counts),
@@ -83,7 +82,7 @@ def card_columns(page: Page, *, batch_links: bool) -> list[ui.Column]:
         if not (redemption := getattr(card, "redemption", None)):
             return ""
         when = ui.time(redemption.created_at)
-        is_visible = naming.sees(actor, redemption.subscriber)
+        is_visible = naming.sees_subscriber(actor, redemption.subscriber)
         return ui.link(when, redemption_url(redemption)) if is_visible else when
 
     return [
@@ -109,9 +108,7 @@ class Batches(BatchesPage, ListPage):
     icon = "confirmation_number"
     menu = Menu(Section.DESK, 40)
     empty = _("No cards have been ordered yet.")
-
-    def actions(self) -> Sequence[ui.Text]:
-        return [self.button("batch_order", primary=True)]
+    primary_button = "batch_order"
 
     def rows(self) -> QuerySet[Batch]:
         return listed_batches(self.actor).select_related("plan", "actor")
@@ -124,11 +121,9 @@ class Batches(BatchesPage, ListPage):
 
 
 class AboutBatch(Page):
-    @cached_property
-    def batch(self) -> Batch:
-        return Batch.find(self.actor, self.kwargs["batch_id"])
+    batch = row_in_url(Batch, "batch_id")
 
-    def back(self) -> ui.Link | None:
+    def subject_link(self) -> ui.Link | None:
         return ui.Link(str(self.batch), url("batch", self.batch.id))
 
 
@@ -141,25 +136,23 @@ class BatchPage(BatchesPage, AboutBatch, ListPage):
     title = _("Card batch")
     filterset_class = CardFilters
     order = ("position",)
+    back_to = "batches"
 
-    def heading(self) -> ui.Text:
+    def get_heading(self) -> ui.Text:
         return str(self.batch)
 
-    def back(self) -> ui.Link:
-        return ui.Link(Batches.title, url("batches"))
-
-    def intro(self) -> ui.Text:
+    def get_intro(self) -> ui.Text:
         batch = self.batch
         maker = naming.manager_name(self.actor, batch.actor)
         words = {"when": formats.when(batch.created_at), "manager": maker}
-        story: list[ui.Text] = [_("ordered %(when)s by %(manager)s") % words]
+        details: list[ui.Text] = [_("ordered %(when)s by %(manager)s") % words]
         if batch.login:
-            story.append(_("each code logs in at a hotspot"))
+            details.append(_("each code logs in at a hotspot"))
         if batch.expires_at:
-            story.append(_("good until %s") % formats.expiry(batch.expires_at))
-        return ui.join([_status(batch), ui.isolated(*story, batch.note)])
+            details.append(_("good until %s") % formats.expiry(batch.expires_at))
+        return ui.join([_status(batch), ui.isolated(*details, batch.note)])
 
-    def actions(self) -> Sequence[ui.Text]:
+    def buttons(self) -> Sequence[ui.Text]:
         batch = self.batch
         if batch.status == BatchStatus.PENDING:
             return []

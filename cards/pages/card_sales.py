@@ -25,7 +25,7 @@ from tenants.roles import Action
 from wallets.pages.tender_fields import PaymentForm, TakesPayment
 from web.pages import ui
 from web.pages.base import url
-from web.pages.fields import NoteField
+from web.pages.fields import ExpectedField, NoteField
 from web.pages.formats import money, number
 from web.pages.keyed import KeyedPage
 from web.pages.registry import Menu, Section, page
@@ -50,10 +50,8 @@ class SellCards(TakesPayment, KeyedPage[Sale]):
     form_class = SaleForm
     submit = _("Continue")
     offers_goodwill = False
-    table = Sale
-
-    def intro(self) -> ui.Text:
-        return _("Books the face value of the business's own cards as money taken.")
+    record_model = Sale
+    intro = _("Books the face value of the business's own cards as money taken.")
 
     def initial(self) -> dict[str, Any]:
         return {"first": self.request.GET.get("first", "")}
@@ -102,9 +100,9 @@ class SellCards(TakesPayment, KeyedPage[Sale]):
         return url("line", record.line_id)
 
 
-class WriteOffForm(forms.Form):
+class CardWriteOffForm(forms.Form):
     note = NoteField()
-    expected_count = forms.IntegerField(required=False, widget=forms.HiddenInput)
+    expected_count = ExpectedField()
 
 
 @page("batches/<int:batch_id>/write-off/", "batch_write_off")
@@ -112,13 +110,11 @@ class WriteOffCards(AboutBatch, KeyedPage[WriteOff]):
     title = _("Write off")
     icon = "delete_sweep"
     action = Action.CORRECT
-    form_class = WriteOffForm
+    form_class = CardWriteOffForm
     submit = _("Continue")
     danger = True
-    table = WriteOff
-
-    def intro(self) -> ui.Text:
-        return _("Voids the cards that expired unused, and refunds nobody.")
+    record_model = WriteOff
+    intro = _("Voids the cards that expired unused, and refunds nobody.")
 
     def review(self, data: dict[str, Any]) -> ui.Text:
         batch = self.batch

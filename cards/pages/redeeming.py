@@ -40,19 +40,19 @@ class Redeem(AboutSubscriber, KeyedPage[Redemption]):
     icon = "confirmation_number"
     action = Action.REDEEM
     form_class = RedemptionForm
-    table = Redemption
+    record_model = Redemption
 
     @cached_property
     def credit(self) -> int:
         return unused_credit(self.subscription)
 
     def parts(self) -> Sequence[ui.Text]:
-        return [self.whose_wallet()]
+        return [self.subscriber_figures()]
 
-    def shown_figures(self) -> dict[str, Any]:
+    def expected_values(self) -> dict[str, Any]:
         return {"expected_credit": self.credit}
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         label = _("If the card is for another plan, give up %(plan)s, which runs until %(expiry)s")
         ask_to_replace(form, self.subscription, label, self.credit)
 

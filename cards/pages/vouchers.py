@@ -57,7 +57,7 @@ class Vouchers(AboutBatch, FormPage):
     def files(self) -> list[Printout]:
         return list(printouts_of(self.actor).filter(batch=self.batch).order_by("-id"))
 
-    def intro(self) -> ui.Text:
+    def get_intro(self) -> ui.Text:
         return _(
             "A file holds the codes of the cards that are still unused, so guard it like cash. "
             "Each download is logged, and the server's copy is deleted after %d minutes."
@@ -75,7 +75,7 @@ class Vouchers(AboutBatch, FormPage):
         last = min(done + most, batch.count)
         return {"first": serial_of(batch.id, done + 1), "last": serial_of(batch.id, last)}
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         if not self.batch.login:
             del form.fields["login_url"]
         form.fields["last"].help_text = _("Leave both empty for the whole batch.")
@@ -127,7 +127,7 @@ class Vouchers(AboutBatch, FormPage):
 
 
 @page("printouts/<int:printout_id>/", "printout")
-class Download(Page):
+class DownloadPrintout(Page):
     title = _("Download")
     icon = "download"
     action = Action.READ_CODES

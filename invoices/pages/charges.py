@@ -1,20 +1,19 @@
 """Sells a one-off, such as an installation, shows its receipt, and refunds it."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from activations.pages.refunds import refunded_to
+from activations.pages.activations import refunded_to
 from core.once import Outcome
 from invoices.models import MAX_DESCRIPTION_LENGTH, Charge, ChargePayer, ChargeRefund
 from invoices.pages.invoices import credit_note_buttons
 from invoices.services import charge, refund_charge
 from tenants.roles import Action
 from wallets.pages import naming
-from wallets.pages.receipts import Facts, Receipt
+from wallets.pages.journal import Facts, Receipt, refunded_badge
 from wallets.pages.subjects import AboutSubscriber
 from wallets.pages.tender_fields import (
     DrawerForm,
@@ -23,8 +22,8 @@ from wallets.pages.tender_fields import (
     offer_drawers,
     own_wallet_pays,
 )
-from web.pages import formats, ui
-from web.pages.base import Page, url
+from web.pages import ui
+from web.pages.base import Page, row_in_url, url
 from web.pages.fields import AmountField
 from web.pages.formats import money
 from web.pages.keyed import KeyedPage
@@ -61,15 +60,15 @@ class AddCharge(AboutSubscriber, TakesPayment, KeyedPage[Charge]):
     icon = "construction"
     action = Action.CHARGE
     form_class = ChargeForm
-    table = Charge
+    record_model = Charge
 
-    def intro(self) -> ui.Text:
+    def get_intro(self) -> ui.Text:
         return own_wallet_pays(self.actor) or _("Sells something once, with an invoice.")
 
     def parts(self) -> Sequence[ui.Text]:
-        return [self.whose_wallet()]
+        return [self.subscriber_figures()]
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         super().prepare(form)
         for name in TENDER_FIELDS:
             form.fields[name].widget.attrs["data-when"] = f"pay_with={ChargePayer.MANAGER}"
@@ -102,9 +101,7 @@ class AddCharge(AboutSubscriber, TakesPayment, KeyedPage[Charge]):
 
 
 class AboutCharge(Page):
-    @cached_property
-    def charge(self) -> Charge:
-        return Charge.find(self.actor, self.kwargs["charge_id"])
+    charge = row_in_url(Charge, "charge_id")
 
     def terms(self) -> Facts:
         sold = self.charge
@@ -118,12 +115,12 @@ class AboutCharge(Page):
 
 @page("charges/<int:charge_id>/", "charge_receipt")
 class ChargeReceipt(AboutCharge, Receipt):
-    def back(self) -> ui.Link | None:
-        return self.to_subscriber(self.charge.subscriber)
+    def subject_link(self) -> ui.Link | None:
+        return self.link_to_subscriber(self.charge.subscriber)
 
-    def actions(self) -> Sequence[ui.Text]:
+    def buttons(self) -> Sequence[ui.Text]:
         sold = self.charge
-        is_visible = naming.sees(self.actor, sold.subscriber)
+        is_visible = naming.sees_subscriber(self.actor, sold.subscriber)
         return [
             ui.print_button(),
             is_visible and self.button("invoice_pdf", sold.invoice_id),
@@ -132,14 +129,8 @@ class ChargeReceipt(AboutCharge, Receipt):
         ]
 
     def parts(self) -> Sequence[ui.Text]:
-        sold, undone = self.charge, getattr(self.charge, "refund", None)
-        facts = [*self.terms(), (_("Invoice"), sold.invoice.label)]
-        if undone:
-            facts.append(
-                (_("Refunded"), ui.two_lines(formats.when(undone.created_at), undone.note))
-            )
-        what = ui.join([AddCharge.title, undone and ui.badge(_("Refunded"), "bad")])
-        return [self.receipt(sold, what, sold.amount, facts)]
+        facts = [*self.terms(), (_("Invoice"), self.charge.invoice.label)]
+        return [self.sale_receipt(self.charge, AddCharge.title, facts)]
 
 
 @page("charges/<int:charge_id>/refund/", "charge_refund")
@@ -149,13 +140,11 @@ class RefundCharge(AboutCharge, KeyedPage[ChargeRefund]):
     action = Action.CORRECT
     form_class = DrawerForm
     danger = True
-    table = ChargeRefund
+    record_model = ChargeRefund
+    intro = _("Returns the money and issues a credit note.")
 
-    def back(self) -> ui.Link:
+    def subject_link(self) -> ui.Link:
         return ui.Link(_("Receipt"), url("charge_receipt", self.charge.id))
-
-    def intro(self) -> ui.Text:
-        return _("Returns the money and issues a credit note.")
 
     def parts(self) -> Sequence[ui.Text]:
         paid = [
@@ -164,7 +153,7 @@ class RefundCharge(AboutCharge, KeyedPage[ChargeRefund]):
         ]
         return [ui.card("", ui.facts(*self.terms(), *paid))]
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         offer_drawers(form, self.actor, self.charge.line)
 
     def operate(self, data: dict[str, Any]) -> Outcome[ChargeRefund]:
@@ -182,8 +171,7 @@ class RefundCharge(AboutCharge, KeyedPage[ChargeRefund]):
 def latest_charges(page: AboutSubscriber) -> str:
     def what(sold: Charge) -> str:
         link = ui.link(sold.description, url("charge_receipt", sold.id))
-        refunded = hasattr(sold, "refund") and ui.badge(_("Refunded"), "bad")
-        return ui.two_lines(ui.join([link, refunded]), ui.time(sold.created_at))
+        return ui.two_lines(ui.join([link, refunded_badge(sold)]), ui.time(sold.created_at))
 
     theirs = Charge.visible_to(page.actor).filter(subscriber=page.subscriber)
     columns = [

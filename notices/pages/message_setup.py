@@ -20,7 +20,7 @@ from tenants.models import Language
 from tenants.roles import Action
 from tenants.services import edit_tenant
 from web.pages import formats, ui
-from web.pages.base import Page, url
+from web.pages.base import Page, row_in_url, url
 from web.pages.editing import EditPage
 from web.pages.fields import LinesField
 from web.pages.form_page import FormPage
@@ -36,7 +36,7 @@ class AboutMessages(Page):
         asked = self.request.GET.get("language")
         return asked if asked in Language.values else self.actor.tenant.language
 
-    def back(self) -> ui.Link | None:
+    def subject_link(self) -> ui.Link | None:
         return ui.Link(MessageSetup.title, url("message_setup", language=self.language))
 
 
@@ -45,15 +45,12 @@ class MessageSetup(AboutMessages):
     title = _("SMS and email")
     icon = "forward_to_inbox"
     menu = Menu(Section.SETUP, 35)
+    primary_button = "message_channel_add"
+    other_buttons = ["messages"]
+    intro = _("Each message goes by SMS if the person has a phone, and otherwise by email.")
 
-    def back(self) -> None:
+    def subject_link(self) -> None:
         return None
-
-    def intro(self) -> ui.Text:
-        return _("Each message goes by SMS if the person has a phone, and otherwise by email.")
-
-    def actions(self) -> Sequence[ui.Text]:
-        return [self.button("message_channel_add", primary=True), self.button("messages")]
 
     def parts(self) -> Sequence[ui.Text]:
         return [self._channels(), self._quiet_hours(), self._texts()]
@@ -138,7 +135,7 @@ class AddChannel(ChannelFormPage):
     title = submit = _("Add channel")
     icon = "add"
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         del form.fields["enabled"]
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
@@ -148,26 +145,20 @@ class AddChannel(ChannelFormPage):
 
 
 class AboutChannel(AboutMessages):
-    @cached_property
-    def channel(self) -> MessageChannel:
-        return MessageChannel.find(self.actor, self.kwargs["channel_id"])
+    channel = row_in_url(MessageChannel, "channel_id")
 
-    def intro(self) -> ui.Text:
+    def get_intro(self) -> ui.Text:
         return self.channel.name
 
 
 @page("message-setup/channels/<int:channel_id>/edit/", "message_channel_edit")
 class EditChannel(AboutChannel, ChannelFormPage, EditPage):
-    title = _("Edit")
-    icon = "edit"
-
-    def heading(self) -> ui.Text:
-        return _("Edit channel")
+    heading = _("Edit channel")
 
     def initial(self) -> dict[str, Any]:
         return {"enabled": self.channel.enabled}
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         del form.fields["kind"]
         form.fields["url"].required = False
         form.fields["url"].help_text = _("Leave it empty to keep the present one.")
@@ -187,7 +178,7 @@ class TestChannel(AboutChannel, FormPage):
     icon = "send"
     form_class = TestForm
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         is_sms, me = self.channel.kind == ChannelKind.SMS, self.actor.manager
         form.fields["to"].label = _("Phone") if is_sms else _("Email")
         form.fields["to"].initial = me and (me.phone if is_sms else me.email)
@@ -217,10 +208,11 @@ class QuietHoursForm(forms.Form):
 @page("message-setup/quiet-hours/", "quiet_hours_edit")
 class QuietHours(AboutMessages, EditPage):
     title = _("Quiet hours")
+    icon = ""
     form_class = QuietHoursForm
 
     def initial(self) -> dict[str, Any]:
-        return {name: getattr(self.actor.tenant, name) for name in QuietHoursForm.base_fields}
+        return self.values_of(self.actor.tenant)
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         edit_tenant(self.actor, **self.changes())
@@ -243,16 +235,16 @@ class Reword(AboutMessages, EditPage):
             self.actor.tenant, self.request.GET.get("template", "expiring"), self.language
         )
 
-    def heading(self) -> ui.Text:
+    def get_heading(self) -> ui.Text:
         return TEMPLATES[self.in_use.name].title
 
-    def intro(self) -> ui.Text:
+    def get_intro(self) -> ui.Text:
         return Language(self.language).label
 
     def initial(self) -> dict[str, Any]:
         return {"text": self.in_use.text}
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         names = ui.isolated(*(f"{{{name}}}" for name in self.in_use.placeholders))
         advice = _("Leave it empty to use the standard text. These are filled in:")
         form.fields["text"].help_text = ui.join([advice, names])

@@ -67,12 +67,8 @@ class Messages(ListPage):
     menu = Menu(Section.CHECKS, 45)
     filterset_class = MessageFilters
     empty = _("Nothing has been sent yet.")
-
-    def intro(self) -> ui.Text:
-        return _("Receipts and reminders, by SMS or email.")
-
-    def actions(self) -> Sequence[ui.Text]:
-        return [self.button("message_setup")]
+    other_buttons = ["message_setup"]
+    intro = _("Receipts and reminders, by SMS or email.")
 
     def rows(self) -> QuerySet[Message]:
         return listed_messages(self.actor).select_related("subscriber", "manager")

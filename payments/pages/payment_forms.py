@@ -1,7 +1,6 @@
 """What a person does with a reported payment: assign, link, return or void it."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -12,7 +11,13 @@ from core.errors import DomainError, Invalid, NotFound
 from core.once import Outcome
 from payments import queries
 from payments.models import EntryKind, PaymentEntry
-from payments.pages.payment_lists import AboutPayment, guesses, holder, order_summary, payment_facts
+from payments.pages.payment_parts import (
+    AboutPayment,
+    holder,
+    order_summary,
+    payment_facts,
+    suggested_assignments,
+)
 from payments.providers.assigning import assign_to_order, order_with_code
 from payments.returns import return_payment, undo_return
 from payments.services import assign_payment, void_payment
@@ -22,8 +27,8 @@ from wallets.models import Line
 from wallets.pages import naming
 from wallets.pages.tender_fields import WalletChoiceForm, booked_as, chosen_wallet, offer_wallets
 from web.pages import formats, ui
-from web.pages.base import url
-from web.pages.fields import AmountField, NoteField, ReasonForm
+from web.pages.base import row_in_url, url
+from web.pages.fields import AmountField, ExpectedField, NoteField, ReasonForm
 from web.pages.formats import money
 from web.pages.keyed import KeyedPage
 from web.pages.registry import page
@@ -32,7 +37,7 @@ from web.pages.registry import page
 class EntryPage(KeyedPage[PaymentEntry]):
     """A form whose record is an entry in a payment's history."""
 
-    table = PaymentEntry
+    record_model = PaymentEntry
 
     def describe(self, record: PaymentEntry) -> str:
         sentences = {
@@ -56,38 +61,38 @@ class EntryPage(KeyedPage[PaymentEntry]):
         return url("payment", record.payment_id)
 
 
-class PaymentPage(AboutPayment, EntryPage):
+class PaymentEntryPage(AboutPayment, EntryPage):
     def parts(self) -> Sequence[ui.Text]:
         return [payment_facts(self.actor, self.payment)]
 
-    def explain(self, refusal: DomainError) -> None:
-        super().explain(refusal)
+    def add_refusal(self, refusal: DomainError) -> None:
+        super().add_refusal(refusal)
         if line_id := refusal.details.get("journal_id"):
             self.form.add_error(None, booked_as(self.actor, Line.find(self.actor, line_id)))
 
 
 class AssignForm(WalletChoiceForm):
     note = NoteField()
-    expected_amount = forms.IntegerField(widget=forms.HiddenInput, required=False)
+    expected_amount = ExpectedField()
 
 
 @page("payments/<int:payment_id>/assign/", "payment_assign")
-class Assign(PaymentPage):
+class AssignPayment(PaymentEntryPage):
     title = _("Assign")
     submit = _("Continue")
     icon = "person_check"
     action = Action.ASSIGN_PAYMENTS
     form_class = AssignForm
-    aliases = {"user_id": "username"}
+    field_aliases = {"user_id": "username"}
 
-    def shown_figures(self) -> dict[str, Any]:
+    def expected_values(self) -> dict[str, Any]:
         return {"expected_amount": self.payment.remaining}
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         offer_wallets(form, self.actor)
 
     def parts(self) -> Sequence[ui.Text]:
-        likely = guesses(self, self.payment)
+        likely = suggested_assignments(self, self.payment)
         return [*super().parts(), likely and ui.card(_("Whose is it?"), likely)]
 
     def review(self, data: dict[str, Any]) -> ui.Text:
@@ -114,26 +119,24 @@ class Assign(PaymentPage):
         )
 
 
-class OrderForm(forms.Form):
+class AssignToOrderForm(forms.Form):
     code = forms.CharField(
         label=_("Account"), max_length=64, help_text=_("As the visitor's page shows it.")
     )
     note = NoteField()
-    expected_amount = forms.IntegerField(widget=forms.HiddenInput, required=False)
+    expected_amount = ExpectedField()
 
 
 @page("payments/<int:payment_id>/assign-to-order/", "order_assign")
-class AssignToOrder(PaymentPage):
+class AssignToOrder(PaymentEntryPage):
     title = _("Assign to a hotspot order")
     submit = _("Continue")
     icon = "wifi"
     action = Action.ASSIGN_PAYMENTS
-    form_class = OrderForm
+    form_class = AssignToOrderForm
+    intro = _("Once the order's price is paid, its visitor gets their code.")
 
-    def intro(self) -> ui.Text:
-        return _("Once the order's price is paid, its visitor gets their code.")
-
-    def shown_figures(self) -> dict[str, Any]:
+    def expected_values(self) -> dict[str, Any]:
         return {"expected_amount": self.payment.remaining}
 
     def review(self, data: dict[str, Any]) -> ui.Text:
@@ -161,15 +164,13 @@ class LinkForm(forms.Form):
 
 
 @page("payments/<int:payment_id>/link/", "payment_link")
-class Link(PaymentPage):
+class LinkPayment(PaymentEntryPage):
     title = _("It was typed already")
     submit = _("Continue")
     icon = "link"
     action = Action.ASSIGN_PAYMENTS
     form_class = LinkForm
-
-    def intro(self) -> ui.Text:
-        return _("Name the line that someone typed for this payment, so that it counts only once.")
+    intro = _("Name the line that someone typed for this payment, so that it counts only once.")
 
     def review(self, data: dict[str, Any]) -> ui.Text:
         line = self._line(data)
@@ -198,15 +199,13 @@ class ReturnForm(ReasonForm):
 
 
 @page("payments/<int:payment_id>/return/", "payment_return")
-class Return(PaymentPage):
+class ReturnPayment(PaymentEntryPage):
     title = submit = _("Record a return")
     icon = "keyboard_return"
     action = Action.CORRECT
     form_class = ReturnForm
     danger = True
-
-    def intro(self) -> ui.Text:
-        return _("For a refund or a chargeback that has been made. This sends no money by itself.")
+    intro = _("For a refund or a chargeback that has been made. This sends no money by itself.")
 
     def initial(self) -> dict[str, Any]:
         return {"amount": self.payment.remaining}
@@ -229,18 +228,16 @@ class Return(PaymentPage):
 
 
 @page("payments/<int:payment_id>/void/", "payment_void")
-class Void(PaymentPage):
+class VoidPayment(PaymentEntryPage):
     title = submit = pgettext_lazy("verb", "Void")
     icon = "block"
     action = Action.CORRECT
     form_class = ReasonForm
     danger = True
-
-    def intro(self) -> ui.Text:
-        return _(
-            "For a report that was never separate money, such as a net figure beside its gross. "
-            "It leaves the takings, and this cannot be undone."
-        )
+    intro = _(
+        "For a report that was never separate money, such as a net figure beside its gross. "
+        "It leaves the takings, and this cannot be undone."
+    )
 
     def operate(self, data: dict[str, Any]) -> Outcome[PaymentEntry]:
         return void_payment(self.actor, request_id=self.key, payment_id=self.payment.id, **data)
@@ -252,15 +249,11 @@ class UndoReturn(EntryPage):
     icon = "undo"
     action = Action.CORRECT
     form_class = ReasonForm
+    intro = _("For a refund that failed, a dispute that was won, or a return typed by mistake.")
 
-    @cached_property
-    def entry(self) -> PaymentEntry:
-        return PaymentEntry.find(self.actor, self.kwargs["entry_id"])
+    entry = row_in_url(PaymentEntry, "entry_id")
 
-    def intro(self) -> ui.Text:
-        return _("For a refund that failed, a dispute that was won, or a return typed by mistake.")
-
-    def back(self) -> ui.Link:
+    def subject_link(self) -> ui.Link:
         return ui.Link(self.entry.payment.reference, url("payment", self.entry.payment_id))
 
     def parts(self) -> Sequence[ui.Text]:

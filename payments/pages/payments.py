@@ -10,16 +10,16 @@ from django.utils.translation import gettext_lazy as _
 
 from payments import queries
 from payments.models import EntryKind, Payment, PaymentEntry, Status
-from payments.pages.payment_lists import (
+from payments.pages.payment_parts import (
     AboutPayment,
     amount_column,
-    guesses,
-    listed,
+    listed_payments,
     payer_column,
     payment_columns,
     payment_facts,
     reason_text,
     reference_column,
+    suggested_assignments,
 )
 from payments.providers.assigning import orders_without_vouchers
 from tenants.actors import Actor
@@ -29,7 +29,7 @@ from wallets.models import GOODWILL, Line
 from wallets.pages import naming
 from web.pages import formats, paging, ui
 from web.pages.base import Page, url
-from web.pages.fields import PeriodForm, within
+from web.pages.fields import PeriodForm, set_choices, within
 from web.pages.formats import money, number
 from web.pages.list_page import ListPage
 from web.pages.registry import Menu, Place, Section, page, panel
@@ -54,21 +54,18 @@ class Payments(ListPage):
     menu = Menu(Section.DESK, 25)
     filter_form = PaymentFilters
     empty = _("No payment has been reported yet, by a provider, a gateway or a statement.")
+    primary_button = "payment_inbox"
+    other_buttons = ["payment_methods"]
 
-    def actions(self) -> Sequence[ui.Text]:
-        return [self.button("payment_inbox", primary=True), self.button("payment_methods")]
-
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         names = method_names(self.actor.tenant)
         del names[GOODWILL]
-        method = form.fields["method"]
-        assert isinstance(method, forms.ChoiceField)
-        method.choices = [("", _("Any")), *sorted(names.items())]
+        set_choices(form, "method", [("", _("Any")), *sorted(names.items())])
 
     def rows(self) -> QuerySet[Payment]:
         wanted = {name: self.filters[name] for name in ("search", "status", "method")}
         payments = queries.filter_payments(self.actor, **wanted)
-        return listed(payments.filter(within(self.actor.tenant, self.filters, "paid_at")))
+        return listed_payments(payments.filter(within(self.actor.tenant, self.filters, "paid_at")))
 
     def columns(self) -> Sequence[ui.Column]:
         return payment_columns(self.actor)
@@ -78,18 +75,14 @@ class Payments(ListPage):
 class Inbox(Page):
     title = _("Unassigned payments")
     icon = "move_to_inbox"
+    back_to = "payments"
+    intro = _("This money has come, and waits in suspense until someone says whose it is.")
 
     @classmethod
     def allows(cls, actor: Actor) -> bool:
         return actor.may(Action.ASSIGN_PAYMENTS) or actor.sees_everything
 
-    def intro(self) -> ui.Text:
-        return _("This money has come, and waits in suspense until someone says whose it is.")
-
-    def back(self) -> ui.Link:
-        return ui.Link(Payments.title, url("payments"))
-
-    def actions(self) -> Sequence[ui.Text]:
+    def buttons(self) -> Sequence[ui.Text]:
         return [self.button("payments", label=_("Search them"), status=Status.UNASSIGNED)]
 
     def parts(self) -> Sequence[ui.Text]:
@@ -110,21 +103,21 @@ class Inbox(Page):
         other = self.actor.may(Action.ASSIGN_PAYMENTS) and ui.link(
             _("Choose whose it is"), url("payment_assign", payment.id)
         )
-        return ui.join([ui.paragraph(reason_text(payment)), guesses(self, payment), other])
+        return ui.join(
+            [ui.paragraph(reason_text(payment)), suggested_assignments(self, payment), other]
+        )
 
 
 @page("payments/<int:payment_id>/", "payment")
-class OnePayment(AboutPayment):
+class PaymentPage(AboutPayment):
     title = _("Payment")
     icon = "payments"
+    back_to = "payments"
 
-    def heading(self) -> ui.Text:
+    def get_heading(self) -> ui.Text:
         return gettext("Payment %(reference)s") % {"reference": self.payment.reference}
 
-    def back(self) -> ui.Link:
-        return ui.Link(Payments.title, url("payments"))
-
-    def actions(self) -> Sequence[ui.Text]:
+    def buttons(self) -> Sequence[ui.Text]:
         payment, waits = self.payment, self.payment.status == Status.UNASSIGNED
         has_orders = waits and orders_without_vouchers(self.actor).exists()
         return [
@@ -146,7 +139,7 @@ class OnePayment(AboutPayment):
             (_("Receipt"), self._receipt(payment.line_id or payment.received_line_id)),
             (_("Note"), payment.note),
         )
-        likely = guesses(self, payment)
+        likely = suggested_assignments(self, payment)
         return [facts, likely and ui.card(_("Whose is it?"), likely), self._history()]
 
     def _history(self) -> str:
@@ -195,7 +188,7 @@ def waiting_in_suspense(home: Page) -> str:
 
 @panel(Place.SEARCH, order=20)
 def found_payments(search: Any) -> str:
-    payments = listed(queries.filter_payments(search.actor, search=search.typed))
+    payments = listed_payments(queries.filter_payments(search.actor, search=search.typed))
     rows = list(payments.order_by("-id")[: MOST_FOUND + 1])
     see_all = len(rows) > MOST_FOUND and search.button(
         "payments", label=_("See all"), search=search.typed[:200]

@@ -46,10 +46,10 @@ def connection(page: AboutSubscriber) -> str:
     else:
         state = ui.badge(_("Online"), "good")
     facts = ui.facts((_("Now"), state), (_("Devices"), ui.join(devices, ", ")))
-    return ui.card(_("Connection"), facts, _verdict(page, len(devices)), half=True)
+    return ui.card(_("Connection"), facts, _can_connect_notice(page, len(devices)), half=True)
 
 
-def _verdict(page: AboutSubscriber, devices_online: int) -> str:
+def _can_connect_notice(page: AboutSubscriber, devices_online: int) -> str:
     subscriber, plan = page.subscriber, page.subscription.plan
     if not subscriber.password and not subscriber.walk_in:
         why_not = _("They have no password. Edit the subscriber to give them one.")

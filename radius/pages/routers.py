@@ -1,7 +1,6 @@
 """Routers: how each is doing, what is wrong with it, and the lines to paste into it."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -12,13 +11,13 @@ from django.utils.translation import gettext_lazy as _
 
 from radius import queries
 from radius.contacts import outdated_configuration_heard_at
-from radius.models import DEFAULT_DISCONNECT_PORT, DisconnectProblem, Router, RouterKind
+from radius.models import DisconnectProblem, Router, RouterKind
 from radius.queries import RouterHealth
 from radius.router_setup import RadiusServer, setup_lines
 from radius.routers import add_router, edit_router, reveal_secret
 from tenants.roles import Action
 from web.pages import ui
-from web.pages.base import Page, url
+from web.pages.base import Page, row_in_url, url
 from web.pages.editing import EditPage
 from web.pages.form_page import FormPage
 from web.pages.list_page import ListPage
@@ -96,17 +95,17 @@ def _last_heard(router: Router) -> ui.Text:
 
 
 def _unknown_addresses(page: Page) -> str:
-    knocks = list(queries.unknown_addresses(page.actor))
-    if not knocks:
+    senders = list(queries.unknown_addresses(page.actor))
+    if not senders:
         return ""
     columns = [
-        ui.Column(_("Address"), lambda knock: ui.code(knock.address)),
+        ui.Column(_("Address"), lambda sender: ui.code(sender.address)),
         ui.time_column(_("Latest"), "last_seen_at"),
-        ui.Column("", lambda knock: ui.buttons(page.button("router_add", address=knock.address))),
+        ui.Column("", lambda sender: ui.buttons(page.button("router_add", address=sender.address))),
     ]
     why = _("One of these may be a router of yours that is behind NAT, or has a new address.")
     return ui.card(
-        _("Packets from unknown addresses"), ui.paragraph(why), ui.table(columns, knocks)
+        _("Packets from unknown addresses"), ui.paragraph(why), ui.table(columns, senders)
     )
 
 
@@ -144,9 +143,7 @@ class Routers(ListPage):
     menu = Menu(Section.SETUP, 25)
     order = ("name", "id")
     empty = _("There are no routers yet. Add one, and FreeRADIUS answers it without a restart.")
-
-    def actions(self) -> Sequence[ui.Text]:
-        return [self.button("router_add", primary=True)]
+    primary_button = "router_add"
 
     def parts(self) -> Sequence[ui.Text]:
         return [outdated_configuration(self), *super().parts(), _unknown_addresses(self)]
@@ -175,14 +172,12 @@ class Routers(ListPage):
 
 
 class AboutRouter(Page):
-    @cached_property
-    def router(self) -> Router:
-        return Router.find(self.actor, self.kwargs["router_id"])
+    router = row_in_url(Router, "router_id")
 
-    def back(self) -> ui.Link:
+    def subject_link(self) -> ui.Link:
         return ui.Link(self.router.name, url("router", self.router.id))
 
-    def lines(self, server: RadiusServer, *actions: ui.Text) -> str:
+    def setup_card(self, server: RadiusServer, *actions: ui.Text) -> str:
         where = ui.paragraph(WHERE_TO_PASTE[self.router.kind])
         lines = ui.pre(setup_lines(self.router, server))
         return ui.card(_("Lines to paste"), where, lines, actions=actions)
@@ -191,14 +186,12 @@ class AboutRouter(Page):
 @page("routers/<int:router_id>/", "router")
 class RouterPage(AboutRouter):
     title = _("Router")
+    back_to = "routers"
 
-    def heading(self) -> ui.Text:
+    def get_heading(self) -> ui.Text:
         return self.router.name
 
-    def back(self) -> ui.Link:
-        return ui.Link(Routers.title, url("routers"))
-
-    def actions(self) -> Sequence[ui.Text]:
+    def buttons(self) -> Sequence[ui.Text]:
         router_id = self.router.id
         return [self.button("online", router=router_id), self.button("router_edit", router_id)]
 
@@ -219,7 +212,7 @@ class RouterPage(AboutRouter):
             parts.append(_unknown_addresses(self))
         if self.actor.may(Action.MANAGE):
             fill_in = self.button("router_lines", router.id, primary=True)
-            parts.append(self.lines(RadiusServer(), self.button("portal"), fill_in))
+            parts.append(self.setup_card(RadiusServer(), self.button("portal"), fill_in))
         return parts
 
     def _problems(self, health: RouterHealth) -> list[ui.Text]:
@@ -249,39 +242,35 @@ class RouterLines(AboutRouter, FormPage):
     icon = "key"
     action = Action.READ_SECRETS
     form_class = ServerForm
-
-    def intro(self) -> ui.Text:
-        return _("The lines hold the router's secret, so showing them is noted in the audit log.")
+    intro = _("The lines hold the router's secret, so showing them is noted in the audit log.")
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         server = RadiusServer(
             data["address"], data["port"], reveal_secret(self.actor, self.router.id)
         )
-        response = self.render(self.lines(server), narrow=False)
+        response = self.render(self.setup_card(server), narrow=False)
         add_never_cache_headers(response)
         return response
 
 
-class RouterForm(forms.Form):
-    name = forms.CharField(label=_("Name"))
+class RouterForm(forms.ModelForm):  # type: ignore[type-arg]
+    # The service normalises the address and may generate the secret, so it checks both.
     address = forms.CharField(
         label=_("Address"),
         help_text=_("The IP address that its packets come from. Behind NAT, the public one."),
     )
-    kind = forms.ChoiceField(label=_("Kind"), choices=RouterKind, initial=RouterKind.MIKROTIK)
     secret = forms.CharField(label=_("Secret"), required=False, widget=forms.PasswordInput)
-    disconnect_port = forms.IntegerField(
-        label=_("Disconnect port"),
-        required=False,
-        initial=DEFAULT_DISCONNECT_PORT,
-        help_text=_("Leave it empty if X-Radius cannot reach the router."),
-    )
-    require_message_authenticator = forms.BooleanField(
-        label=_("Require signed logins"),
-        required=False,
-        help_text=_("Its first login with a Message-Authenticator switches this on."),
-    )
-    enabled = forms.BooleanField(label=_("Enabled"), required=False)
+    field_order = ["name", "address", "kind", "secret"]
+
+    class Meta:
+        model = Router
+        fields = ["name", "kind", "disconnect_port", "require_message_authenticator", "enabled"]
+        help_texts = {
+            "disconnect_port": _("Leave it empty if X-Radius cannot reach the router."),
+            "require_message_authenticator": _(
+                "Its first login with a Message-Authenticator switches this on."
+            ),
+        }
 
 
 @page("routers/add/", "router_add")
@@ -290,14 +279,12 @@ class AddRouter(FormPage):
     icon = "add"
     action = Action.MANAGE
     form_class = RouterForm
-
-    def back(self) -> ui.Link:
-        return ui.Link(Routers.title, url("routers"))
+    back_to = "routers"
 
     def initial(self) -> dict[str, Any]:
-        return {"address": self.request.GET.get("address", "")}
+        return {"address": self.request.GET.get("address", ""), "kind": RouterKind.MIKROTIK}
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         del form.fields["enabled"], form.fields["require_message_authenticator"]
         form.fields["secret"].help_text = _("Leave it empty, and a strong one is made.")
 
@@ -310,19 +297,14 @@ class AddRouter(FormPage):
 
 @page("routers/<int:router_id>/edit/", "router_edit")
 class EditRouter(AboutRouter, EditPage):
-    title = _("Edit")
-    icon = "edit"
+    heading = _("Edit router")
     action = Action.MANAGE
     form_class = RouterForm
 
-    def heading(self) -> ui.Text:
-        return _("Edit router")
-
     def initial(self) -> dict[str, Any]:
-        names = RouterForm.base_fields.keys() - {"secret"}
-        return {name: getattr(self.router, name) for name in names}
+        return self.values_of(self.router)
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         form.fields["secret"].help_text = _("Leave it empty to keep the secret that it has.")
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:

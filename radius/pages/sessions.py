@@ -1,8 +1,7 @@
 """Who is online now, a subscriber's sessions, and ending one."""
 
 from collections.abc import Sequence
-from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
@@ -21,7 +20,8 @@ from wallets.pages import naming
 from wallets.pages.subjects import AboutSubscriber
 from wallets.search import subscriber_search_filter
 from web.pages import formats, paging, ui
-from web.pages.base import Page, url
+from web.pages.base import Page, row_in_url, url
+from web.pages.fields import set_choices
 from web.pages.form_page import FormPage
 from web.pages.list_page import ListPage
 from web.pages.registry import Menu, Section, page
@@ -111,9 +111,9 @@ class Online(ListPage):
     order = LATEST_FIRST
     empty = _("No router reports anyone online.")
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         routers = Router.visible_to(self.actor).order_by("name").values_list("id", "name")
-        cast(forms.ChoiceField, form.fields["router"]).choices = [("", _("All")), *routers]
+        set_choices(form, "router", [("", _("All")), *routers])
 
     def rows(self) -> QuerySet[Session]:
         online = queries.sessions(self.actor, router_id=self.filters["router"], online=True)
@@ -139,17 +139,13 @@ class Disconnect(FormPage):
     icon = "link_off"
     action = Action.DISCONNECT
     danger = True
+    intro = _("The device can log in again. To keep it out, disable the subscriber.")
 
-    @cached_property
-    def session(self) -> Session:
-        return Session.find(self.actor, self.kwargs["session_id"])
+    session = row_in_url(Session, "session_id")
 
-    def back(self) -> ui.Link:
+    def subject_link(self) -> ui.Link:
         subscriber = self.session.subscriber
         return ui.Link(subscriber.username, url("subscriber", subscriber.id))
-
-    def intro(self) -> ui.Text:
-        return _("The device can log in again. To keep it out, disable the subscriber.")
 
     def parts(self) -> Sequence[ui.Text]:
         session = self.session

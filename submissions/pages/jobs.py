@@ -1,7 +1,6 @@
 """Submissions, which people call jobs: ordering one, the queue, and ending one."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -21,7 +20,7 @@ from tenants.roles import Action
 from wallets.pages.naming import by_column, manager_name
 from wallets.queries import spendable
 from web.pages import ui
-from web.pages.base import Page, url
+from web.pages.base import Page, row_in_url, url
 from web.pages.filters import ChoiceFilter, FilterSet
 from web.pages.form_page import FormPage
 from web.pages.formats import money, number
@@ -66,7 +65,7 @@ class Jobs(ListPage):
     filterset_class = JobFilters
     empty = _("No job has been ordered yet.")
 
-    def actions(self) -> Sequence[ui.Text]:
+    def buttons(self) -> Sequence[ui.Text]:
         may_order = self.actor.may(Action.ORDER_SUBMISSIONS)
         return [may_order and self.button("rates", label=_("Order a job"), primary=True)]
 
@@ -100,7 +99,7 @@ def queue(home: Page) -> str:
     return ui.notice(_("Jobs waiting: %s.") % number(count), work) if count else ""
 
 
-class OrderForm(forms.Form):
+class JobForm(forms.Form):
     details = forms.CharField(
         label=_("Details"),
         widget=forms.Textarea(attrs={"autofocus": True}),
@@ -113,23 +112,17 @@ class OrderForm(forms.Form):
 @page("rates/<int:rate_id>/order/", "job_order")
 class OrderJob(KeyedPage[Submission]):
     title = _("Order")
+    heading = _("Order a job")
     submit = _("Order and pay")
     icon = "add"
     action = Action.ORDER_SUBMISSIONS
-    form_class = OrderForm
-    table = Submission
+    form_class = JobForm
+    record_model = Submission
+    back_to = "rates"
 
-    @cached_property
-    def rate(self) -> Rate:
-        return Rate.find(self.actor, self.kwargs["rate_id"])
+    rate = row_in_url(Rate, "rate_id")
 
-    def heading(self) -> ui.Text:
-        return _("Order a job")
-
-    def back(self) -> ui.Link:
-        return ui.Link(_("Rate card"), url("rates"))
-
-    def shown_figures(self) -> dict[str, Any]:
+    def expected_values(self) -> dict[str, Any]:
         return {"expected_price": self.rate.price}
 
     def parts(self) -> Sequence[ui.Text]:
@@ -160,25 +153,21 @@ class OrderJob(KeyedPage[Submission]):
 class AboutJob(Page):
     narrow = True
 
-    @cached_property
-    def job(self) -> Submission:
-        return Submission.find(self.actor, self.kwargs["submission_id"])
+    job = row_in_url(Submission, "submission_id")
 
-    def back(self) -> ui.Link:
+    def subject_link(self) -> ui.Link:
         return ui.Link(str(self.job), url("job", self.job.id))
 
 
 @page("jobs/<int:submission_id>/", "job")
-class Job(AboutJob):
+class JobPage(AboutJob):
     title = _("Job")
+    back_to = "jobs"
 
-    def heading(self) -> ui.Text:
+    def get_heading(self) -> ui.Text:
         return str(self.job)
 
-    def back(self) -> ui.Link:
-        return ui.Link(Jobs.title, url("jobs"))
-
-    def actions(self) -> Sequence[ui.Text]:
+    def buttons(self) -> Sequence[ui.Text]:
         if self.job.status != SubmissionStatus.QUEUED:
             invoice = Invoice.visible_to(self.actor).filter(line=self.job.line).first()
             return [invoice and self.button("invoice_pdf", invoice.id, label=_("Invoice"))]
@@ -232,9 +221,7 @@ class FinishJob(EndJob):
     icon = "task_alt"
     action = Action.WORK_SUBMISSIONS
     form_class = ResultForm
-
-    def intro(self) -> ui.Text:
-        return _("A job ends once, and its result cannot be changed.")
+    intro = _("A job ends once, and its result cannot be changed.")
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         result = {"note": data["note"]} if data["note"] else None
@@ -250,7 +237,7 @@ class CancelJob(EndJob):
     action = Action.ORDER_SUBMISSIONS
     danger = True
 
-    def intro(self) -> ui.Text:
+    def get_intro(self) -> ui.Text:
         require_may_cancel(self.actor, self.job)
         return _("%s goes back to its maker's wallet.") % money(self.job.price)
 

@@ -1,7 +1,6 @@
 """Credit purchases: a manager asks, and an owner confirms once the money has come."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -18,7 +17,7 @@ from wallets.models import Line
 from wallets.pages.naming import by_column, manager_name
 from wallets.pages.tender_fields import PaymentForm, TakesPayment
 from web.pages import ui
-from web.pages.base import Page, url
+from web.pages.base import Page, row_in_url, url
 from web.pages.fields import AmountField
 from web.pages.filters import ChoiceFilter, FilterSet
 from web.pages.form_page import FormPage
@@ -48,9 +47,7 @@ class Purchases(ListPage):
     menu = Menu(Section.JOBS, 30)
     filterset_class = PurchaseFilters
     empty = _("Nobody has asked for credit yet.")
-
-    def actions(self) -> Sequence[ui.Text]:
-        return [self.button("purchase_ask", primary=True)]
+    primary_button = "purchase_ask"
 
     def rows(self) -> QuerySet[Purchase]:
         rows = Purchase.visible_to(self.actor).select_related("actor")
@@ -90,13 +87,9 @@ class AskForCredit(KeyedPage[Purchase]):
     icon = "add"
     action = Action.ORDER_SUBMISSIONS
     form_class = AskForm
-    table = Purchase
-
-    def intro(self) -> ui.Text:
-        return _("Your wallet is credited when your payment is reported, or an owner confirms it.")
-
-    def back(self) -> ui.Link:
-        return ui.Link(Purchases.title, url("purchases"))
+    record_model = Purchase
+    back_to = "purchases"
+    intro = _("Your wallet is credited when your payment is reported, or an owner confirms it.")
 
     def operate(self, data: dict[str, Any]) -> Outcome[Purchase]:
         return ask_for_credits(self.actor, request_id=self.key, **data)
@@ -110,12 +103,8 @@ class AskForCredit(KeyedPage[Purchase]):
 
 
 class EndPurchase(FormPage):
-    @cached_property
-    def purchase(self) -> Purchase:
-        return Purchase.find(self.actor, self.kwargs["purchase_id"])
-
-    def back(self) -> ui.Link:
-        return ui.Link(Purchases.title, url("purchases"))
+    back_to = "purchases"
+    purchase = row_in_url(Purchase, "purchase_id")
 
     def parts(self) -> Sequence[ui.Text]:
         terms = ui.facts(
@@ -135,19 +124,15 @@ class EndPurchase(FormPage):
 @page("purchases/<int:purchase_id>/confirm/", "purchase_confirm")
 class ConfirmPurchase(TakesPayment, EndPurchase):
     title = _("Confirm")
+    heading = _("Confirm purchase")
     submit = _("The money has come")
     icon = "check"
     action = Action.FUND
     form_class = PaymentForm
     offers_goodwill = False
+    intro = _("This credits the buyer's wallet, with any commission.")
 
-    def heading(self) -> ui.Text:
-        return _("Confirm purchase")
-
-    def intro(self) -> ui.Text:
-        return _("This credits the buyer's wallet, with any commission.")
-
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         del form.fields["note"]
         super().prepare(form)
 
@@ -161,9 +146,7 @@ class CancelPurchase(EndPurchase):
     icon = "block"
     action = Action.ORDER_SUBMISSIONS
     danger = True
-
-    def intro(self) -> ui.Text:
-        return _("For a purchase that will not be paid. No money moves.")
+    intro = _("For a purchase that will not be paid. No money moves.")
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         return self.ended(cancel_purchase(self.actor, purchase_id=self.purchase.id))

@@ -1,7 +1,6 @@
 """The rate card, from which jobs are ordered."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -14,7 +13,7 @@ from submissions.models import Rate
 from submissions.rates import rate_of, remove_rate, set_rate
 from tenants.roles import Action
 from web.pages import ui
-from web.pages.base import url
+from web.pages.base import row_in_url, url
 from web.pages.editing import EditPage
 from web.pages.fields import AmountField
 from web.pages.form_page import FormPage
@@ -30,12 +29,8 @@ class Rates(ListPage):
     menu = Menu(Section.JOBS, 20)
     order = ("type", "id")
     empty = _("There are no rates yet. An owner adds one for each type of job.")
-
-    def intro(self) -> ui.Text:
-        return _("A job is paid from the wallet of the manager who orders it.")
-
-    def actions(self) -> Sequence[ui.Text]:
-        return [self.button("rate_add", primary=True)]
+    primary_button = "rate_add"
+    intro = _("A job is paid from the wallet of the manager who orders it.")
 
     def rows(self) -> QuerySet[Rate]:
         return Rate.visible_to(self.actor)
@@ -62,13 +57,9 @@ class RateForm(PriceForm):
 
 class RatePage(FormPage):
     action = Action.MANAGE
+    back_to = "rates"
 
-    @cached_property
-    def rate(self) -> Rate:
-        return Rate.find(self.actor, self.kwargs["rate_id"])
-
-    def back(self) -> ui.Link:
-        return ui.Link(Rates.title, url("rates"))
+    rate = row_in_url(Rate, "rate_id")
 
     def save(self, type: str, price: int) -> HttpResponseBase:
         set_rate(self.actor, type=type, price=price)
@@ -90,18 +81,14 @@ class AddRate(RatePage):
 
 @page("rates/<int:rate_id>/edit/", "rate_edit")
 class EditRate(RatePage, EditPage):
-    title = _("Edit")
-    icon = "edit"
     form_class = PriceForm
+    intro = _("Jobs already ordered keep their price.")
 
-    def heading(self) -> ui.Text:
+    def get_heading(self) -> ui.Text:
         return self.rate.type
 
-    def intro(self) -> ui.Text:
-        return _("Jobs already ordered keep their price.")
-
     def initial(self) -> dict[str, Any]:
-        return {"price": self.rate.price}
+        return self.values_of(self.rate)
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         return self.save(self.rate.type, self.changes().get("price", self.rate.price))
@@ -113,7 +100,7 @@ class RemoveRate(RatePage):
     icon = "delete"
     danger = True
 
-    def intro(self) -> ui.Text:
+    def get_intro(self) -> ui.Text:
         return _("%s can then no longer be ordered. Its jobs stay as they are.") % self.rate.type
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:

@@ -1,7 +1,6 @@
 """The tenant's managers and their tokens."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -18,9 +17,9 @@ from wallets.pages.lines import wallet_history
 from wallets.pages.manager_wallets import balance_of, unsold_cards, wallet_figures
 from wallets.pages.subjects import AboutManager
 from web.pages import ui
-from web.pages.base import url
+from web.pages.base import row_in_url, url
 from web.pages.editing import EditPage
-from web.pages.fields import AmountField, LanguageField, NumberField
+from web.pages.fields import AmountField, LanguageField, NewPasswordField, NumberField
 from web.pages.form_page import FormPage
 from web.pages.formats import money, number
 from web.pages.list_page import ListPage
@@ -43,9 +42,7 @@ class Managers(ListPage):
     menu = Menu(Section.DESK, 60)
     action = Action.AUDIT
     order = ("username_key",)
-
-    def actions(self) -> Sequence[ui.Text]:
-        return [self.button("manager_add", primary=True)]
+    primary_button = "manager_add"
 
     def rows(self) -> QuerySet[Manager]:
         return Manager.visible_to(self.actor).select_related("wallet")
@@ -71,18 +68,16 @@ class Managers(ListPage):
 class ManagerPage(AboutManager):
     title = _("Manager")
     action = Action.AUDIT
+    back_to = "managers"
 
-    def heading(self) -> ui.Text:
+    def get_heading(self) -> ui.Text:
         return self.manager.username
 
-    def intro(self) -> ui.Text:
+    def get_intro(self) -> ui.Text:
         commission = _commission(self.manager)
         return ui.join([_role(self.manager), commission and _("%s commission") % commission], " · ")
 
-    def back(self) -> ui.Link:
-        return ui.Link(Managers.title, url("managers"))
-
-    def actions(self) -> Sequence[ui.Text]:
+    def buttons(self) -> Sequence[ui.Text]:
         manager = self.manager
         resells = manager.role == Role.RESELLER
         return [
@@ -119,11 +114,8 @@ class ManagerPage(AboutManager):
 class ManagerForm(forms.Form):
     username = forms.CharField(label=_("Username"))
     role = forms.ChoiceField(label=_("Role"), choices=Role, initial=Role.CASHIER)
-    password = forms.CharField(
+    password = NewPasswordField(
         label=_("Password"),
-        required=False,
-        strip=False,
-        widget=forms.PasswordInput({"autocomplete": "new-password"}),
         help_text=_("Without one, the manager cannot sign in and works through tokens alone."),
     )
     credit_limit = AmountField(
@@ -154,9 +146,7 @@ class AddManager(FormPage):
     icon = "person_add"
     action = Action.MANAGE
     form_class = ManagerForm
-
-    def back(self) -> ui.Link:
-        return ui.Link(Managers.title, url("managers"))
+    back_to = "managers"
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         if not data["password"]:
@@ -167,27 +157,22 @@ class AddManager(FormPage):
 
 @page("managers/<int:manager_id>/edit/", "manager_edit")
 class EditManager(AboutManager, EditPage):
-    title = _("Edit")
-    icon = "edit"
+    heading = _("Edit manager")
     action = Action.MANAGE
     form_class = ManagerForm
 
-    def heading(self) -> ui.Text:
-        return _("Edit manager")
-
     def initial(self) -> dict[str, Any]:
-        names = ManagerForm.base_fields.keys() - {"password"}
-        return {name: getattr(self.manager, name) for name in names}
+        return self.values_of(self.manager)
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         form.fields["password"].help_text = _("Leave it empty to keep the present one.")
         if self.manager.id == self.actor.manager_id:
             del form.fields["password"]  # changing one's own asks for the old one, elsewhere
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         manager = edit_manager(self.actor, self.manager.id, **self.changes())
-        stepped_down = manager.id == self.actor.manager_id and manager.role != Role.OWNER
-        return self.done(_("Saved."), url("index") if stepped_down else url("manager", manager.id))
+        demoted_self = manager.id == self.actor.manager_id and manager.role != Role.OWNER
+        return self.done(_("Saved."), url("index") if demoted_self else url("manager", manager.id))
 
 
 class TokenForm(forms.Form):
@@ -201,7 +186,7 @@ class AddToken(AboutManager, FormPage):
     action = Action.MANAGE
     form_class = TokenForm
 
-    def intro(self) -> ui.Text:
+    def get_intro(self) -> ui.Text:
         return _("Whoever holds it can do through the API all that %s may.") % self.manager.username
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
@@ -217,11 +202,9 @@ class RevokeToken(AboutManager, FormPage):
     action = Action.REVOKE
     danger = True
 
-    @cached_property
-    def token(self) -> Token:
-        return Token.find(self.actor, self.kwargs["token_id"])
+    token = row_in_url(Token, "token_id")
 
-    def intro(self) -> ui.Text:
+    def get_intro(self) -> ui.Text:
         return _("The token “%s” stops working at once, and for good.") % self.token.name
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:

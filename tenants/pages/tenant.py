@@ -17,7 +17,6 @@ from tenants.models import Language
 from tenants.queries import currency_is_fixed
 from tenants.roles import Action
 from tenants.services import edit_tenant
-from web.pages import ui
 from web.pages.base import url
 from web.pages.editing import EditPage
 from web.pages.fields import LinesField, NumberField
@@ -90,7 +89,7 @@ class AboutTenant(EditPage):
         tenant, names = self.actor.tenant, self.form_class.base_fields.keys() - {"currency"}
         return {"currency": tenant.currency_code, **{name: getattr(tenant, name) for name in names}}
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         if currency_is_fixed(self.actor.tenant):
             currency = form.fields["currency"]
             currency.disabled = True
@@ -103,9 +102,7 @@ class TenantDetails(AboutTenant):
     icon = "storefront"
     menu = Menu(Section.SETUP, 10)
     form_class = TenantForm
-
-    def intro(self) -> ui.Text:
-        return _("The name, address and tax id are shown on receipts and invoices.")
+    intro = _("The name, address and tax id are shown on receipts and invoices.")
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         edit_tenant(self.actor, **self.changes())
@@ -117,16 +114,14 @@ class Welcome(AboutTenant):
     title = _("Welcome")
     form_class = WelcomeForm
     submit = _("Start")
+    intro = _("Three answers before the first sale. The rest is under Business details.")
 
-    def intro(self) -> ui.Text:
-        return _("Three answers before the first sale. The rest is under Business details.")
-
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         super().prepare(form)
         if self.actor.tenant.needs_setup:
             form.fields["timezone"].widget.attrs["data-own-zone"] = True
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
-        # Naming the time zone, changed or not, is what ends these questions.
+        # Saving the time zone, changed or not, clears the tenant's `needs_setup`.
         edit_tenant(self.actor, **{"timezone": self.actor.tenant.timezone, **self.changes()})
         return self.done(_("Saved. Next, add a plan and a subscriber."), url("index"))

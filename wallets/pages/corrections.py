@@ -13,8 +13,8 @@ from tenants.roles import Action
 from wallets import services
 from wallets.corrections import correct
 from wallets.models import Account, Line
+from wallets.pages.journal import AboutLine
 from wallets.pages.lines import LinePage, sides
-from wallets.pages.receipts import AboutLine
 from wallets.pages.tender_fields import (
     DrawerForm,
     WalletChoiceForm,
@@ -48,11 +48,9 @@ class Reverse(AboutLine, LinePage):
     action = Action.CORRECT
     form_class = ReversalForm
     danger = True
+    intro = _("Moves the money back with a new line. The first line stays in the journal.")
 
-    def intro(self) -> ui.Text:
-        return _("Moves the money back with a new line. The first line stays in the journal.")
-
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         offer_drawers(form, self.actor, self.line)
         if not self.line.destination:
             del form.fields["allow_debt"]
@@ -95,15 +93,13 @@ class Correct(AboutLine, LinePage):
     action = Action.CORRECT
     form_class = CorrectionForm
     submit = _("Continue")
-    aliases = {"user_id": "username", "corrects": "manager_id"}
+    field_aliases = {"user_id": "username", "corrects": "manager_id"}
+    intro = _(
+        "Give the right amount, the right wallet or both. What you leave empty stays as it "
+        "is, and the same payer pays."
+    )
 
-    def intro(self) -> ui.Text:
-        return _(
-            "Give the right amount, the right wallet or both. What you leave empty stays as it "
-            "is, and the same payer pays."
-        )
-
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         offer_wallets(form, self.actor)
         if self.line.is_undone:
             del form.fields["allow_debt"]
@@ -120,7 +116,7 @@ class Correct(AboutLine, LinePage):
 
     def review(self, data: dict[str, Any]) -> ui.Text:
         line, (payer, first) = self.line, sides(self.actor, self.line)
-        name, terms = self._meant(data)
+        name, terms = self._corrected_terms(data)
         taken_back = "" if line.is_undone else ui.two_lines(money(line.amount), first)
         return ui.facts(
             (_("Taken back"), taken_back),
@@ -136,10 +132,10 @@ class Correct(AboutLine, LinePage):
             line_id=self.line.id,
             allow_debt=data.get("allow_debt", False),
             note=data["note"],
-            **self._meant(data)[1],
+            **self._corrected_terms(data)[1],
         )
 
-    def _meant(self, data: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    def _corrected_terms(self, data: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         """The wallet's name, and the terms. What was left empty stays as it was."""
         line, names_a_wallet = self.line, data["username"] or data["manager_id"]
         if not (names_a_wallet or data["amount"] or line.is_undone):

@@ -22,7 +22,7 @@ BY_TIME = ("-created_at", "-id")
 class LinePage(KeyedPage[Line]):
     """A form whose record is a journal line, and whose result is that line's receipt."""
 
-    table = Line
+    record_model = Line
 
     def describe(self, record: Line) -> str:
         source, destination = sides(self.actor, record)
@@ -138,7 +138,7 @@ def wallet_history(page: Page, wallet: Wallet) -> str:
 
 
 def _newest_ids(wallet: Wallet, before: int | None) -> list[int]:
-    # One short walk along each index. Joined by OR, they would sort all of a busy wallet's lines.
+    # One short query on each index. Joined by OR, they would sort all of a busy wallet's lines.
     roles = {"source": wallet.id, "destination": wallet.id, "subscriber": wallet.subscriber_id}
     lines = Line.unscoped.filter(id__lt=before) if before else Line.unscoped.all()
     newest = lines.order_by("-id").values_list("id", flat=True)

@@ -48,7 +48,7 @@ def unsold_cards(manager: Manager) -> str:
 
 
 @panel(Place.HOME, order=10)
-def resellers_standing(page: Page) -> str:
+def reseller_figures(page: Page) -> str:
     if not (page.actor.manager and page.actor.is_reseller):
         return ""
     return ui.stats(*wallet_figures(page.actor.manager), unsold_cards(page.actor.manager))
@@ -93,7 +93,7 @@ class Fund(FundingPage):
     icon = "add_circle"
     form_class = DepositForm
 
-    def intro(self) -> ui.Text:
+    def get_intro(self) -> ui.Text:
         percent = self.manager.commission_percent
         if not percent or self.manager.role != Role.RESELLER:
             return ""
@@ -111,13 +111,11 @@ class PayOut(FundingPage):
     icon = "do_not_disturb_on"
     form_class = WithdrawalForm
     offers_goodwill = False
+    intro = _("Any commission that this credit earned is taken back as well.")
 
     @cached_property
     def payout(self) -> Payout:
         return Payout(self.manager.wallet.id)
-
-    def intro(self) -> ui.Text:
-        return _("Any commission that this credit earned is taken back as well.")
 
     def figures(self) -> list[str]:
         most = self.payout.most_within(self.manager.wallet.balance)

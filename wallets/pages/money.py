@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django import forms
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext
 
@@ -24,14 +23,14 @@ from wallets.pages.tender_fields import (
 )
 from wallets.queries import unspent_cash
 from web.pages import ui
-from web.pages.fields import ReasonForm
+from web.pages.fields import ExpectedField, ReasonForm, UsernameField
 from web.pages.formats import money
 from web.pages.registry import Place, page, panel
 
 
 class WalletPage(AboutSubscriber, LinePage):
     def parts(self) -> Sequence[ui.Text]:
-        return [self.whose_wallet()]
+        return [self.subscriber_figures()]
 
 
 @page("subscribers/<int:subscriber_id>/deposit/", "deposit")
@@ -41,7 +40,7 @@ class Deposit(TakesPayment, WalletPage):
     action = Action.DEPOSIT
     form_class = DepositForm
 
-    def intro(self) -> ui.Text:
+    def get_intro(self) -> ui.Text:
         return own_wallet_pays(self.actor)
 
     def review(self, data: dict[str, Any]) -> ui.Text:
@@ -60,9 +59,7 @@ class Withdraw(TakesPayment, WalletPage):
     action = Action.WITHDRAW
     form_class = WithdrawalForm
     offers_goodwill = False
-
-    def intro(self) -> ui.Text:
-        return _("Pays money out of the subscriber's wallet.")
+    intro = _("Pays money out of the subscriber's wallet.")
 
     def parts(self) -> Sequence[ui.Text]:
         wallet = self.subscriber.wallet
@@ -86,7 +83,7 @@ class Withdraw(TakesPayment, WalletPage):
 
 
 class TransferForm(AmountForm):
-    to = forms.CharField(label=_("To username"), widget=forms.TextInput({"autocapitalize": "none"}))
+    to = UsernameField(label=_("To username"))
     field_order = ["amount", "to"]
 
 
@@ -97,7 +94,7 @@ class Transfer(WalletPage):
     action = Action.TRANSFER
     form_class = TransferForm
     submit = _("Continue")
-    aliases = {"to_user_id": "to"}
+    field_aliases = {"to_user_id": "to"}
 
     def review(self, data: dict[str, Any]) -> ui.Text:
         return ui.facts(
@@ -122,21 +119,19 @@ class Transfer(WalletPage):
 
 
 class WriteOffForm(ReasonForm):
-    expected_amount = forms.IntegerField(widget=forms.HiddenInput, required=False)
+    expected_amount = ExpectedField()
 
 
 @page("subscribers/<int:subscriber_id>/write-off/", "write_off")
-class WriteOff(WalletPage):
+class WriteOffDebt(WalletPage):
     title = submit = _("Write off the debt")
     icon = "money_off"
     action = Action.CORRECT
     form_class = WriteOffForm
     danger = True
+    intro = _("Brings the balance to zero, as a bad debt. Any later refund repays that first.")
 
-    def intro(self) -> ui.Text:
-        return _("Brings the balance to zero, as a bad debt. Any later refund repays that first.")
-
-    def shown_figures(self) -> dict[str, Any]:
+    def expected_values(self) -> dict[str, Any]:
         return {"expected_amount": -self.subscriber.wallet.balance}
 
     def operate(self, data: dict[str, Any]) -> Outcome[Line]:

@@ -16,21 +16,25 @@ from web.pages import formats, ui
 from web.pages.base import url
 
 
-def sees(actor: Actor, subscriber: Subscriber) -> bool:
+def sees_subscriber(actor: Actor, subscriber: Subscriber) -> bool:
     return actor.sees_subscriber(subscriber.id, subscriber.manager_id)
 
 
 def subscriber_name(actor: Actor, subscriber: Subscriber) -> str:
-    return subscriber.username if sees(actor, subscriber) else _("another subscriber")
+    return subscriber.username if sees_subscriber(actor, subscriber) else _("another subscriber")
 
 
 def subscriber_link(actor: Actor, subscriber: Subscriber) -> str:
     name = subscriber_name(actor, subscriber)
-    return ui.link(name, url("subscriber", subscriber.id)) if sees(actor, subscriber) else name
+    return (
+        ui.link(name, url("subscriber", subscriber.id))
+        if sees_subscriber(actor, subscriber)
+        else name
+    )
 
 
 def _full_name(actor: Actor, subscriber: Subscriber) -> str:
-    return subscriber.full_name if sees(actor, subscriber) else ""
+    return subscriber.full_name if sees_subscriber(actor, subscriber) else ""
 
 
 def subscriber_cell(actor: Actor, subscriber: Subscriber) -> str:

@@ -1,7 +1,6 @@
 """The list of payment methods that forms offer."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -12,9 +11,9 @@ from django.utils.translation import gettext_lazy as _
 
 from tenants.roles import Action
 from wallets.methods import add_method, edit_method
-from wallets.models import CASH, MAX_METHOD_LENGTH, PaymentMethod
+from wallets.models import CASH, PaymentMethod
 from web.pages import ui
-from web.pages.base import url
+from web.pages.base import row_in_url, url
 from web.pages.editing import EditPage
 from web.pages.form_page import FormPage
 from web.pages.list_page import ListPage
@@ -28,12 +27,8 @@ class PaymentMethods(ListPage):
     menu = Menu(Section.SETUP, 20)
     action = Action.MANAGE
     order = ("key", "id")
-
-    def intro(self) -> ui.Text:
-        return _("Forms offer these. One that a provider or a program uses joins by itself.")
-
-    def actions(self) -> Sequence[ui.Text]:
-        return [self.button("payment_method_add", primary=True)]
+    primary_button = "payment_method_add"
+    intro = _("Forms offer these. One that a provider or a program uses joins by itself.")
 
     def rows(self) -> QuerySet[PaymentMethod]:
         return PaymentMethod.visible_to(self.actor)
@@ -52,25 +47,20 @@ class PaymentMethods(ListPage):
         ]
 
 
-class NameForm(forms.Form):
-    name = forms.CharField(
-        label=_("Name"), max_length=MAX_METHOD_LENGTH, help_text=_("Such as M-Pesa or Bank.")
-    )
-
-
-class EditMethodForm(NameForm):
-    retired = forms.BooleanField(
-        label=_("Retired"),
-        required=False,
-        help_text=_("Forms stop offering it. Money that comes by it is still taken."),
-    )
+class PaymentMethodForm(forms.ModelForm):  # type: ignore[type-arg]
+    class Meta:
+        model = PaymentMethod
+        fields = ["name", "retired"]
+        help_texts = {
+            "name": _("Such as M-Pesa or Bank."),
+            "retired": _("Forms stop offering it. Money that comes by it is still taken."),
+        }
 
 
 class MethodPage(FormPage):
     action = Action.MANAGE
-
-    def back(self) -> ui.Link:
-        return ui.Link(PaymentMethods.title, url("payment_methods"))
+    back_to = "payment_methods"
+    form_class = PaymentMethodForm
 
     def saved(self, method: PaymentMethod) -> HttpResponseBase:
         return self.done(gettext("Saved %(name)s.") % {"name": method}, url("payment_methods"))
@@ -80,7 +70,9 @@ class MethodPage(FormPage):
 class AddMethod(MethodPage):
     title = submit = _("Add method")
     icon = "add"
-    form_class = NameForm
+
+    def prepare(self, form: forms.BaseForm) -> None:
+        del form.fields["retired"]
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         return self.saved(add_method(self.actor, **data))
@@ -88,19 +80,13 @@ class AddMethod(MethodPage):
 
 @page("payment-methods/<int:method_id>/edit/", "payment_method_edit")
 class EditMethod(MethodPage, EditPage):
-    title = _("Edit")
-    icon = "edit"
-    form_class = EditMethodForm
+    method = row_in_url(PaymentMethod, "method_id")
 
-    @cached_property
-    def method(self) -> PaymentMethod:
-        return PaymentMethod.find(self.actor, self.kwargs["method_id"])
-
-    def heading(self) -> ui.Text:
+    def get_heading(self) -> ui.Text:
         return self.method.name
 
     def initial(self) -> dict[str, Any]:
-        return {"name": self.method.name, "retired": self.method.retired}
+        return self.values_of(self.method)
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         return self.saved(edit_method(self.actor, self.method.id, **self.changes()))

@@ -1,36 +1,39 @@
-"""Bases for the pages that are about one subscriber or one manager."""
+"""Bases for the pages that are about a subscriber, several ticked subscribers, or a manager."""
 
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
+from django.contrib import messages
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from activations.models import Subscription
 from activations.queries import subscription_of
-from core.errors import Invalid
+from core.errors import Invalid, NotAllowedNow
 from core.text import fold
 from tenants.actors import Actor
 from tenants.models import Manager
 from wallets.models import Subscriber
-from web.pages import ui
-from web.pages.base import Page, url
+from web.pages import paging, ui
+from web.pages.base import Page, row_in_url, url
 from web.pages.formats import money
+
+MOST_NAMED = 20
 
 
 class AboutSubscriber(Page):
     """For a route with `<int:subscriber_id>`. List it before the kind of page."""
 
-    @cached_property
-    def subscriber(self) -> Subscriber:
-        return Subscriber.find(self.actor, self.kwargs["subscriber_id"])
+    subscriber = row_in_url(Subscriber, "subscriber_id")
 
     @cached_property
     def subscription(self) -> Subscription:
         return subscription_of(self.actor, self.subscriber.id)
 
-    def back(self) -> ui.Link | None:
+    def subject_link(self) -> ui.Link | None:
         return ui.Link(self.subscriber.username, url("subscriber", self.subscriber.id))
 
-    def whose_wallet(self) -> str:
+    def subscriber_figures(self) -> str:
         """Who a form is for, so that the money goes to the right person."""
         subscriber = self.subscriber
         name = subscriber.full_name or subscriber.username
@@ -43,11 +46,9 @@ class AboutSubscriber(Page):
 class AboutManager(Page):
     """For a route with `<int:manager_id>`."""
 
-    @cached_property
-    def manager(self) -> Manager:
-        return Manager.find(self.actor, self.kwargs["manager_id"])
+    manager = row_in_url(Manager, "manager_id")
 
-    def back(self) -> ui.Link | None:
+    def subject_link(self) -> ui.Link | None:
         return ui.Link(self.manager.username, url("manager", self.manager.id))
 
 
@@ -57,3 +58,42 @@ def subscriber_called(actor: Actor, username: str, field: str) -> Subscriber:
     if subscriber is None:
         raise Invalid.field(field, _("No subscriber has this username."))
     return subscriber
+
+
+class AboutSelectedSubscribers(Page):
+    """For a form about those who were ticked on a list. List it before the kind of page."""
+
+    back_to = "subscribers"
+
+    @cached_property
+    def subscribers(self) -> list[Subscriber]:
+        ticked = Subscriber.visible_to(self.actor).filter(id__in=paging.selected_ids(self.request))
+        return list(ticked.order_by("username_key"))
+
+    def parts(self) -> Sequence[ui.Text]:
+        if not (count := len(self.subscribers)):
+            return [ui.notice(_("Nobody is selected. Go back and tick some rows."), tone="warn")]
+        title = ngettext("%(count)d subscriber", "%(count)d subscribers", count) % {"count": count}
+        return [ui.card(title, ui.paragraph(_names(self.subscribers)))]
+
+    def for_each(self, act: Callable[[Subscriber], object]) -> int:
+        """Call `act` on each, and count those done. Any that it refuses are named in a warning."""
+        skipped: dict[str, list[Subscriber]] = {}
+        for subscriber in self.subscribers:
+            try:
+                act(subscriber)
+            except NotAllowedNow as refusal:
+                if refusal.reason == "offer_changed":
+                    raise
+                skipped.setdefault(refusal.message, []).append(subscriber)
+        for reason, subscribers in skipped.items():
+            words = {"names": _names(subscribers), "reason": reason}
+            messages.warning(self.request, _("Not done for %(names)s: %(reason)s") % words)
+        return len(self.subscribers) - sum(map(len, skipped.values()))
+
+
+def _names(subscribers: list[Subscriber]) -> str:
+    names = ", ".join(subscriber.username for subscriber in subscribers[:MOST_NAMED])
+    if (more := len(subscribers) - MOST_NAMED) > 0:
+        return _("%(names)s and %(count)d more") % {"names": names, "count": more}
+    return names

@@ -10,24 +10,24 @@ from tenants.queries import resellers
 from tenants.roles import Action
 from wallets.pages.subjects import AboutSubscriber
 from wallets.subscribers import add_subscriber, edit_subscriber
-from web.pages import ui
 from web.pages.base import url
 from web.pages.editing import EditPage
-from web.pages.fields import IdChoiceField, LanguageField, LinesField, offer
+from web.pages.fields import (
+    IdChoiceField,
+    LanguageField,
+    LinesField,
+    NewPasswordField,
+    UsernameField,
+    offer_rows,
+)
 from web.pages.form_page import FormPage
 from web.pages.registry import page
 
 
 class SubscriberForm(forms.Form):
-    username = forms.CharField(
-        label=_("Username"), widget=forms.TextInput({"autocapitalize": "none"})
-    )
-    password = forms.CharField(
-        label=_("Password"),
-        required=False,
-        strip=False,
-        widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        help_text=_("What their device connects with."),
+    username = UsernameField(label=_("Username"))
+    password = NewPasswordField(
+        label=_("Password"), help_text=_("What their device connects with.")
     )
     full_name = forms.CharField(label=_("Name"), required=False)
     phone = forms.CharField(label=_("Phone"), required=False, widget=forms.TelInput)
@@ -51,10 +51,10 @@ class SubscriberFormPage(FormPage):
     action = Action.EDIT_SUBSCRIBERS
     form_class = SubscriberForm
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         if self.actor.may(Action.MANAGE):
             choices = resellers(self.actor, also_id=form.initial.get("manager_id"))
-            offer(form, "manager_id", choices, _("None"))
+            offer_rows(form, "manager_id", choices, _("None"))
         else:
             del form.fields["manager_id"]
         if self.actor.is_reseller:
@@ -65,11 +65,9 @@ class SubscriberFormPage(FormPage):
 class AddSubscriber(SubscriberFormPage):
     title = submit = _("Add subscriber")
     icon = "person_add"
+    back_to = "subscribers"
 
-    def back(self) -> ui.Link:
-        return ui.Link(_("Subscribers"), url("subscribers"))
-
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         super().prepare(form)
         del form.fields["enabled"], form.fields["reminders"]
 
@@ -80,17 +78,12 @@ class AddSubscriber(SubscriberFormPage):
 
 @page("subscribers/<int:subscriber_id>/edit/", "subscriber_edit")
 class EditSubscriber(AboutSubscriber, SubscriberFormPage, EditPage):
-    title = _("Edit")
-    icon = "edit"
-
-    def heading(self) -> ui.Text:
-        return _("Edit subscriber")
+    heading = _("Edit subscriber")
 
     def initial(self) -> dict[str, Any]:
-        names = SubscriberForm.base_fields.keys() - {"password"}
-        return {name: getattr(self.subscriber, name) for name in names}
+        return self.values_of(self.subscriber)
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         super().prepare(form)
         form.fields["password"].help_text = _("Leave it empty to keep the present one.")
         if self.subscriber.disabled_by_owner and not self.actor.may(Action.MANAGE):

@@ -19,8 +19,7 @@ from wallets.pages.lines import wallet_history
 from wallets.pages.subjects import AboutSubscriber
 from wallets.search import search_subscribers
 from web.pages import formats, ui
-from web.pages.base import url
-from web.pages.fields import IdChoiceField, offer
+from web.pages.fields import IdChoiceField, offer_rows
 from web.pages.formats import money
 from web.pages.list_page import ListPage
 from web.pages.registry import Menu, Place, Section, page, panel
@@ -97,13 +96,11 @@ class Subscribers(ListPage):
     menu = Menu(Section.DESK, 10)
     filter_form = SubscriberFilters
     empty = _("There are no subscribers yet.")
+    primary_button = "subscriber_add"
 
-    def actions(self) -> Sequence[ui.Text]:
-        return [self.button("subscriber_add", primary=True)]
-
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         if self.actor.sees_everything:
-            offer(form, "reseller", resellers(self.actor), _("Any"))
+            offer_rows(form, "reseller", resellers(self.actor), _("Any"))
         else:
             del form.fields["reseller"]
 
@@ -126,14 +123,12 @@ class Subscribers(ListPage):
 class SubscriberPage(AboutSubscriber):
     title = _("Subscriber")
     icon = "person"
+    back_to = "subscribers"
 
-    def heading(self) -> ui.Text:
+    def get_heading(self) -> ui.Text:
         return self.subscriber.full_name or self.subscriber.username
 
-    def back(self) -> ui.Link:
-        return ui.Link(Subscribers.title, url("subscribers"))
-
-    def intro(self) -> ui.Text:
+    def get_intro(self) -> ui.Text:
         subscriber = self.subscriber
         known_by = [
             subscriber.username,

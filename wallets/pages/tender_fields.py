@@ -20,7 +20,14 @@ from wallets.queries import spendable
 from wallets.tenders import Tender
 from web.pages import formats, ui
 from web.pages.base import url
-from web.pages.fields import AmountField, IdChoiceField, NoteField, ReasonForm, offer
+from web.pages.fields import (
+    AmountField,
+    IdChoiceField,
+    NoteField,
+    ReasonForm,
+    UsernameField,
+    offer_rows,
+)
 from web.pages.form_page import FormPage
 from web.pages.formats import money
 
@@ -109,11 +116,7 @@ class DrawerForm(ReasonForm):
 class WalletChoiceForm(forms.Form):
     """A subscriber or, for an owner, a manager. See `offer_wallets` and `chosen_wallet`."""
 
-    username = forms.CharField(
-        label=_("Subscriber's username"),
-        required=False,
-        widget=forms.TextInput({"autocapitalize": "none"}),
-    )
+    username = UsernameField(label=_("Subscriber's username"), required=False)
     manager_id = IdChoiceField(label=_("Or a reseller or other manager"), required=False)
 
 
@@ -122,7 +125,7 @@ class TakesPayment(FormPage):
 
     offers_goodwill = True
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         super().prepare(form)
         if "method" in form.fields:
             offer_methods(form, self.actor, goodwill=self.offers_goodwill)
@@ -152,13 +155,13 @@ class TakesPayment(FormPage):
             notices.append(ui.notice(warning % words, see, tone="warn"))
         return ui.join(notices)
 
-    def explain(self, refusal: DomainError) -> None:
-        super().explain(refusal)
+    def add_refusal(self, refusal: DomainError) -> None:
+        super().add_refusal(refusal)
         if line_id := refusal.details.get("journal_id"):
             self.form.add_error(None, booked_as(self.actor, Line.find(self.actor, line_id)))
 
 
-def offer_methods(form: forms.Form, actor: Actor, *, goodwill: bool = True) -> None:
+def offer_methods(form: forms.BaseForm, actor: Actor, *, goodwill: bool = True) -> None:
     """Fill in the tenant's methods, so that one provider keeps one name in the day's totals."""
     listed = PaymentMethod.of(actor.tenant).filter(retired=False).exclude(key=CASH)
     choices = [(CASH, gettext("Cash")), *listed.order_by("key").values_list("name", "name")]
@@ -171,7 +174,7 @@ def offer_methods(form: forms.Form, actor: Actor, *, goodwill: bool = True) -> N
         paid_at.zone = actor.tenant.zone
 
 
-def offer_drawers(form: forms.Form, actor: Actor, original: Line | None) -> None:
+def offer_drawers(form: forms.BaseForm, actor: Actor, original: Line | None) -> None:
     """Fill in the drawers of a `DrawerForm` that undoes `original`."""
     if original is None or not original.touches_cash or hasattr(original, "payment"):
         del form.fields["mistake"], form.fields["drawer_manager_id"]
@@ -179,13 +182,13 @@ def offer_drawers(form: forms.Form, actor: Actor, original: Line | None) -> None
     at_a_counter = Manager.visible_to(actor).filter(role__in=[Role.OWNER, Role.CASHIER])
     first = naming.manager_name(actor, original.drawer or original.actor)
     blank = gettext("The same as at first (%(name)s)") % {"name": first}
-    offer(form, "drawer_manager_id", at_a_counter.order_by("username_key"), blank)
+    offer_rows(form, "drawer_manager_id", at_a_counter.order_by("username_key"), blank)
 
 
-def offer_wallets(form: forms.Form, actor: Actor) -> None:
+def offer_wallets(form: forms.BaseForm, actor: Actor) -> None:
     if actor.may(Action.FUND):
         with_credit = Manager.visible_to(actor).exclude(role__in=[Role.RADIUS, Role.AUDITOR])
-        offer(form, "manager_id", with_credit.order_by("username_key"))
+        offer_rows(form, "manager_id", with_credit.order_by("username_key"))
     else:
         del form.fields["manager_id"]
         form.fields["username"].required = True

@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import Any, ClassVar, TypeVar
 
 from django.contrib import messages
 from django.db import InterfaceError, OperationalError
@@ -19,6 +20,7 @@ from core import errors
 from core.failures import as_unavailable, is_disk_full
 from tenants.actors import Actor
 from tenants.languages import ADMIN_LANGUAGES, DEFAULT_LANGUAGE, admin_language_of
+from tenants.models import TenantOwned
 from tenants.roles import Action
 from web.api.errors import describe
 from web.pages import formats, ui
@@ -26,6 +28,8 @@ from web.pages.registry import PAGES, PANELS, Menu, Place
 from web.pages.site import actor_of, site
 
 logger = logging.getLogger(__name__)
+
+Row = TypeVar("Row", bound=TenantOwned)
 
 # Unfold's Alpine.js evaluates its attributes, and its theme is an inline style.
 CONTENT_POLICY = (
@@ -38,12 +42,19 @@ def url(name: str, *ids: object, **query: Any) -> str:
     return reverse(f"admin:{name}", args=ids, query=query)
 
 
+def row_in_url(model: type[Row], parameter: str) -> cached_property[Row]:
+    """The row whose id is in a page's route. One that the actor may not see is a 404."""
+    return cached_property(lambda page: model.find(page.actor, page.kwargs[parameter]))
+
+
 class Page(View):
-    """A heading and some parts, for the roles that may `action`. A refusal becomes a page too."""
+    """A heading and some parts, for the roles that may `action`. It draws a `DomainError` too."""
 
     route: ClassVar[str]
     name: ClassVar[str]
     title: ClassVar[ui.Text]  # in the menu and on buttons
+    heading: ClassVar[ui.Text] = ""  # if it is not the title
+    intro: ClassVar[ui.Text] = ""  # a line under the heading
     icon: ClassVar[str] = ""  # a Material Symbols name
     menu: ClassVar[Menu | None] = None
     action: ClassVar[Action] = Action.READ
@@ -52,25 +63,36 @@ class Page(View):
     template = "console/base.html"
     refresh_seconds = 0
 
+    # Each of these names other pages.
+    back_to: ClassVar[str] = ""
+    primary_button: ClassVar[str] = ""
+    other_buttons: ClassVar[Sequence[str]] = ()
+
     actor: Actor
 
     @classmethod
     def allows(cls, actor: Actor) -> bool:
         return actor.may(cls.action)
 
-    def heading(self) -> ui.Text:
-        return self.title
+    def get_heading(self) -> ui.Text:
+        return self.heading or self.title
 
-    def intro(self) -> ui.Text:
-        """A line under the heading."""
-        return ""
+    def get_intro(self) -> ui.Text:
+        return self.intro
 
-    def back(self) -> ui.Link | None:
+    def subject_link(self) -> ui.Link | None:
+        """A link to what this page is about, such as the subscriber whom a form is for."""
         return None
 
-    def actions(self) -> Sequence[ui.Text]:
-        """The buttons beside the heading."""
-        return []
+    def back(self) -> ui.Link | None:
+        if self.back_to:
+            return ui.Link(PAGES[self.back_to].title, url(self.back_to))
+        return self.subject_link()
+
+    def buttons(self) -> Sequence[ui.Text]:
+        """Those beside the heading."""
+        primary = self.primary_button and self.button(self.primary_button, primary=True)
+        return [primary, *map(self.button, self.other_buttons)]
 
     def parts(self) -> Sequence[ui.Text]:
         return []
@@ -88,7 +110,7 @@ class Page(View):
             tenant, browser = self.actor.tenant, request.headers.get("Accept-Language", "")
             language = admin_language_of(tenant, self.actor.manager)
             with translation.override(language), formats.using(tenant, browser):
-                response = self._answer(request, ids)
+                response = self._dispatch_signed_in(request, ids)
         response.headers.setdefault("Content-Language", language)
         response.headers.setdefault("Content-Security-Policy", CONTENT_POLICY)
         return response
@@ -98,7 +120,7 @@ class Page(View):
         wanted = translation.get_language_from_request(self.request)
         return wanted if wanted in ADMIN_LANGUAGES else DEFAULT_LANGUAGE
 
-    def _answer(self, request: HttpRequest, ids: dict[str, Any]) -> HttpResponseBase:
+    def _dispatch_signed_in(self, request: HttpRequest, ids: dict[str, Any]) -> HttpResponseBase:
         try:
             if not self.allows(self.actor):
                 raise errors.Forbidden(gettext("Your role may not open this page."))
@@ -128,19 +150,19 @@ class Page(View):
 
     def render(self, *parts: ui.Text, status: int = 200, **context: Any) -> HttpResponse:
         frame = {
-            "intro": self.intro(),
+            "intro": self.get_intro(),
             "back": self.back(),
-            "actions": ui.buttons(*self.actions()),
+            "buttons": ui.buttons(*self.buttons()),
             "narrow": self.narrow,
             "refresh_seconds": self.refresh_seconds,
         }
-        return self._draw(self.template, self.heading(), parts, status, {**frame, **context})
+        return self._render(self.template, self.get_heading(), parts, status, {**frame, **context})
 
     def render_plain(self, heading: ui.Text, *parts: ui.Text, status: int) -> HttpResponse:
-        """A page that needs nothing of its subject, who may be out of sight or out of reach."""
-        return self._draw(Page.template, heading, parts, status, {"narrow": True})
+        """Render without reading the page's subject, which may be hidden or unavailable."""
+        return self._render(Page.template, heading, parts, status, {"narrow": True})
 
-    def _draw(
+    def _render(
         self, template: str, title: ui.Text, parts: object, status: int, context: dict[str, Any]
     ) -> HttpResponse:
         context = {**site.each_context(self.request), "title": title, "parts": parts, **context}

@@ -1,4 +1,4 @@
-"""The base of every edit form: nobody changes what they did not see."""
+"""The base of every edit form. It saves only the edited fields, and detects conflicting edits."""
 
 from functools import cached_property
 from typing import Any
@@ -6,10 +6,11 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponseBase, QueryDict
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from web.pages.form_page import FormPage
 
-SEEN = "initial-"  # Django's prefix for the hidden copy of what a field held when it was opened
+INITIAL_PREFIX = "initial-"  # Django's, for the hidden copy of a field's value when it was opened
 
 
 class EditPage(FormPage):
@@ -19,19 +20,26 @@ class EditPage(FormPage):
     carries what each field held when it was opened, so a field that was left alone is never saved.
     """
 
+    title = gettext_lazy("Edit")
+    icon = "edit"
+
+    def values_of(self, row: object) -> dict[str, Any]:
+        """For `initial`: the row's value for each of the form's fields, except its secrets."""
+        fields = self.form_class.base_fields
+        return {name: getattr(row, name) for name, field in fields.items() if not _is_secret(field)}
+
     @cached_property
-    def form(self) -> forms.Form:
+    def form(self) -> forms.BaseForm:
         form = self.build_form()
-        # A program that posts the bare fields has seen nothing, and is compared with the row.
-        if not form.is_bound or any(name.startswith(SEEN) for name in form.data):
+        # A POST without the hidden copies, as from a program, is compared with the row itself.
+        if not form.is_bound or any(name.startswith(INITIAL_PREFIX) for name in form.data):
             for name, field in form.fields.items():
-                is_secret = isinstance(field.widget, forms.PasswordInput)
-                field.show_hidden_initial = name in form.initial and not is_secret
+                field.show_hidden_initial = name in form.initial and not _is_secret(field)
         if form.is_bound:
             form.data = self._with_absent_choices(form)
         return form
 
-    def _with_absent_choices(self, form: forms.Form) -> QueryDict:
+    def _with_absent_choices(self, form: forms.BaseForm) -> QueryDict:
         """A drop-down list that sent no value was hidden, and so was not edited."""
         data: QueryDict = self.request.POST.copy()
         for bound in form:
@@ -44,31 +52,31 @@ class EditPage(FormPage):
         return data
 
     def post(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
-        self.back()  # a subject who is out of sight is a 404, whatever was sent
-        if not self.form.is_valid() or not (overtaken := self._changed_meanwhile()):
+        self.check_subject()
+        if not self.form.is_valid() or not (conflicts := self._conflicting_fields()):
             return super().post(request, **ids)
-        for name in overtaken:
+        for name in conflicts:
             message = _("Someone changed this to “%s” meanwhile. Save again to replace it.")
             self.form.add_error(name, message % _in_words(self.form[name]))
-        self._mark_seen(overtaken)
+        self._mark_seen(conflicts)
         return self.rejected(409)
 
     def changes(self) -> Any:
         """The cleaned values of the fields that were edited."""
         return {name: self.form.cleaned_data[name] for name in self.form.changed_data}
 
-    def _changed_meanwhile(self) -> list[str]:
+    def _conflicting_fields(self) -> list[str]:
         """The edited fields that now hold neither what was seen nor what was typed."""
         edited = [self.form[name] for name in self.form.changed_data]
         return [
             bound.name
             for bound in edited
             if bound.field.show_hidden_initial
-            and _differs(bound, self._seen(bound))
+            and _differs(bound, self._value_when_opened(bound))
             and _differs(bound, bound.data)
         ]
 
-    def _seen(self, bound: forms.BoundField) -> Any:
+    def _value_when_opened(self, bound: forms.BoundField) -> Any:
         hidden = bound.field.hidden_widget()
         return hidden.value_from_datadict(self.form.data, self.form.files, bound.html_initial_name)
 
@@ -81,6 +89,10 @@ class EditPage(FormPage):
                 bound.html_initial_name, shown if isinstance(shown, list) else [shown or ""]
             )
         self.form.data = data
+
+
+def _is_secret(field: forms.Field) -> bool:
+    return isinstance(field.widget, forms.PasswordInput)
 
 
 def _differs(bound: forms.BoundField, typed: Any) -> bool:

@@ -17,8 +17,6 @@ from core.errors import Invalid
 from tenants.models import MAX_NOTE_LENGTH, Language, Tenant
 from web.pages import formats
 
-ANY = _("Any")
-
 
 class NumberField(forms.Field):
     """A Decimal that is not negative. Typing that does not fit the locale is refused."""
@@ -86,6 +84,28 @@ class NoteField(forms.CharField):
         super().__init__(**{**defaults, **options})
 
 
+class UsernameField(forms.CharField):
+    widget = forms.TextInput({"autocapitalize": "none"})
+
+
+class NewPasswordField(forms.CharField):
+    """An optional password, which a browser must not fill in with the manager's own."""
+
+    widget = forms.PasswordInput({"autocomplete": "new-password"})
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(required=False, strip=False, **options)
+
+
+class ExpectedField(forms.IntegerField):
+    """A figure that the page showed. The service refuses if it has changed since."""
+
+    widget = forms.HiddenInput
+
+    def __init__(self) -> None:
+        super().__init__(required=False)
+
+
 class LinesField(forms.CharField):
     """Text of several lines. Browsers end each with CR LF, which is stored as LF."""
 
@@ -116,14 +136,18 @@ def row_choices(rows: Iterable[Model], blank: Any = "") -> list[tuple[Any, Any]]
     return [("", blank), *((row.pk, str(row)) for row in rows)]
 
 
-def set_choices(form: forms.Form, name: str, choices: Iterable[tuple[Any, Any]]) -> None:
+def set_choices(form: forms.BaseForm, name: str, choices: Iterable[tuple[Any, Any]]) -> None:
     field = form.fields[name]
     assert isinstance(field, forms.ChoiceField)
     field.choices = list(choices)
 
 
-def offer(form: forms.Form, name: str, rows: Iterable[Model], blank: Any = "") -> None:
+def offer_rows(form: forms.BaseForm, name: str, rows: Iterable[Model], blank: Any = "") -> None:
     set_choices(form, name, row_choices(rows, blank))
+
+
+class NoteForm(forms.Form):
+    note = NoteField()
 
 
 class ReasonForm(forms.Form):

@@ -11,7 +11,9 @@ from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from tenants.actors import Actor
-from web.pages.fields import ANY, DayField, IdChoiceField, row_choices, within
+from web.pages.fields import DayField, IdChoiceField, row_choices, within
+
+ANY = _("Any")
 
 
 class ChoiceFilter(django_filters.ChoiceFilter):  # type: ignore[misc]

@@ -17,8 +17,8 @@ from web.pages.base import Page
 class FormPage(Page):
     """A form that calls one service. What the service refuses is shown on the form."""
 
-    form_class: type[forms.Form] = forms.Form
-    aliases: ClassVar[dict[str, str]] = {}  # the form's names for fields that a service names
+    form_class: type[forms.BaseForm] = forms.Form
+    field_aliases: ClassVar[dict[str, str]] = {}  # from a service's name for a field to the form's
     submit: ui.Text = _("Save")
     danger: ClassVar[bool] = False
     narrow = True
@@ -26,11 +26,11 @@ class FormPage(Page):
     def initial(self) -> dict[str, Any]:
         return {}
 
-    def shown_figures(self) -> dict[str, Any]:
+    def expected_values(self) -> dict[str, Any]:
         """Hidden fields with what the page shows, such as a price, for the service to check."""
         return {}
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         """Fill in choices, and take out the fields that are not for this actor."""
 
     def review(self, data: dict[str, Any]) -> ui.Text:
@@ -48,17 +48,17 @@ class FormPage(Page):
         raise NotImplementedError
 
     @cached_property
-    def form(self) -> forms.Form:
+    def form(self) -> forms.BaseForm:
         return self.build_form()
 
-    def build_form(self) -> forms.Form:
+    def build_form(self) -> forms.BaseForm:
         sent = self.request.method == "POST"
         data, files = (self.request.POST, self.request.FILES) if sent else (None, None)
-        form = self.form_class(data, files, initial={**self.initial(), **self.shown_figures()})
+        form = self.form_class(data, files, initial={**self.initial(), **self.expected_values()})
         self.prepare(form)
         for field in form.fields.values():
             if sent and isinstance(field.widget, forms.PasswordInput) and not field.required:
-                # Or a form that came back with an error would next be saved without its password.
+                # Otherwise a form that came back with an error would be saved without its password.
                 field.widget.render_value = True
         return form
 
@@ -66,7 +66,7 @@ class FormPage(Page):
         return self.render_form()
 
     def post(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
-        self.back()  # a subject who is out of sight is a 404, whatever was sent
+        self.check_subject()
         step = request.POST.get("step")
         if not self.form.is_valid():
             return self.rejected(400)
@@ -78,22 +78,26 @@ class FormPage(Page):
                 return self.render(ui.card(_("Check, then confirm"), summary, confirm))
             return self.perform(self.form.cleaned_data)
         except errors.DomainError as refusal:
-            self.explain(refusal)
+            self.add_refusal(refusal)
             return self.rejected(describe(refusal)[0])
 
-    def target(self) -> str:
+    def check_subject(self) -> None:
+        """Raise NotFound if the actor may not see what this page is about, whatever was sent."""
+        self.back()
+
+    def form_url(self) -> str:
         """Where the form is sent, if not to the page's own address."""
         return ""
 
     def to_confirm(self, data: dict[str, Any]) -> ui.Text:
         return self.review(data)
 
-    def explain(self, refusal: errors.DomainError) -> None:
+    def add_refusal(self, refusal: errors.DomainError) -> None:
         """Put a refusal on the form, beside the fields that it names."""
         for name, faults in (refusal.details.get("fields") or {"": [refusal.message]}).items():
-            field = self.aliases.get(name, name)
+            field = self.field_aliases.get(name, name)
             self.form.add_error(field if field in self.form.fields else None, faults)
-        if figures := self.shown_figures():
+        if figures := self.expected_values():
             # The page is about to show them as they are now, so sending it again agrees to those.
             self.form.data = {**self.request.POST.dict(), **figures}
 
@@ -103,7 +107,7 @@ class FormPage(Page):
     def render_form(self, *above: ui.Text, status: int = 200) -> HttpResponse:
         options = {"submit": self.submit, "danger": self.danger, "back": self.back()}
         form = self.include(
-            "console/parts/form.html", form=self.form, target=self.target(), **options
+            "console/parts/form.html", form=self.form, target=self.form_url(), **options
         )
         return self.render(*above, *self.parts(), ui.card("", form), status=status)
 
@@ -117,5 +121,5 @@ class FormPage(Page):
         ]
         options = {"label": label, "changeable": changeable, "danger": self.danger}
         return self.include(
-            "console/parts/resend.html", entered=entered, target=self.target(), **options
+            "console/parts/resend.html", entered=entered, target=self.form_url(), **options
         )

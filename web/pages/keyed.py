@@ -1,7 +1,7 @@
-"""Brings the guarantee to the browser: a form names one intent, however often it is sent.
+"""A form with an idempotency key, which takes effect once however often it is sent.
 
-The key is minted when the form is opened and kept in its URL. A hidden field would not do, since
-Back draws an uncached page afresh, and would mint a second key for what is one intent.
+The key is made when the form is opened and kept in its URL. A hidden field would not do, since
+Back draws an uncached page afresh, and would make a second key for the same operation.
 """
 
 import re
@@ -24,9 +24,9 @@ R = TypeVar("R", bound=models.Model)
 
 
 class KeyedPage(FormPage, Generic[R]):
-    """A form for an operation, whose record is a row of `table`."""
+    """A form for an operation, whose record is a row of `record_model`."""
 
-    table: type[R]
+    record_model: type[R]
 
     def operate(self, data: dict[str, Any]) -> Outcome[R]:
         """Call the operation, with `self.key` as its key."""
@@ -46,12 +46,12 @@ class KeyedPage(FormPage, Generic[R]):
 
     def record(self) -> R | None:
         """What this form has already done, if anything."""
-        rows = self.table._base_manager.filter(tenant_id=self.actor.tenant.id)
+        rows = self.record_model._base_manager.filter(tenant_id=self.actor.tenant.id)
         return rows.filter(request_id=self.key).first() if self.key else None
 
     def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
         if not self.key:
-            self.back()  # no key is minted for a subject who is out of sight
+            self.check_subject()
             return HttpResponseRedirect(self._address(f"ui-{uuid.uuid4()}"))
         if record := self.record():
             fresh = ui.link(_("Start a fresh form"), self._address())
@@ -69,7 +69,7 @@ class KeyedPage(FormPage, Generic[R]):
             return self.render(problem, ui.buttons(self._fresh_button()), status=400)
         return super().post(request, **ids)
 
-    def target(self) -> str:
+    def form_url(self) -> str:
         # If a POST to the page's very address fails, Chromium's error page takes the form's place
         # in the history. Back would then skip the form, and the operator would open a new one.
         return f"{self._address(self.key)}&sent"
@@ -85,8 +85,8 @@ class KeyedPage(FormPage, Generic[R]):
         messages.info(self.request, f"{_('Already done, and not repeated.')} {what}")
         return HttpResponseRedirect(address, status=303)
 
-    # A bound key outranks every refusal: an operator who is told only "no such plan" or "no such
-    # subscriber" would take it that nothing has been done.
+    # If the key has been used, the page says so in place of any refusal. An operator who is told
+    # only "no such plan" or "no such subscriber" would think that nothing has been done.
 
     def rejected(self, status: int) -> HttpResponse:
         record = self.record()

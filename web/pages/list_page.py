@@ -47,7 +47,7 @@ class ListPage(Page):
     def default_order(self) -> Sequence[str]:
         return self.order
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         """Fill in the filters' choices, and take out those that are not for this actor."""
 
     def prefetch(self, rows: list[Any]) -> None:

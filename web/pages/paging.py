@@ -46,7 +46,7 @@ def window(request: HttpRequest, actor: Actor, rows: QuerySet[Any], order: Seque
         # sees. Another's row is not used, since the page would tell where its name sorts.
         visible = rows.model.visible_to(actor)
         if last := visible.filter(id=after).values_list(*(f.lstrip("-") for f in order)).first():
-            rows = rows.filter(_beyond(order, last))
+            rows = rows.filter(_rows_after(order, last))
     return window_of(request, list(rows.order_by(*order)[: PAGE_SIZE + 1]), PAGE_SIZE)
 
 
@@ -65,10 +65,10 @@ def opposite(order: Sequence[str]) -> Sequence[str]:
     return [field[1:] if field.startswith("-") else f"-{field}" for field in order]
 
 
-def _beyond(order: Sequence[str], last: Sequence[Any]) -> Q:
+def _rows_after(order: Sequence[str], last: Sequence[Any]) -> Q:
     lookup = f"{order[0][1:]}__lt" if order[0].startswith("-") else f"{order[0]}__gt"
     past = Q(**{lookup: last[0]})
     if len(order) == 1:
         return past
     # Written with a plain bound in front, which an index can seek to.
-    return Q(**{f"{lookup}e": last[0]}) & (past | _beyond(order[1:], last[1:]))
+    return Q(**{f"{lookup}e": last[0]}) & (past | _rows_after(order[1:], last[1:]))

@@ -1,4 +1,4 @@
-"""What the console is made of: pages, their menu entries, and panels on other pages."""
+"""Registers the admin UI's pages, their menu entries, and the panels that they put on others."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -76,7 +76,7 @@ def _keep_value(markup: SafeString, shown: Text) -> SafeString:
     return _FormattedMarkup.of(markup, shown.value) if is_formatted else markup
 
 
-def _whole(value: Text) -> Text:
+def _unbroken(value: Text) -> Text:
     """An amount stays on one line and in its own direction, sign and all."""
     if isinstance(value, formats.MoneyText):
         return format_html('<bdi class="xr-amount">{}</bdi>', value)
@@ -84,7 +84,7 @@ def _whole(value: Text) -> Text:
 
 
 def join(parts: Iterable[Text], separator: str = " ") -> SafeString:
-    return format_html_join(separator, "{}", ((_whole(part),) for part in parts if part))
+    return format_html_join(separator, "{}", ((_unbroken(part),) for part in parts if part))
 
 
 def isolated(*parts: Text) -> SafeString:
@@ -106,7 +106,7 @@ def badge(label: Text, tone: Tone = "neutral") -> SafeString:
 
 
 def toned(text: Text, tone: Tone) -> SafeString:
-    markup = format_html('<span class="xr-toned xr-{}">{}</span>', tone, _whole(text))
+    markup = format_html('<span class="xr-toned xr-{}">{}</span>', tone, _unbroken(text))
     return _keep_value(markup, text)
 
 
@@ -132,7 +132,9 @@ def time(instant: datetime) -> SafeString:
 def two_lines(main: Text, below: Text) -> SafeString:
     if not below:
         return join([main])
-    return format_html('{} <span class="xr-sub"><bdi>{}</bdi></span>', _whole(main), _whole(below))
+    return format_html(
+        '{} <span class="xr-sub"><bdi>{}</bdi></span>', _unbroken(main), _unbroken(below)
+    )
 
 
 def route(source: Text, destination: Text) -> SafeString:
@@ -175,14 +177,14 @@ def buttons(*parts: Text) -> SafeString:
 
 def facts(*pairs: tuple[Text, Text]) -> SafeString:
     """Labels and their values. A pair without a value is left out."""
-    given = [(label, _whole(value)) for label, value in pairs if value not in (None, "")]
+    given = [(label, _unbroken(value)) for label, value in pairs if value not in (None, "")]
     rows = format_html_join("", "<div><dt>{}</dt><dd><bdi>{}</bdi></dd></div>", given)
     return format_html('<dl class="xr-facts">{}</dl>', rows)
 
 
 def stat(label: Text, value: Text, below: Text = "") -> SafeString:
     markup = '<div class="xr-stat"><dt>{}</dt><dd>{}</dd><dd class="xr-sub">{}</dd></div>'
-    return format_html(markup, label, _whole(value), below)
+    return format_html(markup, label, _unbroken(value), below)
 
 
 def stats(*figures: Text) -> SafeString:
@@ -204,7 +206,7 @@ def table(columns: Sequence[Column], rows: Iterable[Any], *, empty: Text = "") -
 
     def cells(row: Any) -> SafeString:
         values = [column.draw(row) for column in columns]
-        shown = ["" if value is None else _whole(value) for value in values]
+        shown = ["" if value is None else _unbroken(value) for value in values]
         markup = '<td class="{}" data-label="{}">{}</td>'
         return format_html_join("", markup, zip(styles, labels, shown, strict=True))
 

@@ -102,7 +102,7 @@ class UploadedFilePage(Page):
     def ticket(self) -> str:
         return self.request.GET.get("file", "")
 
-    def back(self) -> ui.Link:
+    def subject_link(self) -> ui.Link:
         return ui.Link(_("Another file"), url(self.upload))
 
     def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:

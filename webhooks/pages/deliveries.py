@@ -1,7 +1,6 @@
 """What has been sent to webhook endpoints, and how it went."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
@@ -10,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from tenants.roles import Action
 from web.pages import ui
-from web.pages.base import url
+from web.pages.base import row_in_url, url
 from web.pages.filters import ChoiceFilter, FilterSet, RowFilter
 from web.pages.form_page import FormPage
 from web.pages.list_page import ListPage
@@ -44,9 +43,7 @@ class Deliveries(ListPage):
     action = Action.READ_WEBHOOKS
     filterset_class = DeliveryFilters
     empty = _("Nothing has been sent lately.")
-
-    def back(self) -> ui.Link:
-        return ui.Link(_("Webhooks"), url("webhooks"))
+    back_to = "webhooks"
 
     def rows(self) -> QuerySet[Delivery]:
         rows = Delivery.visible_to(self.actor)
@@ -64,20 +61,16 @@ class Deliveries(ListPage):
 
 
 @page("deliveries/<int:delivery_id>/", "delivery")
-class OneDelivery(FormPage):
+class DeliveryPage(FormPage):
     title = _("Delivery")
     submit = _("Send again")
     action = Action.READ_WEBHOOKS
+    back_to = "deliveries"
 
-    @cached_property
-    def delivery(self) -> Delivery:
-        return Delivery.find(self.actor, self.kwargs["delivery_id"])
+    delivery = row_in_url(Delivery, "delivery_id")
 
-    def heading(self) -> ui.Text:
+    def get_heading(self) -> ui.Text:
         return self.delivery.type
-
-    def back(self) -> ui.Link:
-        return ui.Link(Deliveries.title, url("deliveries"))
 
     def parts(self) -> Sequence[ui.Text]:
         delivery = self.delivery

@@ -1,7 +1,6 @@
 """Webhook endpoints."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -12,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from tenants.roles import Action
 from wallets.pages.naming import manager_name
 from web.pages import ui
-from web.pages.base import Page, url
+from web.pages.base import Page, row_in_url, url
 from web.pages.editing import EditPage
 from web.pages.form_page import FormPage
 from web.pages.formats import number, when
@@ -50,12 +49,9 @@ class Endpoints(ListPage):
     menu = Menu(Section.SETUP, 40)
     action = Action.READ_WEBHOOKS
     empty = _("There are no endpoints yet.")
-
-    def intro(self) -> ui.Text:
-        return _("Each endpoint is told of deposits, activations and other events as they happen.")
-
-    def actions(self) -> Sequence[ui.Text]:
-        return [self.button("webhook_add", primary=True), self.button("deliveries")]
+    primary_button = "webhook_add"
+    other_buttons = ["deliveries"]
+    intro = _("Each endpoint is told of deposits, activations and other events as they happen.")
 
     def rows(self) -> QuerySet[Endpoint]:
         return _with_health(Endpoint.visible_to(self.actor))
@@ -81,11 +77,9 @@ class AboutEndpoint(Page):
     action = Action.MANAGE_WEBHOOKS
     narrow = True
 
-    @cached_property
-    def endpoint(self) -> Endpoint:
-        return Endpoint.find(self.actor, self.kwargs["endpoint_id"])
+    endpoint = row_in_url(Endpoint, "endpoint_id")
 
-    def back(self) -> ui.Link:
+    def subject_link(self) -> ui.Link:
         return ui.Link(str(self.endpoint), url("webhook", self.endpoint.id))
 
     def show_secret(self, endpoint: Endpoint) -> HttpResponseBase:
@@ -96,16 +90,14 @@ class AboutEndpoint(Page):
 
 
 @page("webhooks/<int:endpoint_id>/", "webhook")
-class OneEndpoint(AboutEndpoint):
+class EndpointPage(AboutEndpoint):
     title = _("Endpoint")
+    back_to = "webhooks"
 
-    def heading(self) -> ui.Text:
+    def get_heading(self) -> ui.Text:
         return str(self.endpoint)
 
-    def back(self) -> ui.Link:
-        return ui.Link(Endpoints.title, url("webhooks"))
-
-    def actions(self) -> Sequence[ui.Text]:
+    def buttons(self) -> Sequence[ui.Text]:
         names = ("webhook_edit", "webhook_secret", "webhook_remove")
         return [self.button(name, self.endpoint.id) for name in names]
 
@@ -149,11 +141,9 @@ class AddEndpoint(AboutEndpoint, FormPage):
     title = submit = _("Add endpoint")
     icon = "add"
     form_class = EndpointForm
+    back_to = "webhooks"
 
-    def back(self) -> ui.Link:
-        return ui.Link(Endpoints.title, url("webhooks"))
-
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         del form.fields["enabled"]
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
@@ -162,15 +152,11 @@ class AddEndpoint(AboutEndpoint, FormPage):
 
 @page("webhooks/<int:endpoint_id>/edit/", "webhook_edit")
 class EditEndpoint(AboutEndpoint, EditPage):
-    title = _("Edit")
-    icon = "edit"
+    heading = _("Edit endpoint")
     form_class = EndpointForm
 
-    def heading(self) -> ui.Text:
-        return _("Edit endpoint")
-
     def initial(self) -> dict[str, Any]:
-        return {name: getattr(self.endpoint, name) for name in EndpointForm.base_fields}
+        return self.values_of(self.endpoint)
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         services.edit_endpoint(self.actor, self.endpoint.id, **self.changes())
@@ -183,7 +169,7 @@ class ReplaceSecret(AboutEndpoint, FormPage):
     icon = "key"
     danger = True
 
-    def intro(self) -> ui.Text:
+    def get_intro(self) -> ui.Text:
         effect = _("The old secret signs too for a day. Give the receiver the new one by then.")
         return ui.join([effect, self.endpoint.whole_tenant and _("The endpoint becomes yours.")])
 
@@ -196,9 +182,7 @@ class RemoveEndpoint(AboutEndpoint, FormPage):
     title = submit = _("Remove")
     icon = "delete"
     danger = True
-
-    def intro(self) -> ui.Text:
-        return _("Nothing more is sent to it, and its deliveries are deleted, waiting ones too.")
+    intro = _("Nothing more is sent to it, and its deliveries are deleted, waiting ones too.")
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         services.remove_endpoint(self.actor, self.endpoint.id)
@@ -209,9 +193,7 @@ class RemoveEndpoint(AboutEndpoint, FormPage):
 class ResendFailed(AboutEndpoint, FormPage):
     title = submit = _("Send the failed again")
     icon = "replay"
-
-    def intro(self) -> ui.Text:
-        return _("Each keeps its delivery id, so the receiver can tell what it has seen.")
+    intro = _("Each keeps its delivery id, so the receiver can tell what it has seen.")
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         count = services.resend_failed(self.actor, self.endpoint.id)

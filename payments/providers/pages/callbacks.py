@@ -1,7 +1,6 @@
 """The providers' callbacks that could not be booked."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -15,7 +14,7 @@ from payments.providers.models import Callback, CallbackStatus
 from payments.providers.queries import callbacks_to_review
 from tenants.roles import Action
 from web.pages import ui
-from web.pages.base import Page, url
+from web.pages.base import Page, row_in_url, url
 from web.pages.form_page import FormPage
 from web.pages.formats import number
 from web.pages.list_page import ListPage
@@ -45,9 +44,7 @@ class Callbacks(ListPage):
     action = Action.AUDIT
     filter_form = CallbackFilters
     empty = _("Everything that the providers have reported is booked.")
-
-    def intro(self) -> ui.Text:
-        return _("What a provider reported is kept here until it is booked or dismissed.")
+    intro = _("What a provider reported is kept here until it is booked or dismissed.")
 
     def rows(self) -> QuerySet[Callback]:
         rows = callbacks_to_review(self.actor)
@@ -80,23 +77,19 @@ class AboutCallback(Page):
     action = Action.MANAGE
     narrow = True
 
-    @cached_property
-    def callback(self) -> Callback:
-        return Callback.find(self.actor, self.kwargs["callback_id"])
+    callback = row_in_url(Callback, "callback_id")
 
-    def back(self) -> ui.Link:
+    def subject_link(self) -> ui.Link:
         return ui.Link(str(self.callback), url("callback", self.callback.id))
 
 
 @page("providers/callbacks/<int:callback_id>/", "callback")
-class OneCallback(AboutCallback):
+class CallbackPage(AboutCallback):
     title = _("Callback")
     action = Action.AUDIT
+    back_to = "callbacks"
 
-    def back(self) -> ui.Link:
-        return ui.Link(Callbacks.title, url("callbacks"))
-
-    def actions(self) -> Sequence[ui.Text]:
+    def buttons(self) -> Sequence[ui.Text]:
         status, callback_id = self.callback.status, self.callback.id
         is_open = status in (CallbackStatus.WAITING, CallbackStatus.REVIEW)
         return [
@@ -121,9 +114,7 @@ class OneCallback(AboutCallback):
 class RetryCallback(AboutCallback, FormPage):
     title = submit = _("Try again")
     icon = "replay"
-
-    def intro(self) -> ui.Text:
-        return _("Books it if its cause has been mended. Money is never counted twice.")
+    intro = _("Books it if its cause has been mended. Money is never counted twice.")
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         callback = services.retry_callback(self.actor, self.callback.id)
@@ -136,9 +127,7 @@ class RetryCallback(AboutCallback, FormPage):
 class DismissCallback(AboutCallback, FormPage):
     title = submit = _("Dismiss")
     icon = "done"
-
-    def intro(self) -> ui.Text:
-        return _("It is kept, and books nothing. Deal with any money that it reports yourself.")
+    intro = _("It is kept, and books nothing. Deal with any money that it reports yourself.")
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         services.dismiss_callback(self.actor, self.callback.id)

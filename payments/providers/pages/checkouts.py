@@ -1,7 +1,6 @@
 """Asks a subscriber for money through a provider, and follows what comes of it."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -21,8 +20,8 @@ from wallets.pages.naming import subscriber_cell
 from wallets.pages.subjects import AboutSubscriber
 from web.hosts import origin_of
 from web.pages import ui
-from web.pages.base import Page, url
-from web.pages.fields import AmountField, IdChoiceField
+from web.pages.base import Page, row_in_url, url
+from web.pages.fields import AmountField, IdChoiceField, set_choices
 from web.pages.formats import money
 from web.pages.keyed import KeyedPage
 from web.pages.list_page import ListPage
@@ -70,26 +69,25 @@ class RequestPayment(AboutSubscriber, KeyedPage[Checkout]):
     icon = "contactless"
     action = Action.REQUEST_PAYMENTS
     form_class = CheckoutForm
-    table = Checkout
-    aliases = {"plan_id": "plan"}
-
-    def intro(self) -> ui.Text:
-        return _("M-Pesa prompts the payer's phone. Stripe gives you a link to send them.")
+    record_model = Checkout
+    field_aliases = {"plan_id": "plan"}
+    intro = _("M-Pesa prompts the payer's phone. Stripe gives you a link to send them.")
 
     def parts(self) -> Sequence[ui.Text]:
-        return [self.whose_wallet()]
+        return [self.subscriber_figures()]
 
     def initial(self) -> dict[str, Any]:
         return {"phone": self.subscriber.phone}
 
-    def prepare(self, form: Any) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         providers = ready_providers(self.actor.tenant)
-        form.fields["provider_id"].choices = [(row.id, str(row)) for row in providers]
-        form.fields["plan"].choices = [("", _("The wallet"))] + [
+        set_choices(form, "provider_id", [(row.id, str(row)) for row in providers])
+        plans = [
             (f"{plan.id}-{plan.price}", f"{plan} · {money(plan.price)}")
             for plan in plans_on_sale(self.actor)
             if plan.price
         ]
+        set_choices(form, "plan", [("", _("The wallet")), *plans])
 
     def operate(self, data: dict[str, Any]) -> Outcome[Checkout]:
         plan_id, _dash, price = data["plan"].partition("-")
@@ -127,9 +125,7 @@ class Checkouts(ListPage):
     title = _("Checkouts")
     icon = "contactless"
     empty = _("Nobody has been asked for money yet.")
-
-    def intro(self) -> ui.Text:
-        return _("Prompts and payment links, from the counter, the portal and the API.")
+    intro = _("Prompts and payment links, from the counter, the portal and the API.")
 
     def rows(self) -> QuerySet[Checkout]:
         return Checkout.visible_to(self.actor).select_related("provider", "subscriber")
@@ -148,16 +144,12 @@ class Checkouts(ListPage):
 
 
 @page("checkouts/<int:checkout_id>/", "checkout")
-class OneCheckout(Page):
+class CheckoutPage(Page):
     title = _("Checkout")
     narrow = True
+    back_to = "checkouts"
 
-    @cached_property
-    def checkout(self) -> Checkout:
-        return Checkout.find(self.actor, self.kwargs["checkout_id"])
-
-    def back(self) -> ui.Link:
-        return ui.Link(Checkouts.title, url("checkouts"))
+    checkout = row_in_url(Checkout, "checkout_id")
 
     def parts(self) -> Sequence[ui.Text]:
         checkout = self.checkout

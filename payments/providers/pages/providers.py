@@ -1,7 +1,6 @@
 """Sets up M-Pesa and Stripe, and shows whether each is working."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, ClassVar
 
 from django import forms
@@ -17,7 +16,7 @@ from payments.providers.queries import callbacks_to_review
 from tenants.roles import Action
 from web.hosts import origin_of
 from web.pages import ui
-from web.pages.base import Page, url
+from web.pages.base import Page, row_in_url, url
 from web.pages.editing import EditPage
 from web.pages.form_page import FormPage
 from web.pages.formats import number
@@ -46,17 +45,9 @@ class Providers(ListPage):
     menu = Menu(Section.SETUP, 25)
     action = Action.READ_SECRETS
     empty = _("None is connected yet, so every payment has to be typed in.")
-
-    def intro(self) -> ui.Text:
-        return _("A connected provider's payments reach subscribers' wallets by themselves.")
-
-    def actions(self) -> Sequence[ui.Text]:
-        return [
-            self.button("provider_add_mpesa", primary=True),
-            self.button("provider_add_stripe"),
-            self.button("callbacks"),
-            self.button("checkouts"),
-        ]
+    primary_button = "provider_add_mpesa"
+    other_buttons = ["provider_add_stripe", "callbacks", "checkouts"]
+    intro = _("A connected provider's payments reach subscribers' wallets by themselves.")
 
     def rows(self) -> QuerySet[Provider]:
         return Provider.visible_to(self.actor)
@@ -74,26 +65,22 @@ class AboutProvider(Page):
     action = Action.MANAGE
     narrow = True
 
-    @cached_property
-    def provider(self) -> Provider:
-        return Provider.find(self.actor, self.kwargs["provider_id"])
+    provider = row_in_url(Provider, "provider_id")
 
-    def back(self) -> ui.Link:
+    def subject_link(self) -> ui.Link:
         return ui.Link(str(self.provider), url("provider", self.provider.id))
 
 
 @page("providers/<int:provider_id>/", "provider")
-class OneProvider(AboutProvider):
+class ProviderPage(AboutProvider):
     title = _("Provider")
     action = Action.READ_SECRETS
+    back_to = "providers"
 
-    def heading(self) -> ui.Text:
+    def get_heading(self) -> ui.Text:
         return str(self.provider)
 
-    def back(self) -> ui.Link:
-        return ui.Link(Providers.title, url("providers"))
-
-    def actions(self) -> Sequence[ui.Text]:
+    def buttons(self) -> Sequence[ui.Text]:
         return [self.button(name, self.provider.id) for name in ("provider_test", "provider_edit")]
 
     def parts(self) -> Sequence[ui.Text]:
@@ -192,9 +179,7 @@ class AddProvider(FormPage):
     form_class = ProviderForm
     submit = _("Continue")
     kind: ClassVar[ProviderKind]
-
-    def back(self) -> ui.Link:
-        return ui.Link(Providers.title, url("providers"))
+    back_to = "providers"
 
     def initial(self) -> dict[str, Any]:
         return {"method": self.kind.label}
@@ -213,9 +198,7 @@ class AddProvider(FormPage):
 class AddMpesa(AddProvider):
     title = _("Connect M-Pesa")
     kind = ProviderKind.MPESA
-
-    def intro(self) -> ui.Text:
-        return _("Subscribers pay your paybill, with their username or phone as the account.")
+    intro = _("Subscribers pay your paybill, with their username or phone as the account.")
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         if (currency := self.actor.tenant.currency_code) != "KES":
@@ -231,23 +214,15 @@ class AddMpesa(AddProvider):
 class AddStripe(AddProvider):
     title = _("Connect Stripe")
     kind = ProviderKind.STRIPE
-
-    def intro(self) -> ui.Text:
-        return _("Subscribers pay by card on Stripe's page. Refunds and disputes come back here.")
+    intro = _("Subscribers pay by card on Stripe's page. Refunds and disputes come back here.")
 
 
 @page("providers/<int:provider_id>/edit/", "provider_edit")
 class EditProvider(AboutProvider, EditPage):
-    title = _("Edit")
-    icon = "edit"
+    heading = _("Edit provider")
     action = Action.REVOKE
     form_class = ProviderForm
-
-    def heading(self) -> ui.Text:
-        return _("Edit provider")
-
-    def intro(self) -> ui.Text:
-        return _("Keys and secrets are never shown. Leave one empty to keep it.")
+    intro = _("Keys and secrets are never shown. Leave one empty to keep it.")
 
     def initial(self) -> dict[str, Any]:
         shown = ("method", "shortcode", "nominated_number", "api_url", "enabled")
@@ -266,9 +241,7 @@ class EditProvider(AboutProvider, EditPage):
 class CheckConnection(AboutProvider, FormPage):
     title = submit = _("Test the connection")
     icon = "network_check"
-
-    def intro(self) -> ui.Text:
-        return _("Signs in to the provider with your keys. No money moves.")
+    intro = _("Signs in to the provider with your keys. No money moves.")
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         services.check_connection(self.actor, self.provider.id)
@@ -279,9 +252,7 @@ class CheckConnection(AboutProvider, FormPage):
 class RegisterUrl(AboutProvider, FormPage):
     title = submit = _("Register the URL")
     icon = "link"
-
-    def intro(self) -> ui.Text:
-        return _("Tells the provider to report payments here. Remove any earlier URL there first.")
+    intro = _("Tells the provider to report payments here. Remove any earlier URL there first.")
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         services.register_callback_url(self.actor, self.provider.id, origin=origin_of(self.request))
@@ -294,9 +265,7 @@ class ReplaceUrl(AboutProvider, FormPage):
     icon = "key"
     action = Action.REVOKE
     danger = True
-
-    def intro(self) -> ui.Text:
-        return _("The old URL stops working at once, so register the new one straight away.")
+    intro = _("The old URL stops working at once, so register the new one straight away.")
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         services.replace_callback_url(self.actor, self.provider.id)

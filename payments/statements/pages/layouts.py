@@ -40,17 +40,15 @@ class SettingsForm(ReadingForm):
 
 
 @page("statements/layout/", "statement_layout")
-class Settle(UploadedFilePage):
+class ChooseLayout(UploadedFilePage):
     """Each sending shows the rows again. It saves only the choices whose rows were shown."""
 
     title = _("Statement layout")
     icon = "tune"
     upload = "statement"
+    intro = _("Say what each column is. Every later file with these headers is read that way.")
 
-    def intro(self) -> ui.Text:
-        return _("Say what each column is. Every later file with these headers is read that way.")
-
-    def back(self) -> ui.Link:
+    def subject_link(self) -> ui.Link:
         query = {name: self.request.GET.get(name, "") for name in ("file", "method")}
         return ui.Link(_("Statement"), url("statement_preview", **query))
 
@@ -216,9 +214,7 @@ class Layouts(ListPage):
     icon = "tune"
     action = Action.MANAGE
     empty = _("None yet. M-Pesa's, Stripe's and PayPal's exports need none.")
-
-    def back(self) -> ui.Link:
-        return ui.Link(_("Statements"), url("statement"))
+    back_to = "statement"
 
     def rows(self) -> QuerySet[SavedLayout]:
         return SavedLayout.visible_to(self.actor)
@@ -233,20 +229,18 @@ class Layouts(ListPage):
 
 
 @page("statements/layouts/<int:layout_id>/delete/", "statement_layout_delete")
-class Delete(FormPage):
+class DeleteLayout(FormPage):
     title = _("Delete")
     icon = "delete"
     action = Action.MANAGE
     submit = _("Delete the layout")
     danger = True
+    intro = _("The next file with its headers will be asked about again. No payment changes.")
 
-    def heading(self) -> ui.Text:
+    def get_heading(self) -> ui.Text:
         return SavedLayout.find(self.actor, self.kwargs["layout_id"]).name
 
-    def intro(self) -> ui.Text:
-        return _("The next file with its headers will be asked about again. No payment changes.")
-
-    def back(self) -> ui.Link:
+    def subject_link(self) -> ui.Link:
         SavedLayout.find(self.actor, self.kwargs["layout_id"])
         return ui.Link(_("Saved layouts"), url("statement_layouts"))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
-from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -23,8 +22,8 @@ from tenants.roles import Action, Role
 from wallets.models import Line, Subscriber
 from wallets.pages.naming import subscriber_cell
 from web.pages import formats, ui
-from web.pages.base import Page, url
-from web.pages.fields import AmountField, NoteField
+from web.pages.base import Page, row_in_url, url
+from web.pages.fields import AmountField, NoteField, NoteForm
 from web.pages.keyed import KeyedPage
 from web.pages.list_page import ListPage
 from web.pages.registry import Place, page, panel
@@ -47,20 +46,14 @@ class RowFilter(forms.Form):
 
 
 @page("statements/rows/", "statement_rows")
-class Rows(ListPage):
+class StatementRows(ListPage):
     title = _("Statement rows")
     icon = "rule"
     action = Action.AUDIT
     filter_form = RowFilter
     empty = _("No row waits for review.")
-
-    def intro(self) -> ui.Text:
-        return _(
-            "Rows that a statement did not book. The next statement remembers what you decide."
-        )
-
-    def actions(self) -> Sequence[ui.Text]:
-        return [self.button("statement")]
+    other_buttons = ["statement"]
+    intro = _("Rows that a statement did not book. The next statement remembers what you decide.")
 
     def rows(self) -> QuerySet[StatementRow]:
         return queries.rows_with_status(self.actor, self.filters["status"] or ReviewStatus.WAITING)
@@ -85,18 +78,16 @@ class Rows(ListPage):
 class AboutRow(Page):
     """For a route with `<int:row_id>`. `preview` in its address leads back to the statement."""
 
-    @cached_property
-    def row(self) -> StatementRow:
-        return StatementRow.find(self.actor, self.kwargs["row_id"])
+    row = row_in_url(StatementRow, "row_id")
 
     @property
-    def came_from(self) -> dict[str, Any]:
+    def preview_query(self) -> dict[str, Any]:
         return {"preview": query} if (query := self.request.GET.get("preview")) else {}
 
-    def start(self) -> ui.Link:
-        if self.came_from:
+    def origin_link(self) -> ui.Link:
+        if self.preview_query:
             return ui.Link(
-                _("Statement"), f"{url('statement_preview')}?{self.came_from['preview']}"
+                _("Statement"), f"{url('statement_preview')}?{self.preview_query['preview']}"
             )
         return ui.Link(_("Statement rows"), url("statement_rows"))
 
@@ -116,15 +107,15 @@ class AboutRow(Page):
 
 
 @page("statements/rows/<int:row_id>/", "statement_row")
-class Row(AboutRow):
+class StatementRowPage(AboutRow):
     title = _("Statement row")
     action = Action.AUDIT
 
-    def back(self) -> ui.Link:
-        return self.start()
+    def subject_link(self) -> ui.Link:
+        return self.origin_link()
 
-    def actions(self) -> Sequence[ui.Text]:
-        row, query = self.row, self.came_from
+    def buttons(self) -> Sequence[ui.Text]:
+        row, query = self.row, self.preview_query
         is_waiting = row.status == ReviewStatus.WAITING
         return [
             self.button("statement_assign", row.id, primary=True, **query) if row.is_open else "",
@@ -147,7 +138,7 @@ class Row(AboutRow):
         lines = queries.lines_to_link(self.actor.tenant, self.row) if self.row.is_open else []
 
         def link(line: Line) -> str:
-            return self.button("statement_link", self.row.id, line=line.id, **self.came_from)
+            return self.button("statement_link", self.row.id, line=line.id, **self.preview_query)
 
         columns = [
             ui.Column(
@@ -161,23 +152,19 @@ class Row(AboutRow):
         return ui.card(_("Is it one of these lines?"), ui.table(columns, lines)) if lines else ""
 
 
-class NoteForm(forms.Form):
-    note = NoteField()
-
-
 class DecisionPage(AboutRow, KeyedPage[RowDecision]):
-    table = RowDecision
+    record_model = RowDecision
     action = Action.MANAGE
-    form_class: type[forms.Form] = NoteForm
+    form_class: type[forms.BaseForm] = NoteForm
 
-    def back(self) -> ui.Link:
-        return ui.Link(_("Statement row"), url("statement_row", self.row.id, **self.came_from))
+    def subject_link(self) -> ui.Link:
+        return ui.Link(_("Statement row"), url("statement_row", self.row.id, **self.preview_query))
 
     def parts(self) -> Sequence[ui.Text]:
         return [ui.notice(self.row.why, tone="warn"), ui.card("", self.facts())]
 
     def result_url(self, record: RowDecision) -> str:
-        return self.start().url
+        return self.origin_link().url
 
     def describe(self, record: RowDecision) -> str:
         if record.payment is None:
@@ -189,7 +176,7 @@ class DecisionPage(AboutRow, KeyedPage[RowDecision]):
         return _("Deposited %(amount)s to %(to)s.") % words
 
 
-class AssignForm(forms.Form):
+class AssignRowForm(forms.Form):
     username = forms.CharField(
         label=_("Username"),
         help_text=_("Of a subscriber or a reseller."),
@@ -200,21 +187,21 @@ class AssignForm(forms.Form):
 
 
 @page("statements/rows/<int:row_id>/assign/", "statement_assign")
-class Assign(DecisionPage):
+class AssignRow(DecisionPage):
     title = _("Assign")
     icon = "person_check"
-    form_class = AssignForm
+    form_class = AssignRowForm
     submit = _("Continue")
 
     def initial(self) -> dict[str, Any]:
         return {"username": self.row.subscriber and self.row.subscriber.username}
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         if self.row.certain_amount:
             del form.fields["amount"]
 
     def review(self, data: dict[str, Any]) -> ui.Text:
-        holder = self._called(data["username"])
+        holder = self._holder_named(data["username"])
         twice = _("If it is booked already, link it instead, or it will be counted twice.")
         return ui.join(
             [
@@ -238,11 +225,11 @@ class Assign(DecisionPage):
         )
 
     def operate(self, data: dict[str, Any]) -> Outcome[RowDecision]:
-        holder = self._called(data.pop("username"))
+        holder = self._holder_named(data.pop("username"))
         data["subscriber_id" if isinstance(holder, Subscriber) else "manager_id"] = holder.id
         return assign_row(self.actor, request_id=self.key, row_id=self.row.id, **data)
 
-    def _called(self, username: str) -> Subscriber | Manager:
+    def _holder_named(self, username: str) -> Subscriber | Manager:
         named = {"username_key": fold(username)}
         subscriber = Subscriber.visible_to(self.actor).filter(**named).first()
         resellers = Manager.visible_to(self.actor).filter(role=Role.RESELLER, **named)
@@ -251,20 +238,18 @@ class Assign(DecisionPage):
         raise Invalid.field("username", str(_("No subscriber or reseller has this username.")))
 
 
-class LinkForm(NoteForm):
+class LinkRowForm(NoteForm):
     line = forms.IntegerField(label=_("Journal line"), min_value=1, max_value=2**63 - 1)
     field_order = ["line"]
 
 
 @page("statements/rows/<int:row_id>/link/", "statement_link")
-class Link(DecisionPage):
+class LinkRow(DecisionPage):
     title = _("Link")
     icon = "link"
-    form_class = LinkForm
+    form_class = LinkRowForm
     submit = _("Continue")
-
-    def intro(self) -> ui.Text:
-        return _("Says that a line in the books is this row. No wallet changes.")
+    intro = _("Says that a line in the books is this row. No wallet changes.")
 
     def initial(self) -> dict[str, Any]:
         return {"line": self.request.GET.get("line")}
@@ -286,13 +271,11 @@ class Link(DecisionPage):
 
 
 @page("statements/rows/<int:row_id>/dismiss/", "statement_dismiss")
-class Dismiss(DecisionPage):
+class DismissRow(DecisionPage):
     title = _("Dismiss")
     icon = "block"
     submit = _("Dismiss")
-
-    def intro(self) -> ui.Text:
-        return _("For a row that needs no booking, such as a loan. Later statements leave it out.")
+    intro = _("For a row that needs no booking, such as a loan. Later statements leave it out.")
 
     def operate(self, data: dict[str, Any]) -> Outcome[RowDecision]:
         return dismiss_row(self.actor, request_id=self.key, row_id=self.row.id, **data)

@@ -19,6 +19,7 @@ from payments.statements.review_queue import rows_to_keep
 from payments.statements.services import reconcile_statement
 from web.pages import formats, ui
 from web.pages.base import url
+from web.pages.fields import set_choices
 from web.pages.registry import Menu, Section, page
 from web.pages.uploads import (
     UploadedFilePage,
@@ -41,29 +42,25 @@ class StatementForm(UploadForm):
 
 
 @page("statements/", "statement")
-class Upload(UploadPage):
+class UploadStatement(UploadPage):
     title = _("Statements")
     icon = "account_balance"
     menu = Menu(Section.CHECKS, 20)
     form_class = StatementForm
     preview = "statement_preview"
+    other_buttons = ["statement_rows", "statement_layouts"]
+    intro = _(
+        "Check a bank, mobile-money or gateway statement: CSV, a workbook, OFX, camt.053 or "
+        "MT940. No money moves until you say so."
+    )
 
-    def intro(self) -> ui.Text:
-        return _(
-            "Check a bank, mobile-money or gateway statement: CSV, a workbook, OFX, camt.053 or "
-            "MT940. No money moves until you say so."
-        )
-
-    def actions(self) -> Sequence[ui.Text]:
-        return [self.button("statement_rows"), self.button("statement_layouts")]
-
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         names = statement_methods(self.actor.tenant)
-        form.fields["method"].choices = [("", _("Any")), *zip(names, names, strict=True)]  # type: ignore[attr-defined]
+        set_choices(form, "method", [("", _("Any")), *zip(names, names, strict=True)])
 
 
 @page("statements/preview/", "statement_preview")
-class Preview(UploadedFilePage):
+class PreviewStatement(UploadedFilePage):
     """A GET shows what the file would do, and a POST to the same address does it."""
 
     title = _("Statement")

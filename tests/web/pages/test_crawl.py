@@ -80,7 +80,7 @@ def test_no_page_fails_leaks_or_runs_a_users_text(cast, role):
 
 
 def test_the_crawl_would_see_text_that_ran_as_markup(cast, monkeypatch):
-    monkeypatch.setattr(pages()["index"], "heading", lambda page: mark_safe(HOSTILE))
+    monkeypatch.setattr(pages()["index"], "get_heading", lambda page: mark_safe(HOSTILE))
     response = Operator(cast.managers["owner"]).open("index")
     assert "a user's text as markup" in faults_of(response, [])
 

@@ -36,7 +36,7 @@ class ProofForm(forms.Form):
 
 
 class OwnSignIn(FormPage):
-    """A browser that was left signed in is not enough to change how its manager signs in."""
+    """Asks for the password and code again, since the browser may have been left signed in."""
 
     @cached_property
     def me(self) -> Manager:
@@ -70,7 +70,7 @@ class ChangePassword(OwnSignIn):
     menu = Menu(Section.ACCOUNT, 10)
     form_class = PasswordForm
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         if not self.is_enrolled:
             del form.fields["otp_token"]
 
@@ -98,7 +98,7 @@ class TwoStep(OwnSignIn):
     def secret(self) -> str:
         return totp.pending_secret(self.request.session)
 
-    def intro(self) -> ui.Text:
+    def get_intro(self) -> ui.Text:
         if self.is_enrolled:
             return _("It is on: signing in takes your password and a code from your phone.")
         return _("Turn it on, and a stolen password is not enough to sign in as you.")
@@ -107,7 +107,7 @@ class TwoStep(OwnSignIn):
     def submit(self) -> ui.Text:
         return _("Turn off") if self.is_enrolled else _("Turn on")
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         if not self.is_enrolled:
             form.fields["secret"] = forms.CharField(initial=self.secret, widget=forms.HiddenInput)
             form.fields["otp_token"].help_text = _("The six digits that the app now shows.")
@@ -166,11 +166,9 @@ class Unlock(AboutManager, FormPage):
     icon = "lock_open"
     action = Action.MANAGE
     form_class = UnlockForm
+    intro = _("Lifts the lock-out that follows too many failed sign-ins.")
 
-    def intro(self) -> ui.Text:
-        return _("Lifts the lock-out that follows too many failed sign-ins.")
-
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         if self.manager.id == self.actor.manager_id or not totp.is_enrolled(self.manager):
             del form.fields["remove_totp"]  # turning off one's own asks for a code, elsewhere
 

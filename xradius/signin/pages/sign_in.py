@@ -64,7 +64,7 @@ class SignIn(FormPage):
         tenant = Tenant.objects.filter(slug=implied_tenant_slug(self.request)).first()
         return admin_language_of(tenant) if tenant and wanted == DEFAULT_LANGUAGE else wanted
 
-    def prepare(self, form: forms.Form) -> None:
+    def prepare(self, form: forms.BaseForm) -> None:
         known, tenant = implied_tenant_slug(self.request), form.fields["tenant"]
         tenant.initial = known
         tenant.disabled = bool(tenant_slug_of(self.request))  # whatever is sent, the host decides

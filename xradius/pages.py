@@ -1,4 +1,4 @@
-"""The first page. Each role's panels make it that role's own."""
+"""The home page, which is made of the apps' panels, and its panel about the worker."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,8 @@ from tenants.queries import currency_is_fixed
 from tenants.roles import Action
 from web.pages import formats, ui
 from web.pages.base import Page, url
-from web.pages.registry import Menu, Place, Section, page
+from web.pages.registry import Menu, Place, Section, page, panel
+from xradius.heartbeats import WorkerState, worker_health
 
 
 @page("", "index")
@@ -19,6 +20,7 @@ class Home(Page):
     title = _("Home")
     icon = "home"
     menu = Menu(Section.DESK, 0)
+    other_buttons = ["subscriber_add", "batch_order"]
 
     def get(self, request: HttpRequest, **ids: object) -> HttpResponseBase:
         tenant = self.actor.tenant
@@ -27,11 +29,8 @@ class Home(Page):
             return HttpResponseRedirect(url("welcome"))
         return super().get(request, **ids)
 
-    def heading(self) -> ui.Text:
+    def get_heading(self) -> ui.Text:
         return date_format(formats.today(), gettext("l j F"))
-
-    def actions(self) -> Sequence[ui.Text]:
-        return [self.button("subscriber_add"), self.button("batch_order")]
 
     def parts(self) -> Sequence[ui.Text]:
         paused = _(
@@ -40,3 +39,23 @@ class Home(Page):
         )
         notices = [ui.notice(paused, tone="warn")] if self.actor.tenant.paused else []
         return [*notices, *self.panels(Place.HOME)]
+
+
+@panel(Place.HOME, order=1, action=Action.MANAGE)
+def worker_not_working(home: Page) -> str:
+    health = worker_health()
+    advice = _("Ask whoever runs the server to read its log, and to restart X-Radius.")
+    if health.state == WorkerState.WORKING:
+        if not health.stalled_tasks:
+            return ""
+        said = _("Some background work keeps failing or does not finish: %s.")
+        return ui.notice(said % ", ".join(health.stalled_tasks), advice, tone="warn")
+    if health.last_heard_at is None:
+        said = _("No background worker has run yet.")
+    elif health.state == WorkerState.SILENT:
+        said = _("The background worker has not been heard from since %s.")
+        said %= formats.when(health.last_heard_at)
+    else:
+        said = _("The background worker keeps ending soon after it starts.")
+    held_up = _("Automatic renewals, messages, payment prompts and disconnects depend on it.")
+    return ui.notice(said, held_up, advice, tone="bad")

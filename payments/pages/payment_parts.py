@@ -1,7 +1,6 @@
 """Shows reported payments: in a table, as facts, and with one-click guesses at whose they are."""
 
 import uuid
-from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
@@ -18,7 +17,7 @@ from wallets.models import Line
 from wallets.pages import naming
 from wallets.pages.tender_fields import booked_as
 from web.pages import formats, ui
-from web.pages.base import Page, url
+from web.pages.base import Page, row_in_url, url
 from web.pages.formats import money
 
 TONES: dict[str, ui.Tone] = {
@@ -34,15 +33,13 @@ class AboutPayment(Page):
 
     narrow = True
 
-    @cached_property
-    def payment(self) -> Payment:
-        return Payment.find(self.actor, self.kwargs["payment_id"])
+    payment = row_in_url(Payment, "payment_id")
 
-    def back(self) -> ui.Link | None:
+    def subject_link(self) -> ui.Link | None:
         return ui.Link(self.payment.reference, url("payment", self.payment.id))
 
 
-def listed(payments: QuerySet[Payment]) -> QuerySet[Payment]:
+def listed_payments(payments: QuerySet[Payment]) -> QuerySet[Payment]:
     return payments.select_related("subscriber", "manager")
 
 
@@ -117,13 +114,13 @@ def order_summary(order: Checkout) -> str:
     return ui.isolated(str(order.plan), money(order.amount), order.phone, ui.time(order.created_at))
 
 
-def guesses(page: Page, payment: Payment) -> str:
+def suggested_assignments(page: Page, payment: Payment) -> str:
     """What an unassigned payment most likely is, each with a button that settles it."""
     actor = page.actor
     if payment.status != Status.UNASSIGNED or not actor.may(Action.ASSIGN_PAYMENTS):
         return ""
-    in_the_way = conflicting_lines(payment)
-    suggested = [] if in_the_way else likely_subscribers(actor, payment)
+    conflicting = conflicting_lines(payment)
+    suggested = [] if conflicting else likely_subscribers(actor, payment)
     lines = likely_lines(actor, payment, [suggestion.subscriber.id for suggestion in suggested])
     choices: list[dict[str, Any]] = [
         {
@@ -133,7 +130,7 @@ def guesses(page: Page, payment: Payment) -> str:
             "fields": {"line_id": line.id},
         }
         for line in lines
-        if not in_the_way or line in in_the_way
+        if not conflicting or line in conflicting
     ]
     choices += [
         {
@@ -142,7 +139,7 @@ def guesses(page: Page, payment: Payment) -> str:
             "action": _keyed_url("order_assign", payment),
             "fields": {"code": order.code, "expected_amount": payment.remaining},
         }
-        for order in ([] if in_the_way else likely_orders(actor, payment))
+        for order in ([] if conflicting else likely_orders(actor, payment))
     ]
     for suggestion in suggested:
         subscriber, why = suggestion.subscriber, [clue.label for clue in suggestion.clues]
@@ -158,11 +155,11 @@ def guesses(page: Page, payment: Payment) -> str:
         if not any(line.subscriber_id == subscriber.id for line in lines):
             choice["step"] = "confirm"
         choices.append(choice)
-    choices += [_explained(page, payment, line) for line in in_the_way if line not in lines]
+    choices += [_conflict_choice(page, payment, line) for line in conflicting if line not in lines]
     return page.include("payments/guesses.html", choices=choices) if choices else ""
 
 
-def _explained(page: Page, payment: Payment, line: Line) -> dict[str, Any]:
+def _conflict_choice(page: Page, payment: Payment, line: Line) -> dict[str, Any]:
     """A line that has the payment's reference but cannot be the payment."""
     if not Line.visible_to(page.actor).filter(id=line.id).exists():
         return {"why": _("Its reference is on a manager's line, so an owner must settle it.")}
