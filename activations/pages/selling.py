@@ -62,7 +62,7 @@ class Activate(AboutSubscriber, KeyedPage[Activation]):
     title = _("Activate from wallet")
     icon = "bolt"
     action = Action.ACTIVATE
-    form_class: type[forms.BaseForm] = ActivationForm
+    form_class: type[forms.Form] = ActivationForm
     submit = _("Charge the wallet and activate")
     record_model = Activation
 

@@ -160,5 +160,7 @@ class Disconnect(FormPage):
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         if request_disconnect(self.actor, self.session.id).ended_at:
-            return self.done(_("This session had already ended."), self.back().url)
-        return self.done(_("The router is being asked to end this session."), self.back().url)
+            return self.done(_("This session had already ended."), self.subject_link().url)
+        return self.done(
+            _("The router is being asked to end this session."), self.subject_link().url
+        )

@@ -17,7 +17,7 @@ from web.pages.base import Page
 class FormPage(Page):
     """A form that calls one service. What the service refuses is shown on the form."""
 
-    form_class: type[forms.BaseForm] = forms.Form
+    form_class: "type[forms.Form | forms.ModelForm[Any]]" = forms.Form
     field_aliases: ClassVar[dict[str, str]] = {}  # from a service's name for a field to the form's
     submit: ui.Text = _("Save")
     danger: ClassVar[bool] = False

@@ -160,7 +160,7 @@ class EditEndpoint(AboutEndpoint, EditPage):
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         services.edit_endpoint(self.actor, self.endpoint.id, **self.changes())
-        return self.done(_("Saved."), self.back().url)
+        return self.done(_("Saved."), self.subject_link().url)
 
 
 @page("webhooks/<int:endpoint_id>/secret/", "webhook_secret")
@@ -197,4 +197,4 @@ class ResendFailed(AboutEndpoint, FormPage):
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         count = services.resend_failed(self.actor, self.endpoint.id)
-        return self.done(_("Queued again: %s.") % number(count), self.back().url)
+        return self.done(_("Queued again: %s.") % number(count), self.subject_link().url)

@@ -234,7 +234,7 @@ class EditProvider(AboutProvider, EditPage):
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         services.edit_provider(self.actor, self.provider.id, **self.changes())
-        return self.done(_("Saved."), self.back().url)
+        return self.done(_("Saved."), self.subject_link().url)
 
 
 @page("providers/<int:provider_id>/test/", "provider_test")
@@ -245,7 +245,9 @@ class CheckConnection(AboutProvider, FormPage):
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         services.check_connection(self.actor, self.provider.id)
-        return self.done(_("The provider answered, and accepted your keys."), self.back().url)
+        return self.done(
+            _("The provider answered, and accepted your keys."), self.subject_link().url
+        )
 
 
 @page("providers/<int:provider_id>/register/", "provider_register")
@@ -256,7 +258,9 @@ class RegisterUrl(AboutProvider, FormPage):
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         services.register_callback_url(self.actor, self.provider.id, origin=origin_of(self.request))
-        return self.done(_("Registered. Payments now arrive by themselves."), self.back().url)
+        return self.done(
+            _("Registered. Payments now arrive by themselves."), self.subject_link().url
+        )
 
 
 @page("providers/<int:provider_id>/replace-url/", "provider_replace_url")
@@ -269,4 +273,4 @@ class ReplaceUrl(AboutProvider, FormPage):
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         services.replace_callback_url(self.actor, self.provider.id)
-        return self.done(_("Replaced. Now register the new URL."), self.back().url)
+        return self.done(_("Replaced. Now register the new URL."), self.subject_link().url)

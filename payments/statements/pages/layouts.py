@@ -77,7 +77,7 @@ class ChooseLayout(UploadedFilePage):
         elif sent.get("step") == "save":
             try:
                 save_layout(self.actor, statement, name=sent.get("name", ""))
-                return self.done(_("The layout is saved."), self.back().url)
+                return self.done(_("The layout is saved."), self.subject_link().url)
             except DomainError as error:
                 problem = ui.notice(error.message, tone="bad")
         return self._draw_form(choices, survey, statement, problem)

@@ -155,7 +155,7 @@ class StatementRowPage(AboutRow):
 class DecisionPage(AboutRow, KeyedPage[RowDecision]):
     record_model = RowDecision
     action = Action.MANAGE
-    form_class: type[forms.BaseForm] = NoteForm
+    form_class: type[forms.Form] = NoteForm
 
     def subject_link(self) -> ui.Link:
         return ui.Link(_("Statement row"), url("statement_row", self.row.id, **self.preview_query))

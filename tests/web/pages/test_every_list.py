@@ -14,6 +14,7 @@ from openpyxl import load_workbook
 
 from core import clock
 from core.sealing import SealedField
+from radius.models import Session
 from tenants.models import AuditEntry, Tenant, TenantOwned
 from tenants.roles import GRANTS, Action, Role
 from tests.support.console import Operator, text_of, url
@@ -74,10 +75,11 @@ def exported_rows(operator, name, **query):
 
 
 def secrets_of(tenant):
+    """A session's username is left out: it is sealed only because it may be a voucher's code."""
     return {
         secret
         for model in apps.get_models()
-        if issubclass(model, TenantOwned)
+        if issubclass(model, TenantOwned) and model is not Session
         for field in model._meta.fields
         if isinstance(field, SealedField)
         for secret in model.of(tenant).values_list(field.name, flat=True)
