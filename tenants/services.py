@@ -24,7 +24,7 @@ from tenants.roles import GRANTS, Action, Role
 ADMIN_UI_ROLES = (Role.OWNER, Role.CASHIER, Role.RESELLER, Role.AUDITOR)
 
 
-class TenantDetails(TypedDict, total=False):
+class TenantFields(TypedDict, total=False):
     name: str
     currency: str
     timezone: str
@@ -65,7 +65,7 @@ def require_for_edit(actor: Actor, action: Action, *, only_revokes: bool) -> Non
         actor.require(action)
 
 
-def edit_tenant(actor: Actor, **details: Unpack[TenantDetails]) -> Tenant:
+def edit_tenant(actor: Actor, **details: Unpack[TenantFields]) -> Tenant:
     """The currency can change only until the first price or journal line."""
     closes_portal = details == {"portal_enabled": False}
     require_for_edit(actor, Action.MANAGE, only_revokes=closes_portal)
