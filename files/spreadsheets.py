@@ -1,4 +1,7 @@
-"""Rows into CSV or XLSX, as a stream. Text stays text: no cell runs as a formula."""
+"""Rows into CSV or XLSX, as a stream. Text stays text: no cell runs as a formula.
+
+openpyxl is imported where it is used, since it is large and most web processes never need it.
+"""
 
 import csv
 import io
@@ -7,11 +10,6 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from decimal import Decimal
 from typing import IO, Any
-
-from openpyxl import Workbook
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.styles import Font
-from openpyxl.utils import get_column_letter
 
 Value = str | int | Decimal | datetime | None
 ValueRows = Iterable[Sequence[Value]]
@@ -37,7 +35,7 @@ def write_csv(file: IO[bytes], heading: Sequence[str], rows: ValueRows) -> None:
 
 def write_xlsx(file: IO[bytes], heading: Sequence[str], rows: ValueRows) -> None:
     """Rows that do not fit on a sheet go on to the next, under the same heading."""
-    book = Workbook(write_only=True)
+    book = _new_book()
     sheet = _new_sheet(book, heading)
     for count, row in enumerate(rows):
         if count and count % (SHEET_ROWS - 1) == 0:
@@ -48,7 +46,7 @@ def write_xlsx(file: IO[bytes], heading: Sequence[str], rows: ValueRows) -> None
 
 def write_workbook(file: IO[bytes], sheets: Iterable[tuple[str, Sequence[str], ValueRows]]) -> None:
     """A few short tables, each as its sheet's name, its heading and its rows."""
-    book = Workbook(write_only=True)
+    book = _new_book()
     for name, heading, rows in sheets:
         sheet = _new_sheet(book, heading, _NOT_IN_A_NAME.sub(" ", name)[:MAX_NAME_LENGTH])
         for row in rows:
@@ -67,7 +65,16 @@ def _csv_cell(value: Value) -> Value:
     return value
 
 
-def _new_sheet(book: Workbook, heading: Sequence[str], name: str = "") -> Any:
+def _new_book() -> Any:
+    from openpyxl import Workbook
+
+    return Workbook(write_only=True)
+
+
+def _new_sheet(book: Any, heading: Sequence[str], name: str = "") -> Any:
+    from openpyxl.styles import Font
+    from openpyxl.utils import get_column_letter
+
     sheet = book.create_sheet(name or f"Sheet{len(book.sheetnames) + 1}")
     sheet.freeze_panes = "A2"
     cells = [_xlsx_cell(sheet, title) for title in heading]
@@ -79,6 +86,8 @@ def _new_sheet(book: Workbook, heading: Sequence[str], name: str = "") -> Any:
 
 
 def _xlsx_cell(sheet: Any, value: Value) -> Any:
+    from openpyxl.cell import WriteOnlyCell
+
     if isinstance(value, str):
         if not value:
             return None
