@@ -6,6 +6,6 @@ from importlib import import_module
 from django.utils.functional import SimpleLazyObject
 
 
-def lazy_module(name: str) -> SimpleLazyObject:
+def lazy_module(name: str) -> object:
     """Stands for a module, which is imported when it is first used."""
     return SimpleLazyObject(partial(import_module, name))
