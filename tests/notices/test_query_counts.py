@@ -24,13 +24,6 @@ from webhooks.outbox import OutboxEvent, announce_all
 PRICE = 100_00
 
 
-def listen(world):
-    """Give the tenant a webhook endpoint."""
-    whose = {"tenant": world.tenant, "manager": world.owner, "whole_tenant": True}
-    Endpoint.unscoped.create(**whose, url="http://127.0.0.1:9", secret="s")
-    Tenant.objects.update(has_webhooks=True)
-
-
 def add_webhook(world):
     owners = {"tenant": world.tenant, "manager": world.owner, "whole_tenant": True}
     Endpoint.unscoped.create(**owners, url="http://127.0.0.1:9", secret="s")
