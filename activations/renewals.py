@@ -14,7 +14,7 @@ from activations.models.sales import RENEWAL_KEY_PREFIX
 from activations.offers import Offer, Order, check_offer, make_offer
 from activations.plans import plan_on_sale, require_seller
 from activations.queries import due_renewals, is_ending, renewal_covers, subscription_of
-from activations.selling import Sale, record_sales
+from activations.selling import PaidOffer, record_sales
 from core import clock, observe
 from core.db import run_in_transaction, write_transaction
 from core.errors import NotAllowedNow
@@ -204,7 +204,7 @@ def _buy_renewal_plans(
         if offer.price:
             leg = intent.leg("wallet")
             line = draft_line(leg, Kind.ACTIVATION, wallet, Account.SALES, offer.price)
-        sales.append(Sale(intent, wallet, offer, PayWith.WALLET, line))
+        sales.append(PaidOffer(intent, wallet, offer, PayWith.WALLET, line))
     if lines := [sale.line for sale in sales if sale.line]:
         post_lines(lines)
     return record_sales(system.tenant, sales)

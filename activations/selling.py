@@ -30,7 +30,7 @@ TIME_TO_DECIDE = timedelta(minutes=10)
 
 
 @dataclass(frozen=True, slots=True)
-class Sale:
+class PaidOffer:
     """An accepted offer that has been paid for."""
 
     intent: Intent
@@ -90,7 +90,7 @@ def sell(
         offer.price,
         subscriber_id=wallet.subscriber_id,
     )
-    sale = Sale(intent, wallet, offer, pay_with, line, credit_line, leaves_renewal_alone)
+    sale = PaidOffer(intent, wallet, offer, pay_with, line, credit_line, leaves_renewal_alone)
     return record_sales(actor.tenant, [sale])[0]
 
 
@@ -102,7 +102,7 @@ def post_unused_credit(intent: Intent, wallet: LockedWallet, offer: Offer) -> Li
     return line
 
 
-def record_sales(tenant: Tenant, sales: Sequence[Sale]) -> list[Activation]:
+def record_sales(tenant: Tenant, sales: Sequence[PaidOffer]) -> list[Activation]:
     """Record, apply, invoice and announce sales to different subscribers, in a few statements."""
     activations = [_draft_activation(sale) for sale in sales]
     insert_new(activations)
@@ -120,7 +120,7 @@ def record_sales(tenant: Tenant, sales: Sequence[Sale]) -> list[Activation]:
     return activations
 
 
-def _draft_activation(sale: Sale) -> Activation:
+def _draft_activation(sale: PaidOffer) -> Activation:
     offer, before = sale.offer, sale.offer.subscription
     return new_row(
         Activation,
@@ -148,7 +148,7 @@ def _draft_activation(sale: Sale) -> Activation:
     )
 
 
-def _apply_to_subscription(sale: Sale, activation: Activation) -> Subscription:
+def _apply_to_subscription(sale: PaidOffer, activation: Activation) -> Subscription:
     offer, subscription = sale.offer, sale.offer.subscription
     if offer.takeover_at:
         subscription.activation, subscription.extension = activation, None
@@ -166,7 +166,7 @@ def _apply_to_subscription(sale: Sale, activation: Activation) -> Subscription:
     return subscription
 
 
-def _sets_renewal_plan(sale: Sale) -> bool:
+def _sets_renewal_plan(sale: PaidOffer) -> bool:
     if sale.leaves_renewal_alone or sale.line is None or not sale.offer.plan.is_regular:
         return False
     # A plan given as goodwill is a gift, and must not take the place of the one that they pay for.
@@ -174,7 +174,7 @@ def _sets_renewal_plan(sale: Sale) -> bool:
     return not (is_gift and sale.offer.subscription.renewal_plan_id)
 
 
-def _invoice_item(sale: Sale, activation: Activation, line: Line) -> Item:
+def _invoice_item(sale: PaidOffer, activation: Activation, line: Line) -> Item:
     plan, period = sale.offer.plan, sale.offer.period
     return Item(
         line,
@@ -193,7 +193,7 @@ def _details(plan: Plan) -> str:
     return " · ".join(filter(None, [*plan.terms, plan.speeds]))
 
 
-def _event(tenant: Tenant, sale: Sale, activation: Activation) -> OutboxEvent:
+def _event(tenant: Tenant, sale: PaidOffer, activation: Activation) -> OutboxEvent:
     data = {
         **activation_result(tenant.currency, Outcome(activation, replay=False)),
         "request_id": sale.intent.key,

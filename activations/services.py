@@ -13,7 +13,7 @@ from activations.offers import Order
 from activations.plans import fix_terms, lock_unsold_plans, require_may_sell, require_on_sale
 from activations.queries import subscription_of, subscriptions_of
 from activations.refunding import check_refundable, roll_back, take_credit_back
-from activations.selling import Sale, accept_offer, post_unused_credit, record_sales, sell
+from activations.selling import PaidOffer, accept_offer, post_unused_credit, record_sales, sell
 from core.errors import DomainError
 from core.once import Intent, KeyConflict, Outcome, Round, at_most_once, key_conflict
 from invoices.issuing import cancel_credit_notes, issue_credit_note
@@ -68,7 +68,7 @@ class ActivationCall(NamedTuple):
         return [self.order.subscriber_id, *(self.tender.subjects if self.tender else [])]
 
 
-class ActivationRound(Round[ActivationCall, Sale, Activation]):
+class ActivationRound(Round[ActivationCall, PaidOffer, Activation]):
     table = Activation
 
     def __init__(self, calls: Sequence[ActivationCall]) -> None:
@@ -81,7 +81,7 @@ class ActivationRound(Round[ActivationCall, Sale, Activation]):
         self.plans = lock_unsold_plans(self.tenant, {call.order.plan_id for call in calls})
         self.subscriptions = subscriptions_of(self.tenant, subscribers)
 
-    def draft(self, call: ActivationCall) -> Sale:
+    def draft(self, call: ActivationCall) -> PaidOffer:
         actor, intent, order, _tender, pay_with = call
         self.locked.actor = actor
         wallet = self.locked.subscriber(order.subscriber_id)
@@ -93,7 +93,7 @@ class ActivationRound(Round[ActivationCall, Sale, Activation]):
         with transaction.atomic() if offer.credit else nullcontext():
             credit_line = post_unused_credit(intent, wallet, offer)
             line = self._draft_payment(call, wallet, offer.price)
-        return Sale(intent, wallet, offer, pay_with, line, credit_line)
+        return PaidOffer(intent, wallet, offer, pay_with, line, credit_line)
 
     def _draft_payment(self, call: ActivationCall, wallet: LockedWallet, price: int) -> Line | None:
         leg, kind, buyer = call.intent.leg("wallet"), Kind.ACTIVATION, wallet.subscriber_id
@@ -106,7 +106,7 @@ class ActivationRound(Round[ActivationCall, Sale, Activation]):
         self.booking.drafts.append(line := draft_line(leg, kind, wallet, Account.SALES, price))
         return line
 
-    def store(self, drafts: Sequence[Sale]) -> list[Activation]:
+    def store(self, drafts: Sequence[PaidOffer]) -> list[Activation]:
         fix_terms(sale.offer.plan for sale in drafts)
         self.booking.post()
         self.booking.assign_payments()
