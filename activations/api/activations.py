@@ -14,7 +14,7 @@ from core.errors import Invalid
 from core.text import fold
 from invoices.results import RefundResult, refund_result
 from tenants.roles import Action
-from wallets.api.money import DrawerSerializer, TenderSerializer
+from wallets.api.money import TENDER_FIELDS, DrawerSerializer, TenderSerializer
 from wallets.api.users import SubscriberHistoryFilters
 from wallets.models import CASH
 from wallets.tenders import Tender
@@ -65,7 +65,7 @@ class ActivationSerializer(ModelOutputSerializer):
 
 def read_tender(call: ApiCall) -> Tender | None:
     """How the caller took the money, if `pay_with` is `manager`."""
-    given = call.given("method", "reference", "corrects", "paid_at")
+    given = call.given(*TENDER_FIELDS)
     if call.data["pay_with"] == PayWith.MANAGER:
         return Tender.given(call.actor, **given)
     if fold(given.pop("method", "")) not in ("", CASH) or any(given.values()):

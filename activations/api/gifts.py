@@ -15,7 +15,7 @@ from web.api.fields import InstantField, WholeNumberField
 from web.api.generics import ApiDetailView, ApiListView
 from web.api.serializers import KeyedSerializer, ModelOutputSerializer
 from web.api.views import ApiCall, ApiView, operation
-from web.api.wire import json_response
+from web.api.wire import accepted_response, json_response
 
 
 class GiftSerializer(KeyedSerializer):
@@ -86,8 +86,7 @@ class Outages(ApiListView):
     def post(self, call: ApiCall) -> HttpResponse:
         """Give everyone back the time that their plan ran inside an outage that is over."""
         outcome = record_outage(call.actor, **call.data)
-        status = 200 if outcome.replay else 202
-        return json_response(outage_result(outcome), status, replay=outcome.replay)
+        return accepted_response(outage_result(outcome), replay=outcome.replay)
 
 
 class OneOutage(ApiDetailView):

@@ -17,7 +17,7 @@ from web.api.fields import KeyField
 from web.api.generics import ApiDetailView, ApiListView
 from web.api.serializers import DateRangeSerializer, KeyedSerializer, ModelOutputSerializer
 from web.api.views import ApiCall, ApiView, operation
-from web.api.wire import json_response
+from web.api.wire import accepted_response
 from web.downloads import CONTENT_TYPES, attachment
 
 
@@ -57,7 +57,7 @@ FILE_ORDER_RESPONSES = {202: FileResult, 200: FileResult}
 def file_order_response(outcome: Outcome[Any]) -> HttpResponse:
     record, replay = outcome.record, outcome.replay
     result = FileResult(id=record.id, request_id=record.request_id, replay=replay)
-    return json_response(result, 200 if replay else 202, replay=replay)
+    return accepted_response(result, replay=replay)
 
 
 def download_responses(*extensions: str) -> dict[Any, Any]:

@@ -13,13 +13,13 @@ from cards.services import redeem
 from core.errors import Invalid
 from core.once import Outcome
 from tenants.roles import Action
-from wallets.api.money import TenderSerializer
+from wallets.api.money import TENDER_FIELDS, TenderSerializer
 from wallets.tenders import Tender
 from web.api.fields import AmountField, DateOrInstantField, TextField, WholeNumberField
 from web.api.generics import ApiListView
 from web.api.serializers import KeyedSerializer, ModelOutputSerializer, OutputSerializer
 from web.api.views import ApiCall, ApiView, operation
-from web.api.wire import json_response
+from web.api.wire import accepted_response, json_response
 
 MAX_TYPED_CODE_LENGTH = 200
 BATCH_RESPONSES = {202: results.BatchResult, 200: results.BatchResult}
@@ -62,6 +62,11 @@ class RedeemingSerializer(KeyedSerializer):
     )
 
 
+def _expected_count_field() -> WholeNumberField:
+    help_text = "Refuse with `offer_changed` unless this many cards would be voided."
+    return WholeNumberField(required=False, min_value=0, help_text=help_text)
+
+
 class VoidingSerializer(KeyedSerializer):
     first_position = WholeNumberField(
         required=False, help_text="The number that ends the first serial."
@@ -69,11 +74,7 @@ class VoidingSerializer(KeyedSerializer):
     last_position = WholeNumberField(
         required=False, help_text="The number that ends the last serial."
     )
-    expected_count = WholeNumberField(
-        required=False,
-        min_value=0,
-        help_text="Refuse with `offer_changed` unless this many cards would be voided.",
-    )
+    expected_count = _expected_count_field()
 
 
 class CardSaleSerializer(TenderSerializer):
@@ -83,11 +84,7 @@ class CardSaleSerializer(TenderSerializer):
 
 
 class CardWriteOffSerializer(KeyedSerializer):
-    expected_count = WholeNumberField(
-        required=False,
-        min_value=0,
-        help_text="Refuse with `offer_changed` unless this many cards would be voided.",
-    )
+    expected_count = _expected_count_field()
 
 
 class CountsSerializer(OutputSerializer):
@@ -138,8 +135,7 @@ class CardBatches(ApiListView):
     def post(self, call: ApiCall) -> HttpResponse:
         """Pay for a batch of cards, which the worker then makes."""
         outcome = batches.order_batch(call.actor, **call.data)
-        status = 200 if outcome.replay else 202
-        return json_response(results.batch_result(outcome), status, replay=outcome.replay)
+        return accepted_response(results.batch_result(outcome), replay=outcome.replay)
 
 
 class OneCardBatch(ApiView):
@@ -192,8 +188,7 @@ class BatchSale(ApiView):
     )
     def post(self, call: ApiCall, batch_id: int) -> HttpResponse:
         """Book the face value of a range of the ISP's own cards as money taken."""
-        paid = call.given("method", "reference", "corrects", "paid_at")
-        tender = Tender.given(call.actor, **paid)
+        tender = Tender.given(call.actor, **call.given(*TENDER_FIELDS))
         details = call.given("request_id", "first_position", "last_position", "note")
         outcome = sales.sell_cards(call.actor, batch_id=batch_id, tender=tender, **details)
         return json_response(results.sale_result(call.currency, outcome), replay=outcome.replay)

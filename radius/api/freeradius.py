@@ -20,7 +20,7 @@ from radius.packets import (
 )
 from tenants.roles import Action
 from web.api.views import ApiCall, ApiView, operation
-from web.api.wire import MAX_BODY_BYTES, TooLarge, json_response
+from web.api.wire import json_response
 
 ATTRIBUTES = OpenApiTypes.OBJECT
 
@@ -79,10 +79,7 @@ class RadiusRouter(ApiView):
 
 
 def _read_packet(call: ApiCall) -> Packet:
-    body = call.request._request.read(MAX_BODY_BYTES + 1)
-    if len(body) > MAX_BODY_BYTES:
-        raise TooLarge("The body is over 1 MiB.")
-    return Packet(body)
+    return Packet(call.request._request.read())  # the middleware has limited its size
 
 
 def _rejection_response(rejection: Rejection) -> HttpResponse:

@@ -22,6 +22,7 @@ from web.api.views import ApiCall, ApiView, operation
 from web.api.wire import json_response
 
 MAX_BULK_DEPOSITS = 1000
+TENDER_FIELDS = ("method", "reference", "corrects", "paid_at")  # what `Tender.given` takes
 MONEY_RESPONSES = {200: MoneyResult}
 
 

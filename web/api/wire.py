@@ -56,3 +56,8 @@ def json_response(data: Any, status: int = 200, *, replay: bool = False) -> Http
     if replay:
         response["Idempotent-Replayed"] = "true"
     return response
+
+
+def accepted_response(data: Any, *, replay: bool) -> HttpResponse:
+    """For work that finishes later: 202 the first time, and 200 for a replay."""
+    return json_response(data, 200 if replay else 202, replay=replay)

@@ -16,7 +16,7 @@ from web.api.filters import ChoiceFilter, FilterSet, NumberFilter
 from web.api.generics import ApiDetailView, ApiListView
 from web.api.serializers import KeyedSerializer, ModelOutputSerializer
 from web.api.views import ApiCall, ApiView, operation
-from web.api.wire import json_response
+from web.api.wire import accepted_response, json_response
 from web.hosts import origin_of
 
 PLAN_TERMS = ("expected_price", "replace_plan", "credit_unused")
@@ -86,8 +86,7 @@ class Checkouts(ApiListView):
             origin=origin_of(call.request._request),
             **call.given("request_id", "provider_id", "amount", "phone", "note"),
         )
-        status = 200 if outcome.replay else 202
-        return json_response(checkout_result(outcome), status, replay=outcome.replay)
+        return accepted_response(checkout_result(outcome), replay=outcome.replay)
 
 
 class OneCheckout(ApiDetailView):
