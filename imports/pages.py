@@ -31,7 +31,7 @@ from web.pages.uploads import (
     UploadPage,
     columns_read,
     first_rows,
-    why_unreadable,
+    unreadable_notice,
 )
 
 NOT_READ = (" ", _("Not read"))  # a blank header turns a column off
@@ -96,7 +96,7 @@ class PreviewImport(UploadedFilePage):
                 dry_run=self.request.method != "POST",
             )
         except Invalid as error:
-            problem = why_unreadable(error, _("Settle it below."))
+            problem = unreadable_notice(error, _("Settle it below."))
             return self.render(problem, self._settings(is_open=True), status=400)
         if report.stored:
             return self._finish(report)

@@ -14,7 +14,7 @@ from web.pages.base import Page
 from web.pages.list_page import ListPage
 from web.pages.registry import Menu, Place, Section, page, panel
 
-ON_HOME = 6
+ROWS_ON_HOME = 6
 SOONEST_FIRST = ("expires_at", "id")
 
 
@@ -76,6 +76,8 @@ class Expiring(ListPage):
 
 @panel(Place.HOME, order=70)
 def expiring_soon(page: Page) -> str:
-    rows = expiring(page.actor).order_by(*SOONEST_FIRST)[:ON_HOME]
+    rows = expiring(page.actor).order_by(*SOONEST_FIRST)[:ROWS_ON_HOME]
     table = ui.table(_columns(page), rows, empty=Expiring.empty)
-    return ui.card(Expiring.title, table, actions=[page.button("expiring", label=_("See all"))])
+    return ui.card(
+        Expiring.title, table, header_buttons=[page.button("expiring", label=_("See all"))]
+    )

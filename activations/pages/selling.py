@@ -21,7 +21,7 @@ from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.pages import naming
 from wallets.pages.subjects import AboutSubscriber
-from wallets.pages.tender_fields import PaymentForm, TakesPayment, own_wallet_pays
+from wallets.pages.tender_fields import PaymentForm, TakesPayment, own_wallet_reminder
 from wallets.tenders import Tender
 from web.pages import formats, ui
 from web.pages.base import url
@@ -180,12 +180,12 @@ class Renew(TakesPayment, Activate):
 
     def get_intro(self) -> ui.Text:
         untouched = _("The payment buys the plan. Nothing is taken from the subscriber's wallet.")
-        return own_wallet_pays(self.actor) or untouched
+        return own_wallet_reminder(self.actor) or untouched
 
     def review(self, data: dict[str, Any]) -> ui.Text:
         price = self.offers[data["plan_id"]].price
         return ui.join(
-            [self.already_reported(self.subscriber.id, data, price), super().review(data)]
+            [self.already_reported_warning(self.subscriber.id, data, price), super().review(data)]
         )
 
     def tender_for(self, data: dict[str, Any]) -> Tender:

@@ -101,7 +101,7 @@ class Duplicates(Page):
         ]
         title = ui.isolated(reason_for(lines).label, f"{len(lines)} × {formats.money(kept.amount)}")
         settle = self.button("duplicates_dismiss", lines=",".join(str(line.id) for line in lines))
-        return ui.card(title, ui.table(columns, lines), actions=[settle])
+        return ui.card(title, ui.table(columns, lines), header_buttons=[settle])
 
 
 class DismissForm(forms.Form):

@@ -20,7 +20,7 @@ from web.pages.fields import PeriodForm, set_choices
 from web.pages.keyed import KeyedPage
 from web.pages.registry import Menu, Section, page
 
-MOST_ROWS_COUNTED = 100_000
+MAX_PREVIEW_COUNT = 100_000
 
 
 @page("exports/", "exports")
@@ -81,19 +81,18 @@ class OrderExport(KeyedPage[Export]):
     def prepare(self, form: forms.BaseForm) -> None:
         if not self.actor.may(Action.AUDIT):
             for name, hidden in (("kind", ExportKind.LEDGER), ("format", ExportFormat.JOURNAL)):
-                set_choices(
-                    form, name, [(v, label) for v, label in type(hidden).choices if v != hidden]
-                )
+                allowed = [(v, label) for v, label in type(hidden).choices if v != hidden]
+                set_choices(form, name, allowed)
 
     def review(self, data: dict[str, Any]) -> ui.Text:
         kind, days = data["kind"], {"start": data["first_day"], "end": data["last_day"]}
         bounds = bounds_of(self.actor, kind=kind, format=data["format"], **days)
         contents = []
         if kind in SHEETS:
-            count = rows_to_export(self.actor, kind, *bounds)[: MOST_ROWS_COUNTED + 1].count()
-            over = _("over %(count)s") % {"count": formats.number(MOST_ROWS_COUNTED)}
+            count = rows_to_export(self.actor, kind, *bounds)[: MAX_PREVIEW_COUNT + 1].count()
+            over = _("over %(count)s") % {"count": formats.number(MAX_PREVIEW_COUNT)}
             contents = [
-                (_("Rows"), over if count > MOST_ROWS_COUNTED else formats.number(count)),
+                (_("Rows"), over if count > MAX_PREVIEW_COUNT else formats.number(count)),
                 (_("Columns"), ", ".join(SHEETS[kind][1](self.actor))),
             ]
         return ui.facts(

@@ -17,7 +17,7 @@ from books.pages import takings
 from books.pages.reconciliation import seal_text, verdict
 from books.pages.report_parts import (
     INDIGO,
-    MOST_LABELS,
+    MAX_CHART_LABELS,
     TEAL,
     bar_chart,
     days_text,
@@ -108,7 +108,9 @@ class MonthEnd(AboutMonth):
         done = _("Nothing waits: no suspense, open shift, expired card or statement row.")
         listed = ui.table(columns, rows) if rows else ui.notice(done, tone="good")
         checks = [self.button(name) for name in ("statement", "duplicates", "reconcile")]
-        return ui.card(_("Still open"), listed, verdict(last_check(self.actor)), actions=checks)
+        return ui.card(
+            _("Still open"), listed, verdict(last_check(self.actor)), header_buttons=checks
+        )
 
     def open_rows(self, items: month_end.OpenItems) -> Iterator[tuple[str, str, str]]:
         if count := items.unassigned_payments:
@@ -147,7 +149,7 @@ class MonthEnd(AboutMonth):
         days = [first + DAY * n for n in range((last - first).days + 1)]
         taken = [(short_day(day), by_day.get(day, 0)) for day in days]
         earned = [(row.label, row.amounts[2]) for row in tables.revenue(reports).rows]
-        best = sorted(earned, key=lambda bar: -bar[1])[:MOST_LABELS]
+        best = sorted(earned, key=lambda bar: -bar[1])[:MAX_CHART_LABELS]
         revenue = reports.revenue
         figures = ui.stats(
             ui.stat(_("Money taken"), money(sum(by_day.values())), _("Less what was paid out")),

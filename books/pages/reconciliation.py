@@ -101,7 +101,7 @@ class Reconcile(FormPage):
 
 
 def _panel(page: Page, last: Reconciliation) -> str:
-    return ui.card(_("The books"), verdict(last), actions=[page.button("reconcile")])
+    return ui.card(_("The books"), verdict(last), header_buttons=[page.button("reconcile")])
 
 
 @panel(Place.HOME, order=4, action=Action.AUDIT)

@@ -18,7 +18,7 @@ from web.pages.base import Page
 
 TEAL, INDIGO = "#0d9488", "#6366f1"
 GREY = "#8b95a3"  # readable on light and on dark
-MOST_LABELS = 5
+MAX_CHART_LABELS = 5
 CHART_OPTIONS: dict[str, Any] = {
     "animation": False,
     "maintainAspectRatio": False,
@@ -27,7 +27,7 @@ CHART_OPTIONS: dict[str, Any] = {
     "scales": {
         "x": {
             "grid": {"display": False},
-            "ticks": {"color": GREY, "maxRotation": 0, "maxTicksLimit": MOST_LABELS},
+            "ticks": {"color": GREY, "maxRotation": 0, "maxTicksLimit": MAX_CHART_LABELS},
         },
         "y": {"border": {"display": False}, "ticks": {"color": GREY, "maxTicksLimit": 5}},
     },
@@ -96,7 +96,7 @@ def bar_chart(page: Page, title: str, colour: str, bars: Sequence[tuple[str, int
     series = {"label": currency.code, "data": heights, "backgroundColor": colour, "borderRadius": 3}
     data = {"labels": [label for label, _amount in bars], "datasets": [series]}
     options = deepcopy(CHART_OPTIONS)
-    if len(bars) <= MOST_LABELS:
+    if len(bars) <= MAX_CHART_LABELS:
         options["scales"]["x"]["ticks"] |= {"autoSkip": False, "maxRotation": 45}
     chart = page.include(
         "unfold/components/chart/bar.html",

@@ -124,15 +124,10 @@ class Takings(LineList):
         return parts
 
     def rows(self) -> QuerySet[Line]:
-        period = self.period()
-        lines = visible_lines(self.actor).filter(
-            takings_lines(self.actor, period, self.manager_id())
-        )
-        return (
-            lines.filter(method_filter(period, self.filters["method"]))
-            if self.filters["method"]
-            else lines
-        )
+        period, method = self.period(), self.filters["method"]
+        taken = takings_lines(self.actor, period, self.manager_id())
+        lines = visible_lines(self.actor).filter(taken)
+        return lines.filter(method_filter(period, method)) if method else lines
 
 
 @panel(Place.HOME, order=20, action=Action.CLOSE_SHIFTS)
@@ -141,8 +136,8 @@ def own_takings(page: Page) -> str:
         return ""
     today = Calendar.of(page.actor.tenant).today()
     report = takings(page.actor, today, today)
-    actions = [page.button("shift_close"), page.button("takings", label=_("See each payment"))]
+    buttons = [page.button("shift_close"), page.button("takings", label=_("See each payment"))]
     table = by_method(report.period, report.rows)
     return ui.join(
-        [_figures(report.rows), ui.card(_("What you took today"), table, actions=actions)]
+        [_figures(report.rows), ui.card(_("What you took today"), table, header_buttons=buttons)]
     )

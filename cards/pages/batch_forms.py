@@ -20,7 +20,7 @@ from core.text import one_line
 from tenants.roles import Action
 from wallets.models import Account
 from wallets.pages.lines import sides
-from wallets.pages.tender_fields import own_wallet_pays
+from wallets.pages.tender_fields import own_wallet_reminder
 from web.pages import formats, ui
 from web.pages.base import url
 from web.pages.fields import (
@@ -77,7 +77,7 @@ class OrderBatch(KeyedPage[Batch]):
     back_to = "batches"
 
     def get_intro(self) -> ui.Text:
-        return own_wallet_pays(self.actor)
+        return own_wallet_reminder(self.actor)
 
     def prepare(self, form: forms.BaseForm) -> None:
         offer_rows(form, "plan_id", plans_on_sale(self.actor))

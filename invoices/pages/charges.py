@@ -20,7 +20,7 @@ from wallets.pages.tender_fields import (
     PaymentForm,
     TakesPayment,
     offer_drawers,
-    own_wallet_pays,
+    own_wallet_reminder,
 )
 from web.pages import ui
 from web.pages.base import Page, row_in_url, url
@@ -63,7 +63,7 @@ class AddCharge(AboutSubscriber, TakesPayment, KeyedPage[Charge]):
     record_model = Charge
 
     def get_intro(self) -> ui.Text:
-        return own_wallet_pays(self.actor) or _("Sells something once, with an invoice.")
+        return own_wallet_reminder(self.actor) or _("Sells something once, with an invoice.")
 
     def parts(self) -> Sequence[ui.Text]:
         return [self.subscriber_figures()]
@@ -76,7 +76,7 @@ class AddCharge(AboutSubscriber, TakesPayment, KeyedPage[Charge]):
     def review(self, data: dict[str, Any]) -> ui.Text:
         if data["pay_with"] != ChargePayer.MANAGER:
             return ""
-        return self.already_reported(self.subscriber.id, data, data["amount"])
+        return self.already_reported_warning(self.subscriber.id, data, data["amount"])
 
     def operate(self, data: dict[str, Any]) -> Outcome[Charge]:
         return charge(

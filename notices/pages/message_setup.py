@@ -88,7 +88,7 @@ class MessageSetup(AboutMessages):
         if tenant.quiet_from_hour == tenant.quiet_until_hour:
             said = _("Reminders go at any hour.")
         edit = self.button("quiet_hours_edit", label=_("Edit"))
-        return ui.card(QuietHours.title, ui.paragraph(said % hours), actions=[edit])
+        return ui.card(QuietHours.title, ui.paragraph(said % hours), header_buttons=[edit])
 
     def _texts(self) -> str:
         def occasion(text: TextPreview) -> str:
@@ -106,7 +106,7 @@ class MessageSetup(AboutMessages):
             for code, label in Language.choices
         ]
         table = ui.table(columns, previews(self.actor.tenant, self.language))
-        return ui.card(_("Texts"), table, actions=languages)
+        return ui.card(_("Texts"), table, header_buttons=languages)
 
 
 class ChannelForm(forms.Form):

@@ -19,7 +19,7 @@ from web.pages.list_page import ListPage
 from web.pages.paging import NEWEST_FIRST
 from web.pages.registry import Menu, Place, Section, page, panel
 
-ON_SUBSCRIBER_PAGE = 3
+RECENT_MESSAGES = 3
 TONES: dict[str, ui.Tone] = {
     MessageStatus.SENT: "good",
     MessageStatus.FAILED: "bad",
@@ -91,7 +91,7 @@ class Messages(ListPage):
 def latest_messages(page: AboutSubscriber) -> str:
     theirs = listed_messages(page.actor).filter(subscriber=page.subscriber).order_by("-id")
     see_all = page.button("messages", label=_("See all"), subscriber=page.subscriber.id)
-    latest = with_display_texts(page.actor.tenant, theirs[:ON_SUBSCRIBER_PAGE])
+    latest = with_display_texts(page.actor.tenant, theirs[:RECENT_MESSAGES])
     return ui.results(Messages.title, _columns(), latest, see_all)
 
 

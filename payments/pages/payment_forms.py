@@ -25,7 +25,12 @@ from payments.suggestions import likely_lines
 from tenants.roles import Action
 from wallets.models import Line
 from wallets.pages import naming
-from wallets.pages.tender_fields import WalletChoiceForm, booked_as, chosen_wallet, offer_wallets
+from wallets.pages.tender_fields import (
+    WalletChoiceForm,
+    booking_summary,
+    chosen_wallet,
+    offer_wallets,
+)
 from web.pages import formats, ui
 from web.pages.base import row_in_url, url
 from web.pages.fields import AmountField, ExpectedField, NoteField, ReasonForm
@@ -68,7 +73,7 @@ class PaymentEntryPage(AboutPayment, EntryPage):
     def add_refusal(self, refusal: DomainError) -> None:
         super().add_refusal(refusal)
         if line_id := refusal.details.get("journal_id"):
-            self.form.add_error(None, booked_as(self.actor, Line.find(self.actor, line_id)))
+            self.form.add_error(None, booking_summary(self.actor, Line.find(self.actor, line_id)))
 
 
 class AssignForm(WalletChoiceForm):
@@ -100,7 +105,9 @@ class AssignPayment(PaymentEntryPage):
         subscriber_id = wallet.get("subscriber_id")
         typed = likely_lines(self.actor, self.payment, [subscriber_id] if subscriber_id else [])
         warning = _("If that is this very payment, link the two instead, or it will count twice.")
-        warnings = [ui.notice(booked_as(self.actor, line), warning, tone="warn") for line in typed]
+        warnings = [
+            ui.notice(booking_summary(self.actor, line), warning, tone="warn") for line in typed
+        ]
         facts = ui.facts(
             (_("Payment"), self.payment.reference),
             (_("Amount"), money(self.payment.remaining)),
@@ -178,7 +185,9 @@ class LinkPayment(PaymentEntryPage):
             (_("Reported"), ui.isolated(self.payment.method, self.payment.reference)),
             (
                 _("Typed"),
-                ui.two_lines(ui.isolated(line.method, line.reference), booked_as(self.actor, line)),
+                ui.two_lines(
+                    ui.isolated(line.method, line.reference), booking_summary(self.actor, line)
+                ),
             ),
         )
 

@@ -15,7 +15,7 @@ from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.models import Line
 from wallets.pages import naming
-from wallets.pages.tender_fields import booked_as
+from wallets.pages.tender_fields import booking_summary
 from web.pages import formats, ui
 from web.pages.base import Page, row_in_url, url
 from web.pages.formats import money
@@ -125,7 +125,7 @@ def suggested_assignments(page: Page, payment: Payment) -> str:
     choices: list[dict[str, Any]] = [
         {
             "label": _("It is receipt %(number)d") % {"number": line.id},
-            "why": booked_as(actor, line),
+            "why": booking_summary(actor, line),
             "action": _keyed_url("payment_link", payment),
             "fields": {"line_id": line.id},
         }
@@ -163,7 +163,7 @@ def _conflict_choice(page: Page, payment: Payment, line: Line) -> dict[str, Any]
     """A line that has the payment's reference but cannot be the payment."""
     if not Line.visible_to(page.actor).filter(id=line.id).exists():
         return {"why": _("Its reference is on a manager's line, so an owner must settle it.")}
-    choice: dict[str, Any] = {"why": booked_as(page.actor, line)}
+    choice: dict[str, Any] = {"why": booking_summary(page.actor, line)}
     if line.source and line.source.manager and page.actor.may(Action.FUND):
         reseller = line.source.manager
         choice |= {

@@ -35,7 +35,7 @@ from web.pages.list_page import ListPage
 from web.pages.registry import Menu, Place, Section, page, panel
 
 INBOX_SIZE = 20
-MOST_FOUND = 10
+MAX_SEARCH_RESULTS = 10
 
 
 class PaymentFilters(PeriodForm):
@@ -189,8 +189,10 @@ def waiting_in_suspense(home: Page) -> str:
 @panel(Place.SEARCH, order=20)
 def found_payments(search: Any) -> str:
     payments = listed_payments(queries.filter_payments(search.actor, search=search.typed))
-    rows = list(payments.order_by("-id")[: MOST_FOUND + 1])
-    see_all = len(rows) > MOST_FOUND and search.button(
+    rows = list(payments.order_by("-id")[: MAX_SEARCH_RESULTS + 1])
+    see_all = len(rows) > MAX_SEARCH_RESULTS and search.button(
         "payments", label=_("See all"), search=search.typed[:200]
     )
-    return ui.results(_("Payments"), payment_columns(search.actor), rows[:MOST_FOUND], see_all)
+    return ui.results(
+        _("Payments"), payment_columns(search.actor), rows[:MAX_SEARCH_RESULTS], see_all
+    )

@@ -22,7 +22,7 @@ from web.pages.registry import Place, panel
 CHART_DAYS = 30
 RECENT = 5
 
-WHY_NOT: dict[str, ui.Text] = {
+REJECT_TEXTS: dict[str, ui.Text] = {
     RejectReason.WRONG_PASSWORD: _("The password was wrong."),
     RejectReason.DISABLED: _("They are disabled."),
     RejectReason.NO_PLAN: _("They have no plan."),
@@ -55,7 +55,7 @@ def _can_connect_notice(page: AboutSubscriber, devices_online: int) -> str:
         why_not = _("They have no password. Edit the subscriber to give them one.")
         return ui.notice(_("Cannot connect."), why_not, tone="warn")
     if obstacle := account_reject_reason(subscriber, page.subscription, clock.now()):
-        return ui.notice(_("Cannot connect."), WHY_NOT[obstacle], tone="warn")
+        return ui.notice(_("Cannot connect."), REJECT_TEXTS[obstacle], tone="warn")
     if plan and devices_online >= plan.devices:
         return ui.paragraph(_("Another device cannot connect: the plan allows no more at once."))
     if subscriber.walk_in:
@@ -64,7 +64,7 @@ def _can_connect_notice(page: AboutSubscriber, devices_online: int) -> str:
 
 
 def _why_refused(login: RefusedLogin) -> ui.Text:
-    return WHY_NOT.get(login.reason, login.get_reason_display())
+    return REJECT_TEXTS.get(login.reason, login.get_reason_display())
 
 
 @panel(Place.SUBSCRIBER, order=29)
@@ -88,7 +88,9 @@ def use_and_sessions(page: AboutSubscriber) -> str:
         return ""
     see_all = page.button("sessions", page.subscriber.id, label=_("See all"))
     table = ui.table(session_columns(page), recent)
-    return ui.join([_chart(page), ui.card(SubscriberSessions.title, table, actions=[see_all])])
+    return ui.join(
+        [_chart(page), ui.card(SubscriberSessions.title, table, header_buttons=[see_all])]
+    )
 
 
 def _chart(page: AboutSubscriber) -> str:

@@ -177,10 +177,10 @@ class AboutRouter(Page):
     def subject_link(self) -> ui.Link:
         return ui.Link(self.router.name, url("router", self.router.id))
 
-    def setup_card(self, server: RadiusServer, *actions: ui.Text) -> str:
+    def setup_card(self, server: RadiusServer, *header_buttons: ui.Text) -> str:
         where = ui.paragraph(WHERE_TO_PASTE[self.router.kind])
         lines = ui.pre(setup_lines(self.router, server))
-        return ui.card(_("Lines to paste"), where, lines, actions=actions)
+        return ui.card(_("Lines to paste"), where, lines, header_buttons=header_buttons)
 
 
 @page("routers/<int:router_id>/", "router")

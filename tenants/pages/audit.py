@@ -9,7 +9,7 @@ from django_filters import CharFilter
 
 from core.text import fold_for_search
 from tenants.models import AuditEntry, Manager
-from tenants.pages.audit_words import action_in_words, details_in_words, names_in
+from tenants.pages.audit_words import action_text, detail_texts, referenced_row_names
 from tenants.roles import Action
 from wallets.pages.naming import manager_name
 from web.pages import ui
@@ -38,7 +38,7 @@ class AuditFilters(PeriodFilters):
         """The entries whose action, as it is shown or as it is stored, has every typed word."""
         words = fold_for_search(typed).split()
         actions = rows.values_list("action", flat=True).distinct()
-        texts = {each: fold_for_search(f"{action_in_words(each)} {each}") for each in actions}
+        texts = {each: fold_for_search(f"{action_text(each)} {each}") for each in actions}
         fitting = [each for each, text in texts.items() if all(word in text for word in words)]
         return rows.filter(action__in=fitting)
 
@@ -56,7 +56,7 @@ class AuditLog(ListPage):
         return AuditEntry.visible_to(self.actor).select_related("actor")
 
     def prefetch(self, rows: list[AuditEntry]) -> None:
-        self.names = names_in(self.actor, rows)
+        self.names = referenced_row_names(self.actor, rows)
 
     def columns(self) -> Sequence[ui.Column]:
         def who(entry: AuditEntry) -> str:
@@ -65,13 +65,13 @@ class AuditLog(ListPage):
             return manager_name(self.actor, entry.actor)
 
         def details(entry: AuditEntry) -> str:
-            return ui.isolated(*details_in_words(self.actor, entry, self.names))
+            return ui.isolated(*detail_texts(self.actor, entry, self.names))
 
         channel = ui.Column(_("Channel"), lambda entry: entry.actor and entry.get_channel_display())
         return [
             ui.Column(
                 _("What"),
-                lambda entry: action_in_words(entry.action),
+                lambda entry: action_text(entry.action),
                 below=[ui.time_column(_("When"))],
                 sort=NEWEST_FIRST,
             ),

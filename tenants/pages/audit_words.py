@@ -86,11 +86,11 @@ _LABELS = {
 }
 
 
-def action_in_words(action: str) -> str:
+def action_text(action: str) -> str:
     return str(ACTIONS.get(action) or _plain(action))
 
 
-def names_in(actor: Actor, entries: list[AuditEntry]) -> Names:
+def referenced_row_names(actor: Actor, entries: list[AuditEntry]) -> Names:
     """The rows that these entries' details point to, in one query for each table."""
     ids: dict[type[TenantOwned], set[int]] = defaultdict(set)
     for entry in entries:
@@ -106,16 +106,16 @@ def names_in(actor: Actor, entries: list[AuditEntry]) -> Names:
     }
 
 
-def details_in_words(actor: Actor, entry: AuditEntry, names: Names) -> list[str]:
+def detail_texts(actor: Actor, entry: AuditEntry, names: Names) -> list[str]:
     fields, said = _fields_of(entry), []
     for name, value in audit.visible_details(actor, entry).items():
         field = fields.get(name)
         words = {
             "label": _LABELS.get(name) or (capfirst(field.verbose_name) if field else _plain(name)),
-            "new": _value_in_words(names, field, name, value),
+            "new": _value_text(names, field, name, value),
         }
         if name in entry.before:
-            words["old"] = _value_in_words(names, field, name, entry.before[name])
+            words["old"] = _value_text(names, field, name, entry.before[name])
             said.append(_("%(label)s: from %(old)s to %(new)s") % words)
         else:
             said.append(_("%(label)s: %(new)s") % words)
@@ -129,7 +129,7 @@ def _fields_of(entry: AuditEntry) -> dict[str, Any]:
     return {field.attname: field for table in tables for field in table._meta.fields}
 
 
-def _value_in_words(names: Names, field: Any, name: str, value: Any) -> str:
+def _value_text(names: Names, field: Any, name: str, value: Any) -> str:
     if isinstance(value, bool):
         return str(_("yes") if value else _("no"))
     if value in (None, "", [], {}):

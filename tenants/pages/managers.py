@@ -108,7 +108,9 @@ class ManagerPage(AboutManager):
         ]
         live = Token.visible_to(self.actor).filter(manager=self.manager, revoked_at=None)
         table = ui.table(columns, live.order_by("id"), empty=_("No program acts as this manager."))
-        return ui.card(_("API tokens"), table, actions=[self.button("token_add", self.manager.id)])
+        return ui.card(
+            _("API tokens"), table, header_buttons=[self.button("token_add", self.manager.id)]
+        )
 
 
 class ManagerForm(forms.Form):

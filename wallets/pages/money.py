@@ -13,13 +13,13 @@ from wallets.debts import write_off
 from wallets.models import Line
 from wallets.pages.lines import LinePage
 from wallets.pages.naming import subscriber_cell
-from wallets.pages.subjects import AboutSubscriber, subscriber_called
+from wallets.pages.subjects import AboutSubscriber, subscriber_by_username
 from wallets.pages.tender_fields import (
     AmountForm,
     DepositForm,
     TakesPayment,
     WithdrawalForm,
-    own_wallet_pays,
+    own_wallet_reminder,
 )
 from wallets.queries import unspent_cash
 from web.pages import ui
@@ -41,10 +41,10 @@ class Deposit(TakesPayment, WalletPage):
     form_class = DepositForm
 
     def get_intro(self) -> ui.Text:
-        return own_wallet_pays(self.actor)
+        return own_wallet_reminder(self.actor)
 
     def review(self, data: dict[str, Any]) -> ui.Text:
-        return self.already_reported(self.subscriber.id, data, data["amount"])
+        return self.already_reported_warning(self.subscriber.id, data, data["amount"])
 
     def operate(self, data: dict[str, Any]) -> Outcome[Line]:
         return services.deposit(
@@ -101,7 +101,7 @@ class Transfer(WalletPage):
             (pgettext("party", "From"), subscriber_cell(self.actor, self.subscriber)),
             (
                 pgettext("party", "To"),
-                subscriber_cell(self.actor, subscriber_called(self.actor, data["to"], "to")),
+                subscriber_cell(self.actor, subscriber_by_username(self.actor, data["to"], "to")),
             ),
             (_("Amount"), money(data["amount"])),
             (_("Note"), data["note"]),
@@ -112,7 +112,7 @@ class Transfer(WalletPage):
             self.actor,
             request_id=self.key,
             subscriber_id=self.subscriber.id,
-            to_subscriber_id=subscriber_called(self.actor, data["to"], "to").id,
+            to_subscriber_id=subscriber_by_username(self.actor, data["to"], "to").id,
             amount=data["amount"],
             note=data["note"],
         )

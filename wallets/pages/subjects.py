@@ -18,7 +18,7 @@ from web.pages import paging, ui
 from web.pages.base import Page, row_in_url, url
 from web.pages.formats import money
 
-MOST_NAMED = 20
+MAX_NAMES_SHOWN = 20
 
 
 class AboutSubscriber(Page):
@@ -52,7 +52,7 @@ class AboutManager(Page):
         return ui.Link(self.manager.username, url("manager", self.manager.id))
 
 
-def subscriber_called(actor: Actor, username: str, field: str) -> Subscriber:
+def subscriber_by_username(actor: Actor, username: str, field: str) -> Subscriber:
     """The subscriber whose username was typed into `field`."""
     subscriber = Subscriber.visible_to(actor).filter(username_key=fold(username)).first()
     if subscriber is None:
@@ -93,7 +93,7 @@ class AboutSelectedSubscribers(Page):
 
 
 def _names(subscribers: list[Subscriber]) -> str:
-    names = ", ".join(subscriber.username for subscriber in subscribers[:MOST_NAMED])
-    if (more := len(subscribers) - MOST_NAMED) > 0:
+    names = ", ".join(subscriber.username for subscriber in subscribers[:MAX_NAMES_SHOWN])
+    if (more := len(subscribers) - MAX_NAMES_SHOWN) > 0:
         return _("%(names)s and %(count)d more") % {"names": names, "count": more}
     return names

@@ -15,7 +15,7 @@ from tenants.models import Manager
 from tenants.roles import Action, Role
 from wallets.models import CASH, GOODWILL, MAX_REFERENCE_LENGTH, Line, PaymentMethod
 from wallets.pages import naming
-from wallets.pages.subjects import subscriber_called
+from wallets.pages.subjects import subscriber_by_username
 from wallets.queries import spendable
 from wallets.tenders import Tender
 from web.pages import formats, ui
@@ -135,7 +135,9 @@ class TakesPayment(FormPage):
             self.actor, data["method"], data["reference"], None, data.get("paid_at")
         )
 
-    def already_reported(self, subscriber_id: int, data: dict[str, Any], amount: int) -> str:
+    def already_reported_warning(
+        self, subscriber_id: int, data: dict[str, Any], amount: int
+    ) -> str:
         """For `review`: a warning if a provider has reported what may be this very payment."""
         alike = reported_lookalikes(self.actor, subscriber_id, self.tender(data), amount)
         warning = gettext(
@@ -158,7 +160,7 @@ class TakesPayment(FormPage):
     def add_refusal(self, refusal: DomainError) -> None:
         super().add_refusal(refusal)
         if line_id := refusal.details.get("journal_id"):
-            self.form.add_error(None, booked_as(self.actor, Line.find(self.actor, line_id)))
+            self.form.add_error(None, booking_summary(self.actor, Line.find(self.actor, line_id)))
 
 
 def offer_methods(form: forms.BaseForm, actor: Actor, *, goodwill: bool = True) -> None:
@@ -199,13 +201,13 @@ def chosen_wallet(actor: Actor, data: dict[str, Any]) -> tuple[str, dict[str, An
     if bool(data["username"]) == bool(data.get("manager_id")):
         raise Invalid.field("username", gettext("Name either a subscriber or a manager."))
     if data["username"]:
-        subscriber = subscriber_called(actor, data["username"], "username")
+        subscriber = subscriber_by_username(actor, data["username"], "username")
         return naming.subscriber_cell(actor, subscriber), {"subscriber_id": subscriber.id}
     manager = Manager.find(actor, data["manager_id"])
     return ui.two_lines(manager.username, manager.get_role_display()), {"manager_id": manager.id}
 
 
-def booked_as(actor: Actor, line: Line) -> str:
+def booking_summary(actor: Actor, line: Line) -> str:
     """For whom, when and by whom a line was booked, with a link to its receipt."""
     if line.subscriber:
         whom = naming.subscriber_name(actor, line.subscriber)
@@ -222,7 +224,7 @@ def booked_as(actor: Actor, line: Line) -> str:
     return ui.join([sentence, ui.link(receipt, url("line", line.id))])
 
 
-def own_wallet_pays(actor: Actor) -> str:
+def own_wallet_reminder(actor: Actor) -> str:
     """A reminder for a reseller, whose own wallet pays where the tenant's cash does for others."""
     if not (actor.manager and actor.is_reseller):
         return ""

@@ -192,9 +192,11 @@ def stats(*figures: Text) -> SafeString:
     return format_html('<dl class="xr-stats">{}</dl>', join(figures))
 
 
-def card(title: Text, *parts: Text, actions: Sequence[Text] = (), half: bool = False) -> SafeString:
+def card(
+    title: Text, *parts: Text, header_buttons: Sequence[Text] = (), half: bool = False
+) -> SafeString:
     """A titled box. On a wide screen, two `half` cards share a row."""
-    context = {"title": title, "parts": parts, "actions": buttons(*actions), "half": half}
+    context = {"title": title, "parts": parts, "buttons": buttons(*header_buttons), "half": half}
     return render_to_string("console/parts/card.html", context)
 
 
@@ -219,8 +221,8 @@ def table(columns: Sequence[Column], rows: Iterable[Any], *, empty: Text = "") -
 
 
 def results(
-    title: Text, columns: Sequence[Column], rows: Iterable[Any], action: Text = ""
+    title: Text, columns: Sequence[Column], rows: Iterable[Any], header_button: Text = ""
 ) -> SafeString | str:
-    """One kind of thing that a search found, or nothing if there are no `rows`."""
+    """A card with a table, or nothing if there are no `rows`."""
     found = list(rows)
-    return card(title, table(columns, found), actions=[action]) if found else ""
+    return card(title, table(columns, found), header_buttons=[header_button]) if found else ""

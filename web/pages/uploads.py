@@ -121,7 +121,7 @@ class UploadedFilePage(Page):
         return self.include("console/parts/resend.html", label=label, entered=hidden.items())
 
 
-def why_unreadable(error: Invalid, advice: ui.Text) -> str:
+def unreadable_notice(error: Invalid, advice: ui.Text) -> str:
     """A reader's complaint, with `advice` in place of the command line's option."""
     cause = error.details.get("cause", error.message)
     helps = error.details.get("has_option")

@@ -117,7 +117,10 @@ class EndpointPage(AboutEndpoint):
             for s, count in counts.items()
         ]
         resend = counts[DeliveryStatus.FAILED] and self.button("webhook_resend", endpoint.id)
-        return [ui.card("", terms), ui.card(_("Deliveries"), ui.facts(*figures), actions=[resend])]
+        return [
+            ui.card("", terms),
+            ui.card(_("Deliveries"), ui.facts(*figures), header_buttons=[resend]),
+        ]
 
 
 class EndpointForm(forms.Form):

@@ -27,7 +27,7 @@ from web.pages.base import url
 from web.pages.form_page import FormPage
 from web.pages.list_page import ListPage
 from web.pages.registry import page
-from web.pages.uploads import AUTOMATIC, ReadingForm, UploadedFilePage, why_unreadable
+from web.pages.uploads import AUTOMATIC, ReadingForm, UploadedFilePage, unreadable_notice
 
 IGNORE = "ignore"
 NOT_SAID = ("", _("Not said"))
@@ -69,7 +69,7 @@ class ChooseLayout(UploadedFilePage):
             )
         except Invalid as error:
             return self._draw_form(
-                choices, survey, None, why_unreadable(error, _("Settle it below."))
+                choices, survey, None, unreadable_notice(error, _("Settle it below."))
             )
         problem = ""
         if sent.get("step") == "save" and sent.get("shown") != _effect(statement):

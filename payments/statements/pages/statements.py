@@ -27,7 +27,7 @@ from web.pages.uploads import (
     UploadPage,
     columns_read,
     first_rows,
-    why_unreadable,
+    unreadable_notice,
 )
 
 
@@ -76,7 +76,7 @@ class PreviewStatement(UploadedFilePage):
                 return self._apply()
             return self.render(*self._preview(self._reconcile()))
         except Invalid as error:
-            problem = why_unreadable(error, _("Settle the layout, once for all such files."))
+            problem = unreadable_notice(error, _("Settle the layout, once for all such files."))
             return self.render(problem, ui.buttons(self._settle(primary=True)), status=400)
 
     def _reconcile(self, **terms: Any) -> Comparison:
@@ -101,7 +101,9 @@ class PreviewStatement(UploadedFilePage):
             ui.stats(*(ui.stat(LISTS[n], formats.number(len(f))) for n, f in lists.items())),
             self._offer(result),
             *(first_rows(LISTS[n], self._columns(f), f) for n, f in lists.items()),
-            ui.card(_("How the file was read"), reading, actions=[self._settle(primary=False)]),
+            ui.card(
+                _("How the file was read"), reading, header_buttons=[self._settle(primary=False)]
+            ),
         ]
 
     def _offer(self, result: Comparison) -> str:

@@ -187,4 +187,4 @@ def sign_in_of_manager(page: AboutManager) -> str:
         (_("Last sign-in"), ui.time(manager.last_login) if manager.last_login else _("Never")),
         (_("Two-step sign-in"), _("On") if totp.is_enrolled(manager) else _("Off")),
     )
-    return ui.card(_("Sign-in"), facts, actions=[page.button("manager_unlock", manager.id)])
+    return ui.card(_("Sign-in"), facts, header_buttons=[page.button("manager_unlock", manager.id)])
