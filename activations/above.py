@@ -1,4 +1,4 @@
-"""The higher app that activations call."""
+"""An app that imports `activations`, so `activations` imports it only on first use."""
 
 from typing import TYPE_CHECKING
 

@@ -20,7 +20,10 @@ class ImportedPlan:
 
 
 def import_plans(tenant: Tenant, rows: Sequence[ImportedPlan]) -> None:
-    """A step: give subscribers who have no subscription yet their plan, until its expiry."""
+    """Give subscribers who have no subscription yet their plan, until its expiry.
+
+    It runs in the caller's transaction.
+    """
     # As in a sale, a plan's terms are fixed first, and then read.
     used = Plan.of(tenant).filter(id__in={row.plan_id for row in rows})
     used.filter(in_use=False).update(in_use=True)

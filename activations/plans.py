@@ -110,7 +110,7 @@ def require_on_sale(plan: Plan) -> None:
 
 
 def plan_on_sale(actor: Actor, plan_id: int) -> Plan:
-    """A step: the plan that the actor is about to sell, print or make a renewal plan."""
+    """In a transaction: the plan that the actor is about to sell, print or make a renewal plan."""
     plan = require_may_sell(actor, plan_id, lock_unsold_plans(actor.tenant, [plan_id]))
     fix_terms([plan])
     return plan
@@ -128,7 +128,7 @@ def require_may_sell(actor: Actor, plan_id: int, plans: Mapping[int, Plan]) -> P
 
 
 def lock_unsold_plans(tenant: Tenant, plan_ids: Collection[int]) -> dict[int, Plan]:
-    """A step: read plans, with terms that cannot change before `fix_terms`.
+    """In a transaction: read plans, with terms that cannot change before `fix_terms`.
 
     Only the first sale takes the row's lock, so a popular plan is not a hot row.
     """
@@ -140,7 +140,7 @@ def lock_unsold_plans(tenant: Tenant, plan_ids: Collection[int]) -> dict[int, Pl
 
 
 def fix_terms(plans: Iterable[Plan]) -> None:
-    """A step: once a plan is sold, its length, quota and online time can never change."""
+    """In a transaction: once a plan is sold, its length, quota and online time can never change."""
     if unsold := [plan for plan in plans if not plan.in_use]:
         Plan.unscoped.filter(id__in=[plan.id for plan in unsold]).update(in_use=True)
         for plan in unsold:

@@ -105,7 +105,7 @@ class RenewalOutlook:
 
 
 def renewal_outlook(subscription: Subscription) -> RenewalOutlook:
-    """`renewal_covers` and `due_renewals`, for one subscription and with the reason."""
+    """`can_auto_renew` and `due_renewals`, for one subscription and with the reason."""
     subscriber, plan = subscription.subscriber, subscription.renewal_plan
     if not subscription.auto_renew:
         return RenewalOutlook(RenewalWait.SWITCHED_OFF, plan)
@@ -127,7 +127,7 @@ def is_ending(subscription: Subscription) -> bool:
     return not subscription.has_time_left(clock.now() + LEAD)
 
 
-def renewal_covers() -> Q:
+def can_auto_renew() -> Q:
     """The subscriptions whose next period automatic renewal can buy, as things stand."""
     return Q(
         auto_renew=True,
@@ -140,7 +140,7 @@ def renewal_covers() -> Q:
 def due_renewals() -> QuerySet[Subscription]:
     """Every tenant's subscriptions that are ending or have ended, and can be renewed now."""
     ending = Q(expires_at__lte=clock.now() + LEAD) | Q(expires_at=None)
-    return Subscription.unscoped.filter(renewal_covers(), ending, tenant__paused=False)
+    return Subscription.unscoped.filter(can_auto_renew(), ending, tenant__paused=False)
 
 
 def recent_renewal(subscription: Subscription) -> Activation | None:

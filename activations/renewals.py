@@ -13,7 +13,7 @@ from activations.models import Activation, PayWith, Plan, RenewalHold, Subscript
 from activations.models.sales import RENEWAL_KEY_PREFIX
 from activations.offers import Offer, Order, check_offer, make_offer
 from activations.plans import plan_on_sale, require_seller
-from activations.queries import due_renewals, is_ending, renewal_covers, subscription_of
+from activations.queries import can_auto_renew, due_renewals, is_ending, subscription_of
 from activations.selling import PaidOffer, record_sales
 from core import clock, observe
 from core.db import run_in_transaction, write_transaction
@@ -112,7 +112,7 @@ def renew(tenant: Tenant, subscriber_ids: Collection[int]) -> list[Activation]:
 
 
 def renew_after_payments(tenant: Tenant, subscriber_ids: list[int]) -> None:
-    """A step, after payments were credited to these subscribers' locked wallets.
+    """Renew subscribers whose locked wallets have just been credited with payments.
 
     It switches renewal on, unless a person or a refund switched it off, and buys the renewal plan
     for those who have nothing running, in the order given.
@@ -122,15 +122,16 @@ def renew_after_payments(tenant: Tenant, subscriber_ids: list[int]) -> None:
     new = _without_subscription(tenant, subscriber_ids)
     insert_new([new_row(Subscription, tenant=tenant, subscriber_id=whose) for (whose,) in new])
     _switch_renewal_on(system, _not_renewing(tenant, subscriber_ids))
-    offline = _offline_who_can_afford_renewal(tenant, subscriber_ids, clock.now())
-    if offline:
+    lapsed = _lapsed_who_can_afford_renewal(tenant, subscriber_ids, clock.now())
+    if lapsed:
         places = {whose: place for place, whose in enumerate(subscriber_ids)}
-        offline.sort(key=lambda row: places[row.subscriber_id])
+        lapsed.sort(key=lambda row: places[row.subscriber_id])
         _buy_renewal_plans(
-            lock_wallets(system, subscribers=[row.subscriber_id for row in offline]), offline
+            lock_wallets(system, subscribers=[row.subscriber_id for row in lapsed]), lapsed
         )
 
 
+# `@compiled` runs the query that a function builds, so its callers get a list.
 @compiled
 def _without_subscription(tenant: Tenant, ids: Collection[int]) -> QuerySet[Any, tuple[int]]:
     theirs = Subscriber.of(tenant).filter(id__in=ids, subscription=None, walk_in=False)
@@ -152,12 +153,13 @@ def _not_renewing(tenant: Tenant, subscriber_ids: Collection[int]) -> QuerySet[S
 
 
 @compiled
-def _offline_who_can_afford_renewal(
+def _lapsed_who_can_afford_renewal(
     tenant: Tenant, subscriber_ids: Collection[int], now: datetime
 ) -> QuerySet[Subscription]:
+    """Those with no running plan: it has expired or is used up, or they never had one."""
     # Someone whose next plan is about to take over has paid for it already.
     covered = _without_renewal_hold(tenant, subscriber_ids).filter(
-        renewal_covers(), takeover_at=None
+        can_auto_renew(), takeover_at=None
     )
     return _with_plans(covered.exclude(Subscription.running_at(now)))
 
@@ -183,7 +185,7 @@ def _with_plans(subscriptions: QuerySet[Subscription]) -> QuerySet[Subscription]
 def _buy_renewal_plans(
     locked: LockedWallets, subscriptions: Iterable[Subscription]
 ) -> list[Activation]:
-    """There is no `at_most_once` here: the caller has read who is due again, under their locks.
+    """There is no `at_most_once` here: the caller locked the wallets, then checked who is due.
 
     The unique constraint on each renewal's key stands behind that.
     """

@@ -127,8 +127,9 @@ def activation_conflict(order: Order, first: Activation) -> DomainError:
 
 
 def buy_from_wallet(actor: Actor, intent: Intent, wallet: LockedWallet, order: Order) -> Activation:
-    """A step, for a checkout that was paid: buy its plan at the price that the checkout showed.
+    """For a checkout that was paid: buy its plan at the price that the checkout showed.
 
+    It runs in the caller's transaction.
     Who may sell the plan was checked when the checkout was made. Renewal stays as it is.
     """
     plan = lock_unsold_plans(actor.tenant, [order.plan_id])[order.plan_id]

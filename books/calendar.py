@@ -46,7 +46,10 @@ class Calendar:
 
 
 def record_zone_change(tenant: Tenant) -> None:
-    """A step, just before the tenant's time zone changes: remember the zone that it leaves."""
+    """Just before the tenant's time zone changes: remember the zone that it leaves.
+
+    It runs in the caller's transaction.
+    """
     calendar, now = Calendar.of(tenant), clock.now()
     ZoneChange.unscoped.create(
         tenant=tenant, timezone=calendar.zone.key, last_day=calendar.day_of(now), changed_at=now

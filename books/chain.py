@@ -34,7 +34,7 @@ _TRANSACTIONS_WITH_IDS = """
 
 
 def lock_chain(tenant: Tenant) -> Chain:
-    """A step: lock the tenant's chain, creating it if needed. Lock any wallets first."""
+    """In a transaction: lock the tenant's chain, creating it if needed. Lock any wallets first."""
     chains = Chain.of(tenant).select_for_update(no_key=True)
     for chain in chains:
         return chain

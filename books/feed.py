@@ -26,7 +26,10 @@ def read_feed(actor: Actor, *, after: int = 0, series: int | None = None) -> Que
 
 
 def start_series(tenant: Tenant) -> None:
-    """A step, as a restored tenant is resumed: record the position at which its series starts."""
+    """As a restored tenant is resumed: record the position at which its series starts.
+
+    It runs in the caller's transaction.
+    """
     SeriesStart.unscoped.create(tenant=tenant, series=tenant.series, position=last_position(tenant))
 
 

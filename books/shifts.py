@@ -78,8 +78,9 @@ def expected_in_drawer(actor: Actor) -> int:
 
 
 def count_against_closed_shift(line: Line) -> None:
-    """A step, for a line that corrects a mistake: if the mistake's shift is closed, count it there.
+    """For a line that corrects a mistake: if the mistake's shift is closed, count it there.
 
+    It runs in the caller's transaction.
     That shift's count already showed what the drawer held. So the line is left out of the open
     shift, and a second line takes its amount out of the closed shift's difference.
     """

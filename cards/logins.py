@@ -75,7 +75,7 @@ def login_code_of(subscriber: Subscriber) -> str | None:
 
 
 def add_voucher_buyer(tenant: Tenant, *, phone: str = "", language: str = "") -> Subscriber:
-    """A step: add a walk-in who has paid towards a voucher. Issuing it renames them."""
+    """In a transaction: add a walk-in who has paid towards a voucher. Issuing it renames them."""
     name = f"walk-in-{secrets.token_hex(8)}"
     return subscribers.add_walk_in(tenant, name, phone=phone, language=language)
 
@@ -83,7 +83,10 @@ def add_voucher_buyer(tenant: Tenant, *, phone: str = "", language: str = "") ->
 def issue_login_voucher(
     actor: Actor, intent: Intent, wallet: LockedWallet, plan: Plan, price: int
 ) -> Card:
-    """A step: one voucher, paid from a walk-in's wallet. Its plan starts at its first login."""
+    """One voucher, paid from a walk-in's wallet. Its plan starts at its first login.
+
+    It runs in the caller's transaction.
+    """
     line = post_leg(intent.leg("wallet"), Kind.BATCH, wallet, Account.CARDS_OUTSTANDING, price)
     Plan.of(actor.tenant).filter(id=plan.id, in_use=False).update(in_use=True)
     batch = Batch.unscoped.create(

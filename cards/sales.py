@@ -146,7 +146,7 @@ def unsold_cards(batch: Batch) -> QuerySet[Card]:
 
 
 def check_sale_reversible(line: Line) -> None:
-    """A step, as a card sale is reversed. A write-off makes its money income for good."""
+    """In a transaction, as a card sale is reversed. A write-off makes its money income for good."""
     sale = Sale.unscoped.select_related("batch").get(line=line)
     _lock_batch(sale.batch)
     cards = sale.batch.cards.filter(position__range=(sale.first_position, sale.last_position))

@@ -148,7 +148,7 @@ def _store_redemptions(drafts: Sequence[DraftedRedemption]) -> list[Redemption]:
 
 
 def grant_card_plan(actor: Actor, intent: Intent, wallet: LockedWallet, card: Card) -> Redemption:
-    """A step: grant the plan of a card that was just spent."""
+    """In a transaction: grant the plan of a card that was just spent."""
     return _store_redemptions([_draft_redemption(actor, intent, wallet, card, PlanTerms())])[0]
 
 
@@ -204,7 +204,7 @@ def lock_cards(tenant: Tenant, card_ids: Collection[int]) -> QuerySet[Card]:
 
 
 def spend_card(card: Card) -> Card:
-    """A step, under the card's lock."""
+    """Under the card's lock."""
     if refusal := refusal_of(card):
         raise refusal
     _mark_used([card])

@@ -223,7 +223,7 @@ def _commit_round(operation: type[Round[C, Any, R]], calls: Sequence[C]) -> list
                 results += run_in_transaction(partial(_lock_draft_store, operation, calls))
             except (IntegrityError, DomainError) as error:
                 # The unique constraint stopped a key that a concurrent request has just inserted,
-                # or a step of `store` refused. The calls are halved to find the one at fault.
+                # or something in `store` refused. The calls are halved to find the one at fault.
                 if len(calls) == 1:
                     intent, conflict = calls[0].intent, partial(operation.conflict, calls[0])
                     results.append(_result_after_failure(operation.table, intent, error, conflict))

@@ -10,7 +10,7 @@ BALANCE_IMPORTED = event_type("balance.imported")
 
 
 def announce_opening_balances(tenant: Tenant, opened: Iterable[tuple[Line, Subscriber]]) -> None:
-    """A step: announce the opening lines, so that every journal line has an event."""
+    """In a transaction: announce the opening lines, so that every journal line has an event."""
 
     def event(line: Line, subscriber: Subscriber) -> OutboxEvent:
         amount = tenant.currency.text(line.amount)

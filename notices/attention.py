@@ -18,7 +18,10 @@ SUSPENSE_ALERT_INTERVAL = timedelta(hours=6)
 
 
 def queue_owner_alerts(outbox: Outbox, template: str, occasion: object, **about: object) -> None:
-    """A step. If no owner can be reached, the mailbox that sends the tenant's email is told."""
+    """If no owner can be reached, the mailbox that sends the tenant's email is told.
+
+    It runs in the caller's transaction.
+    """
     messages = [
         outbox.draft(template, f"{template}:{occasion}:{owner.id}", owner, **about)
         for owner in _owners(outbox)

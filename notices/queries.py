@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import BigIntegerField, F, Q, QuerySet, Value
 
 from activations.models import Plan, Subscription
-from activations.queries import renewal_covers
+from activations.queries import can_auto_renew
 from core import clock
 from core.sql import compiled
 from notices.models import Message, MessageChannel, MessageEvent, MessageStatus
@@ -68,7 +68,7 @@ def needing_reminder(tenant: Tenant, event: str) -> QuerySet[Any]:
         # A plan that was imported after its end gets no reminder.
         rows = rows.filter(expires_at__range=(now - MAX_EXPIRY_AGE, now))
         rows = rows.filter(activation__created_at__lt=F("expires_at"))
-    return rows.exclude(renewal_covers()).annotate(
+    return rows.exclude(can_auto_renew()).annotate(
         about_time=F("expires_at"), about_number=Value(0, BigIntegerField())
     )
 

@@ -37,7 +37,7 @@ def queue_reminders(outbox: Outbox, event: MessageEvent) -> int:
 
 
 def skip_reminders(tenant: Tenant, event: MessageEvent) -> None:
-    """A step: count this reminder as given to all who are due it now."""
+    """In a transaction: count this reminder as given to all who are due it now."""
     now = clock.now()
     occasions = _not_yet_reminded(tenant, event).values(
         "subscriber_id", "about_time", "about_number"

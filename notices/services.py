@@ -146,7 +146,7 @@ def _validate_url_and_get_name(channel: MessageChannel) -> str:
 
 
 def _apply_channel_change(actor: Actor, tenant: Tenant) -> None:
-    """A step, under the tenant's lock, after any change to its channels."""
+    """Under the tenant's lock, after any change to its channels."""
     has_channels = MessageChannel.of(tenant).filter(enabled=True).exists()
     if has_channels and not tenant.has_message_channels:
         skip_reminders(tenant, MessageEvent.DATA_LOW)  # nothing records when data ran low

@@ -1,4 +1,4 @@
-"""The higher app that payments call."""
+"""`payments.providers` imports `payments`, so `payments` imports it only on first use."""
 
 from typing import TYPE_CHECKING
 

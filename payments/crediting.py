@@ -26,7 +26,10 @@ def credit_wallet(
     columns: dict[str, Any],
     purchase_id: int | None = None,
 ) -> Line:
-    """A step: credit one wallet. A manager's pending purchase of this amount is confirmed by it."""
+    """Credit one wallet. A manager's pending purchase of this amount is confirmed by it.
+
+    It runs in the caller's transaction.
+    """
     if not wallet.subscriber_id and (
         line := confirm_paid_purchase(actor, wallet, source, amount, columns, purchase_id)
     ):
@@ -37,7 +40,10 @@ def credit_wallet(
 
 
 def add_future_payees(locked: LockedWallets, verdicts: Iterable[Verdict]) -> None:
-    """A step, before payments are stored: make those payees who do not exist yet, and lock them."""
+    """Before payments are stored: make those payees who do not exist yet, and lock them.
+
+    It runs in the caller's transaction.
+    """
     for verdict in verdicts:
         if verdict.payee and verdict.payee.future:
             subscriber_id = verdict.payee.future.get_or_add()
@@ -49,7 +55,7 @@ def add_future_payees(locked: LockedWallets, verdicts: Iterable[Verdict]) -> Non
 
 
 def confirm_if_deposited(actor: Actor, payment: Payment, purchase_id: int | None = None) -> None:
-    """A step, under the wallet's lock, once a line that a person typed holds this payment.
+    """Under the wallet's lock, once a line that a person typed holds this payment.
 
     If that is a manager's deposit, their purchase is paid. Left pending, it could be credited too.
     """
@@ -58,7 +64,7 @@ def confirm_if_deposited(actor: Actor, payment: Payment, purchase_id: int | None
 
 
 def mark_assigned(actor: Actor, intent: Intent, payment: Payment, line: Line) -> PaymentEntry:
-    """A step: `line` has taken an unassigned payment out of suspense."""
+    """In a transaction: `line` has taken an unassigned payment out of suspense."""
     payment.hold_in(line)
     entry = save_with_entry(actor, intent, payment, EntryKind.ASSIGNED, line.amount, line)
     # A line that bought something has already spent the payment.
@@ -76,7 +82,10 @@ def save_with_entry(
     line: Line,
     **columns: Any,
 ) -> PaymentEntry:
-    """A step: store what became of a locked payment, add that to its history, and announce it."""
+    """Store what became of a locked payment, add that to its history, and announce it.
+
+    It runs in the caller's transaction.
+    """
     changing = ["status", "reason", "returned", "line", "subscriber", "manager"]
     payment.save(update_fields=changing)
     entry = PaymentEntry.unscoped.create(
@@ -87,7 +96,7 @@ def save_with_entry(
 
 
 def buy_or_renew_after_payments(actor: Actor, credited: Sequence[Payment]) -> None:
-    """A step, under the wallets' locks: buy what these payments were for."""
+    """Under the wallets' locks: buy what these payments were for."""
     payments = [payment for payment in credited if payment.subscriber_id]
     if not payments:
         return

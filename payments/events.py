@@ -36,7 +36,7 @@ _EVENT_OF_ENTRY: dict[str, str] = {
 
 
 def announce_recorded(tenant: Tenant, payments: Sequence[Payment]) -> None:
-    """A step: announce new payments, each by the status that it got."""
+    """In a transaction: announce new payments, each by the status that it got."""
 
     def events() -> Iterator[OutboxEvent]:  # run only for a tenant who listens
         resellers = _resellers(payments)
@@ -54,7 +54,7 @@ def announce_recorded(tenant: Tenant, payments: Sequence[Payment]) -> None:
 
 
 def announce_entry(tenant: Tenant, entry: PaymentEntry) -> None:
-    """A step: announce what was just done with a payment."""
+    """In a transaction: announce what was just done with a payment."""
     payment = entry.payment
     data = {
         **entry_result(tenant.currency, Outcome(entry, replay=False)),

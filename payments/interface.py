@@ -32,7 +32,10 @@ class ReportedPayment:
 def lock_reported_payments(
     tenant: Tenant, keys: Collection[str], line_ids: Collection[int]
 ) -> list[ReportedPayment]:
-    """A step: the payments that have one of these references, or that one of these lines held."""
+    """The payments that have one of these references, or that one of these lines held.
+
+    It runs in the caller's transaction.
+    """
     released: dict[int, set[int]] = defaultdict(set)
     if line_ids:
         releases = PaymentEntry.of(tenant).filter(kind=EntryKind.RELEASED, line_id__in=line_ids)
@@ -60,15 +63,16 @@ def _lock_payments(tenant: Tenant, keys: list[str], ids: list[int]) -> QuerySet[
 
 
 def assign_to_line(actor: Actor, intent: Intent, payment_id: int, line: Line) -> None:
-    """A step: a posted line has taken this payment out of suspense."""
+    """In a transaction: a posted line has taken this payment out of suspense."""
     payment = Payment.unscoped.get(id=payment_id)
     mark_assigned(actor, intent.leg("payment"), payment, line)
     confirm_if_deposited(actor, payment)
 
 
 def move_to_suspense(actor: Actor, intent: Intent, line: Line) -> int | None:
-    """A step, for a line that is being undone: mark the payment that it holds as unassigned.
+    """For a line that is being undone: mark the payment that it holds as unassigned.
 
+    It runs in the caller's transaction.
     Returns how much of it has not gone back to the payer, or None if the line holds no payment.
     """
     payment = Payment.unscoped.select_for_update(no_key=True).filter(line=line).first()

@@ -27,7 +27,7 @@ class FutureSubscriber(Protocol):
     """Someone who was given an account code, and becomes a subscriber when it is paid."""
 
     def get_or_add(self) -> int:
-        """A step: the subscriber's id. Payments that come at once get the same one."""
+        """In a transaction: the subscriber's id. Payments that come at once get the same one."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -87,6 +87,11 @@ JudgedCall = tuple[PaymentCall, Verdict]
 
 
 class PaymentRound(Round[PaymentCall, JudgedCall, Payment]):
+    """Record several payments in one transaction.
+
+    `run_each` calls `__init__`, which locks, then `draft` for each call, then `store`.
+    """
+
     table = Payment
 
     def __init__(self, calls: Sequence[PaymentCall]) -> None:
@@ -95,7 +100,8 @@ class PaymentRound(Round[PaymentCall, JudgedCall, Payment]):
 
     def draft(self, call: PaymentCall) -> JudgedCall | Outcome[Payment]:
         verdict = self.matcher.judge(call.report)
-        if not self.holders.isdisjoint(verdict.holders):  # one wallet has several names
+        if not self.holders.isdisjoint(verdict.holders):
+            # An earlier call reaches the same wallet by another account name, so it goes first.
             raise NextRound
         if verdict.payment:
             return Outcome(verdict.payment, replay=True)
@@ -165,7 +171,7 @@ def _wallet_of(locked: LockedWallets, payee: Payee) -> LockedWallet:
 
 
 def _store_payments(locked: LockedWallets, cases: Sequence[JudgedCall]) -> list[Payment]:
-    """Post the lines that these verdicts call for, store the payments, and tell everyone."""
+    """Credit the wallets, store and announce the payments, then buy the plans they pay for."""
     if not cases:
         return []
     actor, tenant = locked.actor, locked.actor.tenant

@@ -12,7 +12,7 @@ from radius.packets import AccountingReport
 def charge_use(
     subscription: Subscription, report: AccountingReport, count_bytes: int, seconds: int
 ) -> None:
-    """A step, under the subscriber's lock: add the use that `report` has newly shown."""
+    """Under the subscriber's lock: add the use that `report` has newly shown."""
     if count_bytes and (bytes_left := _quota_left_before_renewal(subscription, report)) is not None:
         count_bytes = min(count_bytes, bytes_left)
     if count_bytes or seconds:

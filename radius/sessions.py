@@ -28,8 +28,9 @@ ENDED_WITHOUT_A_STOP = (REBOOT, RECONNECTED, DISCONNECTED)
 def lock_candidates(
     tenant: Tenant, reports: Mapping[int, AccountingReport]
 ) -> dict[int, list[Session]]:
-    """A step: for each subscriber, their running sessions and those with their report's id.
+    """For each subscriber, their running sessions and those with their report's id.
 
+    It runs in the caller's transaction.
     They are locked because restarts and disconnects close sessions without subscribers' locks.
     """
     session_ids = {report.session_id for report in reports.values()}
@@ -54,7 +55,7 @@ def find_or_start_session(
     router: Router | None,
     report: AccountingReport,
 ) -> Session:
-    """A step, under the subscriber's lock: the report's session, unsaved if it is new.
+    """Under the subscriber's lock: the report's session, unsaved if it is new.
 
     A new session ends the earlier ones of the same device.
     """
@@ -92,7 +93,7 @@ def has_higher_counters(session: Session, report: AccountingReport) -> bool:
 
 
 def close_for_restart(tenant: Tenant, router: Router | None, report: AccountingReport) -> None:
-    """A step: end a router's sessions, except those reported since it restarted.
+    """In a transaction: end a router's sessions, except those reported since it restarted.
 
     They must match its NAS-Identifier and NAS address too, since routers may share one NAT.
     """

@@ -82,8 +82,9 @@ def confirm_paid_purchase(
     columns: dict[str, Any],
     quoted_id: int | None = None,
 ) -> Line | None:
-    """A step: a manager's payment confirms their pending purchase of that amount, if they have one.
+    """A manager's payment confirms their pending purchase of that amount, if they have one.
 
+    It runs in the caller's transaction.
     That is the purchase whose code they quoted, or else the oldest. Returns the line that it posts.
     """
     theirs = Purchase.of(actor.tenant).filter(actor_id=wallet.manager_id, amount=amount)
@@ -100,7 +101,7 @@ def confirm_paid_purchase(
 def confirm_deposited_purchase(
     actor: Actor, manager_id: int, deposit: Line, quoted_id: int | None = None
 ) -> None:
-    """A step, under the buyer's lock: `confirm_paid_purchase`, for money that is already credited.
+    """Under the buyer's lock: `confirm_paid_purchase`, for money that is already credited.
 
     Nothing is posted. A purchase that was asked for after the deposit stays pending.
     """
@@ -131,7 +132,7 @@ def _first_pending(purchases: QuerySet[Purchase], quoted_id: int | None) -> Purc
 
 
 def _end_purchase(purchase: Purchase, status: PurchaseStatus) -> bool:
-    """A step, under the buyer's lock. False if the purchase had already ended in this way."""
+    """Under the buyer's lock. False if the purchase had already ended in this way."""
     purchase.refresh_from_db()
     if purchase.status == status:
         return False

@@ -151,7 +151,7 @@ def with_hashed_password(details: ManagerDetails) -> ManagerDetails:
 
 
 def save_manager(actor: Actor, manager: Manager, details: ManagerDetails) -> None:
-    """A step, under the tenant's lock: check and store a new or changed manager."""
+    """Under the tenant's lock: check and store a new or changed manager."""
     before, is_new = copy(manager), manager.pk is None
     changed = assign_and_validate(
         manager, {"username": manager.username, "role": manager.role, **details}

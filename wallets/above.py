@@ -1,4 +1,4 @@
-"""The higher apps that wallets call."""
+"""Apps that import `wallets`, so `wallets` imports them only on first use."""
 
 from typing import TYPE_CHECKING
 

@@ -40,7 +40,10 @@ def post_paid(
     amount: int,
     **columns: Any,
 ) -> Line | None:
-    """A step: the line by which `tender` pays `amount` to `destination`. Zero writes none."""
+    """The line by which `tender` pays `amount` to `destination`. Zero writes none.
+
+    It runs in the caller's transaction.
+    """
     booking = Booking(locked, [tender])
     line = booking.draft_unless_free(intent, kind, tender, destination, amount, **columns)
     booking.post()

@@ -44,7 +44,10 @@ def commission_on(wallet: LockedWallet, amount: int) -> int:
 
 
 def pay_commission(intent: Intent, wallet: LockedWallet, line: Line) -> None:
-    """A step, after a line that credits a manager: its commission. Goodwill earns none."""
+    """After a line that credits a manager: its commission. Goodwill earns none.
+
+    It runs in the caller's transaction.
+    """
     if line.source_account != Account.GOODWILL:
         leg, earned = intent.leg("commission"), commission_on(wallet, line.amount)
         post_leg(leg, Kind.COMMISSION, Account.COMMISSION, wallet, earned, follows=line)
@@ -53,7 +56,10 @@ def pay_commission(intent: Intent, wallet: LockedWallet, line: Line) -> None:
 def settle_commission(
     intent: Intent, wallet: LockedWallet, line: Line, *, allow_debt: bool = False
 ) -> None:
-    """A step, after a withdrawal, reversal or return: move the commission that goes with it."""
+    """After a withdrawal, reversal or return: move the commission that goes with it.
+
+    It runs in the caller's transaction.
+    """
     if wallet.subscriber_id:
         return
     first_leg = commission_leg(line.reverses) if line.reverses else None

@@ -43,8 +43,9 @@ def write_off(
 
 
 def repay_bad_debt(intent: Intent, wallet: LockedWallet, line: Line, amount: int) -> int:
-    """A step, after `line` has given `amount` back to a wallet: what was written off comes first.
+    """After `line` has given `amount` back to a wallet: what was written off comes first.
 
+    It runs in the caller's transaction.
     Otherwise a payer could charge back, be forgiven, and then be refunded. Returns what it took.
     """
     if not wallet.subscriber_id or min(amount, wallet.balance) <= 0:

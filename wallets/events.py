@@ -31,7 +31,7 @@ def announce_moves(
     *moves: tuple[Line, LockedWallet | None],
     payment_ids: Mapping[int, int] | None = None,
 ) -> None:
-    """A step: announce lines, each with the wallet that its call named.
+    """In a transaction: announce lines, each with the wallet that its call named.
 
     `payment_ids` gives, by line, the reported payment that a deposit holds.
     """
@@ -40,7 +40,7 @@ def announce_moves(
 
 
 def announce_transfer(tenant: Tenant, line: Line, sender: LockedWallet, to: LockedWallet) -> None:
-    """A step. Both wallets' resellers hear of it, so it gives neither's balance."""
+    """In a transaction. Both wallets' resellers hear of it, so it gives neither's balance."""
     data = {**_data(tenant.currency, line, sender), "to_user_id": to.subscriber_id}
     del data["new_balance"]
     announce_all(tenant, [OutboxEvent(TRANSFER_CREATED, data, [sender.manager_id, to.manager_id])])

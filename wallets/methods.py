@@ -34,7 +34,10 @@ def _names_of(tenant: Tenant, keys: Collection[str]) -> QuerySet[Any, tuple[str,
 
 
 def register_methods(tenant: Tenant, names: Mapping[str, str]) -> None:
-    """A step: add methods that money has just come by. A full list never turns money away."""
+    """Add methods that money has just come by. A full list never turns money away.
+
+    It runs in the caller's transaction.
+    """
     if names and (room := MAX_METHODS - PaymentMethod.of(tenant).count()) > 0:
         methods = [PaymentMethod(tenant=tenant, key=key, name=names[key]) for key in sorted(names)]
         PaymentMethod.unscoped.bulk_create(methods[:room], ignore_conflicts=True)

@@ -109,7 +109,7 @@ def _store_deposits(booking: Booking, drafts: Sequence[DraftedDeposit]) -> list[
 def post_deposit(
     locked: LockedWallets, intent: Intent, tender: Tender, wallet: LockedWallet, amount: int
 ) -> Line:
-    """A step, for an operation that has locked the wallets itself: one deposit."""
+    """In a transaction, for an operation that has locked the wallets itself: one deposit."""
     booking = Booking(locked, [tender])
     line = booking.draft(intent, Kind.DEPOSIT, tender, wallet, amount)
     return _store_deposits(booking, [DraftedDeposit(intent, wallet, line)])[0]

@@ -79,7 +79,10 @@ def add_walk_in(
     language: str = "",
     manager_id: int | None = None,
 ) -> Subscriber:
-    """A step: a subscriber who exists only to hold a voucher's plan, with an empty wallet."""
+    """A subscriber who exists only to hold a voucher's plan, with an empty wallet.
+
+    It runs in the caller's transaction.
+    """
     subscriber = Subscriber(tenant=tenant, walk_in=True, manager_id=manager_id)
     assign_details(subscriber, {"username": username, "phone": phone, "language": language})
     rename_walk_in(subscriber, username)
@@ -88,7 +91,10 @@ def add_walk_in(
 
 
 def rename_walk_in(subscriber: Subscriber, username: str) -> None:
-    """A step. A name that is taken gets a number after it, so a voucher never fails for that."""
+    """A name that is taken gets a number after it, so a voucher never fails for that.
+
+    It runs in the caller's transaction.
+    """
     namesakes = Subscriber.unscoped.filter(tenant_id=subscriber.tenant_id).exclude(pk=subscriber.pk)
     names = (username if number == 1 else f"{username}-{number}" for number in count(1))
     free = next(name for name in names if not namesakes.filter(username_key=fold(name)).exists())

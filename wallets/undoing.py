@@ -55,7 +55,7 @@ def post_refund(
     drawer: Drawer = ORIGINAL_DRAWER,
     allow_debt: bool = False,
 ) -> Line:
-    """A step, under `lock_sides`: the line that undoes `original`.
+    """Under `lock_sides`: the line that undoes `original`.
 
     A payment that a provider reported really came, so undoing its line never pays it out. What has
     not been returned to the payer goes to suspense.
@@ -102,7 +102,7 @@ def _release_payment(actor: Actor, intent: Intent, line: Line) -> int | None:
 def post_reversal(
     locked: LockedWallets, intent: Intent, original: Line, drawer: Drawer, allow_debt: bool
 ) -> Line:
-    """A step, under `lock_sides`: reverse a line with its commission, and announce that."""
+    """Under `lock_sides`: reverse a line with its commission, and announce that."""
     if original.kind not in REVERSIBLE:
         message = _(
             "Only a deposit, a withdrawal, a transfer, a credit purchase or a sale of cards "

@@ -93,7 +93,10 @@ class Courier(ABC, Generic[D, J]):
         """This is compiled, so it may use only the destination's id."""
 
     def store_leased(self, destination: D, jobs: list[J]) -> list[J]:
-        """A step: store the leases of these locked jobs, and return those that are to be sent."""
+        """Store the leases of these locked jobs, and return those that are to be sent.
+
+        It runs in the caller's transaction.
+        """
         update_rows(jobs, "claims", "due_at")
         return jobs
 
@@ -142,7 +145,10 @@ class Courier(ABC, Generic[D, J]):
         return any(jobs for _destination, jobs in leased)
 
     def lease(self, destination: D, count: int) -> list[J]:
-        """A step: `core.jobs.claim` for several rows. `store_leased` must then store them."""
+        """`core.jobs.claim` for several rows. `store_leased` must then store them.
+
+        It runs in the caller's transaction.
+        """
         now = clock.now()
         leased = self._lock_due(count)(destination, now)
         for job in leased:

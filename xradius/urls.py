@@ -7,6 +7,7 @@ from django.urls import URLPattern, include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 
 from core.discovery import app_modules
+from payments.providers import views as callback_views
 from portal.views.account import root
 from web.pages.site import site
 from xradius.error_pages import server_error
@@ -33,7 +34,7 @@ urlpatterns = [
     path("api/docs", SpectacularSwaggerView.as_view(url_name="schema"), name="docs"),
     path("healthz", healthz, name="healthz"),
     path("metrics", metrics, name="metrics"),
-    path("", include("payments.providers.views")),
+    path("", include(callback_views)),  # where M-Pesa and the other providers report payments
     path("", root),
     path("portal/<slug:slug>/", include("portal.urls")),
     path("admin/", site.urls),

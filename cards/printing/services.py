@@ -121,7 +121,7 @@ def _checked_url(url: str) -> str:
 
 
 def remake_printouts(batch: Batch, first: int, last: int) -> None:
-    """A step, under the batch's lock: have the files that hold these voided cards made afresh."""
+    """Under the batch's lock: have the files that hold these voided cards made afresh."""
     holding = Printout.unscoped.filter(
         batch=batch, first_position__lte=last, last_position__gte=first
     )

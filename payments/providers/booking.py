@@ -74,7 +74,7 @@ def _waiting_for(
 
 
 def _book_in_order(callbacks: Sequence[Callback]) -> list[Booked]:
-    """Neighbours that are payments are recorded together. Anything else waits for those before."""
+    """Record consecutive payments as one batch, before the next callback that is no payment."""
     results: list[Booked] = []
     payments: list[_PaidCallback] = []
     for callback in callbacks:
@@ -97,7 +97,7 @@ def _book_in_order(callbacks: Sequence[Callback]) -> list[Booked]:
 def _read_report(callback: Callback) -> Paid | Returned | NotPaid | None:
     if not callback.provider.enabled:
         raise NotUnderstood(_("It came while the provider was switched off."))
-    report = backend_of(callback.provider).read(callback)
+    report = backend_of(callback.provider).read(callback)  # such as `Mpesa.read`
     if isinstance(report, Paid | Returned):
         callback.reference = report.reference
     return report

@@ -39,14 +39,15 @@ def find_checkout_codes(
 
 
 def mark_checkouts_paid(actor: Actor, payments: Sequence[Payment]) -> None:
-    """A step, for new payments of any status."""
+    """In a transaction, for new payments of any status."""
     for payment, checkout in settling.pair_with_checkouts(actor.tenant, payments):
         settling.mark_paid(checkout, payment)
 
 
 def buy_checkout_plans(actor: Actor, payments: Sequence[Payment]) -> list[int]:
-    """A step, for payments that were just credited: buy the plans that their checkouts were for.
+    """For payments that were just credited: buy the plans that their checkouts were for.
 
+    It runs in the caller's transaction.
     Returns the ids of the payments that were meant for a plan, and so must not start a renewal.
     """
     return [

@@ -66,7 +66,10 @@ def _open_order_of(payment: Payment) -> Checkout | None:
 
 
 def get_or_add_subscriber(checkout: Checkout) -> int:
-    """A step, once money has come for a checkout. A hotspot order gets its walk-in here."""
+    """Once money has come for a checkout. A hotspot order gets its walk-in here.
+
+    It runs in the caller's transaction.
+    """
     row = Checkout.unscoped.filter(id=checkout.id)
     subscriber_id = checkout.subscriber_id
     if checkout.browser:  # `checkout` may hold a walk-in whose transaction was rolled back
@@ -85,7 +88,7 @@ def get_or_add_subscriber(checkout: Checkout) -> int:
 
 
 def mark_paid(checkout: Checkout, payment: Payment) -> bool:
-    """A step. Its first payment settles a checkout, even one that was given up on.
+    """In a transaction. Its first payment settles a checkout, even one that was given up on.
 
     Returns whether this call settled it.
     """
@@ -107,8 +110,9 @@ def fail(checkout: Checkout, reason: str) -> None:
 
 
 def buy_plan(tenant: Tenant, checkout: Checkout, payment: Payment) -> bool:
-    """A step, once `payment` is in a wallet: buy what the checkout was for, or leave the money.
+    """Once `payment` is in a wallet: buy what the checkout was for, or leave the money.
 
+    It runs in the caller's transaction.
     Returns whether the payment was meant for a plan, and so must do nothing about renewal.
     """
     if checkout.plan_id is None or payment.subscriber_id != checkout.subscriber_id:

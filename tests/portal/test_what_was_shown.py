@@ -130,7 +130,7 @@ def test_a_deposit_that_renews_is_one_message_whichever_task_runs_first(
 
     with clock.fixed_at(clock.now()):
         world.deposit(ann, 1500_00)
-        while courier.round():
+        while courier.run_round():
             pass
         work(courier, clock.now() + timedelta(seconds=1))
 
