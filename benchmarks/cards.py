@@ -10,14 +10,14 @@ from time import sleep
 
 from benchmarks.installation import Installation
 from benchmarks.load import drive
-from benchmarks.throughput import set_up
+from benchmarks.throughput import create_isp
 from faults.postgres import Cluster
 
 COUNT = 100_000
 
 
 def measure(name: str, installation: Installation) -> None:
-    isp, ready = set_up(installation), Event()
+    isp, ready = create_isp(installation), Event()
     with installation.serving(2) as isp.server:
         drive(isp.server.port, isp.deposits(), 3)
         order = {"request_id": "batch", "count": COUNT, "mode": "balance", "value": 1}

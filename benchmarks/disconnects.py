@@ -2,11 +2,10 @@
 
     python -m benchmarks.disconnects [--sessions N] [--routers N] [--silent N] [--sqlite]
 
-The routers are played on loopback. The silent ones answer nothing until the others are done.
+The routers are simulated on loopback. The silent ones answer nothing until the others are done.
 """
 
 import argparse
-import os
 import selectors
 import socket
 import subprocess
@@ -17,7 +16,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from threading import Thread
 
-import django
 from pyrad import packet
 from pyrad.dictionary import Dictionary
 
@@ -35,23 +33,23 @@ class Routers:
     def __init__(self, count: int, silent: int) -> None:
         self.sockets = [socket.socket(type=socket.SOCK_DGRAM) for _ in range(count)]
         self._selector = selectors.DefaultSelector()
-        for number, line in enumerate(self.sockets):
-            line.bind((f"127.1.{number // 250}.{number % 250 + 1}", 0))
-            self._selector.register(line, selectors.EVENT_READ, line)
+        for number, udp in enumerate(self.sockets):
+            udp.bind((f"127.1.{number // 250}.{number % 250 + 1}", 0))
+            self._selector.register(udp, selectors.EVENT_READ, udp)
         self.silent = set(self.sockets[count - silent :])
         self.ended: set[bytes] = set()
         Thread(target=self._answer, daemon=True).start()
 
     def _answer(self) -> None:
-        no_names = Dictionary()
+        dictionary = Dictionary()
         while True:
             for key, _events in self._selector.select():
-                line = key.data
-                datagram, sender = line.recvfrom(4096)
-                request = packet.CoAPacket(secret=SECRET.encode(), dict=no_names, packet=datagram)
-                if line not in self.silent and request.VerifyCoARequest():
+                udp = key.data
+                datagram, sender = udp.recvfrom(4096)
+                request = packet.CoAPacket(secret=SECRET.encode(), dict=dictionary, packet=datagram)
+                if udp not in self.silent and request.VerifyCoARequest():
                     self.ended.add(request[ACCT_SESSION_ID][0])
-                    line.sendto(request.CreateReply().ReplyPacket(), sender)
+                    udp.sendto(request.CreateReply().ReplyPacket(), sender)
 
 
 def seconds_until(is_done: Callable[[], bool]) -> float:
@@ -64,7 +62,7 @@ def seconds_until(is_done: Callable[[], bool]) -> float:
 
 
 @contextmanager
-def working() -> Iterator[None]:
+def running_worker() -> Iterator[None]:
     with subprocess.Popen([*MANAGE, "worker"]) as worker:
         try:
             yield
@@ -74,13 +72,13 @@ def working() -> Iterator[None]:
 
 def measure(routers: Routers, sessions: int) -> None:
     from activations.plans import edit_plan
-    from benchmarks.online import put_online
+    from benchmarks.online import create_sessions
     from radius.models import Session
     from radius.watching import SessionWatcher
     from wallets.subscribers import edit_subscriber
 
-    addresses = [line.getsockname() for line in routers.sockets]
-    actor, plan = put_online(sessions + SINGLES + 2, addresses, SECRET)
+    addresses = [udp.getsockname() for udp in routers.sockets]
+    actor, plan = create_sessions(sessions + SINGLES + 2, addresses, SECRET)
     running = Session.unscoped.filter(ended_at=None)
     answering = running.exclude(router__address__in=[s.getsockname()[0] for s in routers.silent])
 
@@ -96,12 +94,12 @@ def measure(routers: Routers, sessions: int) -> None:
         edit_subscriber(actor, session.subscriber_id, enabled=False)
         return lambda: session.acct_session_id.encode() in routers.ended
 
-    with working():
+    with running_worker():
         seconds_until(disable_one())  # the worker has started
         slowest = max(seconds_until(disable_one()) for _ in range(SINGLES))
         print(f"One subscriber disabled: {slowest:.1f} s, at the slowest of {SINGLES}")
     has_ended = disable_one()
-    with working():
+    with running_worker():
         print(f"The same, from the start of a killed worker: {seconds_until(has_ended):.1f} s")
         seconds_until(lambda: running.count() == sessions)
         on_answering = answering.count()
@@ -126,9 +124,8 @@ def main() -> None:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         url = "" if options.sqlite else stack.enter_context(Cluster()).create_database("isp")
         installation = Installation(folder, url)
-        installation.open_tenant()
-        os.environ.update(installation.env, DJANGO_SETTINGS_MODULE="xradius.settings")
-        django.setup()
+        installation.create_tenant()
+        installation.set_up_django()
         measure(Routers(options.routers, options.silent), options.sessions)
 
 

@@ -26,7 +26,7 @@ WORKERS, SECONDS, ROUNDS = 2, 6, 7
 def with_history(installation: Installation, lines: int) -> str:
     """The owner's token."""
     if not lines:
-        return installation.open_tenant()
+        return installation.create_tenant()
     seed = [sys.executable, "-m", "benchmarks.seed", "--lines", str(lines)]
     return str(json.loads(subprocess.check_output(seed, env=installation.env))["token"])
 

@@ -12,14 +12,6 @@ from pathlib import Path
 from benchmarks.installation import MANAGE, Installation
 from faults.postgres import Cluster
 
-ADD_PLAN = """
-from activations.plans import add_plan
-from tenants.actors import Actor
-from tenants.services import tenant_named
-system = Actor.system(tenant_named("isp"))
-add_plan(system, name="Home", price=1, duration=1, duration_unit="months")
-"""
-
 
 def write_list(path: Path, count: int) -> int:
     """Return the sum of the balances, in cents."""
@@ -37,10 +29,11 @@ def measure(cluster: Cluster, folder: Path, count: int) -> None:
     database, file = f"import_{count}", folder / "subscribers.csv"
     print(f"{count:,} subscribers", flush=True)
     installation = Installation(folder, cluster.create_database(database))
-    installation.open_tenant(then=ADD_PLAN)
+    installation.create_tenant()
+    installation.add_monthly_plan("Home", price=1)
     total = write_list(file, count)
     command = [*MANAGE, "import_subscribers", str(file), "--tenant", "isp", "--json"]
-    first = installation.timed("import", *command, most_mb=200)
+    first = installation.timed("import", *command, max_mb=200)
     second = installation.timed("the same file again", *command)
     stored = cluster.query(
         "SELECT (SELECT count(*) FROM subscriptions), sum(balance) FROM wallets", database

@@ -15,10 +15,21 @@ from tempfile import TemporaryFile
 from time import monotonic
 from typing import Any
 
-from faults.programs import HOST, family, free_port, kill_family, wait_until
+import django
+import httpx
+
+from faults.programs import HOST, free_port, kill_process_tree, process_tree, wait_until
 
 ROOT = Path(__file__).resolve().parents[1]
 MANAGE = [sys.executable, str(ROOT / "manage.py")]
+
+_ADD_PLAN = """
+from activations.plans import add_plan
+from tenants.actors import Actor
+from tenants.services import tenant_named
+system = Actor.system(tenant_named("isp"))
+add_plan(system, name={name!r}, price={price}, duration=1, duration_unit="months")
+"""
 
 
 @dataclass
@@ -30,7 +41,7 @@ class Server:
         """The ids of its web processes or, if asked, of its background worker."""
         return [
             pid
-            for pid in family(self.pid)[1:]
+            for pid in process_tree(self.pid)[1:]
             if (b"\0worker\0" in Path(f"/proc/{pid}/cmdline").read_bytes()) == of_worker
         ]
 
@@ -42,9 +53,21 @@ class Server:
         ]
         return max(sizes) / 1024
 
+    def wait_until_loaded(self, workers: int) -> None:
+        """A server listens before its web processes have loaded, so make several requests."""
+        for _request in range(4 * workers):
+            httpx.get(f"http://{HOST}:{self.port}/healthz", timeout=120, trust_env=False)
+
+
+def cpu_seconds(pids: Sequence[int]) -> float:
+    """The CPU time of those processes that still run, and of the children they have waited for."""
+    stats = [path for pid in pids if (path := Path(f"/proc/{pid}/stat")).exists()]
+    fields = [path.read_text().rpartition(")")[2].split() for path in stats]
+    return sum(int(ticks) for row in fields for ticks in row[11:15]) / os.sysconf("SC_CLK_TCK")
+
 
 @contextmanager
-def listening(
+def running_server(
     command: Sequence[str], port: int, env: dict[str, str], cwd: Path = ROOT
 ) -> Iterator[Server]:
     """Run a server. Its log goes to a file, so that it pays for its logging."""
@@ -62,7 +85,7 @@ def listening(
             wait_until(is_up, "the server to start")
             yield Server(port, process.pid)
         finally:
-            kill_family(process)
+            kill_process_tree(process)
 
 
 class Installation:
@@ -81,7 +104,7 @@ class Installation:
         command = [*self._manage, *arguments, "--json"]
         return json.loads(subprocess.check_output(command, env=self.env))
 
-    def timed(self, step: str, *command: str, most_mb: float = inf) -> Any:
+    def timed(self, step: str, *command: str, max_mb: float = inf) -> Any:
         """Print a command's time, from its start, and its peak memory. Returns its JSON."""
         started_at = monotonic()
         with subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE) as process:
@@ -91,18 +114,30 @@ class Installation:
             raise SystemExit(f"{step} failed: {output[:2000]!r}")
         seconds, megabytes = monotonic() - started_at, usage.ru_maxrss // 1024
         print(f"  {step:<20}{seconds:6.1f} s{megabytes:6} MB", flush=True)
-        if megabytes > most_mb:
-            raise SystemExit(f"{step} took more than {most_mb} MB.")
+        if megabytes > max_mb:
+            raise SystemExit(f"{step} took more than {max_mb} MB.")
         return json.loads(output)
 
-    def open_tenant(self, then: str = "") -> str:
-        """Make the tenant `isp`, run the Python in `then`, and return the owner's token."""
-        token = self.manage("create_tenant", "isp", "--currency", "USD")["token"]
-        if then:
-            subprocess.run([*self._manage, "shell", "-v0", "-c", then], env=self.env, check=True)
-        return str(token)
+    def run_python(self, source: str) -> None:
+        subprocess.run([*self._manage, "shell", "-v0", "-c", source], env=self.env, check=True)
 
-    def open_kenyan_tenant(self, slug: str = "isp") -> str:
+    def set_up_django(self) -> None:
+        """Let this process use the installation's models. Import them only afterwards."""
+        os.environ.update(self.env, DJANGO_SETTINGS_MODULE="xradius.settings")
+        django.setup()
+
+    def add_monthly_plan(self, name: str, price: int) -> None:
+        """Add a plan to the tenant `isp`. The price is in minor units."""
+        self.run_python(_ADD_PLAN.format(name=name, price=price))
+
+    def import_subscribers(self, file: Path, slug: str = "isp") -> None:
+        self.manage("import_subscribers", str(file), "--tenant", slug)
+
+    def create_tenant(self) -> str:
+        """Make the tenant `isp`, and return the owner's token."""
+        return str(self.manage("create_tenant", "isp", "--currency", "USD")["token"])
+
+    def create_kenyan_tenant(self, slug: str = "isp") -> str:
         """Make a tenant that can take M-Pesa and read local phones. Returns the owner's token."""
         in_kenya = ("--currency", "KES", "--timezone", "Africa/Nairobi")
         return str(self.manage("create_tenant", slug, *in_kenya)["token"])
@@ -112,5 +147,5 @@ class Installation:
         port = free_port()
         command = [*self._manage, "serve", "--port", str(port), "--workers", str(workers)]
         # A node's worker takes its code from the current folder.
-        with listening(command, port, self.env, self._code) as server:
+        with running_server(command, port, self.env, self._code) as server:
             yield server

@@ -38,7 +38,7 @@ class Owner:
 
 
 class Isp(Owner):
-    """Everything moves 1.00, and each stream counts what it hands out as done."""
+    """Makes streams of requests. Each moves 1.00, and is added to `expected` when it is made."""
 
     def __init__(self, server: Server, owner_token: str, *, with_phones: bool = False) -> None:
         super().__init__(server, owner_token)
@@ -61,7 +61,7 @@ class Isp(Owner):
         token = self.call(f"managers/{manager_id}/tokens", {"name": "load"})["token"]
         return manager_id, f"Bearer {token}"
 
-    def _pick(self, reseller: int, *, pays: int, gets: int) -> int:
+    def _pick_and_expect(self, reseller: int, *, pays: int, gets: int) -> int:
         user_id = self.random.choice(self.subscribers[reseller])
         self.expected[f"managers/{self.resellers[reseller][0]}"] -= pays
         self.expected[f"users/{user_id}"] += gets
@@ -74,7 +74,7 @@ class Isp(Owner):
 
     def deposits(self, resellers: int = RESELLERS) -> Iterator[bytes]:
         for reseller, token in self._resellers(resellers):
-            user_id = self._pick(reseller, pays=1, gets=1)
+            user_id = self._pick_and_expect(reseller, pays=1, gets=1)
             yield post(f"users/{user_id}/deposit", token, _keyed(amount="1.00"))
 
     def replays(self, send: Any) -> Iterator[bytes]:
@@ -85,7 +85,7 @@ class Isp(Owner):
 
     def bulk_deposits(self) -> Iterator[bytes]:
         for reseller, token in self._resellers():
-            user_ids = [self._pick(reseller, pays=1, gets=1) for _ in range(BULK_SIZE)]
+            user_ids = [self._pick_and_expect(reseller, pays=1, gets=1) for _ in range(BULK_SIZE)]
             items = [_keyed(user_id=user_id, amount="1.00") for user_id in user_ids]
             yield post("deposits", token, {"deposits": items})
 
@@ -100,7 +100,11 @@ class Isp(Owner):
         wait_until(lambda: self.call(path)["status"] == "ready", "the cards")
         codes = [card["code"] for card in self._all(f"{path}/cards")]
         return (
-            post("cards/redeem", token, _keyed(code=code, user_id=self._pick(n, pays=0, gets=1)))
+            post(
+                "cards/redeem",
+                token,
+                _keyed(code=code, user_id=self._pick_and_expect(n, pays=0, gets=1)),
+            )
             for code, (n, token) in zip(codes, self._resellers(), strict=False)
         )
 

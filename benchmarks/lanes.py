@@ -9,7 +9,6 @@ unless every login is accepted, and every callback is acknowledged and stored.
 
 import argparse
 import asyncio
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
@@ -19,16 +18,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter, sleep
 
-import django
 import h11
-import httpx
 from pyrad import packet
 
-from benchmarks import set_up, storm
+from benchmarks import integrations, storm
 from benchmarks.installation import Installation
 from benchmarks.isp import Owner
-from benchmarks.load import PATIENCE_SECONDS, Run
-from benchmarks.receiver import receiving
+from benchmarks.load import ANSWER_TIMEOUT_SECONDS, Run
+from benchmarks.receiver import running_receiver
 from faults.postgres import Cluster
 from faults.programs import HOST, free_port
 
@@ -79,18 +76,18 @@ async def log_in(port: int, number: int, tally: Tally) -> None:
     request = storm.login(number % SUBSCRIBERS, router.secret)
     answer: asyncio.Future[bytes] = loop.create_future()
 
-    class Line(asyncio.DatagramProtocol):
+    class AnswerProtocol(asyncio.DatagramProtocol):
         def datagram_received(self, data: bytes, _sender: object) -> None:
             if not answer.done():
                 answer.set_result(data)
 
-    line, _ = await loop.create_datagram_endpoint(Line, (router.address, 0), (HOST, port))
+    udp, _ = await loop.create_datagram_endpoint(AnswerProtocol, (router.address, 0), (HOST, port))
     sent_at, outcome = perf_counter(), NO_ANSWER
-    line.sendto(request)
+    udp.sendto(request)
     with suppress(TimeoutError):
         code = (await asyncio.wait_for(answer, LOGIN_WAIT_SECONDS))[0]
         outcome = ACCEPTED if code == packet.AccessAccept else REFUSED
-    line.close()
+    udp.close()
     tally.add(outcome, sent_at)
 
 
@@ -125,7 +122,7 @@ async def crowd(port: int, requests: Iterator[bytes], seconds: float) -> Tally:
         while perf_counter() < ends_at and (request := next(requests, None)):
             sent_at, outcome, stays_open = perf_counter(), NO_ANSWER, False
             with suppress(OSError, h11.RemoteProtocolError):
-                async with asyncio.timeout(PATIENCE_SECONDS):
+                async with asyncio.timeout(ANSWER_TIMEOUT_SECONDS):
                     if writer is None:
                         reader, writer = await asyncio.open_connection(HOST, port)
                     writer.write(request)
@@ -144,16 +141,15 @@ async def crowd(port: int, requests: Iterator[bytes], seconds: float) -> Tally:
 
 def prepare(installation: Installation, owner: Owner, payers: int) -> Callable[[], tuple[int, int]]:
     """Add routers and subscribers. Returns what counts the stored callbacks, and the booked."""
-    os.environ.update(installation.env, DJANGO_SETTINGS_MODULE="xradius.settings")
-    django.setup()
+    installation.set_up_django()
     from activations.models import Plan
-    from benchmarks.online import subscribe
+    from benchmarks.online import create_subscribers
     from payments.models import Payment, Status
     from payments.providers.models import Callback
 
-    plan = subscribe(SUBSCRIBERS)[1]
+    plan = create_subscribers(SUBSCRIBERS)[1]
     Plan.unscoped.filter(id=plan.id).update(name="Running")  # the lapsed have one of its name
-    set_up.add_lapsed_subscribers(installation, owner, payers)
+    integrations.add_lapsed_subscribers(installation, owner, payers)
     for router in ALL_ROUTERS:
         details = {"name": router.address, "address": router.address, "disconnect_port": None}
         owner.call("routers", {**details, "secret": router.secret.decode()})
@@ -162,17 +158,16 @@ def prepare(installation: Installation, owner: Owner, payers: int) -> Callable[[
 
 
 def run(installation: Installation, seconds: float, workers: int) -> bool:
-    token, port = installation.open_kenyan_tenant(), free_port()
+    token, port = installation.create_kenyan_tenant(), free_port()
     payers = round(PAYERS_A_SECOND * seconds)
-    with receiving() as receiver, installation.serving(workers) as server:
-        for _request in range(4 * workers):  # it listens before its processes have loaded
-            httpx.get(f"http://{HOST}:{server.port}/healthz", timeout=120, trust_env=False)
+    with running_receiver() as receiver, installation.serving(workers) as server:
+        server.wait_until_loaded(workers)
         owner = Owner(server, token)
         count_callbacks = prepare(installation, owner, payers)
         tenant_url = f"http://{HOST}:{server.port}/api/v1/tenant"
         owner.api.patch(tenant_url, json={"portal_enabled": True}).raise_for_status()
-        set_up.add_sms_channel(owner, receiver)
-        confirmations = set_up.confirmations(set_up.add_mpesa(owner), payers)
+        integrations.add_sms_channel(owner, receiver)
+        confirmations = integrations.confirmations(integrations.add_mpesa(owner), payers)
 
         async def load() -> tuple[Tally, Tally, Tally]:
             return await asyncio.gather(
@@ -181,7 +176,7 @@ def run(installation: Installation, seconds: float, workers: int) -> bool:
                 crowd(server.port, repeat(PORTAL_PAGE), seconds),
             )
 
-        configuration = storm.print_configuration(installation, server, port)
+        configuration = storm.radius_configuration(installation, server, port)
         with storm.freeradius(installation.folder / "freeradius", configuration):
             storm.wait_for_first_answer(port, ALL_ROUTERS[0].address, ALL_ROUTERS[0].secret)
             logins, callbacks, portal = asyncio.run(load())

@@ -12,7 +12,7 @@ from typing import Any
 from faults.programs import HOST
 
 CONNECTIONS = 16
-PATIENCE_SECONDS = 30
+ANSWER_TIMEOUT_SECONDS = 30
 _LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 
 
@@ -42,7 +42,7 @@ class Run:
         return sorted(self.latencies)[(len(self.latencies) - 1) * percent // 100] * 1000
 
 
-def _is_whole(answer: bytearray) -> bool:
+def _is_complete(answer: bytearray) -> bool:
     head_end = answer.find(b"\r\n\r\n")
     if head_end < 0:
         return False
@@ -82,14 +82,14 @@ def drive(
         for _ in range(connections):
             send_next(None)
         while waiting:
-            if not (ready := selector.select(PATIENCE_SECONDS)):
+            if not (ready := selector.select(ANSWER_TIMEOUT_SECONDS)):
                 raise SystemExit(f"{len(waiting)} requests got no answer.")
             for key, _events in ready:
                 connection = key.fileobj
                 sent_at, answer = waiting[connection]
                 received = connection.recv(1 << 16)
                 answer += received
-                if received and not _is_whole(answer):
+                if received and not _is_complete(answer):
                     continue
                 if not answer.startswith(b"HTTP/1.1 200"):
                     raise SystemExit(f"Not a 200: {bytes(answer[:600])!r}")

@@ -1,7 +1,7 @@
-"""One caller's deposits, which share nothing, on today's code and on the last release.
+"""One caller's deposits, which share no commit, on today's code and on the last release.
 
-A lone caller feels every pause of the host. So the two take many short turns, each turn is compared
-with the one beside it, and the median of those ratios counts.
+Any pause of the host changes a lone caller's rate. So the two versions take many short turns, each
+pair of turns gives a ratio, and the result is the median ratio.
 """
 
 from collections.abc import Callable, Iterator
@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.installation import ROOT, Installation
 from benchmarks.load import Run, drive
-from benchmarks.throughput import WARM_UP_SECONDS, after_a_rest, set_up
+from benchmarks.throughput import WARM_UP_SECONDS, create_isp, run_after_pause
 from faults.postgres import Cluster
 from faults.upgrade import RELEASE, has_release, unpack_release
 
@@ -24,7 +24,7 @@ TURNS, TURN_SECONDS = 30, 1
 def lone_caller(cluster: Cluster, database: str, code: Path) -> Iterator[Callable[[], Run]]:
     with TemporaryDirectory() as data:
         installation = Installation(Path(data), cluster.create_database(database), code)
-        isp = set_up(installation)
+        isp = create_isp(installation)
         with installation.serving(2) as isp.server:
             drive(isp.server.port, isp.deposits(), WARM_UP_SECONDS)
             cluster.query("ANALYZE", database)
@@ -42,7 +42,7 @@ def main() -> None:
             lone_caller(cluster, "today", ROOT) as today,
             lone_caller(cluster, "released", Path(code)) as released,
         ):
-            turns = [(after_a_rest(today), after_a_rest(released)) for _ in range(TURNS)]
+            turns = [(run_after_pause(today), run_after_pause(released)) for _ in range(TURNS)]
     for name, runs in zip(("Today", RELEASE), zip(*turns, strict=True), strict=True):
         rate, p50 = median(r.rate for r in runs), median(r.percentile_ms(50) for r in runs)
         print(f"{name:8}{rate:6,.0f} deposits a second, p50 {p50:.2f} ms")

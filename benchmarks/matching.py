@@ -46,11 +46,11 @@ def record(subscribers: int, payments: int) -> dict[str, float]:
     from tenants.services import edit_tenant, tenant_named
 
     edit_tenant(Actor.system(tenant_named("isp")), country="KE")
-    actor, dice = Actor.system(tenant_named("isp")), Random(1)
+    actor, rng = Actor.system(tenant_named("isp")), Random(1)
     seconds: dict[str, list[float]] = {name: [] for name in [*ACCOUNTS, "guesses"]}
     for number in range(payments):
         for name, (account_of, expected) in ACCOUNTS.items():
-            account = account_of(dice.randrange(subscribers))
+            account = account_of(rng.randrange(subscribers))
             started = time.perf_counter()
             payment = record_payment(
                 actor, PaymentReport("mpesa", f"{name} {number}", 100, account)
@@ -69,9 +69,9 @@ def measure(cluster: Cluster, folder: Path, count: int, payments: int) -> None:
     database, file = f"matching_{count}", folder / "subscribers.csv"
     print(f"{count:,} subscribers", flush=True)
     installation = Installation(folder, cluster.create_database(database))
-    installation.open_tenant()
+    installation.create_tenant()
     write_list(file, count)
-    installation.manage("import_subscribers", str(file), "--tenant", "isp")
+    installation.import_subscribers(file)
     cluster.query("ANALYZE", database)
     child = ["--child", "--subscribers", str(count), "--payments", str(payments)]
     medians = installation.timed("all", sys.executable, "-m", "benchmarks.matching", *child)

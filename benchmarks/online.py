@@ -18,7 +18,7 @@ from wallets.subscribers import assign_details
 BATCH = 1000
 
 
-def subscribe(count: int) -> tuple[Actor, Plan, list[Subscriber]]:
+def create_subscribers(count: int) -> tuple[Actor, Plan, list[Subscriber]]:
     """`count` subscribers on one plan: user0, user1 and so on, each with the password `secret`."""
     tenant, now = Tenant.objects.get(), clock.now()
     actor = Actor.system(tenant)
@@ -36,9 +36,11 @@ def subscribe(count: int) -> tuple[Actor, Plan, list[Subscriber]]:
     return actor, plan, subscribers
 
 
-def put_online(count: int, addresses: list[tuple[str, int]], secret: str) -> tuple[Actor, Plan]:
+def create_sessions(
+    count: int, addresses: list[tuple[str, int]], secret: str
+) -> tuple[Actor, Plan]:
     """`count` subscribers, with sessions spread over routers at these addresses and ports."""
-    actor, plan, subscribers = subscribe(count)
+    actor, plan, subscribers = create_subscribers(count)
     routers = [
         add_router(actor, name=address, address=address, secret=secret, disconnect_port=port)
         for address, port in addresses

@@ -1,6 +1,6 @@
 """An SMS gateway and a webhook receiver on loopback, which accept everything and cost little.
 
-It is a process of its own, so that it takes no turns from the thread that makes the load.
+It is a process of its own, so that it does not slow the thread that makes the load.
 """
 
 import asyncio
@@ -15,7 +15,7 @@ from typing import Any
 
 import httpx
 
-from benchmarks.installation import listening
+from benchmarks.installation import running_server
 from faults.programs import HOST, free_port
 
 _LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
@@ -41,9 +41,9 @@ class Receiver:
 
 
 @contextmanager
-def receiving() -> Iterator[Receiver]:
+def running_receiver() -> Iterator[Receiver]:
     port = free_port()
-    with listening([sys.executable, "-m", __name__, str(port)], port, dict(os.environ)):
+    with running_server([sys.executable, "-m", __name__, str(port)], port, dict(os.environ)):
         yield Receiver(port)
 
 

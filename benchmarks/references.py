@@ -1,4 +1,4 @@
-"""What the figures are held against: django-hordak over HTTP, and a deposit's bare SQL."""
+"""The baselines: django-hordak over HTTP, and a deposit's bare SQL."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
-from benchmarks.installation import ROOT, Server, listening
+from benchmarks.installation import ROOT, Server, running_server
 from benchmarks.isp import RESELLERS, SUBSCRIBERS
 from benchmarks.load import CONNECTIONS, post
 from faults.postgres import Cluster
@@ -56,7 +56,7 @@ class Hordak:
         port = free_port()
         command = [f"{HORDAK_BIN}/gunicorn", f"--bind={HOST}:{port}", f"--workers={workers}"]
         command += ["--preload", f"--chdir={HORDAK_APP}", "manage:application"]
-        with listening(command, port, self.env) as server:
+        with running_server(command, port, self.env) as server:
             yield server
 
     def deposits(self) -> Iterator[bytes]:

@@ -35,14 +35,15 @@ print(Message.unscoped.filter(event="expiring", status="pending").count())
 
 def measure(folder: Path, database_url: str, subscribers: int) -> None:
     installation = Installation(folder, database_url)
-    installation.open_tenant(then=SET_UP)
+    installation.create_tenant()
+    installation.run_python(SET_UP)
     expiry = (datetime.now(UTC) + timedelta(days=2)).isoformat(timespec="seconds")
     file = folder / "subscribers.csv"
     with file.open("w") as rows:
         rows.write("username,name,phone,plan,expires\n")
         for n in range(subscribers):
             rows.write(f"user{n},Customer {n},0722{n:06},Home,{expiry}\n")
-    installation.manage("import_subscribers", str(file), "--tenant", "isp")
+    installation.import_subscribers(file)
     for step in ("queue them all", "look again"):
         queued = installation.timed(step, *MANAGE, "shell", "-v0", "-c", REMIND)
         if queued != subscribers:

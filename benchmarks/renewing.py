@@ -1,30 +1,21 @@
 """Lapsed subscribers for the throughput benchmark. Payments renew some, and the worker the rest."""
 
-import subprocess
 import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
-from benchmarks.installation import MANAGE, Installation
+from benchmarks.installation import Installation
 from benchmarks.isp import Isp
 from benchmarks.load import Run, post
 from faults.postgres import Cluster
 
 PAYERS_A_SECOND = 1000  # more than can be used up
-AT_MIDNIGHT = 4000  # whose plans end at once, in each round
-
-ADD_PLAN = """
-from activations.plans import add_plan
-from tenants.actors import Actor
-from tenants.services import tenant_named
-system = Actor.system(tenant_named("isp"))
-add_plan(system, name="Month", price=100, duration=1, duration_unit="months")
-"""
+EXPIRING_AT_ONCE = 4000  # whose plans end at once, in each round
 
 
-class Lapsed:
+class LapsedSubscribers:
     """Each was imported with a plan that has ended. A payer's wallet is empty."""
 
     def __init__(
@@ -37,12 +28,12 @@ class Lapsed:
     ) -> None:
         self.query = partial(cluster.query, database="xradius")
         self.payers, self.paid = round(PAYERS_A_SECOND * seconds * rounds), 0
-        subprocess.run([*MANAGE, "shell", "-v0", "-c", ADD_PLAN], env=installation.env, check=True)
+        installation.add_monthly_plan("Month", price=100)
         rows = ["username,balance,plan,expires_at"]
         rows += [f"payer{n},0,Month,2020-01-01" for n in range(self.payers)]
-        rows += [f"funded{n},1,Month,2020-01-01" for n in range(AT_MIDNIGHT * rounds)]
+        rows += [f"funded{n},1,Month,2020-01-01" for n in range(EXPIRING_AT_ONCE * rounds)]
         (folder / "lapsed.csv").write_text("\n".join(rows))
-        installation.manage("import_subscribers", str(folder / "lapsed.csv"), "--tenant", "isp")
+        installation.import_subscribers(folder / "lapsed.csv")
 
     def payments(self, isp: Isp) -> Iterator[bytes]:
         """Each is a subscriber's first, so it also switches their renewal on."""
@@ -54,7 +45,7 @@ class Lapsed:
             body = {"request_id": receipt, "reference": receipt, "account": f"payer{number}"}
             yield post("payments", f"Bearer {token}", {**body, "method": "mpesa", "amount": "1.00"})
 
-    def midnight(self) -> Run:
+    def renew_by_worker(self) -> Run:
         """End many plans at once, and time the worker from its first renewal to its last."""
         waiting = "subscriptions WHERE auto_renew AND expires_at <= now()"
         self.query(
@@ -62,13 +53,13 @@ class Lapsed:
                 SET auto_renew = true, renewal_plan_id = plan_id, expires_at = now()
                 WHERE id IN (
                     SELECT s.id FROM subscriptions s JOIN wallets USING (subscriber_id)
-                    WHERE expires_at < '2021-01-01' AND balance > 0 LIMIT {AT_MIDNIGHT})""",
+                    WHERE expires_at < '2021-01-01' AND balance > 0 LIMIT {EXPIRING_AT_ONCE})""",
         )
         seen: list[tuple[float, int]] = []
         while not seen or seen[-1][1]:
             time.sleep(0.1)
             [(left,)] = self.query(f"SELECT count(*) FROM {waiting}")
-            if left < AT_MIDNIGHT:
+            if left < EXPIRING_AT_ONCE:
                 seen.append((time.perf_counter(), left))
         (first_at, left_then), (last_at, _none) = seen[0], seen[-1]
         return Run(last_at - first_at, [0] * left_then)

@@ -165,7 +165,8 @@ def main() -> None:
     with Cluster(**settings) as cluster, tempfile.TemporaryDirectory() as folder:
         url = cluster.create_database("reports")
         installation, shell = Installation(Path(folder), url), [*MANAGE, "shell", "-v0", "-c"]
-        token = installation.open_tenant(then=SET_UP + PEOPLE.format(people=people))
+        token = installation.create_tenant()
+        installation.run_python(SET_UP + PEOPLE.format(people=people))
         started_at = monotonic()
         seed(url, people)
         print(f"  (seeding took {monotonic() - started_at:.0f} s)", file=sys.stderr)

@@ -7,7 +7,6 @@ measures what the idle worker costs.
 """
 
 import argparse
-import os
 import socket
 import time
 from collections.abc import Iterator
@@ -16,7 +15,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from benchmarks.installation import Installation, Server
+from benchmarks.installation import Installation, cpu_seconds
 from benchmarks.isp import Isp
 from benchmarks.load import drive, post
 from faults.postgres import Cluster
@@ -35,12 +34,6 @@ def stalled(isp: Isp) -> Iterator[list[socket.socket]]:
         for caller in callers:
             caller.sendall(request[:-15])
         yield callers
-
-
-def worker_cpu_seconds(server: Server) -> float:
-    [pid] = server.processes(of_worker=True)
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def measure(isp: Isp, seconds: float, rounds: int) -> None:
@@ -62,9 +55,10 @@ def measure(isp: Isp, seconds: float, rounds: int) -> None:
         print(f"The stalled were answered {statuses} in {time.monotonic() - started_at:.0f} s.")
     isp.check_balances()
     time.sleep(5)
-    before = worker_cpu_seconds(isp.server)
+    worker = isp.server.processes(of_worker=True)
+    before = cpu_seconds(worker)
     time.sleep(IDLE_SECONDS)
-    share = (worker_cpu_seconds(isp.server) - before) / IDLE_SECONDS
+    share = (cpu_seconds(worker) - before) / IDLE_SECONDS
     print(f"The idle worker takes {share:.1%} of a core.")
 
 
@@ -75,7 +69,7 @@ def main() -> None:
     options = parser.parse_args()
     with Cluster() as cluster, TemporaryDirectory() as folder:
         installation = Installation(Path(folder), cluster.create_database("xradius"))
-        token = installation.open_tenant()
+        token = installation.create_tenant()
         with installation.serving(2) as server:
             measure(Isp(server, token), options.seconds, options.rounds)
 

@@ -13,7 +13,6 @@ import tempfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from benchmarks.importing import ADD_PLAN
 from benchmarks.installation import MANAGE, Installation
 from faults.postgres import Cluster
 
@@ -50,9 +49,10 @@ def measure(
 ) -> None:
     payments = options.payments
     print(f"{payments:,} payments, {subscribers:,} subscribers", flush=True)
-    installation.open_tenant(then=ADD_PLAN)
+    installation.create_tenant()
+    installation.add_monthly_plan("Home", price=1)
     write_subscribers(people := folder / "subscribers.csv", subscribers, options.expired_every)
-    installation.manage("import_subscribers", str(people), "--tenant", "isp")
+    installation.import_subscribers(people)
     write_statement(file := folder / "statement.csv", payments, subscribers)
     command = [*MANAGE, "reconcile_statement", str(file), "--tenant", "isp", "--method", "mpesa"]
     # Payments that the books lack make a check exit with 1.

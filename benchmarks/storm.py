@@ -8,7 +8,6 @@ with subscribers of its own, so that a slow minute on the machine falls on both.
 """
 
 import argparse
-import os
 import socket
 import subprocess
 import tempfile
@@ -19,8 +18,6 @@ from functools import partial
 from pathlib import Path
 from statistics import median_low
 
-import django
-import httpx
 import psycopg
 from pyrad import packet
 from pyrad.dictionary import Dictionary
@@ -31,14 +28,14 @@ from faults.programs import HOST, find_program, free_port, wait_until
 
 SECRET = b"a-benchmarks-secret"
 STOCK = Path("/etc/freeradius/3.0")
-NO_NAMES = Dictionary()
+EMPTY_DICTIONARY = Dictionary()
 USER_NAME, USER_PASSWORD, NAS_IP_ADDRESS, CLASS, CALLING_STATION_ID = 1, 2, 4, 25, 31
 ACCT_STATUS_TYPE, ACCT_SESSION_ID, START = 40, 44, (1).to_bytes(4)
 
 Storm = Callable[[range, int], float]
 
 
-def common(number: int, request: packet.Packet) -> packet.Packet:
+def add_common_attributes(number: int, request: packet.Packet) -> packet.Packet:
     request[USER_NAME] = [b"user%d" % number]
     request[NAS_IP_ADDRESS] = [socket.inet_aton(HOST)]
     request[CALLING_STATION_ID] = [number.to_bytes(6).hex(":").encode()]
@@ -46,17 +43,21 @@ def common(number: int, request: packet.Packet) -> packet.Packet:
 
 
 def login(number: int, secret: bytes = SECRET) -> bytes:
-    request = common(number, packet.AuthPacket(id=number % 256, secret=secret, dict=NO_NAMES))
+    request = add_common_attributes(
+        number, packet.AuthPacket(id=number % 256, secret=secret, dict=EMPTY_DICTIONARY)
+    )
     request.add_message_authenticator()
     request[USER_PASSWORD] = [request.PwCrypt("secret")]
     return bytes(request.RequestPacket())
 
 
 def start(number: int, answer: bytes) -> bytes:
-    acceptance = packet.Packet(packet=answer, dict=NO_NAMES)
+    acceptance = packet.Packet(packet=answer, dict=EMPTY_DICTIONARY)
     if acceptance.code != packet.AccessAccept:
         raise SystemExit(f"user{number} was refused.")
-    request = common(number, packet.AcctPacket(id=number % 256, secret=SECRET, dict=NO_NAMES))
+    request = add_common_attributes(
+        number, packet.AcctPacket(id=number % 256, secret=SECRET, dict=EMPTY_DICTIONARY)
+    )
     request[ACCT_STATUS_TYPE], request[ACCT_SESSION_ID] = [START], [b"%08x" % number]
     if CLASS in acceptance:
         request[CLASS] = acceptance[CLASS]
@@ -66,16 +67,16 @@ def start(number: int, answer: bytes) -> bytes:
 def exchange(port: int, requests: Sequence[bytes], in_flight: int) -> list[bytes]:
     """Each request's answer. Nothing is sent twice, so a lost packet ends the benchmark."""
     answers, waiting, sent = [b""] * len(requests), dict[int, int](), 0
-    with socket.socket(type=socket.SOCK_DGRAM) as line:
-        line.connect((HOST, port))
-        line.settimeout(30)
+    with socket.socket(type=socket.SOCK_DGRAM) as udp:
+        udp.connect((HOST, port))
+        udp.settimeout(30)
         while sent < len(requests) or waiting:
             while sent < len(requests) and len(waiting) < in_flight:
                 if (packet_id := requests[sent][1]) in waiting:
                     break
-                line.send(requests[sent])
+                udp.send(requests[sent])
                 waiting[packet_id], sent = sent, sent + 1
-            answer = line.recv(4096)
+            answer = udp.recv(4096)
             answers[waiting.pop(answer[1])] = answer
     return answers
 
@@ -104,11 +105,11 @@ def wait_for_first_answer(port: int, router: str = HOST, secret: bytes = SECRET)
     """A FreeRADIUS that has never run fetches the routers only once a packet has come."""
 
     def is_answered() -> bool:
-        with socket.socket(type=socket.SOCK_DGRAM) as line, suppress(TimeoutError):
-            line.bind((router, 0))
-            line.settimeout(1)
-            line.sendto(login(0, secret), (HOST, port))
-            return bool(line.recv(4096))
+        with socket.socket(type=socket.SOCK_DGRAM) as udp, suppress(TimeoutError):
+            udp.bind((router, 0))
+            udp.settimeout(1)
+            udp.sendto(login(0, secret), (HOST, port))
+            return bool(udp.recv(4096))
         return False
 
     wait_until(is_answered, "FreeRADIUS's first answer")
@@ -133,7 +134,7 @@ def storm(name: str, port: int, stored: Callable[[], int], numbers: range, in_fl
 
 
 @contextmanager
-def reference(cluster: Cluster, folder: Path, count: int) -> Iterator[Storm]:
+def running_reference(cluster: Cluster, folder: Path, count: int) -> Iterator[Storm]:
     url, port = cluster.create_database("reference"), free_port()
     with psycopg.connect(url) as database:
         database.execute((STOCK / "mods-config/sql/main/postgresql/schema.sql").read_bytes())
@@ -168,7 +169,7 @@ def reference(cluster: Cluster, folder: Path, count: int) -> Iterator[Storm]:
         yield partial(storm, "SQL module", port, stored)
 
 
-def print_configuration(installation: Installation, server: Server, port: int) -> str:
+def radius_configuration(installation: Installation, server: Server, port: int) -> str:
     where = ["--url", f"http://{HOST}:{server.port}", "--listen", HOST, "--port", str(port)]
     spool = ["--spool", str(installation.folder / "spool")]
     command = [*MANAGE, "radius_config", "--tenant", "isp", *where, *spool]
@@ -176,22 +177,20 @@ def print_configuration(installation: Installation, server: Server, port: int) -
 
 
 @contextmanager
-def ours(cluster: Cluster, folder: Path, count: int, workers: int) -> Iterator[Storm]:
+def running_xradius(cluster: Cluster, folder: Path, count: int, workers: int) -> Iterator[Storm]:
     installation, port = Installation(folder, cluster.create_database("isp")), free_port()
-    installation.open_tenant()
-    os.environ.update(installation.env, DJANGO_SETTINGS_MODULE="xradius.settings")
-    django.setup()
-    from benchmarks.online import subscribe
+    installation.create_tenant()
+    installation.set_up_django()
+    from benchmarks.online import create_subscribers
     from radius.models import Session
     from radius.routers import add_router
 
-    actor = subscribe(count)[0]
+    actor = create_subscribers(count)[0]
     add_router(actor, name="Tower", address=HOST, secret=SECRET.decode(), disconnect_port=None)
     cluster.query("ANALYZE", "isp")
     with installation.serving(workers) as server:
-        for _request in range(4 * workers):  # it listens before its processes have loaded
-            httpx.get(f"http://{HOST}:{server.port}/healthz", timeout=120, trust_env=False)
-        with freeradius(folder / "xradius", print_configuration(installation, server, port)):
+        server.wait_until_loaded(workers)
+        with freeradius(folder / "xradius", radius_configuration(installation, server, port)):
             wait_for_first_answer(port)
             yield partial(storm, "X-Radius", port, Session.unscoped.count)
 
@@ -208,8 +207,8 @@ def main() -> None:
     with (
         Cluster() as cluster,
         tempfile.TemporaryDirectory() as folder,
-        ours(cluster, Path(folder), count, options.workers) as our_rate,
-        reference(cluster, Path(folder), count) as their_rate,
+        running_xradius(cluster, Path(folder), count, options.workers) as our_rate,
+        running_reference(cluster, Path(folder), count) as their_rate,
     ):
         loads = [(numbers, options.in_flight) for numbers in rounds]
         ratio = median_low(our_rate(*load) / their_rate(*load) for load in loads)

@@ -6,9 +6,7 @@ PostgreSQL is a cluster of its own, with fsync on. Deposits keep coming during t
 """
 
 import argparse
-import os
 import random
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
@@ -20,23 +18,16 @@ from pathlib import Path
 import httpx
 
 from benchmarks.importing import write_list
-from benchmarks.installation import MANAGE, Installation, Server
+from benchmarks.installation import Installation, Server, cpu_seconds
 from benchmarks.load import Run, drive, post
 from faults.postgres import Cluster
-from faults.programs import HOST, family
+from faults.programs import HOST
 
 IDLE_SECONDS = 60
 RENEWING_SECONDS = 10
 SETTLING_SECONDS = 20  # for the deposits of the outage to stop being recent
 DEPOSIT_CONNECTIONS = 4
 
-ADD_PLAN = """
-from activations.plans import add_plan
-from tenants.actors import Actor
-from tenants.services import tenant_named
-system = Actor.system(tenant_named("isp"))
-add_plan(system, name="Home", price=10**9, duration=1, duration_unit="months")
-"""
 # No wallet covers the price, so every subscriber is waiting for money.
 LAPSE = """
 from datetime import UTC, datetime
@@ -84,13 +75,12 @@ class Benchmark:
         print(f"  the outage: {seconds:.1f} s, and the worker's peak is {peak_mb:.0f} MB")
         _report("deposits meanwhile", Run(seconds, latencies))
 
-    def rest(self, database_pids: list[int]) -> None:
-        (worker,) = (pid for pid in family(self.server.pid) if _is_worker(pid))
-        groups = {"worker": [worker], "database": database_pids}
-        before = {name: _cpu_seconds(pids) for name, pids in groups.items()}
+    def idle(self, database_pids: list[int]) -> None:
+        groups = {"worker": self.server.processes(of_worker=True), "database": database_pids}
+        before = {name: cpu_seconds(pids) for name, pids in groups.items()}
         time.sleep(IDLE_SECONDS)
         for name, pids in groups.items():
-            share = (_cpu_seconds(pids) - before[name]) / IDLE_SECONDS
+            share = (cpu_seconds(pids) - before[name]) / IDLE_SECONDS
             print(f"  at rest, the {name} uses {share:.2%} of a core")
 
     def renewals(self) -> None:
@@ -118,17 +108,6 @@ def _report(what: str, run: Run) -> None:
     print(f"  {what}: {run.rate:,.0f} a second, the slowest in {slowest_ms:.0f} ms", flush=True)
 
 
-def _is_worker(pid: int) -> bool:
-    return b"\0worker\0" in Path(f"/proc/{pid}/cmdline").read_bytes()
-
-
-def _cpu_seconds(pids: list[int]) -> float:
-    """Of those that still run, with the children that they have waited for."""
-    stats = [path for pid in pids if (path := Path(f"/proc/{pid}/stat")).exists()]
-    fields = [path.read_text().rpartition(")")[2].split() for path in stats]
-    return sum(int(ticks) for row in fields for ticks in row[11:15]) / os.sysconf("SC_CLK_TCK")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--subscribers", type=int, default=100_000)
@@ -138,18 +117,19 @@ def main() -> None:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         cluster = None if options.sqlite else stack.enter_context(Cluster())
         installation = Installation(folder, cluster.create_database("isp") if cluster else "")
-        token = installation.open_tenant(then=ADD_PLAN)
+        token = installation.create_tenant()
+        installation.add_monthly_plan("Home", price=10**9)
         write_list(folder / "list.csv", options.subscribers)
-        installation.manage("import_subscribers", str(folder / "list.csv"), "--tenant", "isp")
+        installation.import_subscribers(folder / "list.csv")
         print(f"{options.subscribers:,} subscribers", flush=True)
         benchmark = Benchmark(
             stack.enter_context(installation.serving(1)), token, options.subscribers
         )
         benchmark.outage()
-        subprocess.run([*MANAGE, "shell", "-v0", "-c", LAPSE], env=installation.env, check=True)
+        installation.run_python(LAPSE)
         time.sleep(SETTLING_SECONDS)
         sessions = "SELECT pid FROM pg_stat_activity WHERE backend_type = 'client backend'"
-        benchmark.rest([pid for (pid,) in cluster.query(sessions, "isp")] if cluster else [])
+        benchmark.idle([pid for (pid,) in cluster.query(sessions, "isp")] if cluster else [])
         benchmark.renewals()
 
 

@@ -21,30 +21,31 @@ from time import sleep
 
 from benchmarks.installation import Installation
 from benchmarks.isp import BULK_SIZE, Isp
-from benchmarks.listening_isp import ListeningIsp
 from benchmarks.load import CONNECTIONS, Run, drive
-from benchmarks.locked_wallet import beside_a_locked_wallet
-from benchmarks.receiver import receiving
+from benchmarks.locked_wallet import deposit_beside_locked_wallet
+from benchmarks.notifying_isp import NotifyingIsp
+from benchmarks.receiver import running_receiver
 from benchmarks.references import Hordak, pgbench_rate
-from benchmarks.renewing import Lapsed
+from benchmarks.renewing import LapsedSubscribers
 from faults.postgres import Cluster
 
 WORKER_COUNTS = (1, 2, 3, 4, 8)
 TRIALS = 3  # of each count, since one is too noisy to choose by
 WARM_UP_SECONDS = 2
-REST_SECONDS = 1  # before each case, for the worker to seal the lines of the last
-CROWD = 64  # connections, where the other cases have 16
+PAUSE_SECONDS = 1  # before each case, for the worker to seal the lines of the last
+MANY_CONNECTIONS = 64  # where the other cases have 16
 BULK = f"bulk deposits of {BULK_SIZE}"
 PAYMENT, RENEWAL, LOCKED = "payment that renews", "the worker's renewal", "beside a locked wallet"
-CROWDED, HORDAK, HORDAK_CROWDED = f"deposit, {CROWD} at once", "hordak", f"hordak, {CROWD} at once"
-TOLD = "deposits with SMS and a webhook on"
+CROWDED = f"deposit, {MANY_CONNECTIONS} at once"
+HORDAK, HORDAK_CROWDED = "hordak", f"hordak, {MANY_CONNECTIONS} at once"
+NOTIFIED_DEPOSITS = "deposits with SMS and a webhook on"
 CALLBACKS = "M-Pesa callbacks that renew, with SMS and a webhook on"
 PGBENCH = "pgbench"
 # Each case, the case that it is compared with, and the ratio that it should reach.
 RATIOS = (
     ("deposit", HORDAK, 4),
     (CROWDED, HORDAK_CROWDED, 7),
-    (TOLD, HORDAK, 2),
+    (NOTIFIED_DEPOSITS, HORDAK, 2),
     (CALLBACKS, HORDAK, 0.7),
     *((name, HORDAK, None) for name in (BULK, "activation", "redemption", PAYMENT, RENEWAL)),
     *((name, "deposit", None) for name in ("one hot reseller", "replay", LOCKED)),
@@ -77,7 +78,8 @@ def best_workers(
             with system.serving(workers) as server:
                 drive(server.port, load, WARM_UP_SECONDS)
                 runs = [
-                    drive(server.port, load, options.seconds / 2, n) for n in (CONNECTIONS, CROWD)
+                    drive(server.port, load, options.seconds / 2, n)
+                    for n in (CONNECTIONS, MANY_CONNECTIONS)
                 ]
                 trials[workers].append(geometric_mean(run.rate for run in runs))
     rates = {workers: median_low(each) for workers, each in trials.items()}
@@ -85,8 +87,8 @@ def best_workers(
     return max(rates, key=rates.__getitem__)
 
 
-def set_up(installation: Installation) -> Isp:
-    token = installation.open_tenant()
+def create_isp(installation: Installation) -> Isp:
+    token = installation.create_tenant()
     with installation.serving(1) as server:
         return Isp(server, token)
 
@@ -105,17 +107,17 @@ def cases_of(isp: Isp, options: Options) -> Cases:
     cases: Cases = {"lone deposit": partial(drive, port, isp.deposits(), seconds, 1)}
     for name in filter(options.wants, loads):
         cases[name] = partial(drive, port, loads[name](), seconds)
-    cases[CROWDED] = partial(drive, port, isp.deposits(), seconds, CROWD)
+    cases[CROWDED] = partial(drive, port, isp.deposits(), seconds, MANY_CONNECTIONS)
     return cases
 
 
-def after_a_rest(case: Callable[[], Run]) -> Run:
-    sleep(REST_SECONDS)
+def run_after_pause(case: Callable[[], Run]) -> Run:
+    sleep(PAUSE_SECONDS)
     return case()
 
 
 def measure(cases: Cases, rounds: int) -> dict[str, float]:
-    runs = [{name: after_a_rest(case) for name, case in cases.items()} for _ in range(rounds)]
+    runs = [{name: run_after_pause(case) for name, case in cases.items()} for _ in range(rounds)]
     rates, width = {}, max(map(len, cases), default=0)
     print(f"{'':{width}}{'a second':>10}{'p50 ms':>9}{'p99 ms':>9}{'most ms':>9}   every round")
     for name in cases:
@@ -130,13 +132,16 @@ def measure(cases: Cases, rounds: int) -> dict[str, float]:
 
 
 def run(
-    installation: Installation, isp: Isp, more: Callable[[], tuple[Cases, Checks]], options: Options
+    installation: Installation,
+    isp: Isp,
+    extra_cases: Callable[[], tuple[Cases, Checks]],
+    options: Options,
 ) -> dict[str, float]:
-    """`more` gives further cases once the server runs, and the checks of what they leave."""
+    """`extra_cases` gives more cases once the server runs, and the checks of what they leave."""
     workers = best_workers("X-Radius", installation, isp.deposits(), options)
     with installation.serving(workers) as isp.server:
         drive(isp.server.port, isp.deposits(), WARM_UP_SECONDS)
-        cases, checks = more()
+        cases, checks = extra_cases()
         cases |= cases_of(isp, options)
         rates = measure(
             {name: cases[name] for name in cases if options.wants(name)}, options.rounds
@@ -153,35 +158,43 @@ def on_postgresql(folder: Path, options: Options) -> None:
     seconds, rounds = options.seconds, options.rounds
     with Cluster() as cluster, ExitStack() as stack:
         installation = Installation(folder, cluster.create_database("xradius"))
-        isp = set_up(installation)
+        isp = create_isp(installation)
         if options.wants(PGBENCH):
             cluster.query("CREATE DATABASE bare TEMPLATE xradius")
-            floor = max(pgbench_rate(cluster.url("bare"), threads, seconds) for threads in (1, 2))
-            print(f"pgbench runs a deposit's bare SQL {floor:,.0f} times a second.")
+            bare_rate = max(
+                pgbench_rate(cluster.url("bare"), threads, seconds) for threads in (1, 2)
+            )
+            print(f"pgbench runs a deposit's bare SQL {bare_rate:,.0f} times a second.")
 
-        def more() -> tuple[Cases, Checks]:
-            cases: Cases = {LOCKED: partial(beside_a_locked_wallet, isp, cluster.url("xradius"))}
+        def extra_cases() -> tuple[Cases, Checks]:
+            cases: Cases = {
+                LOCKED: partial(deposit_beside_locked_wallet, isp, cluster.url("xradius"))
+            }
             checks = []
             if options.wants(PAYMENT, RENEWAL):
-                lapsed = Lapsed(installation, cluster, folder, seconds, rounds)
+                lapsed = LapsedSubscribers(installation, cluster, folder, seconds, rounds)
                 cases[PAYMENT] = partial(drive, isp.server.port, lapsed.payments(isp), seconds)
-                cases[RENEWAL] = lapsed.midnight
+                cases[RENEWAL] = lapsed.renew_by_worker
                 checks.append(lapsed.check_renewed)
-            if options.wants(TOLD, CALLBACKS):
-                receiver = stack.enter_context(receiving())
-                told = ListeningIsp(installation, cluster, isp.server, receiver, seconds, rounds)
-                cases |= {TOLD: told.deposits, CALLBACKS: told.callbacks}
-                checks.append(told.check)
+            if options.wants(NOTIFIED_DEPOSITS, CALLBACKS):
+                receiver = stack.enter_context(running_receiver())
+                notifying = NotifyingIsp(
+                    installation, cluster, isp.server, receiver, seconds, rounds
+                )
+                cases |= {NOTIFIED_DEPOSITS: notifying.deposits, CALLBACKS: notifying.callbacks}
+                checks.append(notifying.check)
             if hordak:
                 cases[HORDAK] = partial(drive, port, hordak.deposits(), seconds)
-                cases[HORDAK_CROWDED] = partial(drive, port, hordak.deposits(), seconds, CROWD)
+                cases[HORDAK_CROWDED] = partial(
+                    drive, port, hordak.deposits(), seconds, MANY_CONNECTIONS
+                )
                 checks.append(hordak.check_balances)
             return cases, checks
 
         if hordak := Hordak(cluster) if options.wants(HORDAK, HORDAK_CROWDED) else None:
             workers = best_workers("hordak", hordak, hordak.deposits(), options)
             port = stack.enter_context(hordak.serving(workers)).port
-        rates = run(installation, isp, more, options)
+        rates = run(installation, isp, extra_cases, options)
     for name, reference, target in RATIOS:
         if name in rates and reference in rates:
             aim = f" (the target is {target})" if target else ""
@@ -192,7 +205,7 @@ def on_postgresql(folder: Path, options: Options) -> None:
 
 def on_sqlite(folder: Path, options: Options) -> None:
     installation = Installation(folder)
-    run(installation, set_up(installation), lambda: ({}, []), options)
+    run(installation, create_isp(installation), lambda: ({}, []), options)
 
 
 def main() -> None:

@@ -43,7 +43,8 @@ async def measure(cluster: Cluster, folder: str, events: int, silent: int) -> No
     server = await asyncio.start_server(receive, "127.0.0.1", 0, backlog=512)
     queue = QUEUE.format(events=events, silent=silent, port=server.sockets[0].getsockname()[1])
     installation = Installation(Path(folder), cluster.create_database(f"sent_{events}_{silent}"))
-    installation.open_tenant(then=queue)
+    installation.create_tenant()
+    installation.run_python(queue)
     worker = await asyncio.create_subprocess_exec(*MANAGE, "worker", env=installation.env)
     try:
         async with asyncio.timeout(60 + events / 5):

@@ -1,1 +1,1 @@
-"""The fault harness: runs the real system under fire, and imports none of it."""
+"""The fault harness: it runs the real system while breaking it, and imports none of its code."""

@@ -1,4 +1,4 @@
-"""A client that retries as the manual says, sends twins, and writes down all that it hears."""
+"""A client that retries as the manual says, sends some requests twice, and records each answer."""
 
 import hmac
 import http.client
@@ -12,21 +12,21 @@ from dataclasses import replace
 from faults.history import Attempt, Intent, Json
 from faults.programs import HOST
 
-PATIENCE_SECONDS = 30
+SOCKET_TIMEOUT_SECONDS = 30
 GIVE_UP_SECONDS = 300
-MOST_SERVER_ERRORS = 10  # each is a finding, and more of them would only hold a client up
-TWIN_ODDS = 0.1
+MAX_SERVER_ERRORS = 10  # each is a finding, and more of them would only hold a client up
+DUPLICATE_ODDS = 0.1  # of sending a request to both nodes at once
 HANG_UP_ODDS = 0.01  # of not waiting for the answer, so that a late copy races the retry
 
 
-class Line:
+class NodeConnection:
     """A connection to one node, kept alive until something goes wrong with it."""
 
     def __init__(self, port: int) -> None:
-        self._connection = http.client.HTTPConnection(HOST, port, timeout=PATIENCE_SECONDS)
+        self._connection = http.client.HTTPConnection(HOST, port, timeout=SOCKET_TIMEOUT_SECONDS)
         self.wrote_at = 0.0  # when the latest request that took effect was sent
 
-    def ask(
+    def request(
         self,
         method: str,
         path: str,
@@ -69,16 +69,21 @@ def _stripe_signature(data: bytes, secret: str) -> str:
 
 class Caller:
     def __init__(
-        self, ports: Sequence[int], rng: random.Random, stop: threading.Event, *, calm: bool = False
+        self,
+        ports: Sequence[int],
+        rng: random.Random,
+        stop: threading.Event,
+        *,
+        always_waits: bool = False,
     ) -> None:
-        self._calm = calm  # never hangs up, and so leaves no late copy
-        self.lines = [Line(port) for port in ports]
+        self._always_waits = always_waits  # then no abandoned request can arrive late
+        self.connections = [NodeConnection(port) for port in ports]
         self._rng = rng
         self._stop = stop
 
     def send(self, intent: Intent) -> None:
         """Send an intent until it is acknowledged or refused."""
-        self._insist(intent, intent.attempts.append)
+        self._send_until_answered(intent, intent.attempts.append)
 
     def send_in_bulk(self, intents: Sequence[Intent]) -> None:
         """Send one manager's deposits in one call."""
@@ -89,46 +94,51 @@ class Caller:
             for intent, result in zip(intents, results, strict=True):
                 intent.attempts.append(replace(call, **result))
 
-        self._insist(replace(intents[0], path="/api/v1/deposits", body={"deposits": items}), record)
+        self._send_until_answered(
+            replace(intents[0], path="/api/v1/deposits", body={"deposits": items}), record
+        )
 
-    def misuse(self, intent: Intent, body: Json) -> None:
-        self._insist(replace(intent, body=body), intent.misuses.append)
+    def reuse_key(self, intent: Intent, body: Json) -> None:
+        """Send a used key with another body, which the server must refuse."""
+        self._send_until_answered(replace(intent, body=body), intent.key_reuses.append)
 
     def read(self, path: str, token: str) -> Json:
-        attempt = self._rng.choice(self.lines).ask("GET", path, token)
+        attempt = self._rng.choice(self.connections).request("GET", path, token)
         return attempt.body if attempt.acknowledged else {}
 
     def close(self) -> None:
-        for line in self.lines:
-            line.close()
+        for connection in self.connections:
+            connection.close()
 
-    def _insist(self, intent: Intent, record: Callable[[Attempt], None]) -> None:
-        request = intent.method, intent.path, intent.token, intent.body
-        heard: list[Attempt] = []
+    def _send_until_answered(self, intent: Intent, record: Callable[[Attempt], None]) -> None:
+        arguments = intent.method, intent.path, intent.token, intent.body
+        received: list[Attempt] = []
 
-        def attempt(line: Line, wait: bool) -> None:
-            answer = line.ask(*request, wait=wait, signing_secret=intent.signing_secret)
-            heard.append(answer)
+        def attempt(connection: NodeConnection, wait: bool) -> None:
+            answer = connection.request(*arguments, wait=wait, signing_secret=intent.signing_secret)
+            received.append(answer)
             record(answer)
             if answer.body.get("replay") is False:
-                line.wrote_at = answer.sent_at
+                connection.wrote_at = answer.sent_at
 
         started_at, pause_seconds = time.monotonic(), 0.02
         while not self._stop.is_set():
-            first, second = self._rng.sample(self.lines, 2)
-            wait = self._calm or self._rng.random() >= HANG_UP_ODDS
-            if self._rng.random() < TWIN_ODDS:
-                twin = threading.Thread(target=attempt, args=[second, True])
-                twin.start()
+            first, second = self._rng.sample(self.connections, 2)
+            wait = self._always_waits or self._rng.random() >= HANG_UP_ODDS
+            if self._rng.random() < DUPLICATE_ODDS:
+                duplicate = threading.Thread(target=attempt, args=[second, True])
+                duplicate.start()
                 attempt(first, wait)
-                twin.join()
+                duplicate.join()
             else:
                 attempt(first, wait)
-            if not all(answer.unknown for answer in heard):
+            if not all(answer.unknown for answer in received):
                 return
-            if sum(answer.status == 500 for answer in heard) >= MOST_SERVER_ERRORS:
+            if sum(answer.status == 500 for answer in received) >= MAX_SERVER_ERRORS:
                 return
             if time.monotonic() - started_at > GIVE_UP_SECONDS:
-                raise TimeoutError(f"{intent} went unanswered for {GIVE_UP_SECONDS} s: {heard[-1]}")
-            self._stop.wait(float(heard[-1].retry_after or pause_seconds))
+                raise TimeoutError(
+                    f"{intent} went unanswered for {GIVE_UP_SECONDS} s: {received[-1]}"
+                )
+            self._stop.wait(float(received[-1].retry_after or pause_seconds))
             pause_seconds = min(1, pause_seconds * 2)

@@ -1,4 +1,4 @@
-"""Holds the database, and the events that arrived, to the clients' history.
+"""Compares the database, and the webhooks that arrived, with the clients' history.
 
 It is written from the manual. It reads tables with plain SQL and works out every balance itself.
 """
@@ -15,7 +15,7 @@ S = TypeVar("S")
 
 SLOWEST_ANSWER_SECONDS = 10
 LARGEST_WEB_PROCESS_MB = 150
-SERVERS_KEYS = ("sys-", "import-")
+SERVER_KEY_PREFIXES = ("sys-", "import-")
 EXPECTED_STATUSES = {None, 200, 201, 202, 204, 402, 409, 422, 503}
 
 
@@ -41,7 +41,7 @@ def check(history: Sequence[Intent], query: Query, events: Iterable[Event]) -> l
     ]
 
 
-def about(intents: Iterable[Intent], subject: type[S]) -> Iterator[tuple[Intent, S]]:
+def with_subject(intents: Iterable[Intent], subject: type[S]) -> Iterator[tuple[Intent, S]]:
     return ((each, each.subject) for each in intents if isinstance(each.subject, subject))
 
 
@@ -54,12 +54,12 @@ def renewals_of(acknowledged: Sequence[Intent]) -> set[Renewal]:
     paid: Counter[int] = Counter()
     for receipt in receipts_of(acknowledged):
         paid[receipt.payer.id] += receipt.cents
-    wanted = {renewal for _intent, renewal in about(acknowledged, Renewal)}
+    wanted = {renewal for _intent, renewal in with_subject(acknowledged, Renewal)}
     return {renewal for renewal in wanted if paid[renewal.payer.id] >= renewal.cents}
 
 
 def check_records(history: Sequence[Intent], query: Query) -> Iterator[Finding]:
-    """An acknowledged intent has one record, the one it was told of. No other record exists."""
+    """An acknowledged intent has one record, the one in its answer. No other record exists."""
     answered: dict[Kind, list[Intent]] = {intent.kind: [] for intent in history}
     for intent in history:
         if intent.answers:
@@ -78,13 +78,13 @@ def check_records(history: Sequence[Intent], query: Query) -> Iterator[Finding]:
             if len(ids) > 1:
                 yield Finding("doubled", f"{tenant}/{key} has {len(ids)} rows in {kind.table}")
         for intent in intents:
-            told = str(intent.answers[0].body.get(kind.stored[0]))
+            told = str(intent.answers[0].body.get(kind.replayed_fields[0]))
             if told not in records.pop((intent.tenant, intent.key), []):
                 yield Finding("lost", f"{intent} was told {told}, which {kind.table} lacks")
         # What remains must be legs of acknowledged intents, or keyed by the server itself.
         for tenant, key in records:
             base, is_leg, _ = key.partition(":")
-            if not key.startswith(SERVERS_KEYS) and not (is_leg and (tenant, base) in named):
+            if not key.startswith(SERVER_KEY_PREFIXES) and not (is_leg and (tenant, base) in named):
                 yield Finding("unasked", f"{tenant}/{key} is in {kind.table}, unacknowledged")
 
 
@@ -111,18 +111,18 @@ def check_balances(acknowledged: Sequence[Intent], query: Query) -> Iterator[Fin
 
 
 def check_receipts(acknowledged: Sequence[Intent], query: Query) -> Iterator[Finding]:
-    """By whichever roads a payment came, one line credited it."""
+    """One line credited each payment, however many sources reported it."""
     lines = Counter(
         query(
             "SELECT subscriber_id, reference, amount FROM manager_journal"
             " WHERE kind = 'deposit' AND reference <> ''"
         )
     )
-    roads = defaultdict(list)
+    sources = defaultdict(list)
     for intent in acknowledged:
         for receipt in intent.receipts:
-            roads[receipt].append(intent.operation)
-    for (reference, cents, payer), told in roads.items():
+            sources[receipt].append(intent.operation)
+    for (reference, cents, payer), told in sources.items():
         if cents > 0 and (count := lines[payer.id, reference, cents]) != 1:
             rule = "doubled" if count else "lost"
             yield Finding(rule, f"{count} lines credit {reference} to user {payer.id}, from {told}")
@@ -143,7 +143,7 @@ def check_renewals(acknowledged: Sequence[Intent], query: Query) -> Iterator[Fin
 
 
 def check_card_sales(acknowledged: Sequence[Intent], query: Query) -> Iterator[Finding]:
-    sales = [sale for _intent, sale in about(acknowledged, CardSale)]
+    sales = [sale for _intent, sale in with_subject(acknowledged, CardSale)]
     sold = Counter((sale.batch, position) for sale in sales for position in sale.positions)
     for (batch, position), count in sold.items():
         if count > 1:
@@ -196,14 +196,14 @@ def check_memory(web_bytes: int) -> Iterator[Finding]:
 
 def check_events(acknowledged: Sequence[Intent], events: Iterable[Event]) -> Iterator[Finding]:
     """Each effect was announced under one delivery id, and nothing else was announced."""
-    heard = Counter(events)
+    received = Counter(events)
     named = {(intent.tenant, intent.key) for intent in acknowledged}
     for intent in acknowledged:
         # A submission's events name it by its id.
         named.add((intent.tenant, intent.answers[0].body.get("submissionId", intent.key)))
-        if intent.event and not heard[Event(intent.tenant, intent.event, intent.key)]:
+        if intent.event and not received[Event(intent.tenant, intent.event, intent.key)]:
             yield Finding("event", f"{intent.event} of {intent} never arrived")
-    for (tenant, event_type, key), count in heard.items():
+    for (tenant, event_type, key), count in received.items():
         if count > 1 or not ((tenant, key) in named or key.startswith("sys-")):
             yield Finding("event", f"{event_type} of {tenant}/{key} came under {count} ids")
 
@@ -211,7 +211,9 @@ def check_events(acknowledged: Sequence[Intent], events: Iterable[Event]) -> Ite
 def check_replays(intent: Intent) -> Iterator[Finding]:
     """Once bound, a key replays its first answer, or conflicts, whatever has happened since."""
     answers = intent.answers
-    stored = [[answer.body.get(field) for field in intent.kind.stored] for answer in answers]
+    stored = [
+        [answer.body.get(field) for field in intent.kind.replayed_fields] for answer in answers
+    ]
     if None in stored[0][:1] or any(fields != stored[0] for fields in stored):
         yield Finding("replay", f"{intent} was answered {stored}")
     if intent.kind.table and sum(not answer.is_replay for answer in answers) > 1:
@@ -221,13 +223,13 @@ def check_replays(intent: Intent) -> Iterator[Finding]:
         # A 409 is final, so it cannot have come before the effect either.
         if attempt.refused and (attempt.sent_at > bound_at or attempt.status == 409):
             yield Finding("replay", f"{intent} took effect, yet was told {attempt.body}")
-    for attempt in intent.misuses:
+    for attempt in intent.key_reuses:
         if not attempt.unknown and attempt.status != 409:
             yield Finding("conflict", f"{intent} with another amount got {attempt.status}")
 
 
 def check_answers(intent: Intent) -> Iterator[Finding]:
-    for attempt in (*intent.attempts, *intent.misuses):
+    for attempt in (*intent.attempts, *intent.key_reuses):
         if attempt.status not in EXPECTED_STATUSES or not _is_well_formed(attempt):
             yield Finding("answer", f"{intent} got {attempt.status} {attempt.body}")
         if attempt.seconds > SLOWEST_ANSWER_SECONDS:

@@ -1,4 +1,4 @@
-"""A tenant's ties to the world: payment providers, a router and an SMS gateway, with their people.
+"""A tenant with payment providers, a router and an SMS gateway, and subscribers who use them.
 
 The last release had none of these, so they are made after the upgrade.
 """
@@ -11,12 +11,12 @@ from collections.abc import Iterator
 from typing import Self
 from urllib.parse import urlsplit
 
-from faults.caller import Line
+from faults.caller import NodeConnection
 from faults.history import Payer
+from faults.isp import Isp
 from faults.nodes import Installation
-from faults.phone_checks import WORDINGS
+from faults.phone_checks import MESSAGE_TEXTS
 from faults.programs import HOST
-from faults.provider import Provider
 from faults.standins import Mpesa, Router, SmsGateway
 
 SHORTCODE = "600100"
@@ -29,11 +29,13 @@ LAPSED_ON = "2020-01-31"
 CHECKOUT_PAUSE_SECONDS = 0.75  # two managers take turns, and each may make 60 a minute
 
 
-class ConnectedProvider(Provider):
+class ConnectedIsp(Isp):
     """Its stand-ins listen for the length of a `with` block."""
 
-    def __init__(self, slug: str, token: str, line: Line, *, subscribers: int, seed: int) -> None:
-        super().__init__(slug, token, line, subscribers=subscribers)
+    def __init__(
+        self, slug: str, token: str, connection: NodeConnection, *, subscribers: int, seed: int
+    ) -> None:
+        super().__init__(slug, token, connection, subscribers=subscribers)
         self.mpesa, self.router, self.sms = Mpesa(seed), Router(seed), SmsGateway(seed)
         self.prompted: dict[str, Payer] = {}  # whose checkout each phone is asked to pay
         self.checkout_makers = itertools.cycle([self.cashier, self.gateway])
@@ -50,28 +52,28 @@ class ConnectedProvider(Provider):
         self._stack.close()
 
     def connect(self, installation: Installation, *, people: int, messages: bool) -> None:
-        """Add so many subscribers whose plan has lapsed, and as many whose plan is running."""
-        with contextlib.closing(self._line):
+        """Add `people` subscribers whose plan has lapsed, and as many whose plan is running."""
+        with contextlib.closing(self._connection):
             self._connect_providers()
-            self.radius = self.hire("radius")
+            self.radius = self.add_manager("radius")
             router = {"name": "Tower", "address": HOST, "secret": self.router.secret}
             self.call("POST", "/api/v1/routers", **router, disconnect_port=self.router.port)
-            self.voucher_plan = self.offer("Voucher", 100)
-            self.offer("Lapsed", RENEWAL_CENTS, duration=30)
-            self.offer("Running", 100, duration=30, devices=DEVICES, quota_bytes=10**15)
+            self.voucher_plan = self.add_plan("Voucher", 100)
+            self.add_plan("Lapsed", RENEWAL_CENTS, duration=30)
+            self.add_plan("Running", 100, duration=30, devices=DEVICES, quota_bytes=10**15)
         self._import_people(installation, people)
-        with contextlib.closing(self._line):
-            everyone = list(self._everyone())
+        with contextlib.closing(self._connection):
+            everyone = list(self._list_subscribers())
             if messages:
                 self._connect_sms()
         self.payers = [payer for payer in everyone if payer.username.startswith("payer")]
         for payer in everyone:
             if payer.username.startswith("lapsed"):
-                self.keep("lapsed", payer)
+                self.add_to_pool("lapsed", payer)
             elif payer.username.startswith("running"):
-                self.keep("offline", (payer, 0))
+                self.add_to_pool("offline", (payer, 0))
 
-    def may_check_out(self) -> bool:
+    def take_checkout_slot(self) -> bool:
         with self._checkout_lock:
             if is_time := time.monotonic() > self._checkout_at + CHECKOUT_PAUSE_SECONDS:
                 self._checkout_at = time.monotonic()
@@ -89,7 +91,7 @@ class ConnectedProvider(Provider):
         _id, self.stripe_path = add("stripe", webhook_secret=STRIPE_SECRET)
 
     def _connect_sms(self) -> None:
-        for name, text in WORDINGS.items():
+        for name, text in MESSAGE_TEXTS.items():
             self.call("PUT", f"/api/v1/message-texts/{name}", text=text, language="en")
         url = f"kannel://user:password@{self.sms.address}?from=ISP"
         self.call("POST", "/api/v1/message-channels", kind="sms", url=url)
@@ -110,7 +112,7 @@ class ConnectedProvider(Provider):
             raise RuntimeError(f"The import failed: {report}")
         time.sleep(1)  # or a payment dated in whole seconds would seem to be from before the import
 
-    def _everyone(self) -> Iterator[Payer]:
+    def _list_subscribers(self) -> Iterator[Payer]:
         path = "/api/v1/users?page_size=1000"
         while path:
             page = self.call("GET", path)

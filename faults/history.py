@@ -1,4 +1,4 @@
-"""What the clients meant, sent and heard. The checker holds the database to this."""
+"""The clients' intents, attempts and answers. The checker compares the database with them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -8,7 +8,7 @@ Json = dict[str, Any]
 Wallet = tuple[str, int]  # ("user", 7) or ("manager", 3)
 Moves = list[tuple[Wallet, int]]  # changes of balance, in cents
 
-ALWAYS_KEPT = ("replay", "idempotent", "not_json")  # of an answer's fields
+ALWAYS_KEPT_FIELDS = ("replay", "idempotent", "not_json")  # by `Intent.trim_answers`
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Kind:
     """What the manual says of a family of operations."""
 
     table: str | None  # where the key is bound; None if the subject's id stands in for a key
-    stored: tuple[str, ...]  # fields that every replay repeats
+    replayed_fields: tuple[str, ...]  # of the first answer, which every replay repeats
     id_column: str = "id"  # holds the first of those fields
     replays: bool = True  # False if it is judged afresh each time, as a login is
 
@@ -56,7 +56,7 @@ class Receipt(NamedTuple):
     payer: Payer
 
 
-# What an intent is about, where the checker needs more than its moves.
+# An intent's subject: what the checker needs to know besides its changes of balance.
 
 
 class Checkout(NamedTuple):
@@ -150,10 +150,10 @@ class Intent:
     method: str = "POST"
     signing_secret: str | None = None  # Stripe's, with which each attempt is signed
     # Runs once, with the first acknowledgement.
-    then: Callable[[Json], object] | None = None
+    on_acknowledged: Callable[[Json], object] | None = None
     attempts: list[Attempt] = field(default_factory=list)
     # Attempts to bind the same key to another meaning, made after an acknowledgement.
-    misuses: list[Attempt] = field(default_factory=list)
+    key_reuses: list[Attempt] = field(default_factory=list)
 
     @property
     def answers(self) -> list[Attempt]:
@@ -166,7 +166,7 @@ class Intent:
 
     def trim_answers(self) -> None:
         """Keep only the fields that the checker reads, so that a long history fits in memory."""
-        names = (*self.kind.stored, *ALWAYS_KEPT)
+        names = (*self.kind.replayed_fields, *ALWAYS_KEPT_FIELDS)
         for index, attempt in enumerate(self.attempts):
             if attempt.acknowledged:
                 kept = {name: attempt.body[name] for name in names if name in attempt.body}

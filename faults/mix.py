@@ -4,10 +4,10 @@ from collections.abc import Callable
 from random import Random
 
 from faults import operations, payment_operations, radius_operations, sale_operations
-from faults.connected import ConnectedProvider
+from faults.connected import ConnectedIsp
 from faults.history import Intent
 
-Operation = Callable[[ConnectedProvider, Random], Intent | None]
+Operation = Callable[[ConnectedIsp, Random], Intent | None]
 
 BULK = "bulk_deposit"
 

@@ -12,9 +12,16 @@ import threading
 from pathlib import Path
 from typing import Self
 
-from faults.caller import Line
+from faults.caller import NodeConnection
 from faults.history import Json
-from faults.programs import HOST, family, free_port, kill_family, signal_family, wait_until
+from faults.programs import (
+    HOST,
+    free_port,
+    kill_process_tree,
+    process_tree,
+    signal_process_tree,
+    wait_until,
+)
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 
@@ -75,10 +82,10 @@ class Service:
         threading.Thread(target=self._keep_log, args=[self.process], daemon=True).start()
 
     def kill(self) -> None:
-        kill_family(self.process)
+        kill_process_tree(self.process)
 
     def limit_file_size(self, size_bytes: int) -> None:
-        for pid in family(self.process.pid):
+        for pid in process_tree(self.process.pid):
             with contextlib.suppress(ProcessLookupError):
                 resource.prlimit(pid, resource.RLIMIT_FSIZE, (size_bytes, resource.RLIM_INFINITY))
 
@@ -108,18 +115,18 @@ class Node(Service):
                 peaks += [1024 * int(size) for size in re.findall(r"VmHWM:\s*(\d+) kB", status)]
         return max(peaks)
 
-    def hold_up_worker(self) -> None:
+    def suspend_worker(self) -> None:
         """Kill its worker, and stop the replacement while that is starting and holds no lock."""
         wait_until(lambda: self._children("worker"), "a node's worker")
         [first] = self._children("worker")
-        signal_family(first, signal.SIGKILL)
+        signal_process_tree(first, signal.SIGKILL)
         wait_until(lambda: set(self._children("worker")) - {first}, "a worker to be replaced")
         for pid in self._children("worker"):
-            signal_family(pid, signal.SIGSTOP)
+            signal_process_tree(pid, signal.SIGSTOP)
 
     def _children(self, command: str) -> list[int]:
         found = []
-        for pid in family(self.process.pid)[1:]:
+        for pid in process_tree(self.process.pid)[1:]:
             with contextlib.suppress(OSError):
                 if command in Path(f"/proc/{pid}/cmdline").read_text().split("\0"):
                     found.append(pid)
@@ -128,5 +135,5 @@ class Node(Service):
     def _is_healthy(self) -> bool:
         if self.process.poll() is not None:
             raise RuntimeError(f"{self.log.stem} stopped:\n{self.log.read_text()[-3000:]}")
-        with contextlib.closing(Line(self.port)) as line:
-            return line.ask("GET", "/healthz", "").acknowledged
+        with contextlib.closing(NodeConnection(self.port)) as connection:
+            return connection.request("GET", "/healthz", "").acknowledged

@@ -1,4 +1,4 @@
-"""Payments by every road, and the renewals that they pay for.
+"""Payments from every source, and the renewals that they pay for.
 
 A payment goes to a subscriber who has no plan and keeps the money, or to one whose plan has lapsed.
 """
@@ -8,12 +8,12 @@ from datetime import UTC, datetime
 from random import Random
 from zoneinfo import ZoneInfo
 
-from faults.connected import RENEWAL_CENTS, SHORTCODE, STRIPE_SECRET, ConnectedProvider
+from faults.connected import RENEWAL_CENTS, SHORTCODE, STRIPE_SECRET, ConnectedIsp
 from faults.history import Checkout, Intent, Json, Kind, PaidCheckout, Payer, Receipt, Renewal
+from faults.isp import format_cents
 from faults.operations import LINE
-from faults.provider import dollars
 
-# A payment is known by its reference, so a second road binds no key of its own.
+# A payment is known by its reference, so a second report of it binds no key of its own.
 PAYMENT = Kind(None, ("payment_id",))
 CALLBACK = Kind(None, ("ResultCode",))
 STRIPE_EVENT = Kind(None, ("received",))
@@ -24,29 +24,31 @@ CHECKOUT = Kind("checkouts", ("checkout_id",))
 RETURN_CENTS = 60
 
 
-def report_payment(isp: ConnectedProvider, rng: Random) -> Intent:
+def report_payment(isp: ConnectedIsp, rng: Random) -> Intent:
     receipt = _receipt(isp, rng)
-    intent = _reported(isp, "report_payment", receipt, receipt.payer.username)
+    intent = _api_report(isp, "report_payment", receipt, receipt.payer.username)
     intent.receipts = (receipt,)
     if receipt.payer in isp.payers:
-        intent.then = lambda answer: isp.keep("payments", (answer["payment_id"], receipt.payer.id))
+        intent.on_acknowledged = lambda answer: isp.add_to_pool(
+            "payments", (answer["payment_id"], receipt.payer.id)
+        )
     return intent
 
 
-def call_back_payment(isp: ConnectedProvider, rng: Random) -> Intent:
+def call_back_payment(isp: ConnectedIsp, rng: Random) -> Intent:
     receipt = _receipt(isp, rng)
     return _confirmation(isp, "call_back_payment", receipt, receipt.payer.username)
 
 
-def type_payment(isp: ConnectedProvider, rng: Random) -> Intent:
-    return _typed(isp, "type_payment", _receipt(isp, rng))
+def type_payment(isp: ConnectedIsp, rng: Random) -> Intent:
+    return _counter_deposit(isp, "type_payment", _receipt(isp, rng))
 
 
-def apply_statement(isp: ConnectedProvider, rng: Random) -> Intent:
+def apply_statement(isp: ConnectedIsp, rng: Random) -> Intent:
     """It counts as one intent, however many rows it has."""
     receipts = {_receipt(isp, rng) for _ in range(rng.randint(1, 30))}
     now = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}"
-    rows = [f"{now},{r.reference},{dollars(r.cents)},{r.payer.username}" for r in receipts]
+    rows = [f"{now},{r.reference},{format_cents(r.cents)},{r.payer.username}" for r in receipts]
     file = b64encode("\n".join(["date,reference,amount,username", *rows]).encode()).decode()
     # Its answer lists the day's other lines of its method, so it has a method of its own.
     body = {"file": file, "method": "bank"}
@@ -55,15 +57,17 @@ def apply_statement(isp: ConnectedProvider, rng: Random) -> Intent:
     return intent
 
 
-def report_stray_payment(isp: ConnectedProvider, rng: Random) -> Intent:
+def report_stray_payment(isp: ConnectedIsp, rng: Random) -> Intent:
     receipt = _new_receipt(isp, rng.choice(isp.payers))
-    intent = _reported(isp, "report_stray_payment", receipt, "nobody at all")
-    intent.then = lambda answer: isp.keep("strays", (answer["payment_id"], receipt))
+    intent = _api_report(isp, "report_stray_payment", receipt, "nobody at all")
+    intent.on_acknowledged = lambda answer: isp.add_to_pool(
+        "strays", (answer["payment_id"], receipt)
+    )
     return intent
 
 
-def assign_payment(isp: ConnectedProvider, rng: Random) -> Intent | None:
-    if not (stray := isp.take("strays", rng, again_odds=0.3)):
+def assign_payment(isp: ConnectedIsp, rng: Random) -> Intent | None:
+    if not (stray := isp.take_from_pool("strays", rng, again_odds=0.3)):
         return None
     (payment_id, receipt), payer = stray, rng.choice(isp.payers)
     path = f"/api/v1/payments/{payment_id}/assign"
@@ -72,33 +76,33 @@ def assign_payment(isp: ConnectedProvider, rng: Random) -> Intent | None:
     return intent
 
 
-def return_payment(isp: ConnectedProvider, rng: Random) -> Intent | None:
-    if not (payment := isp.take("payments", rng, again_odds=0.3)):
+def return_payment(isp: ConnectedIsp, rng: Random) -> Intent | None:
+    if not (payment := isp.take_from_pool("payments", rng, again_odds=0.3)):
         return None
     payment_id, user = payment
     path = f"/api/v1/payments/{payment_id}/return"
-    intent = isp.intent("return_payment", ENTRY, isp.owner, path, amount=dollars(RETURN_CENTS))
+    intent = isp.intent("return_payment", ENTRY, isp.owner, path, amount=format_cents(RETURN_CENTS))
     intent.moves, intent.event = [(("user", user), -RETURN_CENTS)], "payment.returned"
     return intent
 
 
-def check_out(isp: ConnectedProvider, rng: Random) -> Intent | None:
-    if not isp.may_check_out():
+def check_out(isp: ConnectedIsp, rng: Random) -> Intent | None:
+    if not isp.take_checkout_slot():
         return None
     payer, cents = rng.choice(isp.payers), 100 * rng.randint(1, 3000)
     phone = f"25472{isp.next_number():07}"
     isp.prompted[phone] = payer
-    body = {"provider_id": isp.mpesa_id, "user_id": payer.id, "amount": dollars(cents)}
+    body = {"provider_id": isp.mpesa_id, "user_id": payer.id, "amount": format_cents(cents)}
     by = next(isp.checkout_makers)
     intent = isp.intent("check_out", CHECKOUT, by, "/api/v1/checkouts", **body, phone=f"+{phone}")
     intent.subject = Checkout(phone, cents)
     return intent
 
 
-def answer_prompt(isp: ConnectedProvider, rng: Random) -> Intent | None:
+def answer_prompt(isp: ConnectedIsp, rng: Random) -> Intent | None:
     """The payer declines, or M-Pesa sends one of its two reports and soon afterwards the other."""
     try:
-        prompt = isp.mpesa.ringing.popleft()
+        prompt = isp.mpesa.unanswered_prompts.popleft()
     except IndexError:
         return None
     result: Json = {"CheckoutRequestID": prompt.id, "ResultCode": 1032, "ResultDesc": "Cancelled"}
@@ -116,20 +120,20 @@ def answer_prompt(isp: ConnectedProvider, rng: Random) -> Intent | None:
         report.receipts, report.subject = (receipt,), PaidCheckout(prompt.account)
     first, second = rng.sample(reports, 2)
     second.operation = "report_prompt_again"
-    isp.keep("second reports", second)
-    row = {"transactionId": receipt.reference, "amount": dollars(prompt.cents)}
+    isp.add_to_pool("second reports", second)
+    row = {"transactionId": receipt.reference, "amount": format_cents(prompt.cents)}
     isp.mpesa.paid.append(row | {"billreference": prompt.account})
     return first
 
 
-def report_prompt_again(isp: ConnectedProvider, rng: Random) -> Intent | None:
-    second: Intent | None = isp.take("second reports", rng)
+def report_prompt_again(isp: ConnectedIsp, rng: Random) -> Intent | None:
+    second: Intent | None = isp.take_from_pool("second reports", rng)
     return second
 
 
-def pay_by_stripe(isp: ConnectedProvider, rng: Random) -> Intent:
+def pay_by_stripe(isp: ConnectedIsp, rng: Random) -> Intent:
     receipt = _new_receipt(isp, rng.choice(isp.payers), "pi_")
-    isp.keep("stripe payments", receipt)  # at once, so that its refund may overtake it
+    isp.add_to_pool("stripe payments", receipt)  # at once, so that its refund may overtake it
     session = {
         "payment_status": "paid",
         "payment_intent": receipt.reference,
@@ -139,9 +143,9 @@ def pay_by_stripe(isp: ConnectedProvider, rng: Random) -> Intent:
     return _stripe_event(isp, "pay_by_stripe", "checkout.session.completed", receipt, session)
 
 
-def refund_by_stripe(isp: ConnectedProvider, rng: Random) -> Intent | None:
-    """Several events may tell of one refund."""
-    if not (paid := isp.take("stripe payments", rng, again_odds=0.5)):
+def refund_by_stripe(isp: ConnectedIsp, rng: Random) -> Intent | None:
+    """Several events may report one refund."""
+    if not (paid := isp.take_from_pool("stripe payments", rng, again_odds=0.5)):
         return None
     receipt = Receipt(f"re_{paid.reference[3:]}", -RETURN_CENTS, paid.payer)
     refund = {
@@ -154,63 +158,67 @@ def refund_by_stripe(isp: ConnectedProvider, rng: Random) -> Intent | None:
     return _stripe_event(isp, "refund_by_stripe", event_type, receipt, refund)
 
 
-def switch_renewal_on(isp: ConnectedProvider, rng: Random) -> Intent | None:
-    if not (payer := isp.take("lapsed", rng)):
+def switch_renewal_on(isp: ConnectedIsp, rng: Random) -> Intent | None:
+    if not (payer := isp.take_from_pool("lapsed", rng)):
         return None
     path = f"/api/v1/users/{payer.id}/subscription"
     intent = isp.intent("switch_renewal_on", SWITCH, isp.cashier, path, auto_renew=True)
     intent.method, intent.subject = "PATCH", Renewal(payer, RENEWAL_CENTS)
-    intent.then = lambda _answer: isp.keep("renewing", payer)
+    intent.on_acknowledged = lambda _answer: isp.add_to_pool("renewing", payer)
     return intent
 
 
-def pay_for_renewal(isp: ConnectedProvider, rng: Random) -> Intent | None:
+def pay_for_renewal(isp: ConnectedIsp, rng: Random) -> Intent | None:
     """A payment renews in its own transaction."""
     if not (receipt := _renewing_receipt(isp, rng)):
         return None
     return _confirmation(isp, "pay_for_renewal", receipt, receipt.payer.username)
 
 
-def deposit_for_renewal(isp: ConnectedProvider, rng: Random) -> Intent | None:
+def deposit_for_renewal(isp: ConnectedIsp, rng: Random) -> Intent | None:
     """After a deposit at the counter, the three workers race to renew."""
     receipt = _renewing_receipt(isp, rng)
-    return receipt and _typed(isp, "deposit_for_renewal", receipt)
+    return receipt and _counter_deposit(isp, "deposit_for_renewal", receipt)
 
 
-def _receipt(isp: ConnectedProvider, rng: Random) -> Receipt:
-    """Often one that another road is bringing at this moment, or has brought."""
-    known: Receipt | None = isp.take("receipts", rng) if rng.random() < 0.6 else None
+def _receipt(isp: ConnectedIsp, rng: Random) -> Receipt:
+    """Often a receipt that another source is reporting now, or has reported."""
+    known: Receipt | None = isp.take_from_pool("receipts", rng) if rng.random() < 0.6 else None
     receipt = known or _new_receipt(isp, rng.choice(isp.payers))
-    isp.keep("receipts", receipt)
+    isp.add_to_pool("receipts", receipt)
     return receipt
 
 
-def _renewing_receipt(isp: ConnectedProvider, rng: Random) -> Receipt | None:
-    if not (payer := isp.take("renewing", rng, again_odds=0.4)):
+def _renewing_receipt(isp: ConnectedIsp, rng: Random) -> Receipt | None:
+    if not (payer := isp.take_from_pool("renewing", rng, again_odds=0.4)):
         return None
-    isp.keep("receipts", receipt := _new_receipt(isp, payer))
+    isp.add_to_pool("receipts", receipt := _new_receipt(isp, payer))
     return receipt
 
 
-def _new_receipt(isp: ConnectedProvider, payer: Payer, prefix: str = "P") -> Receipt:
-    # Each has an amount of its own, or it would rightly be held as one that looks booked. It is
-    # odd, and so is never a checkout's.
+def _new_receipt(isp: ConnectedIsp, payer: Payer, prefix: str = "P") -> Receipt:
+    # Each has a unique amount, or the server would hold it as a likely duplicate. The amount is
+    # odd, so it never equals a checkout's.
     number = isp.next_number()
     return Receipt(f"{prefix}{number:09}", 101 + 2 * number, payer)
 
 
-def _reported(isp: ConnectedProvider, operation: str, receipt: Receipt, account: str) -> Intent:
-    body = {"method": "mpesa", "reference": receipt.reference, "amount": dollars(receipt.cents)}
+def _api_report(isp: ConnectedIsp, operation: str, receipt: Receipt, account: str) -> Intent:
+    body = {
+        "method": "mpesa",
+        "reference": receipt.reference,
+        "amount": format_cents(receipt.cents),
+    }
     intent = isp.intent(operation, PAYMENT, isp.gateway, "/api/v1/payments", **body)
     intent.body |= {"request_id": intent.key, "account": account}
     return intent
 
 
-def _confirmation(isp: ConnectedProvider, operation: str, receipt: Receipt, account: str) -> Intent:
+def _confirmation(isp: ConnectedIsp, operation: str, receipt: Receipt, account: str) -> Intent:
     confirmation = {
         "TransID": receipt.reference,
         "TransTime": f"{datetime.now(ZoneInfo('Africa/Nairobi')):%Y%m%d%H%M%S}",
-        "TransAmount": dollars(receipt.cents),
+        "TransAmount": format_cents(receipt.cents),
         "BusinessShortCode": SHORTCODE,
         "BillRefNumber": account,
     }
@@ -219,8 +227,12 @@ def _confirmation(isp: ConnectedProvider, operation: str, receipt: Receipt, acco
     return intent
 
 
-def _typed(isp: ConnectedProvider, operation: str, receipt: Receipt) -> Intent:
-    body = {"amount": dollars(receipt.cents), "method": "M-Pesa", "reference": receipt.reference}
+def _counter_deposit(isp: ConnectedIsp, operation: str, receipt: Receipt) -> Intent:
+    body = {
+        "amount": format_cents(receipt.cents),
+        "method": "M-Pesa",
+        "reference": receipt.reference,
+    }
     path = f"/api/v1/users/{receipt.payer.id}/deposit"
     intent = isp.intent(operation, LINE, isp.cashier, path, **body)
     intent.receipts = (receipt,)
@@ -228,7 +240,7 @@ def _typed(isp: ConnectedProvider, operation: str, receipt: Receipt) -> Intent:
 
 
 def _stripe_event(
-    isp: ConnectedProvider, operation: str, event_type: str, receipt: Receipt, subject: Json
+    isp: ConnectedIsp, operation: str, event_type: str, receipt: Receipt, subject: Json
 ) -> Intent:
     data = {"object": {**subject, "currency": "kes"}}
     intent = isp.intent(operation, STRIPE_EVENT, isp.gateway, isp.stripe_path, data=data)

@@ -1,14 +1,14 @@
-"""Holds what reached people's phones, prompts and messages, to the clients' history."""
+"""Compares the M-Pesa prompts and the messages that were sent with the clients' history."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from faults.checker import Finding, Query, about, of_tenant, receipts_of, renewals_of
+from faults.checker import Finding, Query, of_tenant, receipts_of, renewals_of, with_subject
 from faults.history import Checkout, Intent, PaidCheckout, Prompt
 
 # The tenant's own texts. Each states facts that the history can confirm, with semicolons between.
-WORDINGS = {
+MESSAGE_TEXTS = {
     "payment_received": "paid {reference} {amount}",
     "renewed": "renewed",
     "paid_and_renewed": "paid {reference} {amount};renewed",
@@ -19,12 +19,12 @@ def check_checkouts(
     tenant: str, acknowledged: Sequence[Intent], prompts: Sequence[Prompt], query: Query
 ) -> Iterator[Finding]:
     """A checkout prompts at most once, and is paid if its payment came. Each has its own phone."""
-    asked = {checkout for _intent, checkout in about(acknowledged, Checkout)}
+    asked = {checkout for _intent, checkout in with_subject(acknowledged, Checkout)}
     for checkout, count in Counter(Checkout(each.phone, each.cents) for each in prompts).items():
         if count > (expected := int(checkout in asked)):
             yield Finding("checkout", f"{checkout} prompted {count} times, not {expected}")
     prompted = {prompt.account for prompt in prompts}
-    paid = {checkout.account for _intent, checkout in about(acknowledged, PaidCheckout)}
+    paid = {checkout.account for _intent, checkout in with_subject(acknowledged, PaidCheckout)}
     for account, status, prompt_id in query(
         f"SELECT code, status, external_id FROM checkouts WHERE {of_tenant(tenant)}"
     ):
@@ -37,11 +37,13 @@ def check_checkouts(
 def check_messages(
     tenant: str, acknowledged: Sequence[Intent], messages: Sequence[tuple[str, str]], query: Query
 ) -> Iterator[Finding]:
-    """Each thing that a phone was told happened to its holder, and was told once."""
+    """Each fact in a message is true of its recipient, and was sent once."""
     true = {(renewal.payer.phone, "renewed") for renewal in renewals_of(acknowledged)}
     for reference, cents, payer in receipts_of(acknowledged):
         true.add((payer.phone, f"paid {reference} {cents}"))
-    told = Counter((phone, _plain(part)) for phone, text in messages for part in text.split(";"))
+    told = Counter(
+        (phone, _with_cents(part)) for phone, text in messages for part in text.split(";")
+    )
     for (phone, fact), count in told.items():
         if (phone, fact) not in true:
             yield Finding("message", f"{phone} was told '{fact}', which did not happen")
@@ -54,8 +56,8 @@ def check_messages(
         yield Finding("message", f"'{text}' for {phone} is stored as sent, and never arrived")
 
 
-def _plain(fact: str) -> str:
-    """With an amount such as `KES 1,500.25` in cents."""
+def _with_cents(fact: str) -> str:
+    """The fact, with an amount such as `KES 1,500.25` rewritten in cents."""
     if paid := re.fullmatch(r"(paid \S+) \D*([\d,]+\.\d\d)\D*", fact):
         return f"{paid[1]} {int(re.sub('[,.]', '', paid[2]))}"
     return fact

@@ -10,15 +10,12 @@ from psycopg import sql
 
 from faults.programs import (
     HOST,
-    find_program,
     free_port,
     require_program,
     unprivileged,
     unprivileged_folder,
     wait_until,
 )
-
-__all__ = ["Cluster", "find_program"]
 
 
 class Cluster:

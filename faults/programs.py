@@ -59,37 +59,37 @@ def unprivileged_folder(prefix: str) -> Path:
     return folder
 
 
-def family(pid: int) -> list[int]:
+def process_tree(pid: int) -> list[int]:
     """A process and all that descend from it, parents first. Linux only."""
     children: list[str] = []
     with contextlib.suppress(FileNotFoundError, ProcessLookupError):
         for thread in Path(f"/proc/{pid}/task").iterdir():
             children += (thread / "children").read_text().split()
-    return [pid, *(member for child in children for member in family(int(child)))]
+    return [pid, *(member for child in children for member in process_tree(int(child)))]
 
 
-def signal_family(pid: int, number: int) -> None:
-    for member in family(pid):
+def signal_process_tree(pid: int, number: int) -> None:
+    for member in process_tree(pid):
         with contextlib.suppress(ProcessLookupError):
             os.kill(member, number)
 
 
 @contextlib.contextmanager
-def standing_still(process: subprocess.Popen[bytes]) -> Iterator[None]:
+def suspended(process: subprocess.Popen[bytes]) -> Iterator[None]:
     process.send_signal(signal.SIGSTOP)  # first, so that it starts no more children
-    signal_family(process.pid, signal.SIGSTOP)
+    signal_process_tree(process.pid, signal.SIGSTOP)
     try:
         yield
     finally:
-        signal_family(process.pid, signal.SIGCONT)
+        signal_process_tree(process.pid, signal.SIGCONT)
 
 
-def kill_family(process: subprocess.Popen[bytes]) -> None:
-    """Kill as a power cut would: no process lives to see another die."""
+def kill_process_tree(process: subprocess.Popen[bytes]) -> None:
+    """Kill a process and its descendants. All are suspended first, so that none can react."""
     if process.poll() is None:
-        with standing_still(process):
-            members = family(process.pid)
-            signal_family(process.pid, signal.SIGKILL)
+        with suspended(process):
+            members = process_tree(process.pid)
+            signal_process_tree(process.pid, signal.SIGKILL)
         process.wait()
         wait_until(lambda: not any(map(_is_alive, members)), "killed processes to end")
 

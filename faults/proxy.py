@@ -19,8 +19,8 @@ from faults.programs import HOST
 
 class Fate(enum.Enum):
     PASS = "pass"
-    DROP_REQUEST = "drop request"  # the server never hears of it
-    DROP_REPLY = "drop reply"  # the server acts, and the client never hears of it
+    DROP_REQUEST = "drop request"  # the server never gets it
+    DROP_REPLY = "drop reply"  # the server acts, and the client gets no answer
     DELAY_REQUEST = "delay request"  # it arrives late, even if the client has given up
     DELAY_REPLY = "delay reply"
 

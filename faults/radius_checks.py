@@ -1,15 +1,15 @@
-"""Holds vouchers, sessions and the router's disconnects to the clients' history."""
+"""Compares vouchers, sessions and the router's disconnects with the clients' history."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from faults.checker import Finding, Query, about
+from faults.checker import Finding, Query, with_subject
 from faults.history import Disabling, Intent, Usage, VoucherLogin
 
 
 def check_vouchers(acknowledged: Sequence[Intent], query: Query) -> Iterator[Finding]:
     """However many logins a voucher had, it made one walk-in, who got one period."""
-    used = {login.card for _intent, login in about(acknowledged, VoucherLogin)}
+    used = {login.card for _intent, login in with_subject(acknowledged, VoucherLogin)}
     periods: Counter[int | None] = Counter()
     for card, count in query(
         "SELECT r.card_id, count(a.id) FROM subscribers u"
@@ -63,7 +63,7 @@ def check_disconnects(
     """A router ended each session of a disabled subscriber, and was asked about no other."""
     disabled_at = {
         disabling.user: min(attempt.sent_at for attempt in intent.attempts)
-        for intent, disabling in about(acknowledged, Disabling)
+        for intent, disabling in with_subject(acknowledged, Disabling)
     }
     may_end_from = {}
     for (user, session), packets in _sessions(acknowledged).items():
@@ -78,7 +78,7 @@ def check_disconnects(
 
 def _sessions(acknowledged: Sequence[Intent]) -> dict[tuple[int, str], list[Usage]]:
     sessions = defaultdict(list)
-    for _intent, usage in about(acknowledged, Usage):
+    for _intent, usage in with_subject(acknowledged, Usage):
         sessions[usage.user, usage.session].append(usage)
     return sessions
 

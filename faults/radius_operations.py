@@ -2,11 +2,11 @@
 
 from random import Random
 
-from faults.connected import DEVICES, PASSWORD, ConnectedProvider
+from faults.connected import DEVICES, PASSWORD, ConnectedIsp
 from faults.history import Disabling, Intent, Json, Kind, Usage, VoucherLogin
+from faults.isp import Batch
 from faults.operations import BATCH
 from faults.programs import HOST
-from faults.provider import Batch
 
 LOGIN = Kind(None, (), replays=False)
 ACKNOWLEDGEMENT = Kind(None, ())
@@ -15,20 +15,20 @@ GIGAWORD = 2**32
 VOUCHERS_IN_A_BATCH = 12
 
 
-def make_vouchers(isp: ConnectedProvider, rng: Random) -> Intent:
+def make_vouchers(isp: ConnectedIsp, rng: Random) -> Intent:
     plan, count = isp.voucher_plan, VOUCHERS_IN_A_BATCH
     body = {"mode": "plan", "plan_id": plan.id, "login": True, "count": count}
     intent = isp.intent("make_vouchers", BATCH, isp.owner, "/api/v1/card-batches", **body)
     intent.event = "card_batch.ready"
-    intent.then = lambda answer: isp.queue(
+    intent.on_acknowledged = lambda answer: isp.queue_in_pool(
         "batches of vouchers", Batch(answer["batch_id"], plan.cents, plan, isp.owner, count)
     )
     return intent
 
 
-def log_in_by_voucher(isp: ConnectedProvider, rng: Random) -> Intent | None:
+def log_in_by_voucher(isp: ConnectedIsp, rng: Random) -> Intent | None:
     """The call that redeems it, which follows FreeRADIUS's check of the password."""
-    if not (card := isp.take("vouchers", rng, again_odds=0.5)):
+    if not (card := isp.take_from_pool("vouchers", rng, again_odds=0.5)):
         return None
     attributes = {
         "User-Name": card.code,
@@ -41,9 +41,9 @@ def log_in_by_voucher(isp: ConnectedProvider, rng: Random) -> Intent | None:
     return intent
 
 
-def log_in(isp: ConnectedProvider, rng: Random) -> Intent | None:
+def log_in(isp: ConnectedIsp, rng: Random) -> Intent | None:
     """Each of a subscriber's devices logs in once. After the last, most of them are disabled."""
-    if not (offline := isp.take("offline", rng)):
+    if not (offline := isp.take_from_pool("offline", rng)):
         return None
     user, device = offline
     who = {"User-Name": user.username, "Calling-Station-Id": _device(device)}
@@ -52,18 +52,18 @@ def log_in(isp: ConnectedProvider, rng: Random) -> Intent | None:
     def begin_session(answer: Json) -> None:
         stamped = who | {"Class": answer["reply:Class"]["value"][0]}
         for packet in _packets(user.id, f"{user.id}-{device}", rng):
-            isp.keep("packets", (*packet, stamped))
+            isp.add_to_pool("packets", (*packet, stamped))
         if device + 1 < DEVICES:
-            isp.keep("offline", (user, device + 1))
+            isp.add_to_pool("offline", (user, device + 1))
         elif rng.random() < 0.7:
-            isp.keep("to disable", user.id)
+            isp.add_to_pool("to disable", user.id)
 
-    intent.then = begin_session
+    intent.on_acknowledged = begin_session
     return intent
 
 
-def account(isp: ConnectedProvider, rng: Random) -> Intent | None:
-    if not (packet := isp.take("packets", rng, again_odds=0.15)):
+def account(isp: ConnectedIsp, rng: Random) -> Intent | None:
+    if not (packet := isp.take_from_pool("packets", rng, again_odds=0.15)):
         return None
     usage, seconds, stamped = packet
     attributes = stamped | {
@@ -79,8 +79,8 @@ def account(isp: ConnectedProvider, rng: Random) -> Intent | None:
     return intent
 
 
-def disable(isp: ConnectedProvider, rng: Random) -> Intent | None:
-    if not (user := isp.take("to disable", rng)):
+def disable(isp: ConnectedIsp, rng: Random) -> Intent | None:
+    if not (user := isp.take_from_pool("to disable", rng)):
         return None
     intent = isp.intent("disable", EDIT, isp.owner, f"/api/v1/users/{user}", enabled=False)
     intent.method, intent.subject = "PATCH", Disabling(user)
@@ -101,9 +101,7 @@ def _device(number: int) -> str:
     return f"02:00:00:00:00:{number:02}"
 
 
-def _request(
-    isp: ConnectedProvider, operation: str, kind: Kind, call: str, attributes: Json
-) -> Intent:
+def _request(isp: ConnectedIsp, operation: str, kind: Kind, call: str, attributes: Json) -> Intent:
     origin = {"Tmp-String-0": HOST, "NAS-Identifier": "tower", "Configuration-Version": 1}
     body = {name: {"value": [value]} for name, value in (attributes | origin).items()}
     return isp.intent(operation, kind, isp.radius, f"/api/v1/radius/{call}", **body)

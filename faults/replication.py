@@ -12,7 +12,7 @@ from faults.postgres import Cluster
 from faults.programs import (
     HOST,
     free_port,
-    kill_family,
+    kill_process_tree,
     require_program,
     unprivileged,
     unprivileged_folder,
@@ -36,7 +36,7 @@ class Member(Cluster):
 
     def crash(self) -> None:
         assert self.server
-        kill_family(self.server)
+        kill_process_tree(self.server)
 
     def _create(self) -> None:
         if self._primary is None:
@@ -72,7 +72,7 @@ class PgBouncer:
         wait_until(self._answers, "PgBouncer to start")
 
     def kill(self) -> None:
-        kill_family(self.process)
+        kill_process_tree(self.process)
 
     def point_at(self, port: int) -> None:
         self._target_port = port

@@ -1,4 +1,4 @@
-"""One run: set up, send under fire, let the system come to rest, and check."""
+"""One run: set up, send while faults strike, wait for the workers to finish, and check."""
 
 import contextlib
 import itertools
@@ -14,14 +14,14 @@ from pathlib import Path
 from random import Random
 
 from faults import checker, phone_checks, radius_checks, sabotage, upgrade
-from faults.caller import Line
+from faults.caller import NodeConnection
 from faults.checker import Finding
-from faults.connected import PASSWORD, ConnectedProvider
+from faults.connected import PASSWORD, ConnectedIsp
 from faults.history import Intent, VoucherLogin
+from faults.idle import wait_until_idle
 from faults.mix import OPERATIONS, RELEASED
 from faults.nodes import CHECKOUT
 from faults.proxy import Fate
-from faults.rest import wait_for_rest
 from faults.standins import Receiver
 from faults.systems import Fault, OnPostgres, OnSqlite, System
 from faults.workload import Workload
@@ -31,7 +31,7 @@ SUBSCRIBERS = {"large": 200, "small": 20}  # by tenant
 WITH_MESSAGES = "small"  # so that a tenant with a channel and one without are both tried
 # A lapsed subscriber renews once, and a running one is disabled once, so a longer run needs more.
 INTENTS_FOR_EACH_PERSON = 400
-MOST_INTENTS_BEFORE_UPGRADE = 5000
+MAX_INTENTS_BEFORE_UPGRADE = 5000
 
 
 @dataclass(frozen=True)
@@ -60,17 +60,17 @@ class Result:
     findings: list[Finding] = field(default_factory=list)
 
 
-def run(options: Options, say: Callable[[str], object] = print) -> Result:
+def run(options: Options, log: Callable[[str], object] = print) -> Result:
     """Once the clients have begun, whatever goes wrong is a finding, and the checks still run."""
     with contextlib.ExitStack() as stack:
-        return _Run(options, say, stack).carry_out()
+        return _Run(options, log, stack).execute()
 
 
 class _Run:
     def __init__(
-        self, options: Options, say: Callable[[str], object], stack: contextlib.ExitStack
+        self, options: Options, log: Callable[[str], object], stack: contextlib.ExitStack
     ) -> None:
-        self.options, self.say = options, say
+        self.options, self.log = options, log
         self.todays_code = [*filter(None, [sabotage.PYTHON_PATHS.get(options.sabotage)]), CHECKOUT]
         first_code = self.todays_code
         if options.upgrade:
@@ -81,31 +81,31 @@ class _Run:
         self.system = SYSTEMS[options.database](Random(options.seed), first_code)
         stack.enter_context(self.system)
         with ThreadPoolExecutor() as pool:
-            self.providers = list(map(stack.enter_context, pool.map(self._open, SUBSCRIBERS)))
+            self.isps = list(map(stack.enter_context, pool.map(self._create_tenant, SUBSCRIBERS)))
         self.workload = Workload(
-            self.providers,
+            self.isps,
             [network.port for network in self.system.networks],
             clients=options.clients,
             seed=options.seed,
             bulk_share=options.bulk_share,
         )
         self.result = Result(self.workload.history)
-        self.in_hand: upgrade.InHand = {}
+        self.pending_jobs: upgrade.PendingJobs = {}
 
-    def carry_out(self) -> Result:
+    def execute(self) -> Result:
         system, result = self.system, self.result
         with self._stage("Sending"):
             if self.options.upgrade:
                 self._begin_on_last_release()
-            self._send_under_fire()
+            self._send_with_faults()
         ports = [node.port for node in system.nodes]
         with self._stage("Waiting for the workers to finish"):
-            wait_for_rest(system.query, self.say)
+            wait_until_idle(system.query, self.log)
         with self._stage("Settling the intents that are in doubt"):
-            self.workload.settle(ports)
-            wait_for_rest(system.query, self.say)
+            self.workload.resolve_doubts(ports)
+            wait_until_idle(system.query, self.log)
         with self._stage("Reading the feeds to their end"):
-            for isp in self.providers:
+            for isp in self.isps:
                 lines = checker.journal_ids(isp.slug, system.query)
                 self.workload.finish_feed(isp, len(lines), ports)
         result.findings += [Finding("unfinished", error) for error in self.workload.errors]
@@ -115,7 +115,7 @@ class _Run:
         result.network = sum((network.fates for network in system.networks), Counter[Fate]())
         result.web_memory_bytes = system.web_memory_bytes
         result.effects["webhooks"] = len(self.receiver.events)
-        for isp in self.providers:
+        for isp in self.isps:
             result.effects["prompts"] += len(isp.mpesa.prompts)
             result.effects["messages"] += len(isp.sms.messages)
             result.effects["disconnects"] += len(isp.router.ended)
@@ -129,34 +129,36 @@ class _Run:
     @contextlib.contextmanager
     def _stage(self, name: str) -> Iterator[None]:
         """An error or an interrupt ends this stage alone."""
-        self.say(name)
+        self.log(name)
         try:
             yield
         except (Exception, KeyboardInterrupt) as error:
-            self.say(f"{name} was cut short: {error!r}")
-            detail = f"{name}: {traceback.format_exc()}{self.system.latest_trouble()}"
+            self.log(f"{name} was cut short: {error!r}")
+            detail = f"{name}: {traceback.format_exc()}{self.system.log_tails()}"
             self.result.findings.append(Finding("unfinished", detail))
 
-    def _open(self, slug: str) -> ConnectedProvider:
+    def _create_tenant(self, slug: str) -> ConnectedIsp:
         token = self.system.installation.report("create_tenant", slug, "--currency=KES")["token"]
-        with contextlib.closing(Line(self.system.nodes[0].port)) as line:
+        with contextlib.closing(NodeConnection(self.system.nodes[0].port)) as connection:
             size, seed = SUBSCRIBERS[slug], self.options.seed
-            isp = ConnectedProvider(slug, token, line, subscribers=size, seed=seed)
+            isp = ConnectedIsp(slug, token, connection, subscribers=size, seed=seed)
             isp.call("POST", "/api/v1/webhook-endpoints", url=f"{self.receiver.url}/{slug}")
         return isp
 
-    def _connect(self, isp: ConnectedProvider) -> None:
+    def _connect(self, isp: ConnectedIsp) -> None:
         people = 100 + self.options.intents // INTENTS_FOR_EACH_PERSON
         isp.connect(self.system.installation, people=people, messages=isp.slug == WITH_MESSAGES)
 
     def _begin_on_last_release(self) -> None:
-        intents = min(self.options.intents // 10, MOST_INTENTS_BEFORE_UPGRADE)
+        intents = min(self.options.intents // 10, MAX_INTENTS_BEFORE_UPGRADE)
         with self.workload.sending(RELEASED, feed=False):
             self.workload.wait_for_intents(intents)
             self.workload.wait_for_operations()
-            self.in_hand = upgrade.upgrade(self.system, self.workload, self.todays_code, self.say)
+            self.pending_jobs = upgrade.upgrade(
+                self.system, self.workload, self.todays_code, self.log
+            )
 
-    def _send_under_fire(self) -> None:
+    def _send_with_faults(self) -> None:
         """Spread the faults over the intents. After each, both nodes must write again unaided."""
         options, workload, result = self.options, self.workload, self.result
         self.system.watch_memory()
@@ -165,7 +167,7 @@ class _Run:
         names = set(options.operations) or OPERATIONS
         if not names <= RELEASED:
             with ThreadPoolExecutor() as pool:
-                list(pool.map(self._connect, self.providers))
+                list(pool.map(self._connect, self.isps))
         before, began_at = len(workload.history), time.monotonic()
 
         def progress() -> str:
@@ -174,11 +176,11 @@ class _Run:
             return f"{sent:,} intents, {result.intents_per_second:.0f} a second, {megabytes} MB"
 
         with workload.sending(names, feed=True):
-            deck = itertools.islice(_deal(self.system, options), options.faults)
+            deck = itertools.islice(_fault_sequence(self.system, options), options.faults)
             for number, fault in enumerate(deck, 1):
                 share = (options.intents - before) * number // (options.faults + 1)
                 workload.wait_for_intents(before + share)
-                self.say(f"{progress()}. Fault {number}: {fault.__name__}")
+                self.log(f"{progress()}. Fault {number}: {fault.__name__}")
                 struck_at = time.monotonic()
                 fault()
                 workload.wait_for_every_node()
@@ -188,33 +190,33 @@ class _Run:
             workload.wait_for_operations()
             if names == OPERATIONS:
                 self._wait_for_messages_and_disconnects()
-            self.say(progress())
+            self.log(progress())
 
     def _wait_for_messages_and_disconnects(self) -> None:
         """A short run might end without one, and their checks would then prove nothing."""
-        providers, wait = self.providers, self.workload.wait_for_effect
-        wait(lambda: any(isp.sms.messages for isp in providers), "a message", "report_payment")
+        isps, wait = self.isps, self.workload.wait_for_effect
+        wait(lambda: any(isp.sms.messages for isp in isps), "a message", "report_payment")
         causes = "log_in", "account", "disable"
-        wait(lambda: any(isp.router.ended for isp in providers), "a disconnect", *causes)
+        wait(lambda: any(isp.router.ended for isp in isps), "a disconnect", *causes)
 
     def _checks(self) -> dict[str, Callable[[], Iterable[Finding]]]:
         system, history, query = self.system, self.workload.history, self.system.query
         acknowledged = [intent for intent in history if intent.answers]
 
         def feeds() -> Iterator[Finding]:
-            for isp in self.providers:
+            for isp in self.isps:
                 yield from checker.check_feed(isp.slug, isp.feed, query)
 
         def radius() -> Iterator[Finding]:
             yield from radius_checks.check_vouchers(acknowledged, query)
             yield from radius_checks.check_accounting(acknowledged, query)
-            for isp in self.providers:
+            for isp in self.isps:
                 theirs = [intent for intent in acknowledged if intent.tenant == isp.slug]
                 router = isp.router
                 yield from radius_checks.check_disconnects(theirs, router.asked_at, router.ended)
 
         def phones() -> Iterator[Finding]:
-            for isp in self.providers:
+            for isp in self.isps:
                 theirs = [intent for intent in acknowledged if intent.tenant == isp.slug]
                 yield from phone_checks.check_checkouts(isp.slug, theirs, isp.mpesa.prompts, query)
                 yield from phone_checks.check_messages(isp.slug, theirs, isp.sms.messages, query)
@@ -224,13 +226,15 @@ class _Run:
             "the feeds": feeds,
             "RADIUS": radius,
             "prompts and messages": phones,
-            "the work that was in hand": lambda: upgrade.check_work_in_hand(self.in_hand, query),
+            "the work that was in hand": lambda: upgrade.check_pending_jobs(
+                self.pending_jobs, query
+            ),
             "reconcile and the logs": lambda: _check_system(system, history),
             "memory": lambda: checker.check_memory(system.web_memory_bytes),
         }
 
 
-def _deal(system: System, options: Options) -> Iterator[Fault]:
+def _fault_sequence(system: System, options: Options) -> Iterator[Fault]:
     """Every fault once, and then each by its share, shuffled."""
     shares = Counter(system.faults())
     if options.only:
@@ -249,7 +253,7 @@ def _check_system(system: System, history: Sequence[Intent]) -> Iterator[Finding
     if deadlocks := system.deadlocks():
         yield Finding("deadlock", f"PostgreSQL broke {deadlocks} deadlocks")
     secrets = {PASSWORD, *(intent.token for intent in history)}
-    for intent, _login in checker.about(history, VoucherLogin):
+    for intent, _login in checker.with_subject(history, VoucherLogin):
         secrets.update(intent.body["User-Name"]["value"])
     secrets |= {
         intent.body[name]

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 from random import Random
 
 from faults.history import CardSale, Intent, Json, Kind, Moves
+from faults.isp import CARDS_IN_A_SALE, Isp, format_cents
 from faults.operations import ACTIVATION
-from faults.provider import CARDS_IN_A_SALE, Provider, dollars
 
 EXTENSION = Kind("extensions", ("extension_id", "expires_at", "quota_bytes"))
 OUTAGE = Kind("outages", ("outage_id",))
@@ -15,7 +15,7 @@ CARD_SALE = Kind("card_sales", ("sale_id", "journal_id", "count", "amount"))
 SHIFT = Kind("shifts", ("shift_id", "expected", "counted", "difference"))
 
 
-def change_plan(isp: Provider, rng: Random) -> Intent:
+def change_plan(isp: Isp, rng: Random) -> Intent:
     """What is unused depends on the moment, so the credit is taken from the answer."""
     user, plan = isp.subscriber(isp.cashier, rng), rng.choice(isp.plans)
     body = {"plan_id": plan.id, "replace_plan": True, "credit_unused": True}
@@ -25,20 +25,20 @@ def change_plan(isp: Provider, rng: Random) -> Intent:
 
     def add_credit(answer: Json) -> None:
         intent.moves.append((("user", user), int(answer["credited"].replace(".", ""))))
-        isp.keep("activations", (answer["activation_id"], intent.moves))
+        isp.add_to_pool("activations", (answer["activation_id"], intent.moves))
 
-    intent.then = add_credit
+    intent.on_acknowledged = add_credit
     return intent
 
 
-def extend(isp: Provider, rng: Random) -> Intent:
+def extend(isp: Isp, rng: Random) -> Intent:
     path = f"/api/v1/users/{isp.subscriber(isp.owner, rng)}/extension"
     intent = isp.intent("extend", EXTENSION, isp.owner, path, duration=1, duration_unit="hours")
     intent.event = "extension.created"
     return intent
 
 
-def report_outage(isp: Provider, rng: Random) -> Intent:
+def report_outage(isp: Isp, rng: Random) -> Intent:
     ended_at = datetime.now(UTC) - timedelta(seconds=2)
     started_at = ended_at - timedelta(seconds=rng.randint(1, 60))
     times = {"started_at": started_at.isoformat(), "ended_at": ended_at.isoformat()}
@@ -47,18 +47,20 @@ def report_outage(isp: Provider, rng: Random) -> Intent:
     return intent
 
 
-def charge(isp: Provider, rng: Random) -> Intent:
+def charge(isp: Isp, rng: Random) -> Intent:
     user, cents = isp.subscriber(isp.cashier, rng), rng.randint(1, 3000)
-    body = {"description": "Cable", "amount": dollars(cents), "pay_with": "wallet"}
+    body = {"description": "Cable", "amount": format_cents(cents), "pay_with": "wallet"}
     intent = isp.intent("charge", CHARGE, isp.cashier, f"/api/v1/users/{user}/charges", **body)
     price: Moves = [(("user", user), -cents)]
     intent.moves, intent.event = price, "charge.created"
-    intent.then = lambda answer: isp.keep("charges", (answer["charge_id"], user, cents))
+    intent.on_acknowledged = lambda answer: isp.add_to_pool(
+        "charges", (answer["charge_id"], user, cents)
+    )
     return intent
 
 
-def refund_charge(isp: Provider, rng: Random) -> Intent | None:
-    if not (sold := isp.take("charges", rng, again_odds=0.3)):
+def refund_charge(isp: Isp, rng: Random) -> Intent | None:
+    if not (sold := isp.take_from_pool("charges", rng, again_odds=0.3)):
         return None
     charge_id, user, cents = sold
     path = f"/api/v1/charges/{charge_id}/refund"
@@ -68,9 +70,9 @@ def refund_charge(isp: Provider, rng: Random) -> Intent | None:
     return intent
 
 
-def sell_cards(isp: Provider, rng: Random) -> Intent | None:
+def sell_cards(isp: Isp, rng: Random) -> Intent | None:
     """Some ranges are sold again, and some reach into the next."""
-    if not (stock := isp.take("stock", rng, again_odds=0.3)):
+    if not (stock := isp.take_from_pool("stock", rng, again_odds=0.3)):
         return None
     batch, first = stock
     last = min(first + rng.randint(0, CARDS_IN_A_SALE), batch.count)
@@ -82,8 +84,8 @@ def sell_cards(isp: Provider, rng: Random) -> Intent | None:
     return intent
 
 
-def close_shift(isp: Provider, rng: Random) -> Intent:
-    counted = dollars(rng.randint(0, 50_000))
+def close_shift(isp: Isp, rng: Random) -> Intent:
+    counted = format_cents(rng.randint(0, 50_000))
     intent = isp.intent("close_shift", SHIFT, isp.cashier, "/api/v1/shifts/close", counted=counted)
     intent.event = "shift.closed"
     return intent

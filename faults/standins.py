@@ -1,7 +1,7 @@
 """What the product calls out to: a webhook endpoint, M-Pesa, an SMS gateway and a router.
 
-Each listens on loopback for the length of a `with` block, writes down what reaches it, and now and
-then misbehaves. One event loop serves all of a stand-in's connections, since a full run makes half
+Each listens on loopback for the length of a `with` block, records what reaches it, and sometimes
+fails. One event loop serves all of a stand-in's connections, since a full run makes half
 a million of them.
 """
 
@@ -26,7 +26,7 @@ from faults.programs import HOST
 Answer = tuple[int, Json] | None  # None hangs up
 
 WEBHOOK_REFUSAL_ODDS = 0.002
-MISCHIEF_ODDS = 0.05
+FAILURE_ODDS = 0.05
 PULL_PAGE = 500
 ACCT_SESSION_ID = 44  # RFC 2866, 5.5
 
@@ -73,7 +73,7 @@ class HttpStandIn:
 
 
 class Receiver(HttpStandIn):
-    """A webhook endpoint for each tenant, at /SLUG. It turns a few events away."""
+    """A webhook endpoint for each tenant, at /SLUG. It refuses a few events once."""
 
     def __init__(self, seed: int) -> None:
         super().__init__(seed)
@@ -97,12 +97,12 @@ def _key_of(data: Json) -> str:
 
 
 class Mpesa(HttpStandIn):
-    """Daraja, for one paybill. It takes some prompts and then hangs up without a word."""
+    """Daraja, for one paybill. It takes some prompts and then hangs up without an answer."""
 
     def __init__(self, seed: int) -> None:
         super().__init__(seed)
         self.prompts: list[Prompt] = []
-        self.ringing: deque[Prompt] = deque()  # those that their payer has yet to answer
+        self.unanswered_prompts: deque[Prompt] = deque()  # those that their payer has yet to answer
         self.paid: list[Json] = []  # what a pull lists
 
     def answer(self, target: str, headers: dict[str, str], body: bytes) -> Answer:
@@ -117,8 +117,8 @@ class Mpesa(HttpStandIn):
             asked["PhoneNumber"], 100 * asked["Amount"], asked["AccountReference"], path
         )
         self.prompts.append(prompt)
-        self.ringing.append(prompt)
-        if self.rng.random() < MISCHIEF_ODDS:
+        self.unanswered_prompts.append(prompt)
+        if self.rng.random() < FAILURE_ODDS:
             return None
         return 200, {"ResponseCode": "0", "CheckoutRequestID": prompt.id}
 
@@ -134,11 +134,11 @@ class SmsGateway(HttpStandIn):
     def answer(self, target: str, headers: dict[str, str], body: bytes) -> Answer:
         asked = dict(parse_qsl(urlsplit(target).query))
         message = asked["to"], asked["text"]
-        if message not in self._refused and self.rng.random() < MISCHIEF_ODDS:
+        if message not in self._refused and self.rng.random() < FAILURE_ODDS:
             self._refused.add(message)
             return 503, {}
         self.messages.append(message)
-        return None if self.rng.random() < MISCHIEF_ODDS else (202, {})
+        return None if self.rng.random() < FAILURE_ODDS else (202, {})
 
 
 class Router:

@@ -1,6 +1,6 @@
-"""The two set-ups that the harness runs, each with the faults that can befall it.
+"""The two set-ups that the harness runs, each with the faults that apply to it.
 
-A fault is a method that does its harm and then puts back only what an operator would.
+A fault is a method that breaks something, and then repairs only what an operator would.
 """
 
 import contextlib
@@ -16,7 +16,7 @@ from random import Random
 from typing import Any, Self
 
 from faults.nodes import CHECKOUT, Installation, Node, Service
-from faults.programs import family, signal_family, standing_still, wait_until
+from faults.programs import process_tree, signal_process_tree, suspended, wait_until
 from faults.proxy import Fate, Proxy
 from faults.replication import DATABASE, Pair
 
@@ -58,10 +58,10 @@ class System:
 
     def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
         if isinstance(error, Exception):
-            error.add_note(self.latest_trouble())
+            error.add_note(self.log_tails())
         self._stack.close()
 
-    def latest_trouble(self) -> str:
+    def log_tails(self) -> str:
         trouble = []
         for service in self.services:
             lines = service.log.read_text(errors="replace").splitlines()
@@ -70,7 +70,7 @@ class System:
         return "\n".join(trouble)
 
     def watch_memory(self) -> None:
-        """From now on. The kernel keeps each peak, so only a killed process's last is missed."""
+        """Start sampling peak memory. Only a process's growth just before a kill is missed."""
         closing = threading.Event()
 
         def watch() -> None:
@@ -101,9 +101,11 @@ class System:
         """Kill a node's web process or its worker, which the node must replace by itself."""
         node = self.rng.choice(self.nodes)
         time.sleep(max(self._replaced_at + CRASH_LOOP_SECONDS - time.monotonic(), 0))
-        before = family(node.process.pid)
-        signal_family(self.rng.choice(before[1:]), signal.SIGKILL)
-        wait_until(lambda: set(family(node.process.pid)) - set(before), "a process to be replaced")
+        before = process_tree(node.process.pid)
+        signal_process_tree(self.rng.choice(before[1:]), signal.SIGKILL)
+        wait_until(
+            lambda: set(process_tree(node.process.pid)) - set(before), "a process to be replaced"
+        )
         self._replaced_at = time.monotonic()
 
     def kill_worker(self) -> None:
@@ -125,15 +127,15 @@ class OnSqlite(System):
     def fill_disk(self) -> None:
         """Let no file grow past a point within the write-ahead log, so that writes are torn."""
         limit_bytes = self.rng.randrange(100_000)
-        complaints = self._complaints()
+        errors_before = self._count_disk_errors()
         for service in self.services:
             service.limit_file_size(limit_bytes)
-        wait_until(lambda: self._complaints() > complaints, "the full disk to be noticed")
+        wait_until(lambda: self._count_disk_errors() > errors_before, "the full disk to be noticed")
         time.sleep(1)
         for service in self.services:
             service.limit_file_size(resource.RLIM_INFINITY)
 
-    def _complaints(self) -> int:
+    def _count_disk_errors(self) -> int:
         return sum(node.log.read_text().count("disk I/O error") for node in self.nodes)
 
     def _provide_database(self, stack: contextlib.ExitStack, folder: Path) -> str:
@@ -195,7 +197,7 @@ class OnPostgres(System):
     def hang_primary(self) -> None:
         """PgBouncer still takes connections, and queues their statements."""
         assert self._pair.primary.server
-        with standing_still(self._pair.primary.server):
+        with suspended(self._pair.primary.server):
             time.sleep(OUTAGE_SECONDS)
 
     def lose_standby(self) -> None:
@@ -207,7 +209,7 @@ class OnPostgres(System):
 
     def hang_pgbouncer(self) -> None:
         """Nothing answers the nodes, not even when they connect."""
-        with standing_still(self._pair.pgbouncer.process):
+        with suspended(self._pair.pgbouncer.process):
             time.sleep(OUTAGE_SECONDS)
 
     def _provide_database(self, stack: contextlib.ExitStack, folder: Path) -> str:

@@ -1,4 +1,4 @@
-"""An upgrade from the last release, begun by killing it with work in hand."""
+"""An upgrade from the last release, begun by killing it while jobs are pending."""
 
 import io
 import subprocess
@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from faults.checker import Finding, Query
+from faults.idle import MAX_STALL_SECONDS
 from faults.nodes import CHECKOUT
 from faults.programs import find_program, wait_until
-from faults.rest import PATIENCE_SECONDS
 from faults.systems import System
 from faults.workload import Workload
 
@@ -19,10 +19,10 @@ MISSING = (
     f"Release {RELEASE} is commit {RELEASE_COMMIT}, which this checkout lacks."
     " Fetch the whole history with git, or run with --no-upgrade."
 )
-# The jobs that must be in hand, and the status in which each must end.
+# The jobs that must be pending at the kill, and the status in which each must end.
 JOBS = {"card_batches": "ready", "exports": "ready", "webhook_deliveries": "delivered"}
 
-InHand = dict[str, set[object]]  # the ids of pending jobs, by table
+PendingJobs = dict[str, set[object]]  # the ids of pending jobs, by table
 
 
 def has_release() -> bool:
@@ -38,37 +38,37 @@ def unpack_release(folder: Path) -> None:
 
 
 def upgrade(
-    system: System, workload: Workload, python_path: Sequence[Path], say: Callable[[str], object]
-) -> InHand:
+    system: System, workload: Workload, python_path: Sequence[Path], log: Callable[[str], object]
+) -> PendingJobs:
     """Follow docs/deploy/upgrading.md while the clients go on sending, then replay all old keys."""
     system.worker.kill()
     for node in system.nodes:
-        node.hold_up_worker()
+        node.suspend_worker()
     workload.wait_for_operations(["make_batch", "export"])
     for node in system.nodes:
         node.kill()
     old = [intent for intent in workload.history if intent.answers]
-    in_hand = {table: _ids(system.query, table, "pending") for table in JOBS}
-    counts = ", ".join(f"{table} {len(ids):,}" for table, ids in in_hand.items())
-    say(f"Killed release {RELEASE} after {len(workload.history):,} intents. Pending: {counts}")
+    pending_jobs = {table: _ids(system.query, table, "pending") for table in JOBS}
+    counts = ", ".join(f"{table} {len(ids):,}" for table, ids in pending_jobs.items())
+    log(f"Killed release {RELEASE} after {len(workload.history):,} intents. Pending: {counts}")
     system.installation.install(*python_path)
     for node in system.nodes:
         node.start()
     for node in system.nodes:
         node.wait_until_healthy()
     system.worker.start()
-    say(f"Upgraded. Replaying {len(old):,} keys")
+    log(f"Upgraded. Replaying {len(old):,} keys")
     workload.replay(old)
     wait_until(  # before any fault, since an export rightly fails on a full disk
-        lambda: not in_hand["exports"] & _ids(system.query, "exports", "pending"),
+        lambda: not pending_jobs["exports"] & _ids(system.query, "exports", "pending"),
         "the exports that were in hand",
-        seconds=PATIENCE_SECONDS,
+        seconds=MAX_STALL_SECONDS,
     )
-    return in_hand
+    return pending_jobs
 
 
-def check_work_in_hand(in_hand: InHand, query: Query) -> Iterator[Finding]:
-    for table, ids in in_hand.items():
+def check_pending_jobs(pending_jobs: PendingJobs, query: Query) -> Iterator[Finding]:
+    for table, ids in pending_jobs.items():
         if not ids:
             yield Finding("upgrade", f"nothing was pending in {table}, so that was not tried")
         if unfinished := ids - _ids(query, table, JOBS[table]):

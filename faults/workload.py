@@ -11,7 +11,7 @@ from random import Random
 
 from faults import operations
 from faults.caller import Caller
-from faults.connected import ConnectedProvider
+from faults.connected import ConnectedIsp
 from faults.history import Intent
 from faults.mix import BULK, BY_NAME, CARD_POOLS, GROWTH_BETWEEN, RELEASED, WEIGHTS
 from faults.programs import wait_until
@@ -19,15 +19,15 @@ from faults.programs import wait_until
 LARGEST_BULK = 100
 FEED_ODDS = 0.01
 REPLAY_ODDS = 0.05  # of sending an old intent again, whatever has happened since
-MISUSE_ODDS = 0.2  # of changing its amount when doing so
+KEY_REUSE_ODDS = 0.2  # of changing the amount when an old intent is sent again
 ANY_TENANT_ODDS = 0.5  # of a payment or a login, say, going to a tenant whatever its size
-MOST_ERRORS = 100
+MAX_ERRORS = 100
 
 
 class Workload:
     def __init__(
         self,
-        providers: Sequence[ConnectedProvider],
+        isps: Sequence[ConnectedIsp],
         ports: Sequence[int],
         *,
         clients: int,
@@ -35,13 +35,13 @@ class Workload:
         bulk_share: float,
     ) -> None:
         self.history: list[Intent] = []
-        self.errors: list[str] = []  # what a client met and could not handle
-        self._providers, self._bulk_share = providers, bulk_share
-        self._sizes = [len(isp.subscribers) for isp in providers]
+        self.errors: list[str] = []  # tracebacks from the clients' threads
+        self._isps, self._bulk_share = isps, bulk_share
+        self._sizes = [len(isp.subscribers) for isp in isps]
         self._in_bulk = 0
-        self._not_before: dict[str, float] = {}  # a length of the history, by operation
+        self._not_before: dict[str, float] = {}  # by operation: the history's length to wait for
         self._to_replay: deque[Intent] = deque()
-        self._enough, self._abandoned = threading.Event(), threading.Event()
+        self._stopping, self._abandoned = threading.Event(), threading.Event()
         self._rngs = [Random(f"{seed} {client}") for client in range(clients)]
         self._callers = [Caller(ports, rng, self._abandoned) for rng in self._rngs]
 
@@ -52,7 +52,7 @@ class Workload:
         self._weights = list(itertools.accumulate(WEIGHTS[BY_NAME[name]] for name in self._names))
         self._has_bulk, self._has_feed = BULK in names, feed
         self._missing = set(names)  # operations that have not been acknowledged yet
-        self._enough.clear()
+        self._stopping.clear()
         clients = [
             threading.Thread(target=self._run, args=[caller, rng])
             for caller, rng in zip(self._callers, self._rngs, strict=True)
@@ -65,7 +65,7 @@ class Workload:
             self._abandoned.set()
             raise
         finally:
-            self._enough.set()
+            self._stopping.set()
             for client in clients:
                 client.join()
             self._abandoned.clear()
@@ -75,11 +75,11 @@ class Workload:
             self._wait(lambda: len(self.history) > so_far, "an answer")
 
     def wait_for_every_node(self) -> None:
-        """Wait until each node has given effect to a request that is sent from now on."""
+        """Wait until each node has committed a request that is sent from now on."""
         now = time.monotonic()
-        by_node = list(zip(*(caller.lines for caller in self._callers), strict=True))
+        by_node = list(zip(*(caller.connections for caller in self._callers), strict=True))
         self._wait(
-            lambda: all(any(line.wrote_at > now for line in lines) for lines in by_node),
+            lambda: all(any(each.wrote_at > now for each in node) for node in by_node),
             "every node to write again",
         )
 
@@ -107,23 +107,27 @@ class Workload:
         while left := len(self._to_replay):
             self._wait(lambda: len(self._to_replay) < left, "a replay")
 
-    def settle(self, ports: Sequence[int]) -> None:
-        """Ask again about intents in doubt. Once no late copy is left, the answer is the truth."""
-        with contextlib.closing(Caller(ports, self._rngs[0], self._abandoned, calm=True)) as caller:
+    def resolve_doubts(self, ports: Sequence[int]) -> None:
+        """Resend the intents in doubt. No late copy is left by now, so these answers are final."""
+        with contextlib.closing(
+            Caller(ports, self._rngs[0], self._abandoned, always_waits=True)
+        ) as caller:
             for intent in self.history:
                 if intent.in_doubt:
                     caller.send(intent)
                     self._follow_up(intent)
 
-    def finish_feed(self, isp: ConnectedProvider, lines: int, ports: Sequence[int]) -> None:
-        """Read until there are so many lines. The last may not have their positions yet."""
-        with contextlib.closing(Caller(ports, self._rngs[0], self._abandoned, calm=True)) as caller:
+    def finish_feed(self, isp: ConnectedIsp, lines: int, ports: Sequence[int]) -> None:
+        """Read the feed until it has given `lines`. The last may have no position yet."""
+        with contextlib.closing(
+            Caller(ports, self._rngs[0], self._abandoned, always_waits=True)
+        ) as caller:
             while len(isp.feed) < lines:
                 wait_until(lambda: isp.follow_feed(caller), f"the feed of {isp.slug}", seconds=60)
 
     def _wait(self, condition: Callable[[], bool], what: str) -> None:
         def holds() -> bool:
-            if len(self.errors) >= MOST_ERRORS:
+            if len(self.errors) >= MAX_ERRORS:
                 raise RuntimeError("The clients met too many errors to go on.")
             return condition()
 
@@ -131,14 +135,14 @@ class Workload:
 
     def _run(self, caller: Caller, rng: Random) -> None:
         with contextlib.closing(caller):
-            while not self._enough.is_set() and len(self.errors) < MOST_ERRORS:
+            while not self._stopping.is_set() and len(self.errors) < MAX_ERRORS:
                 try:
                     self._act(caller, rng)
                 except Exception:
                     self.errors.append(traceback.format_exc())
 
     def _act(self, caller: Caller, rng: Random) -> None:
-        [isp] = rng.choices(self._providers, self._sizes)
+        [isp] = rng.choices(self._isps, self._sizes)
         if old := self._next_to_replay():
             caller.send(old)
             old.trim_answers()
@@ -147,7 +151,7 @@ class Workload:
         elif self._has_feed and rng.random() < FEED_ODDS:
             isp.follow_feed(caller)
         elif rng.random() < REPLAY_ODDS and self.history:
-            self._revisit(rng.choice(self.history), caller, rng)
+            self._resend_old_intent(rng.choice(self.history), caller, rng)
         elif intent := self._draw(isp, caller, rng):
             with self._recording([intent]):
                 caller.send(intent)
@@ -157,7 +161,7 @@ class Workload:
             return self._to_replay.popleft()
         return None
 
-    def _draw(self, isp: ConnectedProvider, caller: Caller, rng: Random) -> Intent | None:
+    def _draw(self, isp: ConnectedIsp, caller: Caller, rng: Random) -> Intent | None:
         [name] = rng.choices(self._names, cum_weights=self._weights)
         overdue = [each for each in self._names if each in self._missing] if self._missing else []
         if overdue and rng.random() < 0.2:
@@ -166,14 +170,14 @@ class Workload:
             return None
         operation = BY_NAME[name]
         if name not in RELEASED and rng.random() < ANY_TENANT_ODDS:
-            isp = rng.choice(self._providers)
+            isp = rng.choice(self._isps)
         if growth := GROWTH_BETWEEN.get(operation):
             self._not_before[name] = growth * len(self.history)
         if pool := CARD_POOLS.get(operation):
             isp.collect_cards(pool, caller, rng)
         return operation(isp, rng)
 
-    def _send_bulk(self, isp: ConnectedProvider, caller: Caller, rng: Random) -> None:
+    def _send_bulk(self, isp: ConnectedIsp, caller: Caller, rng: Random) -> None:
         self._in_bulk += (count := rng.randint(1, LARGEST_BULK))
         # Resellers spend no faster in a run with more bulk, or they would soon be refused it all.
         is_resellers = rng.random() < (1 - self._bulk_share) / 2
@@ -184,12 +188,12 @@ class Workload:
         with self._recording(intents):
             caller.send_in_bulk(intents)
 
-    def _revisit(self, intent: Intent, caller: Caller, rng: Random) -> None:
+    def _resend_old_intent(self, intent: Intent, caller: Caller, rng: Random) -> None:
         if not (intent.answers and intent.kind.replays):
             return
-        if intent.kind.table and "amount" in intent.body and rng.random() < MISUSE_ODDS:
+        if intent.kind.table and "amount" in intent.body and rng.random() < KEY_REUSE_ODDS:
             other = "999.98" if intent.body["amount"] == "999.99" else "999.99"
-            caller.misuse(intent, {**intent.body, "amount": other})
+            caller.reuse_key(intent, {**intent.body, "amount": other})
         else:
             caller.send(intent)
             intent.trim_answers()
@@ -207,7 +211,7 @@ class Workload:
     def _follow_up(self, intent: Intent) -> None:
         if answers := intent.answers:
             self._missing.discard(intent.operation)
-            if intent.then:
-                intent.then(answers[0].body)
-            intent.then = None
+            if intent.on_acknowledged:
+                intent.on_acknowledged(answers[0].body)
+            intent.on_acknowledged = None
             intent.trim_answers()

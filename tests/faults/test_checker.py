@@ -26,7 +26,7 @@ from faults.history import (
 from faults.operations import LINE
 from faults.phone_checks import check_checkouts, check_messages
 from faults.radius_checks import check_accounting, check_disconnects, check_vouchers
-from faults.upgrade import check_work_in_hand
+from faults.upgrade import check_pending_jobs
 
 pytestmark = pytest.mark.only_on("sqlite")
 
@@ -113,7 +113,7 @@ def test_effect_of_a_refused_intent_is_found():
 
 
 def test_key_that_takes_another_meaning_is_found():
-    assert rules(misuses=[REPLAY]) == {"conflict"}
+    assert rules(key_reuses=[REPLAY]) == {"conflict"}
 
 
 @pytest.mark.parametrize("events", [[], [EVENT, EVENT]])
@@ -137,7 +137,7 @@ def test_feed_that_misses_or_repeats_a_line_is_found(read, is_found):
 
 AMINA = Payer(7, "amina", "+254712000007")
 RECEIPT = Receipt("R1", 150, AMINA)
-# One payment by two roads, which pays for one renewal.
+# One payment by two sources, which pays for one renewal.
 RENEWING = [
     acknowledged(Renewal(AMINA, 50)),
     acknowledged(None, RECEIPT),
@@ -305,11 +305,13 @@ def test_disconnect_that_is_missing_or_undeserved_is_found(history, asked_at, en
 
 
 @pytest.mark.parametrize(
-    ("in_hand", "broken"), [({1}, set()), ({1, 2}, {"upgrade"}), (set(), {"upgrade"})]
+    ("pending_jobs", "broken"), [({1}, set()), ({1, 2}, {"upgrade"}), (set(), {"upgrade"})]
 )
-def test_work_that_an_upgrade_drops_or_never_had_is_found(in_hand, broken):
+def test_work_that_an_upgrade_drops_or_never_had_is_found(pending_jobs, broken):
     exports = "CREATE TABLE exports AS SELECT 1 id, 'ready' status UNION SELECT 2, 'failed'"
-    assert found(exports, lambda query: check_work_in_hand({"exports": in_hand}, query)) == broken
+    assert (
+        found(exports, lambda query: check_pending_jobs({"exports": pending_jobs}, query)) == broken
+    )
 
 
 @pytest.mark.parametrize(("megabytes", "is_found"), [(150, False), (151, True)])

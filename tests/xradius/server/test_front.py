@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from faults.programs import HOST, family, free_port
+from faults.programs import HOST, free_port, process_tree
 from tests.support.node import MANAGE, Node, eventually
 
 pytestmark = pytest.mark.only_on("sqlite")
@@ -60,7 +60,7 @@ def deposit(node, key):
 
 def memory_mib(node):
     """Of all its processes together."""
-    statuses = (Path(f"/proc/{pid}/status").read_text() for pid in family(node.process.pid))
+    statuses = (Path(f"/proc/{pid}/status").read_text() for pid in process_tree(node.process.pid))
     return sum(int(re.search(r"VmRSS:\s+(\d+)", status)[1]) for status in statuses) / 1024
 
 

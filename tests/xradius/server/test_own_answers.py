@@ -23,7 +23,7 @@ from django.core.files.storage import default_storage
 
 from backups.models import Backup
 from books.reconciliation import reconcile
-from faults.programs import HOST, family
+from faults.programs import HOST, process_tree
 from tests.support.api import ok
 from tests.support.console import browser_page, chromium
 from tests.support.node import eventually
@@ -136,7 +136,7 @@ def test_every_answer_is_to_its_own_request(node, world):
         *[(owner, download_slowly(*backup)) for backup in (first, second)],
         *[(owner, abort_download(*backup)) for backup in (first, second)],
     ]
-    processes, stop, rounds = family(node.process.pid), Event(), Counter()
+    processes, stop, rounds = process_tree(node.process.pid), Event(), Counter()
 
     def keep_calling(token, call):
         try:
@@ -162,6 +162,6 @@ def test_every_answer_is_to_its_own_request(node, world):
                 caller.result()
 
     assert rounds[browse] and all(rounds[call] for _token, call in callers)
-    assert family(node.process.pid) == processes  # none died and was replaced
+    assert process_tree(node.process.pid) == processes  # none died and was replaced
     assert ("Traceback" in node.output, reconcile(world.tenant)) == (False, [])
     assert world.lines.count() == sum(rounds[c] for _t, c in callers if c.__name__ == "deposit")

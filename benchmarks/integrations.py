@@ -1,6 +1,6 @@
-"""What an ISP sets up, in parts that any benchmark can use: SMS, a webhook, M-Pesa and its payers.
+"""Sets up a tenant's SMS channel, webhook endpoint, M-Pesa provider and M-Pesa payers.
 
-The tenant must be in Kenya, as `Installation.open_kenyan_tenant` makes it.
+The tenant must be in Kenya, as `Installation.create_kenyan_tenant` makes it.
 """
 
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ def add_sms_channel(owner: Owner, receiver: Receiver) -> None:
 
 
 def add_webhook_endpoint(owner: Owner, receiver: Receiver) -> None:
-    """It hears of every event."""
+    """It subscribes to every event."""
     owner.call("webhook-endpoints", {"url": receiver.webhook_url})
 
 
@@ -40,7 +40,7 @@ def add_lapsed_subscribers(installation: Installation, owner: Owner, count: int)
     rows = [f"lapsed{n},{phone_of(n)},Home,2020-01-01" for n in range(count)]
     file = installation.folder / "lapsed-with-phones.csv"
     file.write_text("\n".join(["username,phone,plan,expires_at", *rows]))
-    installation.manage("import_subscribers", str(file), "--tenant", owner.call("tenant")["slug"])
+    installation.import_subscribers(file, owner.call("tenant")["slug"])
 
 
 def confirmations(callback_path: str, count: int) -> Iterator[bytes]:

@@ -9,7 +9,7 @@ from functools import cached_property
 from time import perf_counter, sleep
 from typing import Any
 
-from benchmarks import set_up
+from benchmarks import integrations
 from benchmarks.installation import Installation, Server
 from benchmarks.isp import Isp
 from benchmarks.load import Run, drive
@@ -18,15 +18,20 @@ from faults.postgres import Cluster
 
 SLUG = "listening"
 CALLBACKS_A_SECOND = 1000  # more than can be used up
-LOOK_EVERY_SECONDS = 0.25
+POLL_SECONDS = 0.25
 STUCK_AFTER_SECONDS = 30
 # The message and the events that each effect must leave.
-OF_A_DEPOSIT = ("payment_received", "deposit.created")
-OF_A_CALLBACK = ("paid_and_renewed", "deposit.created", "payment.credited", "activation.created")
-OURS = f"tenant_id = (SELECT id FROM tenants WHERE slug = '{SLUG}')"
+SENT_PER_DEPOSIT = ("payment_received", "deposit.created")
+SENT_PER_CALLBACK = (
+    "paid_and_renewed",
+    "deposit.created",
+    "payment.credited",
+    "activation.created",
+)
+OF_TENANT = f"tenant_id = (SELECT id FROM tenants WHERE slug = '{SLUG}')"
 
 
-class ListeningIsp:
+class NotifyingIsp:
     def __init__(
         self,
         installation: Installation,
@@ -38,9 +43,9 @@ class ListeningIsp:
     ) -> None:
         self.installation, self.cluster, self.receiver = installation, cluster, receiver
         self.seconds, self.payers = seconds, round(CALLBACKS_A_SECOND * seconds * rounds)
-        self.isp = Isp(server, installation.open_kenyan_tenant(SLUG), with_phones=True)
-        set_up.add_sms_channel(self.isp, receiver)
-        set_up.add_webhook_endpoint(self.isp, receiver)
+        self.isp = Isp(server, installation.create_kenyan_tenant(SLUG), with_phones=True)
+        integrations.add_sms_channel(self.isp, receiver)
+        integrations.add_webhook_endpoint(self.isp, receiver)
         self.deposited = self.called_back = 0
         self.reports: list[str] = []
 
@@ -57,29 +62,33 @@ class ListeningIsp:
     def check(self) -> None:
         """Each callback was booked and renewed, and each effect's message and events arrived."""
         self.isp.check_balances()
-        booked = self._count(f"payments WHERE {OURS} AND status = 'credited'")
-        renewed = self._count(f"subscriptions WHERE {OURS} AND expires_at > now()")
+        booked = self._count(f"payments WHERE {OF_TENANT} AND status = 'credited'")
+        renewed = self._count(f"subscriptions WHERE {OF_TENANT} AND expires_at > now()")
         if (booked, renewed) != (self.called_back, self.called_back):
             raise SystemExit(f"{self.called_back} callbacks booked {booked}, renewed {renewed}.")
-        expected = Counter(OF_A_DEPOSIT * self.deposited + OF_A_CALLBACK * self.called_back)
+        expected = Counter(SENT_PER_DEPOSIT * self.deposited + SENT_PER_CALLBACK * self.called_back)
         found = self._query(
             f"""SELECT template, count(*) FROM messages
-                WHERE {OURS} AND status = 'sent' GROUP BY template
+                WHERE {OF_TENANT} AND status = 'sent' GROUP BY template
                 UNION ALL SELECT type, count(*) FROM webhook_deliveries
-                WHERE {OURS} AND status = 'delivered' GROUP BY type"""
+                WHERE {OF_TENANT} AND status = 'delivered' GROUP BY type"""
         )
         effects = self.deposited + self.called_back
-        told_of = self._count(f"(SELECT DISTINCT line_id FROM messages WHERE {OURS}) AS lines")
-        if dict(found) != expected or told_of != effects:
-            raise SystemExit(f"Sent {dict(found)}, of {told_of} lines. Expected {dict(expected)}.")
+        lines_with_message = self._count(
+            f"(SELECT DISTINCT line_id FROM messages WHERE {OF_TENANT}) AS lines"
+        )
+        if dict(found) != expected or lines_with_message != effects:
+            raise SystemExit(
+                f"Sent {dict(found)}, of {lines_with_message} lines. Expected {dict(expected)}."
+            )
         if (arrived := self.receiver.counts()) != (effects, expected.total() - effects):
             raise SystemExit(f"{effects} effects, and {arrived} SMS and events arrived.")
         print(*self.reports, "Each effect's one SMS and its events arrived.", sep="\n")
 
     @cached_property
     def _confirmations(self) -> Iterator[bytes]:
-        set_up.add_lapsed_subscribers(self.installation, self.isp, self.payers)
-        return set_up.confirmations(set_up.add_mpesa(self.isp), self.payers)
+        integrations.add_lapsed_subscribers(self.installation, self.isp, self.payers)
+        return integrations.confirmations(integrations.add_mpesa(self.isp), self.payers)
 
     def _turn(self, name: str, load: Iterator[bytes]) -> Run:
         before = self.receiver.counts()
@@ -104,7 +113,7 @@ class ListeningIsp:
         )
         arrived, arrived_at = self.receiver.counts(), perf_counter()
         while True:
-            sleep(LOOK_EVERY_SECONDS)
+            sleep(POLL_SECONDS)
             # The database is asked only while nothing arrives, since asking would slow the worker.
             if (now_arrived := self.receiver.counts()) != arrived:
                 arrived, arrived_at = now_arrived, perf_counter()

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from faults.checker import Query
 from faults.connected import LAPSED_ON, RENEWAL_CENTS
 
-PATIENCE_SECONDS = 660  # a refund that overtook its payment may be tried again after 10 minutes
-SAY_EVERY_SECONDS = 15
+MAX_STALL_SECONDS = 660  # a refund that overtook its payment may be tried again after 10 minutes
+LOG_EVERY_SECONDS = 15
 
 UNFINISHED = {
     "batches": "card_batches WHERE status = 'pending'",
@@ -28,18 +28,18 @@ UNFINISHED = {
 }
 
 
-def wait_for_rest(query: Query, say: Callable[[str], object]) -> None:
+def wait_until_idle(query: Query, log: Callable[[str], object]) -> None:
     """Raises TimeoutError if what is left has not shrunk for a long time."""
     counts = ", ".join(f"(SELECT count(*) FROM {rows})" for rows in UNFINISHED.values())
-    least, shrank_at, said_at = float("inf"), time.monotonic(), time.monotonic()
+    least, shrank_at, logged_at = float("inf"), time.monotonic(), time.monotonic()
     while total := sum(left := query(f"SELECT {counts}")[0]):
         now = time.monotonic()
         what = ", ".join(f"{name} {n:,}" for name, n in zip(UNFINISHED, left, strict=True) if n)
         if total < least:
             least, shrank_at = total, now
-        if now > shrank_at + PATIENCE_SECONDS:
+        if now > shrank_at + MAX_STALL_SECONDS:
             raise TimeoutError(f"The workers did not finish: {what}")
-        if now > said_at + SAY_EVERY_SECONDS:
-            said_at = now
-            say(f"Still to do: {what}")
+        if now > logged_at + LOG_EVERY_SECONDS:
+            logged_at = now
+            log(f"Still to do: {what}")
         time.sleep(1)
