@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import NotRequired, TypedDict
 
 from activations.models import Activation, Extension, Outage
-from core.money import Currency
+from core.money import AmountText, Currency
 from core.once import Outcome
 
 
@@ -12,8 +12,8 @@ from core.once import Outcome
 class CommitResult(TypedDict):
     activation_id: int
     plan_id: int
-    amount: str
-    credited: NotRequired[str]
+    amount: AmountText
+    credited: NotRequired[AmountText]
     expires_at: datetime
     quota_bytes: int | None
     invoice_number: int | None

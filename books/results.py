@@ -3,15 +3,15 @@
 from typing import TypedDict
 
 from books.models import Shift
-from core.money import Currency
+from core.money import AmountText, Currency
 from core.once import Outcome
 
 
 class ShiftResult(TypedDict):
     shift_id: int
-    expected: str
-    counted: str
-    difference: str
+    expected: AmountText
+    counted: AmountText
+    difference: AmountText
     replay: bool
 
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import NotRequired, TypedDict
 
 from cards.models import Batch, Redemption, Sale, Void, WriteOff
-from core.money import Currency
+from core.money import AmountText, Currency
 from core.once import Outcome
 
 
@@ -14,7 +14,7 @@ class BatchResult(TypedDict):
 
 
 class Credited(TypedDict):
-    amount: str
+    amount: AmountText
 
 
 class Activated(TypedDict):
@@ -27,13 +27,13 @@ class RedemptionResult(TypedDict):
     card_id: int
     mode: str
     effect_applied: Credited | Activated
-    credited: NotRequired[str]
-    new_balance: NotRequired[str]
+    credited: NotRequired[AmountText]
+    new_balance: NotRequired[AmountText]
 
 
 class VoidResult(TypedDict):
     voided: int
-    refunded: str
+    refunded: AmountText
     replay: bool
 
 
@@ -41,14 +41,14 @@ class CardSaleResult(TypedDict):
     sale_id: int
     journal_id: int
     count: int
-    amount: str
+    amount: AmountText
     replay: bool
 
 
 class CardWriteOffResult(TypedDict):
     voided: int
-    card_stock: str
-    expired_cards: str
+    card_stock: AmountText
+    expired_cards: AmountText
     replay: bool
 
 

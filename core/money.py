@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Annotated
 
 import iso4217
 from django.utils.translation import gettext as _
@@ -10,6 +11,9 @@ from core.errors import Invalid
 
 MAX_AMOUNT = 10**14
 MAX_BALANCE = 10**15
+
+# An amount in an answer, as `Currency.text` writes it. "decimal" is its format in OpenAPI.
+AmountText = Annotated[str, "decimal"]
 
 
 @dataclass(frozen=True, slots=True)

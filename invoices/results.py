@@ -2,7 +2,7 @@
 
 from typing import Any, TypedDict
 
-from core.money import Currency
+from core.money import AmountText, Currency
 from core.once import Outcome
 from invoices.models import Charge
 
@@ -15,7 +15,7 @@ class ChargeResult(TypedDict):
 
 class RefundResult(TypedDict):
     refund_id: int
-    refunded: str
+    refunded: AmountText
     replay: bool
 
 

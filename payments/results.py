@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from core.money import Currency
+from core.money import AmountText, Currency
 from core.once import Outcome
 from payments.models import Payment, PaymentEntry
 
@@ -19,8 +19,8 @@ class PaymentResult(TypedDict):
 class PaymentEntryResult(PaymentResult):
     entry_id: int
     journal_id: int
-    amount: str  # what this call moved
-    returned: str  # in all, so far
+    amount: AmountText  # what this call moved
+    returned: AmountText  # in all, so far
 
 
 def payment_result(outcome: Outcome[Payment]) -> PaymentResult:

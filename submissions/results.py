@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any, Literal, TypedDict, cast
 
 from core.exact_json import RawJson
-from core.money import Currency
+from core.money import AmountText, Currency
 from submissions.models import Purchase, PurchaseStatus, Submission, SubmissionStatus
 
 
@@ -13,8 +13,8 @@ class SubmissionAnswer(TypedDict):
     idempotencyKey: str
     status: SubmissionStatus
     type: str
-    price: str
-    refunded: str
+    price: AmountText
+    refunded: AmountText
     currency: str
     managerId: str
     createdAt: datetime
@@ -26,7 +26,7 @@ class SubmissionAnswer(TypedDict):
 class Cancellation(TypedDict):
     submissionId: str
     status: Literal["cancelled"]
-    refunded: str
+    refunded: AmountText
     cancelledAt: datetime | None
 
 
@@ -34,7 +34,7 @@ class PurchaseAnswer(TypedDict):
     intentId: str
     idempotencyKey: str
     status: PurchaseStatus
-    amount: str
+    amount: AmountText
     currency: str
     reference: str
     managerId: str

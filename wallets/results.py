@@ -2,16 +2,16 @@
 
 from typing import TypedDict
 
-from core.money import Currency
+from core.money import AmountText, Currency
 from core.once import Outcome
 from wallets.models import Kind, Line
 
 
 class MoneyResult(TypedDict):
     journal_id: int
-    amount: str
+    amount: AmountText
     currency: str
-    new_balance: str
+    new_balance: AmountText
     replay: bool
 
 

@@ -1,7 +1,7 @@
 """Statements: checking and applying one, saved layouts, and the rows that wait for review."""
 
 import base64
-from typing import Any, TypedDict
+from typing import Annotated, Any, TypedDict
 
 from django.db.models import QuerySet
 from django.http import HttpResponse
@@ -10,6 +10,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from core.deadlines import allow_long_work
+from core.money import AmountText
 from core.once import Outcome
 from payments.statements.layouts import AmountUnit, LayoutChoices
 from payments.statements.models import (
@@ -79,9 +80,9 @@ class NewStatementLayoutSerializer(StatementFileSerializer):
 
 class StatementFinding(TypedDict):
     reference: str
-    amount: str
+    amount: AmountText
     currency: str
-    date: str
+    date: Annotated[str, "date"]
     account: str
     line: int | None
     user_id: int | None
@@ -89,7 +90,7 @@ class StatementFinding(TypedDict):
     journal_id: int | None
     payment_id: int | None
     row_id: int | None
-    ledger_amount: str | None
+    ledger_amount: AmountText | None
     reason: str | None
     message: str | None
     applied: bool

@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.urls import path
 from rest_framework import serializers
 
+from core.money import AmountText
 from submissions.api.base import (
     IdempotencyKeyField,
     NothingSerializer,
@@ -43,7 +44,7 @@ class PurchaseQuerySerializer(PagingSerializer):
 
 
 class Balance(TypedDict):
-    balance: str
+    balance: AmountText
     currency: str
 
 

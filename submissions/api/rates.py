@@ -5,6 +5,7 @@ from typing import TypedDict
 from django.http import HttpResponse
 from django.urls import path
 
+from core.money import AmountText
 from submissions.api.base import V1View, v1_response
 from submissions.models import Rate
 from submissions.rates import remove_rate, set_rate
@@ -20,7 +21,7 @@ class RatePriceSerializer(InputSerializer):
 
 class RateAnswer(TypedDict):
     type: str
-    price: str
+    price: AmountText
 
 
 class RateCardAnswer(TypedDict):

@@ -5,6 +5,7 @@ from typing import TypedDict
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.urls import path
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from core.keys import MAX_STORED_KEY_LENGTH
@@ -13,6 +14,7 @@ from tenants.tables import records_of_key
 from wallets.models import Kind, Line, Wallet
 from web.api.filters import ChoiceFilter, DatedFilterSet, NumberFilter
 from web.api.generics import ApiDetailView, ApiListView
+from web.api.schema import schema_of
 from web.api.serializers import InputSerializer, ModelOutputSerializer
 from web.api.views import ApiCall, ApiView, operation
 from web.api.wire import json_response
@@ -40,9 +42,11 @@ class JournalLineSerializer(ModelOutputSerializer):
             "paid_at", "created_at",
         ]  # fmt: skip
 
+    @extend_schema_field(schema_of(Party))
     def get_source(self, line: Line) -> Party:
         return _party(line.source_account, line.source)
 
+    @extend_schema_field(schema_of(Party))
     def get_destination(self, line: Line) -> Party:
         return _party(line.destination_account, line.destination)
 

@@ -32,7 +32,14 @@ class KeyField(serializers.Field[str, Any, str, Any]):
         return value
 
 
-@extend_schema_field({"type": "string", "pattern": r"^-?[0-9]+(\.[0-9]+)?$", "example": "250.00"})
+@extend_schema_field(
+    {
+        "type": "string",
+        "format": "decimal",
+        "pattern": r"^-?[0-9]+(\.[0-9]+)?$",
+        "example": "250.00",
+    }
+)
 class AmountField(serializers.Field[int, Any, str, Any]):
     """Money: a number or a string in JSON, and minor units in Python."""
 

@@ -1,7 +1,17 @@
 """How views are described in the OpenAPI document."""
 
 from functools import cache
-from typing import Any, is_typeddict
+from types import NoneType, UnionType
+from typing import (
+    Annotated,
+    Any,
+    NotRequired,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+    is_typeddict,
+)
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
@@ -16,8 +26,32 @@ from web.api.serializers import OutputSerializer
 def response_schema(response: Any) -> Any:
     """A serializer, a TypedDict or None, as drf-spectacular takes it."""
     if is_typeddict(response):
-        return OpenApiResponse(resolve_type_hint(response), response.__name__)
+        return OpenApiResponse(schema_of(response), response.__name__)
     return response
+
+
+def schema_of(hint: Any) -> dict[str, Any]:
+    """A type's schema. A TypedDict has its name as `title`, and `Annotated` gives a `format`.
+
+    drf-spectacular drops both, and a generated client needs them.
+    """
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is Annotated:
+        return schema_of(arguments[0]) | {"format": arguments[1]}
+    if origin is NotRequired:
+        return schema_of(arguments[0])
+    if origin is list:
+        return {"type": "array", "items": schema_of(arguments[0])}
+    if origin in (Union, UnionType):
+        members = [schema_of(member) for member in arguments if member is not NoneType]
+        union = members[0] if len(members) == 1 else {"oneOf": members}
+        return union | {"nullable": True} if NoneType in arguments else union
+    schema: dict[str, Any] = resolve_type_hint(hint)
+    if is_typeddict(hint):
+        fields = get_type_hints(hint, include_extras=True)
+        properties = {name: schema_of(field) for name, field in fields.items()}
+        schema |= {"title": hint.__name__, "properties": properties}
+    return schema
 
 
 @cache
