@@ -2,7 +2,7 @@ PYTHON ?= $(shell command -v python3.11 || echo python3)
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: run demo test quick lint messages reference faults bench
+.PHONY: run demo test quick lint messages reference models faults bench
 
 run: .venv/running
 	@exec $(BIN)/python manage.py serve --port $(PORT) $(ARGS)
@@ -40,6 +40,10 @@ messages: .venv/running
 # Writes the API's reference under docs/api/ from the OpenAPI document.
 reference: .venv/running
 	DJANGO_SETTINGS_MODULE=xradius.settings $(BIN)/python -m tools.api_reference
+
+# Writes the Python client's models from the OpenAPI document.
+models: .venv/developing
+	DJANGO_SETTINGS_MODULE=xradius.settings $(BIN)/python -m tools.client_models
 
 faults: .venv/developing
 	$(BIN)/python -m faults $(ARGS)

@@ -1,26 +1,12 @@
-"""One call of every client method, by how it may be repeated.
-
-The arguments are in `examples/`. A `Path` among them stands for a file in a scratch folder.
-"""
+"""Makes the example call of any client method."""
 
 import inspect
 from functools import reduce
-from importlib import import_module
 from pathlib import Path
 
+from client.tests.examples import KEYED, READS, WRITES
 from xradius_client.resources.base import Resource
 
-_MODULES = [
-    import_module(f"client.tests.examples.{path.stem}")
-    for path in sorted(Path(__file__).with_name("examples").glob("*.py"))
-]
-
-
-def _examples(table):
-    return {name: call for m in _MODULES for name, call in getattr(m, table, {}).items()}
-
-
-READS, WRITES, KEYED = map(_examples, ["READS", "WRITES", "KEYED"])
 CALLS = READS | WRITES | KEYED
 
 

@@ -6,7 +6,8 @@ import httpx
 import pytest
 
 import xradius_client as xr
-from client.tests.calls import CALLS, KEYED, READS, call, method, public_methods
+from client.tests.calls import CALLS, call, method, public_methods
+from client.tests.examples import KEYED, READS
 from client.tests.stub import ME, Stub, broken, cut_short, ok, page, refusal
 
 # What happens, what is raised, whether a safe call is repeated, and how an intent is left.

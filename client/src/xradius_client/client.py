@@ -1,15 +1,13 @@
-"""The way in."""
+"""The `Client`, which has an attribute for each resource of the API."""
 
 from typing import Self
 
 import httpx
 
 from .models import Health, Me, Page, Record
-from .resources.backups import Backups
-from .resources.books import BookChecks, Feed, LedgerCodes, Reports, Shifts
+from .resources.books import AccountCodesResource, Feed, ReconciliationResource, Reports, Shifts
 from .resources.cards import CardBatches, Cards, Printouts
-from .resources.endpoints import WebhookDeliveries, WebhookEndpoints
-from .resources.files import Exports
+from .resources.files import Backups, Exports
 from .resources.ledger import Deposits, Journal
 from .resources.messages import MessageChannels, Messages, MessageTexts
 from .resources.network import Routers, Sessions
@@ -19,11 +17,12 @@ from .resources.plans import Activations, Charges, CreditNotes, Extensions, Invo
 from .resources.providers import Checkouts, ProviderCallbacks, Providers
 from .resources.statements import StatementLayouts, StatementRows, Statements
 from .resources.submissions import Credits, Rates, Submissions
-from .resources.tenant import AuditLog, OwnTenant
+from .resources.tenant import AuditLog, TenantResource
+from .resources.webhooks import WebhookDeliveries, WebhookEndpoints
 from .retry import Retry
 from .transport import Transport
 
-_BRIEF = Retry()
+_DEFAULT_RETRY = Retry()
 
 
 class Client:
@@ -40,7 +39,7 @@ class Client:
         token: str,
         *,
         timeout_seconds: float = 30,
-        retry: Retry = _BRIEF,
+        retry: Retry = _DEFAULT_RETRY,
         http_transport: httpx.BaseTransport | None = None,
     ) -> None:
         if not base_url.startswith(("http://", "https://")):
@@ -55,7 +54,7 @@ class Client:
             transport=http_transport,
         )
         self.transport = transport = Transport(http, retry)
-        self.tenant = OwnTenant(transport)
+        self.tenant = TenantResource(transport)
         self.audit_log = AuditLog(transport)
         self.users = Users(transport)
         self.managers = Managers(transport)
@@ -82,10 +81,10 @@ class Client:
         self.messages = Messages(transport)
         self.message_texts = MessageTexts(transport)
         self.reports = Reports(transport)
-        self.account_codes = LedgerCodes(transport)
+        self.account_codes = AccountCodesResource(transport)
         self.shifts = Shifts(transport)
         self.feed = Feed(transport)
-        self.reconciliation = BookChecks(transport)
+        self.reconciliation = ReconciliationResource(transport)
         self.providers = Providers(transport)
         self.provider_callbacks = ProviderCallbacks(transport)
         self.checkouts = Checkouts(transport)

@@ -1,4 +1,4 @@
-"""The safe pattern, ready made: save the request, send it until it is answered, keep the answer."""
+"""The intent store: it saves a request, sends it until it is answered, and saves the answer."""
 
 from __future__ import annotations
 
@@ -24,8 +24,8 @@ T = TypeVar("T", bound=models.Outcome)
 
 # These say that the request can never take effect. A 401 or 403 says nothing of earlier attempts,
 # and after a 402 or 422 a copy that is still on its way may yet commit, so the key must be kept.
-_FINAL = (errors.InvalidRequestError, errors.NotFoundError, errors.ConflictError)
-_PATIENT = Retry(attempts=8)
+_FINAL_ERRORS = (errors.InvalidRequestError, errors.NotFoundError, errors.ConflictError)
+_DEFAULT_RETRY = Retry(attempts=8)
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS intents (
@@ -69,7 +69,7 @@ class NamedIntent:
 class IntentStore:
     """Intents in a SQLite file, which threads and processes on one host may share."""
 
-    def __init__(self, path: str | os.PathLike[str], *, retry: Retry = _PATIENT) -> None:
+    def __init__(self, path: str | os.PathLike[str], *, retry: Retry = _DEFAULT_RETRY) -> None:
         self.path = Path(path).resolve()
         self.retry = retry
         if not self.path.exists():
@@ -100,7 +100,7 @@ class IntentStore:
         reachable = False
         for intent in self.pending():
             if not reachable:
-                self.retry.run(client.transport.identify)
+                self.retry.run(client.transport.fetch_manager_id)
             try:
                 outcome = self._finish(client.transport, intent, getattr(models, intent.model))
             except errors.XRadiusError as error:
@@ -161,8 +161,8 @@ class IntentStore:
         self._check_sender(transport, intent)
         try:
             body, result = self.retry.run(attempt)
-        except _FINAL as error:
-            # A proxy's own 404, or a node that disowns the host name, says nothing of the intent.
+        except _FINAL_ERRORS as error:
+            # A proxy's own 404, or a refusal of the host name, does not mean the intent failed.
             if error.body and error.reason != "host_not_allowed":
                 self._sql(
                     "UPDATE intents SET state = 'failed', status_code = ?, answer = ? "
@@ -170,7 +170,7 @@ class IntentStore:
                     *(error.status_code, json.dumps(error.body).encode(), intent.name),
                 )
             raise
-        # A success outranks a refusal that another process has recorded for it meanwhile.
+        # A success replaces any refusal that another process has recorded meanwhile.
         self._sql(
             "UPDATE intents SET state = 'done', status_code = NULL, answer = ? "
             "WHERE name = ? AND state != 'done'",
@@ -183,7 +183,7 @@ class IntentStore:
 
         Anyone else would get a 404 or a 409, and end as failed an intent that had committed.
         """
-        sender = transport.manager_id or self.retry.run(transport.identify)
+        sender = transport.manager_id or self.retry.run(transport.fetch_manager_id)
         if intent.manager_id is None:
             self._sql(
                 "UPDATE intents SET manager_id = ? WHERE name = ? AND manager_id IS NULL",

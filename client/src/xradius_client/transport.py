@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import date
 from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -16,7 +15,7 @@ import httpx
 from .errors import TransportError, error_for
 from .models import Me, Model, Page
 from .retry import Retry
-from .wire import as_text, encode, given
+from .wire import encode, with_query
 
 M = TypeVar("M", bound=Model)
 
@@ -30,7 +29,7 @@ class Answer:
 
     def parse(self, model: type[M]) -> M:
         try:
-            # Not pydantic's own parser, which refuses numbers that a stranger's payload may hold.
+            # pydantic's JSON parser refuses some numbers that a submission's payload may hold.
             return model.model_validate(json.loads(self.body), context={"replay": self.replay})
         except ValueError as error:
             raise TransportError(
@@ -43,7 +42,7 @@ class Transport:
     def __init__(self, http: httpx.Client, retry: Retry) -> None:
         self.http = http
         self.retry = retry
-        self.manager_id: int | None = None  # whose token this is, once `identify` has asked
+        self.manager_id: int | None = None  # the token's manager, once fetched
 
     def send(self, method: str, url: str | httpx.URL, body: bytes | None = None) -> Answer:
         """One attempt."""
@@ -62,8 +61,7 @@ class Transport:
         return self.retry.run(lambda: self.send(method, url, body).parse(model))
 
     def pages(self, model: type[M], path: str, **filters: Any) -> Iterator[M]:
-        query = {k: as_text(v) if isinstance(v, date) else v for k, v in given(**filters).items()}
-        url = httpx.URL(path, params=query)
+        url = with_query(path, **filters)
         while True:
             page = self.read(Page[model], url)  # type: ignore[valid-type]
             yield from page.results
@@ -88,7 +86,7 @@ class Transport:
 
         return self.retry.run(attempt)
 
-    def identify(self) -> int:
+    def fetch_manager_id(self) -> int:
         """Ask, in one attempt, whose token this is."""
         self.manager_id = self.send("GET", "/api/v1/me").parse(Me).id
         return self.manager_id

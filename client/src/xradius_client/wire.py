@@ -7,6 +7,8 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
+import httpx
+
 Amount = Decimal | int | str
 
 _DECIMAL_FIELDS = {
@@ -24,21 +26,34 @@ _DECIMAL_FIELDS = {
 }
 
 
-def given(**fields: Any) -> dict[str, Any]:
+def without_none(**fields: Any) -> dict[str, Any]:
     """The fields that are not `None`, so that the server's defaults apply. `from_` is `from`."""
     return {name.removesuffix("_"): value for name, value in fields.items() if value is not None}
 
 
-def exact(fields: Mapping[str, Any]) -> dict[str, Any]:
+def normalize_amounts(fields: Mapping[str, Any]) -> dict[str, Any]:
     """The fields with each amount in one spelling: 250, "250.0" and Decimal("250.00") agree."""
     return {
-        name: _spell(name, value) if name in _DECIMAL_FIELDS and value is not None else value
+        name: _normalize_amount(name, value)
+        if name in _DECIMAL_FIELDS and value is not None
+        else value
         for name, value in fields.items()
     }
 
 
+def with_query(path: str, **query: Any) -> httpx.URL:
+    """The path with a query of those arguments that are not `None`."""
+    params = {
+        name: as_text(value) if isinstance(value, date) else value
+        for name, value in without_none(**query).items()
+    }
+    return httpx.URL(path, params=params)
+
+
 def encode(fields: Mapping[str, Any]) -> bytes:
-    return json.dumps(exact(fields), sort_keys=True, allow_nan=False, default=as_text).encode()
+    return json.dumps(
+        normalize_amounts(fields), sort_keys=True, allow_nan=False, default=as_text
+    ).encode()
 
 
 def as_text(value: object) -> str:
@@ -49,7 +64,7 @@ def as_text(value: object) -> str:
     raise TypeError(f"A {type(value).__name__} cannot be sent as JSON. Nothing was sent.")
 
 
-def _spell(name: str, value: object) -> str:
+def _normalize_amount(name: str, value: object) -> str:
     if isinstance(value, bool) or not isinstance(value, Amount):
         raise TypeError(
             f"{name} must be a Decimal, an int or a str, to be exact, not {value!r}. "

@@ -1,8 +1,9 @@
-"""What every answer shares."""
+"""The models that are written by hand: base classes, and what is not in the OpenAPI document."""
 
 from typing import Any, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationInfo, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, model_validator
+from pydantic.alias_generators import to_camel
 
 
 class Model(BaseModel):
@@ -27,10 +28,26 @@ class Outcome(Model):
     @model_validator(mode="before")
     @classmethod
     def _mark_replay(cls, data: Any, info: ValidationInfo) -> Any:
-        # A redemption's body has no flag, and the intent store keeps the first answer's.
+        # The body cannot be relied on: a redemption has no `replay` field, and the intent store
+        # saves the first answer, in which it is false.
         if isinstance(data, dict) and info.context and info.context["replay"]:
             return data | {cls.model_fields["replay"].alias or "replay": True}
         return data
+
+
+class CamelModel(Model):
+    """`/v1` spells its fields in camelCase."""
+
+    model_config = ConfigDict(alias_generator=to_camel)
+
+
+class CamelOutcome(CamelModel, Outcome):
+    replay: bool = Field(default=False, alias="idempotent")
+
+    @property
+    def idempotent(self) -> bool:
+        """`replay`, by the name that `/v1` gives it."""
+        return self.replay
 
 
 class Job(Model):
@@ -41,9 +58,3 @@ class Job(Model):
 
 class Health(Model):
     ok: bool
-
-
-class Record(Model):
-    table: str
-    id: int
-    request_id: str

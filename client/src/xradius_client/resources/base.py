@@ -10,7 +10,7 @@ from ..errors import JobError
 from ..intents import NamedIntent
 from ..models import Job, Model, Outcome
 from ..transport import Transport
-from ..wire import given
+from ..wire import without_none
 
 Key = str | NamedIntent
 
@@ -19,7 +19,7 @@ J = TypeVar("J", bound=Job)
 T = TypeVar("T", bound=Outcome)
 
 
-class Dated(TypedDict, total=False):
+class DateFilters(TypedDict, total=False):
     """A list's filters. A bare date is the tenant's, and both ends are included."""
 
     from_: date | None
@@ -39,19 +39,19 @@ class Resource:
             raise ValueError(f"An id cannot be empty or only dots: {parts}. Nothing was sent.")
         return "/".join([self._path, *(quote(str(part), safe="") for part in parts)])
 
-    def _keyed(self, model: type[T], path: str, key: Key, fields: dict[str, Any]) -> T:
+    def _send_keyed(self, model: type[T], path: str, key: Key, fields: dict[str, Any]) -> T:
         """One attempt under a plain key, or as many as it takes under a named intent."""
         if isinstance(key, NamedIntent):
             return key.store.run(key.name, self._transport, model, path, self._key_field, fields)
         if not isinstance(key, str) or not key.strip():
-            # Exports and backups would mint one, and a second attempt would make a second file.
+            # For an export or a backup the server would make up a key, so a retry would repeat it.
             raise ValueError(
                 f"The key must name this intent, and {key!r} cannot. Nothing was sent."
             )
         return self._transport.write(model, "POST", path, fields | {self._key_field: key})
 
-    def _post(self, model: type[T], path: str, key: Key, /, **fields: Any) -> T:
-        return self._keyed(model, path, key, given(**fields))
+    def _post_keyed(self, model: type[T], path: str, key: Key, /, **fields: Any) -> T:
+        return self._send_keyed(model, path, key, without_none(**fields))
 
 
 class Collection(Resource, Generic[M]):

@@ -2,11 +2,8 @@
 
 from collections.abc import Mapping
 from datetime import date
-from typing import Any
 
-import httpx
-
-from ..models.books import (
+from ..models import (
     AccountCodes,
     BalanceAt,
     FeedPage,
@@ -18,13 +15,8 @@ from ..models.books import (
     TaxReport,
     TrialBalance,
 )
-from ..wire import Amount, as_text, given
+from ..wire import Amount, with_query
 from .base import Collection, Key, Resource
-
-
-def _with_query(path: str, **query: Any) -> httpx.URL:
-    params = {k: as_text(v) if isinstance(v, date) else v for k, v in given(**query).items()}
-    return httpx.URL(path, params=params)
 
 
 class Reports(Resource):
@@ -33,30 +25,30 @@ class Reports(Resource):
     _path = "/api/v1/reports"
 
     def trial_balance(self, *, from_: date | None = None, to: date | None = None) -> TrialBalance:
-        url = _with_query(self._url("trial-balance"), from_=from_, to=to)
+        url = with_query(self._url("trial-balance"), from_=from_, to=to)
         return self._transport.read(TrialBalance, url)
 
     def tax(self, *, from_: date | None = None, to: date | None = None) -> TaxReport:
-        return self._transport.read(TaxReport, _with_query(self._url("tax"), from_=from_, to=to))
+        return self._transport.read(TaxReport, with_query(self._url("tax"), from_=from_, to=to))
 
     def revenue(self, *, from_: date | None = None, to: date | None = None) -> RevenueReport:
-        url = _with_query(self._url("revenue"), from_=from_, to=to)
+        url = with_query(self._url("revenue"), from_=from_, to=to)
         return self._transport.read(RevenueReport, url)
 
     def takings(self, *, from_: date | None = None, to: date | None = None) -> TakingsReport:
-        url = _with_query(self._url("takings"), from_=from_, to=to)
+        url = with_query(self._url("takings"), from_=from_, to=to)
         return self._transport.read(TakingsReport, url)
 
     def user_balance(self, id: int, *, at: date | None = None) -> BalanceAt:
         """A subscriber's balance at an instant, or at the end of a day."""
-        return self._transport.read(BalanceAt, _with_query(f"/api/v1/users/{id:d}/balance", at=at))
+        return self._transport.read(BalanceAt, with_query(f"/api/v1/users/{id:d}/balance", at=at))
 
     def manager_balance(self, id: int, *, at: date | None = None) -> BalanceAt:
-        url = _with_query(f"/api/v1/managers/{id:d}/balance", at=at)
+        url = with_query(f"/api/v1/managers/{id:d}/balance", at=at)
         return self._transport.read(BalanceAt, url)
 
 
-class LedgerCodes(Resource):
+class AccountCodesResource(Resource):
     _path = "/api/v1/account-codes"
 
     def get(self) -> AccountCodes:
@@ -73,7 +65,9 @@ class Shifts(Collection[Shift]):
 
     def close(self, counted: Amount, *, request_id: Key, note: str | None = None) -> ShiftResult:
         """Close your own drawer, in which you `counted` this much cash."""
-        return self._post(ShiftResult, self._url("close"), request_id, counted=counted, note=note)
+        return self._post_keyed(
+            ShiftResult, self._url("close"), request_id, counted=counted, note=note
+        )
 
 
 class Feed(Resource):
@@ -83,11 +77,11 @@ class Feed(Resource):
         self, after: int = 0, *, series: int | None = None, page_size: int | None = None
     ) -> FeedPage:
         """The next lines after a position. Keep the last position and the page's `series`."""
-        url = _with_query(self._path, after=after, series=series, page_size=page_size)
+        url = with_query(self._path, after=after, series=series, page_size=page_size)
         return self._transport.read(FeedPage, url)
 
 
-class BookChecks(Resource):
+class ReconciliationResource(Resource):
     _path = "/api/v1/reconciliation"
 
     def get(self) -> Reconciliation:

@@ -14,7 +14,7 @@ from ..models import (
     Redemption,
     VoidResult,
 )
-from ..wire import Amount, given
+from ..wire import Amount, without_none
 from .base import Jobs, Key, Resource
 from .files import Files
 
@@ -37,7 +37,7 @@ class CardBatches(Jobs[CardBatch]):
         note: str | None = None,
     ) -> BatchResult:
         """Pay for balance cards (give `value`) or plan cards (give `plan_id`). Then `wait`."""
-        return self._post(
+        return self._post_keyed(
             BatchResult,
             self._path,
             request_id,
@@ -67,7 +67,7 @@ class CardBatches(Jobs[CardBatch]):
         note: str | None = None,
     ) -> VoidResult:
         """Void the unused cards, or a range of them, and pay their face value back."""
-        return self._post(
+        return self._post_keyed(
             VoidResult,
             self._url(id, "void"),
             request_id,
@@ -91,7 +91,7 @@ class CardBatches(Jobs[CardBatch]):
         note: str | None = None,
     ) -> CardSaleResult:
         """Book the face value of the ISP's own cards as money taken."""
-        return self._post(
+        return self._post_keyed(
             CardSaleResult,
             self._url(id, "sale"),
             request_id,
@@ -114,7 +114,7 @@ class CardBatches(Jobs[CardBatch]):
     ) -> CardWriteOffResult:
         """Void the cards that expired unused, and refund nobody."""
         path = self._url(id, "write-off")
-        return self._post(
+        return self._post_keyed(
             CardWriteOffResult, path, request_id, expected_count=expected_count, note=note
         )
 
@@ -128,7 +128,7 @@ class CardBatches(Jobs[CardBatch]):
         login_url: str | None = None,
     ) -> Printout:
         """Order a file of the unused cards. Then `printouts.wait` and `printouts.download`."""
-        fields = given(
+        fields = without_none(
             format=format,
             first_position=first_position,
             last_position=last_position,
@@ -156,7 +156,7 @@ class Cards(Resource):
         note: str | None = None,
     ) -> Redemption:
         path = self._url("redeem")
-        return self._post(
+        return self._post_keyed(
             Redemption,
             path,
             request_id,
@@ -168,4 +168,4 @@ class Cards(Resource):
         )
 
     def void(self, id: int, *, request_id: Key, note: str | None = None) -> VoidResult:
-        return self._post(VoidResult, self._url(id, "void"), request_id, note=note)
+        return self._post_keyed(VoidResult, self._url(id, "void"), request_id, note=note)

@@ -5,7 +5,7 @@ from datetime import date
 from pathlib import Path
 from typing import Literal
 
-from ..models import Export, FileResult
+from ..models import Backup, Export, FileResult
 from .base import J, Jobs, Key
 
 
@@ -38,7 +38,7 @@ class Exports(Files[Export]):
         to: date | None = None,
         note: str | None = None,
     ) -> FileResult:
-        return self._post(
+        return self._post_keyed(
             FileResult,
             self._path,
             request_id,
@@ -47,4 +47,17 @@ class Exports(Files[Export]):
             from_=from_,
             to=to,
             note=note,
+        )
+
+
+class Backups(Files[Backup]):
+    _path = "/api/v1/backups"
+    _model = Backup
+
+    def create(
+        self, *, request_id: Key, passphrase: str | None = None, note: str | None = None
+    ) -> FileResult:
+        """With a `passphrase`, the file is encrypted in the age format."""
+        return self._post_keyed(
+            FileResult, self._path, request_id, passphrase=passphrase, note=note
         )

@@ -6,8 +6,8 @@ from typing import Required, TypedDict, Unpack
 
 from ..errors import ApiError, error_for
 from ..models import BulkAnswer, JournalLine, MoneyResult, Page
-from ..wire import Amount, exact, given
-from .base import Collection, Dated, Key, Resource
+from ..wire import Amount, normalize_amounts, without_none
+from .base import Collection, DateFilters, Key, Resource
 
 
 class Deposit(TypedDict, total=False):
@@ -31,10 +31,15 @@ class Journal(Collection[JournalLine]):
         user_id: int | None = None,
         manager_id: int | None = None,
         kind: str | None = None,
-        **dated: Unpack[Dated],
+        **date_filters: Unpack[DateFilters],
     ) -> Iterator[JournalLine]:
         return self._transport.pages(
-            JournalLine, self._path, user_id=user_id, manager_id=manager_id, kind=kind, **dated
+            JournalLine,
+            self._path,
+            user_id=user_id,
+            manager_id=manager_id,
+            kind=kind,
+            **date_filters,
         )
 
     def reverse(
@@ -48,7 +53,7 @@ class Journal(Collection[JournalLine]):
         note: str | None = None,
     ) -> MoneyResult:
         """Move a line's money back, once, as a new line. With `allow_debt`, even if it is spent."""
-        return self._post(
+        return self._post_keyed(
             MoneyResult,
             self._url(id, "reversal"),
             request_id,
@@ -70,7 +75,7 @@ class Journal(Collection[JournalLine]):
         note: str | None = None,
     ) -> MoneyResult:
         """Reverse a mistyped deposit and book the right amount to the right wallet, in one step."""
-        return self._post(
+        return self._post_keyed(
             MoneyResult,
             self._url(id, "correction"),
             request_id,
@@ -90,7 +95,7 @@ class Deposits(Resource):
 
         Gives, in order, each one's result or the error that it would have raised alone.
         """
-        fields = {"deposits": [exact(given(**deposit)) for deposit in deposits]}
+        fields = {"deposits": [normalize_amounts(without_none(**deposit)) for deposit in deposits]}
         page = self._transport.write(Page[BulkAnswer], "POST", self._path, fields)
         return [
             MoneyResult.model_validate(answer.body)

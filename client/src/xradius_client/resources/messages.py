@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Literal, TypedDict, Unpack
 
-from ..models.messages import ChannelTrial, Message, MessageChannel, MessageText
-from ..wire import given
+from ..models import ChannelTrial, Message, MessageChannel, MessageText
+from ..wire import without_none
 from .base import Collection, Resource
 
 
@@ -55,5 +55,5 @@ class MessageTexts(Resource):
 
     def reword(self, name: str, text: str, *, language: str | None = None) -> MessageText:
         """An empty `text` restores the standard one. The language is the tenant's by default."""
-        fields = given(text=text, language=language)
+        fields = without_none(text=text, language=language)
         return self._transport.write(MessageText, "PUT", self._url(name), fields)

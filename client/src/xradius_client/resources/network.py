@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, TypedDict, Unpack
 
-from ..models.network import Router, Session
+from ..models import Router, Session
 from .base import Collection
 
 

@@ -5,8 +5,8 @@ from datetime import date
 from typing import Unpack
 
 from ..models import Payment, PaymentEntry, PaymentEntryResult, PaymentMethod, PaymentResult
-from ..wire import Amount, given
-from .base import Collection, Dated, Key
+from ..wire import Amount, without_none
+from .base import Collection, DateFilters, Key
 
 
 class Payments(Collection[Payment]):
@@ -20,7 +20,7 @@ class Payments(Collection[Payment]):
         method: str | None = None,
         user_id: int | None = None,
         search: str | None = None,
-        **dated: Unpack[Dated],
+        **date_filters: Unpack[DateFilters],
     ) -> Iterator[Payment]:
         return self._transport.pages(
             Payment,
@@ -29,7 +29,7 @@ class Payments(Collection[Payment]):
             method=method,
             user_id=user_id,
             search=search,
-            **dated,
+            **date_filters,
         )
 
     def entries(self, id: int, *, page_size: int | None = None) -> Iterator[PaymentEntry]:
@@ -50,7 +50,7 @@ class Payments(Collection[Payment]):
         note: str | None = None,
     ) -> PaymentResult:
         """Report a payment. One whose account names nobody is kept, as `unassigned`."""
-        return self._post(
+        return self._post_keyed(
             PaymentResult,
             self._path,
             request_id,
@@ -76,7 +76,7 @@ class Payments(Collection[Payment]):
         note: str | None = None,
     ) -> PaymentEntryResult:
         """Give an unassigned payment to a wallet, or say which typed line it is."""
-        return self._post(
+        return self._post_keyed(
             PaymentEntryResult,
             self._url(id, "assign"),
             request_id,
@@ -92,18 +92,18 @@ class Payments(Collection[Payment]):
     ) -> PaymentEntryResult:
         """Record that `amount`, by default all that remains, went back to the payer."""
         path = self._url(id, "return")
-        return self._post(PaymentEntryResult, path, request_id, amount=amount, note=note)
+        return self._post_keyed(PaymentEntryResult, path, request_id, amount=amount, note=note)
 
     def undo_return(
         self, entry_id: int, *, request_id: Key, note: str | None = None
     ) -> PaymentEntryResult:
         """The refund failed, or the dispute was won. `entry_id` is in the return's answer."""
         path = f"/api/v1/payment-entries/{int(entry_id)}/undo"
-        return self._post(PaymentEntryResult, path, request_id, note=note)
+        return self._post_keyed(PaymentEntryResult, path, request_id, note=note)
 
     def void(self, id: int, *, request_id: Key, note: str | None = None) -> PaymentEntryResult:
         """Cancel an unassigned payment that was never separate money."""
-        return self._post(PaymentEntryResult, self._url(id, "void"), request_id, note=note)
+        return self._post_keyed(PaymentEntryResult, self._url(id, "void"), request_id, note=note)
 
 
 class PaymentMethods(Collection[PaymentMethod]):
@@ -111,11 +111,11 @@ class PaymentMethods(Collection[PaymentMethod]):
     _model = PaymentMethod
 
     def create(self, name: str, *, retired: bool | None = None) -> PaymentMethod:
-        fields = given(name=name, retired=retired)
+        fields = without_none(name=name, retired=retired)
         return self._transport.write(PaymentMethod, "POST", self._path, fields)
 
     def update(
         self, id: int, *, name: str | None = None, retired: bool | None = None
     ) -> PaymentMethod:
-        fields = given(name=name, retired=retired)
+        fields = without_none(name=name, retired=retired)
         return self._transport.write(PaymentMethod, "PATCH", self._url(id), fields)

@@ -18,7 +18,7 @@ from ..models import (
     RefundResult,
 )
 from ..wire import Amount
-from .base import Collection, Dated, Key, M
+from .base import Collection, DateFilters, Key, M
 
 Unit = Literal["minutes", "hours", "days", "months"]
 
@@ -53,8 +53,10 @@ class Plans(Collection[Plan]):
 
 
 class History(Collection[M]):
-    def list(self, *, user_id: int | None = None, **dated: Unpack[Dated]) -> Iterator[M]:
-        return self._transport.pages(self._model, self._path, user_id=user_id, **dated)
+    def list(
+        self, *, user_id: int | None = None, **date_filters: Unpack[DateFilters]
+    ) -> Iterator[M]:
+        return self._transport.pages(self._model, self._path, user_id=user_id, **date_filters)
 
 
 class Sales(History[M]):
@@ -68,7 +70,7 @@ class Sales(History[M]):
         note: str | None = None,
     ) -> RefundResult:
         """Undo the sale, and pay back whoever paid. Of activations, the latest goes first."""
-        return self._post(
+        return self._post_keyed(
             RefundResult,
             self._url(id, "refund"),
             request_id,
@@ -108,7 +110,7 @@ class Outages(Collection[Outage]):
         note: str | None = None,
     ) -> OutageResult:
         """Give everyone back the time that their plan ran inside an outage that is over."""
-        return self._post(
+        return self._post_keyed(
             OutageResult,
             self._path,
             request_id,
@@ -122,10 +124,14 @@ class Outages(Collection[Outage]):
 
 class Documents(Collection[M]):
     def list(
-        self, *, user_id: int | None = None, number: int | None = None, **dated: Unpack[Dated]
+        self,
+        *,
+        user_id: int | None = None,
+        number: int | None = None,
+        **date_filters: Unpack[DateFilters],
     ) -> Iterator[M]:
         return self._transport.pages(
-            self._model, self._path, user_id=user_id, number=number, **dated
+            self._model, self._path, user_id=user_id, number=number, **date_filters
         )
 
     def download(self, id: int, target: str | os.PathLike[str]) -> Path:

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TypedDict, Unpack
 
-from ..models.ledger import PaymentEntryResult
-from ..models.providers import Checkout, CheckoutResult, Provider, ProviderCallback
+from ..models import Checkout, CheckoutResult, PaymentEntryResult, Provider, ProviderCallback
 from ..wire import Amount
 from .base import Collection, Key, Resource
 
@@ -92,7 +91,7 @@ class Checkouts(Collection[Checkout]):
         note: str | None = None,
     ) -> CheckoutResult:
         """Prompt a phone or open a payment page. Follow it with `get`, or by its events."""
-        return self._post(
+        return self._post_keyed(
             CheckoutResult,
             self._path,
             request_id,
@@ -117,7 +116,7 @@ class Checkouts(Collection[Checkout]):
         note: str | None = None,
     ) -> PaymentEntryResult:
         """Give an unassigned payment to a hotspot order, which then buys its voucher."""
-        return self._post(
+        return self._post_keyed(
             PaymentEntryResult,
             self._url(id, "assign"),
             request_id,

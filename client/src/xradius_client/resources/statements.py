@@ -4,13 +4,13 @@ import base64
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, TypedDict, Unpack
 
-from ..models.statements import RowResult, StatementLayout, StatementReport, StatementRow
-from ..wire import Amount, given
+from ..models import RowResult, StatementLayout, StatementReport, StatementRow
+from ..wire import Amount, without_none
 from .base import Collection, Key, Resource
 
 
-class Reading(TypedDict, total=False):
-    """What a file cannot say for itself. A saved layout fills in what is left out."""
+class ReadingOptions(TypedDict, total=False):
+    """How to read the file. A saved layout fills in what is left out."""
 
     columns: Mapping[str, str]  # such as {"direction": "D/K"}
     ignored: Sequence[str]
@@ -23,14 +23,14 @@ class Reading(TypedDict, total=False):
 
 
 def _body(file: bytes, **fields: Any) -> dict[str, Any]:
-    return given(file=base64.b64encode(file).decode(), **fields)
+    return without_none(file=base64.b64encode(file).decode(), **fields)
 
 
 class StatementLayouts(Collection[StatementLayout]):
     _path = "/api/v1/statement-layouts"
     _model = StatementLayout
 
-    def save(self, file: bytes, name: str, **reading: Unpack[Reading]) -> StatementLayout:
+    def save(self, file: bytes, name: str, **reading: Unpack[ReadingOptions]) -> StatementLayout:
         """Have every file with this one's headers read in this way."""
         body = _body(file, name=name, **reading)
         return self._transport.write(StatementLayout, "POST", self._path, body)
@@ -60,31 +60,31 @@ class StatementRows(Collection[StatementRow]):
     ) -> RowResult:
         """Record the row as a payment. Give `amount` only if the row's own is in doubt."""
         fields = {"user_id": user_id, "manager_id": manager_id, "amount": amount, "note": note}
-        return self._post(RowResult, self._url(id, "assign"), request_id, **fields)
+        return self._post_keyed(RowResult, self._url(id, "assign"), request_id, **fields)
 
     def link(
         self, id: int, journal_id: int, *, request_id: Key, note: str | None = None
     ) -> RowResult:
         """Say that a journal line is this row, so that its money is counted once."""
         path = self._url(id, "link")
-        return self._post(RowResult, path, request_id, journal_id=journal_id, note=note)
+        return self._post_keyed(RowResult, path, request_id, journal_id=journal_id, note=note)
 
     def dismiss(self, id: int, *, request_id: Key, note: str | None = None) -> RowResult:
-        return self._post(RowResult, self._url(id, "dismiss"), request_id, note=note)
+        return self._post_keyed(RowResult, self._url(id, "dismiss"), request_id, note=note)
 
 
 class Statements(Resource):
     _path = "/api/v1/statements"
 
     def check(
-        self, file: bytes, *, method: str | None = None, **reading: Unpack[Reading]
+        self, file: bytes, *, method: str | None = None, **reading: Unpack[ReadingOptions]
     ) -> StatementReport:
-        """Hold a statement's bytes against the books. Nothing changes."""
+        """Compare a statement file with the books. Nothing changes."""
         body = _body(file, method=method, **reading)
         return self._transport.read(StatementReport, self._url("check"), post=body)
 
     def apply(
-        self, file: bytes, *, method: str | None = None, **reading: Unpack[Reading]
+        self, file: bytes, *, method: str | None = None, **reading: Unpack[ReadingOptions]
     ) -> StatementReport:
         """Record what the books lack. Each reference is its own key, so it is safe to repeat."""
         body = _body(file, method=method, **reading)

@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any, Literal
 
 from ..models import Balance, Cancellation, Purchase, RateCard, Submission
-from ..wire import Amount, given
+from ..wire import Amount, without_none
 from .base import Key, Resource
 
 
@@ -22,7 +22,7 @@ class Submissions(Resource):
         expected_price: Amount | None = None,
     ) -> Submission:
         """Order a job, and pay its rate from your own credits."""
-        return self._post(
+        return self._post_keyed(
             Submission,
             self._path,
             idempotency_key,
@@ -47,7 +47,7 @@ class Submissions(Resource):
         self, id: str, status: Literal["submitted", "failed"], result: dict[str, Any] | None = None
     ) -> Submission:
         """End a job, as the owner or a cashier. A failed one is refunded."""
-        fields = given(status=status, result=result)
+        fields = without_none(status=status, result=result)
         return self._transport.write(Submission, "POST", self._url(id, "result"), fields)
 
 
@@ -60,7 +60,9 @@ class Credits(Resource):
 
     def purchase(self, amount: Amount, *, idempotency_key: Key) -> Purchase:
         """Ask to buy credits. They arrive with its payment, or when an owner confirms it."""
-        return self._post(Purchase, self._url("purchase-intent"), idempotency_key, amount=amount)
+        return self._post_keyed(
+            Purchase, self._url("purchase-intent"), idempotency_key, amount=amount
+        )
 
     def get_purchase(self, intent_id: str) -> Purchase:
         return self._transport.read(Purchase, self._url("purchase-intent", intent_id))
@@ -81,7 +83,7 @@ class Credits(Resource):
     ) -> Purchase:
         """As the owner, say that the money for a purchase has come."""
         path = self._url("purchase-intent", intent_id, "confirm")
-        fields = given(method=method, reference=reference, paidAt=paid_at)
+        fields = without_none(method=method, reference=reference, paidAt=paid_at)
         return self._transport.write(Purchase, "POST", path, fields)
 
     def cancel_purchase(self, intent_id: str) -> Purchase:

@@ -12,12 +12,12 @@ from ..models import (
     Quote,
     Subscription,
 )
-from ..wire import Amount, given
+from ..wire import Amount, without_none
 from .base import Key, Resource
 from .plans import Unit
 
 
-class Offer(TypedDict, total=False):
+class ExpectedTerms(TypedDict, total=False):
     expected_price: Amount
     expected_expires_at: datetime | None  # None means "has never been activated"
     expected_credit: Amount
@@ -44,10 +44,10 @@ class UserSubscriptions(Resource):
         replace_plan: bool = False,
         credit_unused: bool = False,
         note: str | None = None,
-        **offer: Unpack[Offer],
+        **expected: Unpack[ExpectedTerms],
     ) -> CommitResult:
         """Sell a plan. With `expected_…`, refuse if the offer is no longer the one you showed."""
-        fields = given(
+        fields = without_none(
             plan_id=plan_id,
             pay_with=pay_with,
             card_code=card_code,
@@ -59,7 +59,9 @@ class UserSubscriptions(Resource):
             credit_unused=credit_unused or None,  # left out, so a stored intent's body is the same
             note=note,
         )
-        return self._keyed(CommitResult, self._url(id, "activation"), request_id, fields | offer)
+        return self._send_keyed(
+            CommitResult, self._url(id, "activation"), request_id, fields | expected
+        )
 
     def subscription(self, id: int) -> Subscription:
         return self._transport.read(Subscription, self._url(id, "subscription"))
@@ -94,7 +96,7 @@ class UserSubscriptions(Resource):
         note: str | None = None,
     ) -> ExtensionResult:
         """Give time, data or both, on the subscriber's latest plan."""
-        return self._post(
+        return self._post_keyed(
             ExtensionResult,
             self._url(id, "extension"),
             request_id,
@@ -119,7 +121,7 @@ class UserSubscriptions(Resource):
         note: str | None = None,
     ) -> ChargeResult:
         """Sell a one-off, such as an installation, with an invoice."""
-        return self._post(
+        return self._post_keyed(
             ChargeResult,
             self._url(id, "charges"),
             request_id,

@@ -3,12 +3,9 @@
 from collections.abc import Iterator
 from typing import TypedDict, Unpack
 
-import httpx
-
-from ..models import AuditEntry, Tenant
-from ..models.tenant import SearchHit, SearchHits
-from ..wire import Amount
-from .base import Dated, Resource
+from ..models import AuditEntry, SearchHit, SearchHits, Tenant
+from ..wire import Amount, with_query
+from .base import DateFilters, Resource
 
 
 class TenantFields(TypedDict, total=False):
@@ -27,7 +24,7 @@ class TenantFields(TypedDict, total=False):
     brand_colour: str
 
 
-class OwnTenant(Resource):
+class TenantResource(Resource):
     _path = "/api/v1/tenant"
 
     def get(self) -> Tenant:
@@ -38,7 +35,7 @@ class OwnTenant(Resource):
 
     def search(self, q: str) -> list[SearchHit]:
         """What the admin UI's search box finds for a name, phone, reference, number or serial."""
-        url = httpx.URL("/api/v1/search", params={"q": q})
+        url = with_query("/api/v1/search", q=q)
         return self._transport.read(SearchHits, url).results
 
 
@@ -46,8 +43,12 @@ class AuditLog(Resource):
     _path = "/api/v1/audit-log"
 
     def list(
-        self, *, actor_id: int | None = None, action: str | None = None, **dated: Unpack[Dated]
+        self,
+        *,
+        actor_id: int | None = None,
+        action: str | None = None,
+        **date_filters: Unpack[DateFilters],
     ) -> Iterator[AuditEntry]:
         return self._transport.pages(
-            AuditEntry, self._path, actor_id=actor_id, action=action, **dated
+            AuditEntry, self._path, actor_id=actor_id, action=action, **date_filters
         )

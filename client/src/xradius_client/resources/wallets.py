@@ -21,7 +21,7 @@ class WalletHolders(Collection[M]):
         note: str | None = None,
     ) -> MoneyResult:
         """Credit the wallet. A `method` other than cash needs the provider's `reference`."""
-        return self._post(
+        return self._post_keyed(
             MoneyResult,
             self._url(id, "deposit"),
             request_id,
@@ -44,7 +44,7 @@ class WalletHolders(Collection[M]):
         note: str | None = None,
     ) -> MoneyResult:
         path = self._url(id, "withdraw")
-        return self._post(
+        return self._post_keyed(
             MoneyResult,
             path,
             request_id,
@@ -60,7 +60,7 @@ class UserWallets(WalletHolders[User]):
         self, id: int, amount: Amount, *, to_user_id: int, request_id: Key, note: str | None = None
     ) -> MoneyResult:
         path = self._url(id, "transfer")
-        return self._post(
+        return self._post_keyed(
             MoneyResult, path, request_id, amount=amount, to_user_id=to_user_id, note=note
         )
 
@@ -74,4 +74,6 @@ class UserWallets(WalletHolders[User]):
     ) -> MoneyResult:
         """Give up all that the subscriber owes, as a bad debt."""
         path = self._url(id, "write-off")
-        return self._post(MoneyResult, path, request_id, expected_amount=expected_amount, note=note)
+        return self._post_keyed(
+            MoneyResult, path, request_id, expected_amount=expected_amount, note=note
+        )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypedDict, Unpack
 
 from ..models import EndpointWithSecret, Resent, WebhookDelivery, WebhookEndpoint
-from ..wire import given
+from ..wire import without_none
 from .base import Collection
 
 
@@ -22,7 +22,7 @@ class WebhookEndpoints(Collection[WebhookEndpoint]):
         self, url: str, *, events: Sequence[str] | None = None, enabled: bool = True
     ) -> EndpointWithSecret:
         """Subscribe to `events`, or to all. The answer holds the secret for `verify_webhook`."""
-        fields = given(url=url, events=events, enabled=enabled)
+        fields = without_none(url=url, events=events, enabled=enabled)
         return self._transport.write(EndpointWithSecret, "POST", self._path, fields)
 
     def update(self, id: int, **fields: Unpack[EndpointFields]) -> WebhookEndpoint:

@@ -1,7 +1,0 @@
-"""Backups."""
-
-from .files import FileJob
-
-
-class Backup(FileJob):
-    encrypted: bool = False

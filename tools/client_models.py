@@ -1,0 +1,218 @@
+"""Write the Python client's models from the OpenAPI document. `make models` runs this.
+
+Each object in a successful answer becomes a class. The tables below hold what the document does
+not say: the client's published names and base classes, and what an older server leaves out.
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import django
+from datamodel_code_generator import DataModelType, InputFileType, generate
+from datamodel_code_generator.enums import DefaultValueType
+from datamodel_code_generator.format import DatetimeClassType, PythonVersion
+from pydantic.alias_generators import to_snake
+
+from tools.api_reference import read_document
+
+Json = dict[str, Any]
+
+TARGET = Path(__file__).resolve().parents[1] / "client/src/xradius_client/models/generated.py"
+HEADER = "# Generated from the OpenAPI document by `make models`. Do not edit."
+BASE_MODULE = "xradius_client.models.base"
+
+# The client's name for an object, where the document has another. Never rename a released class:
+# programs import it, and intent stores hold its name.
+CLASS_NAMES = {
+    "Batch": "CardBatch",
+    "BulkResult": "BulkAnswer",
+    "Counts": "CardCounts",
+    "CreditedOrActivated": "CardEffect",
+    "Expiring": "ExpiringSubscription",
+    "Found": "Record",
+    "OrderedPurchase": "Purchase",
+    "OrderedSubmission": "Submission",
+    "PurchaseAnswer": "Purchase",
+    "RateAnswer": "Rate",
+    "RateCardAnswer": "RateCard",
+    "RedemptionResult": "Redemption",
+    "SubmissionAnswer": "Submission",
+    "TestMessageResult": "ChannelTrial",
+    "WebhookEndpointWithSecret": "EndpointWithSecret",
+}
+# Generated classes and their subclasses. One that the document lacks gets the fields they share.
+SUBCLASSES = {
+    "Document": ["Invoice", "CreditNote"],
+    "FileJob": ["Backup", "Export"],
+    "JournalLine": ["FeedLine"],
+    "Manager": ["Me"],
+    "PaymentResult": ["PaymentEntryResult"],
+    "Report": ["TrialBalance", "TaxReport", "RevenueReport", "TakingsReport"],
+    "RevenueFigures": ["PlanRevenue", "RevenueReport"],
+    "Subscription": ["ExpiringSubscription"],
+    "TakingsFigures": ["TakingsRow", "TakingsReport"],
+    "TaxFigures": ["TaxRate", "TaxReport"],
+    "WebhookEndpoint": ["EndpointWithSecret"],
+}
+# Base classes from base.py. Any other class is an Outcome if it has `replay`, a CamelModel if it
+# is from /v1, and otherwise a Model.
+BASE_CLASSES = {
+    "CardBatch": "Job",
+    "FileJob": "Job",
+    "Printout": "Job",
+    "Purchase": "CamelOutcome",
+    "Redemption": "Outcome",
+    "Submission": "CamelOutcome",
+}
+# Changes to a field's schema. Subclasses inherit them.
+FIELD_CHANGES: dict[str, Json] = {
+    # An older server leaves these out. A field that is added to a released class belongs here.
+    "Backup.encrypted": {"default": False},
+    "CardBatch.login": {"default": False},
+    "JournalLine.drawer_manager_id": {"default": None},
+    "JournalLine.follows": {"default": None},
+    "JournalLine.mistake": {"default": False},
+    "JournalLine.paid_at": {"default": None},
+    "Manager.email": {"default": ""},
+    "Manager.language": {"default": ""},
+    "Manager.phone": {"default": ""},
+    # The server leaves this out unless `credit_unused` was asked for.
+    "CommitResult.credited": {"default": "0", "nullable": False},
+    # Secrets stay out of `repr`, and so out of logs.
+    "Card.code": {"repr": False},
+    "EndpointWithSecret.secret": {"repr": False},
+    "NewToken.token": {"repr": False},
+    "Provider.callback_url": {"repr": False},
+    # The document allows more here than the server sends.
+    "Cancellation.cancelled_at": {"nullable": False},
+    "Plan.address_pool": {"nullable": False},
+    "StatementRow.amount": {"format": "decimal"},
+    "WebhookEndpoint.events": {"nullable": False},
+}
+# The document has these objects' fields as optional because requests may omit them. Answers do not.
+ALWAYS_COMPLETE = {"Plan", "WebhookEndpoint", "EndpointWithSecret"}
+# The client wraps the items of these in its generic `Page`, as it does those of every list.
+WRAPPERS = {"BulkResults", "LookupResult"}
+PARSED_FORMATS = {"date", "date-time", "decimal"}
+
+
+class Classes:
+    """The schema of each class, reduced to names and types.
+
+    Enums and limits are dropped, so that the client accepts values that a newer server adds.
+    """
+
+    def __init__(self, document: Json) -> None:
+        self._components: Json = document["components"]["schemas"]
+        self._fields: dict[str, Json] = {}
+        self._bases: dict[str, str] = {}
+        for path, operations in document["paths"].items():
+            base = "CamelModel" if path.startswith("/v1/") else "Model"
+            for operation in operations.values():
+                for status, response in operation["responses"].items():
+                    content = response.get("content", {}).get("application/json")
+                    if content and status.startswith("2"):
+                        self._type_of(content["schema"], base)
+        for parent in SUBCLASSES.keys() - self._fields.keys():
+            first, *others = (self._fields[child] for child in SUBCLASSES[parent])
+            shared = [name for name in first if all(name in other for other in others)]
+            self._fields[parent] = {name: first[name] for name in shared}
+            self._bases[parent] = "Model"
+
+    def as_json_schema(self) -> Json:
+        schemas = {name: self._class_schema(name) for name in sorted(self._fields)}
+        for path, changes in FIELD_CHANGES.items():
+            name, field = path.split(".")
+            schemas[name]["properties"][field] = schemas[name]["properties"][field] | changes
+        for schema in schemas.values():
+            fields = schema["properties"]
+            schema["required"] = [name for name in fields if "default" not in fields[name]]
+        return {"openapi": "3.0.3", "paths": {}, "components": {"schemas": schemas}}
+
+    def _type_of(self, schema: Json, base: str) -> Json:
+        """The reduced schema. Each named object inside it is recorded as a class."""
+        nullable = {"nullable": True} if schema.get("nullable") else {}
+        if "$ref" in schema:
+            name = schema["$ref"].rpartition("/")[2]
+            return self._type_of(self._components[name] | {"title": name}, base)
+        if "allOf" in schema:  # how OpenAPI 3.0 adds a description or `nullable` to a $ref
+            return self._type_of(schema["allOf"][0], base) | nullable
+        if "oneOf" in schema:
+            return self._type_of(_merge(schema["oneOf"]), base) | nullable
+        if "properties" in schema:
+            return self._add_class(schema, base) | nullable
+        reduced = {"type": schema["type"]} | nullable
+        if schema.get("format") in PARSED_FORMATS:
+            reduced["format"] = schema["format"]
+        for keyword in ("items", "additionalProperties"):
+            if schema.get(keyword):
+                reduced[keyword] = self._type_of(schema[keyword], base)
+        return reduced
+
+    def _add_class(self, schema: Json, base: str) -> Json:
+        title: str = schema["title"]
+        name = CLASS_NAMES.get(title, title)
+        properties = schema["properties"]
+        if name in WRAPPERS or (name.endswith("Page") and name != "FeedPage"):
+            return self._type_of(properties["results"], base)
+        if name == "BulkAnswer":  # its status tells the client how to read its body
+            properties = properties | {"body": {"type": "object"}}
+        required = properties if name in ALWAYS_COMPLETE else schema.get("required", [])
+        self._fields[name] = {
+            to_snake(field): self._type_of(field_schema, base)
+            | ({} if field in required else {"nullable": True, "default": None})
+            for field, field_schema in properties.items()
+            if field not in ("replay", "idempotent")  # Outcome declares them
+        }
+        self._bases[name] = "Outcome" if "replay" in properties else base
+        return _reference(name)
+
+    def _class_schema(self, name: str) -> Json:
+        parents = [parent for parent, children in SUBCLASSES.items() if name in children]
+        inherited = {field for parent in parents for field in self._fields[parent]}
+        own = {field: each for field, each in self._fields[name].items() if field not in inherited}
+        if parents:
+            return {"type": "object", "properties": own, "allOf": list(map(_reference, parents))}
+        base = BASE_CLASSES.get(name, self._bases[name])
+        return {"type": "object", "properties": own, "customBasePath": f"{BASE_MODULE}.{base}"}
+
+
+def _merge(alternatives: list[Json]) -> Json:
+    """One object with the fields of all the alternatives, each optional."""
+    fields = {name: field for each in alternatives for name, field in each["properties"].items()}
+    return {"title": "Or".join(each["title"] for each in alternatives), "properties": fields}
+
+
+def _reference(name: str) -> Json:
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def render_models() -> str:
+    """The text that the generated file should have."""
+    source = generate(
+        Classes(read_document()).as_json_schema(),
+        input_file_type=InputFileType.OpenAPI,
+        output_model_type=DataModelType.PydanticV2BaseModel,
+        target_python_version=PythonVersion.PY_311,
+        output_datetime_class=DatetimeClassType.Datetime,
+        strict_nullable=True,
+        deserialize_default_values=[DefaultValueType.Decimal],
+        field_extra_keys={"repr"},
+        custom_file_header=HEADER,
+        formatters=[],
+    )
+    assert isinstance(source, str)
+    source = source.replace(" = Field(...)", "")  # a field with no default is required anyway
+    return _ruff("format", source=_ruff("check", "--fix-only", source=source))
+
+
+def _ruff(*arguments: str, source: str) -> str:
+    command = [sys.executable, "-m", "ruff", *arguments, "--quiet", f"--stdin-filename={TARGET}"]
+    return subprocess.check_output(command, input=source, text=True)
+
+
+if __name__ == "__main__":
+    django.setup()
+    TARGET.write_text(render_models())
