@@ -87,3 +87,9 @@ def test_waiting_raises_unless_the_job_is_ready(status):
     stub = Stub(ok(backup | {"size_bytes": None, "expired": False, "expires_at": None}))
     with pytest.raises(xr.JobError, match=status):
         stub.client.backups.wait(1, timeout_seconds=0)
+
+
+def test_a_list_can_be_read_newest_first():
+    stub = Stub(ok({"results": [], "next": None}))
+    list(stub.client.managers.list(order="newest", page_size=5))
+    assert dict(stub.requests[0].url.params) == {"order": "newest", "page_size": "5"}

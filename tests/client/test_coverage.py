@@ -13,6 +13,8 @@ from client.tests.stub import Stub, refusal
 from xradius_client import ApiError
 
 SET_BY_THE_CLIENT = {"cursor", "mode"}
+# The client's lists are iterators, which have no place for a total.
+UNUSED_QUERY_PARAMETERS = {"count"}
 
 
 @pytest.fixture(scope="module")
@@ -22,6 +24,7 @@ def operations():
 
     def fields(operation):
         names = {p["name"] for p in operation.get("parameters", []) if p["in"] == "query"}
+        names -= UNUSED_QUERY_PARAMETERS
         for content in operation.get("requestBody", {}).get("content", {}).values():
             component = content["schema"]["$ref"].rpartition("/")[2]
             names |= schema["components"]["schemas"][component]["properties"].keys()

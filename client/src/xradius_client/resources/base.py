@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from datetime import date
-from typing import Any, ClassVar, Generic, TypedDict, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypedDict, TypeVar, Unpack
 from urllib.parse import quote
 
 from ..errors import JobError
@@ -19,12 +19,18 @@ J = TypeVar("J", bound=Job)
 T = TypeVar("T", bound=Outcome)
 
 
-class DateFilters(TypedDict, total=False):
+class Paging(TypedDict, total=False):
+    """What every list takes. The oldest come first by default."""
+
+    page_size: int | None
+    order: Literal["oldest", "newest"] | None
+
+
+class DateFilters(Paging, total=False):
     """A list's filters. A bare date is the tenant's, and both ends are included."""
 
     from_: date | None
     to: date | None
-    page_size: int | None
 
 
 class Resource:
@@ -60,9 +66,9 @@ class Collection(Resource, Generic[M]):
     def get(self, id: int) -> M:
         return self._transport.read(self._model, self._url(id))
 
-    def list(self, *, page_size: int | None = None) -> Iterator[M]:
-        """All of them, oldest first, fetched a page at a time."""
-        return self._transport.pages(self._model, self._path, page_size=page_size)
+    def list(self, **paging: Unpack[Paging]) -> Iterator[M]:
+        """All of them, fetched a page at a time."""
+        return self._transport.pages(self._model, self._path, **paging)
 
 
 class Jobs(Collection[J]):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date
-from typing import Literal
+from typing import Literal, Unpack
 
 from ..models import (
     BatchResult,
@@ -15,7 +15,7 @@ from ..models import (
     VoidResult,
 )
 from ..wire import Amount, without_none
-from .base import Jobs, Key, Resource
+from .base import Jobs, Key, Paging, Resource
 from .files import Files
 
 
@@ -52,9 +52,9 @@ class CardBatches(Jobs[CardBatch]):
             note=note,
         )
 
-    def cards(self, id: int, *, page_size: int | None = None) -> Iterator[Card]:
+    def cards(self, id: int, **paging: Unpack[Paging]) -> Iterator[Card]:
         """The batch's cards with their codes. The server logs each reading."""
-        return self._transport.pages(Card, self._url(id, "cards"), page_size=page_size)
+        return self._transport.pages(Card, self._url(id, "cards"), **paging)
 
     def void(
         self,

@@ -5,7 +5,7 @@ from typing import Literal, TypedDict, Unpack
 
 from ..models import ChannelTrial, Message, MessageChannel, MessageText
 from ..wire import without_none
-from .base import Collection, Resource
+from .base import Collection, Paging, Resource
 
 
 class ChannelFields(TypedDict, total=False):
@@ -40,10 +40,10 @@ class Messages(Resource):
         user_id: int | None = None,
         event: str | None = None,
         status: str | None = None,
-        page_size: int | None = None,
+        **paging: Unpack[Paging],
     ) -> Iterator[Message]:
         return self._transport.pages(
-            Message, self._path, user_id=user_id, event=event, status=status, page_size=page_size
+            Message, self._path, user_id=user_id, event=event, status=status, **paging
         )
 
 

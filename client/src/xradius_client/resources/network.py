@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, TypedDict, Unpack
 
 from ..models import Router, Session
-from .base import Collection
+from .base import Collection, Paging
 
 
 class RouterFields(TypedDict, total=False):
@@ -38,10 +38,10 @@ class Sessions(Collection[Session]):
         user_id: int | None = None,
         router_id: int | None = None,
         online: bool | None = None,
-        page_size: int | None = None,
+        **paging: Unpack[Paging],
     ) -> Iterator[Session]:
         filters = {"user_id": user_id, "router_id": router_id, "online": online}
-        return self._transport.pages(Session, self._path, **filters, page_size=page_size)
+        return self._transport.pages(Session, self._path, **filters, **paging)
 
     def disconnect(self, id: int) -> Session:
         """Have its router asked to end it. It has ended once `get` gives an `ended_at`."""

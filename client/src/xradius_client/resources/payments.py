@@ -6,7 +6,7 @@ from typing import Unpack
 
 from ..models import Payment, PaymentEntry, PaymentEntryResult, PaymentMethod, PaymentResult
 from ..wire import Amount, without_none
-from .base import Collection, DateFilters, Key
+from .base import Collection, DateFilters, Key, Paging
 
 
 class Payments(Collection[Payment]):
@@ -32,9 +32,9 @@ class Payments(Collection[Payment]):
             **date_filters,
         )
 
-    def entries(self, id: int, *, page_size: int | None = None) -> Iterator[PaymentEntry]:
+    def entries(self, id: int, **paging: Unpack[Paging]) -> Iterator[PaymentEntry]:
         """What was done with a payment after it was recorded."""
-        return self._transport.pages(PaymentEntry, self._url(id, "entries"), page_size=page_size)
+        return self._transport.pages(PaymentEntry, self._url(id, "entries"), **paging)
 
     def record(
         self,

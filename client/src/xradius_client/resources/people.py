@@ -5,6 +5,7 @@ from typing import TypedDict, Unpack
 
 from ..models import Manager, NewToken, Token, User
 from ..wire import Amount
+from .base import Paging
 from .subscriptions import UserSubscriptions
 from .wallets import UserWallets, WalletHolders
 
@@ -46,8 +47,8 @@ class Managers(WalletHolders[Manager]):
     def update(self, id: int, **fields: Unpack[ManagerFields]) -> Manager:
         return self._transport.write(Manager, "PATCH", self._url(id), fields)
 
-    def tokens(self, id: int, *, page_size: int | None = None) -> Iterator[Token]:
-        return self._transport.pages(Token, self._url(id, "tokens"), page_size=page_size)
+    def tokens(self, id: int, **paging: Unpack[Paging]) -> Iterator[Token]:
+        return self._transport.pages(Token, self._url(id, "tokens"), **paging)
 
     def create_token(self, id: int, name: str) -> NewToken:
         """The answer holds the token itself, which is never shown again."""
@@ -67,10 +68,10 @@ class Users(UserWallets, UserSubscriptions):
         username: str | None = None,
         search: str | None = None,
         walk_in: bool | None = None,
-        page_size: int | None = None,
+        **paging: Unpack[Paging],
     ) -> Iterator[User]:
         return self._transport.pages(
-            User, self._path, username=username, search=search, walk_in=walk_in, page_size=page_size
+            User, self._path, username=username, search=search, walk_in=walk_in, **paging
         )
 
     def find(self, username: str) -> User | None:

@@ -5,7 +5,7 @@ from typing import TypedDict, Unpack
 
 from ..models import Checkout, CheckoutResult, PaymentEntryResult, Provider, ProviderCallback
 from ..wire import Amount
-from .base import Collection, Key, Resource
+from .base import Collection, Key, Paging, Resource
 
 
 class ProviderFields(TypedDict, total=False):
@@ -50,19 +50,11 @@ class ProviderCallbacks(Resource):
     _path = "/api/v1/provider-callbacks"
 
     def list(
-        self,
-        *,
-        provider_id: int | None = None,
-        status: str | None = None,
-        page_size: int | None = None,
+        self, *, provider_id: int | None = None, status: str | None = None, **paging: Unpack[Paging]
     ) -> Iterator[ProviderCallback]:
         """Those with the status `review` could not be booked, and say why."""
         return self._transport.pages(
-            ProviderCallback,
-            self._path,
-            provider_id=provider_id,
-            status=status,
-            page_size=page_size,
+            ProviderCallback, self._path, provider_id=provider_id, status=status, **paging
         )
 
     def retry(self, id: int) -> ProviderCallback:
@@ -126,8 +118,6 @@ class Checkouts(Collection[Checkout]):
         )
 
     def list(
-        self, *, user_id: int | None = None, status: str | None = None, page_size: int | None = None
+        self, *, user_id: int | None = None, status: str | None = None, **paging: Unpack[Paging]
     ) -> Iterator[Checkout]:
-        return self._transport.pages(
-            Checkout, self._path, user_id=user_id, status=status, page_size=page_size
-        )
+        return self._transport.pages(Checkout, self._path, user_id=user_id, status=status, **paging)

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypedDict, Unpack
 
 from ..models import RowResult, StatementLayout, StatementReport, StatementRow
 from ..wire import Amount, without_none
-from .base import Collection, Key, Resource
+from .base import Collection, Key, Paging, Resource
 
 
 class ReadingOptions(TypedDict, total=False):
@@ -44,9 +44,9 @@ class StatementRows(Collection[StatementRow]):
     _model = StatementRow
 
     def list(
-        self, *, status: str | None = None, page_size: int | None = None
+        self, *, status: str | None = None, **paging: Unpack[Paging]
     ) -> Iterator[StatementRow]:
-        return self._transport.pages(StatementRow, self._path, status=status, page_size=page_size)
+        return self._transport.pages(StatementRow, self._path, status=status, **paging)
 
     def assign(
         self,

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import date
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 from ..models import Balance, Cancellation, Purchase, RateCard, Submission
 from ..wire import Amount, without_none
-from .base import Key, Resource
+from .base import Key, Paging, Resource
 
 
 class Submissions(Resource):
@@ -34,10 +34,8 @@ class Submissions(Resource):
     def get(self, id: str) -> Submission:
         return self._transport.read(Submission, self._url(id))
 
-    def list(
-        self, *, status: str | None = None, page_size: int | None = None
-    ) -> Iterator[Submission]:
-        return self._transport.pages(Submission, self._path, status=status, page_size=page_size)
+    def list(self, *, status: str | None = None, **paging: Unpack[Paging]) -> Iterator[Submission]:
+        return self._transport.pages(Submission, self._path, status=status, **paging)
 
     def cancel(self, id: str) -> Cancellation:
         """Cancel and refund a queued job. Every call gives the same receipt, so it is retried."""
@@ -68,10 +66,10 @@ class Credits(Resource):
         return self._transport.read(Purchase, self._url("purchase-intent", intent_id))
 
     def purchases(
-        self, *, status: str | None = None, page_size: int | None = None
+        self, *, status: str | None = None, **paging: Unpack[Paging]
     ) -> Iterator[Purchase]:
         path = self._url("purchase-intent")
-        return self._transport.pages(Purchase, path, status=status, page_size=page_size)
+        return self._transport.pages(Purchase, path, status=status, **paging)
 
     def confirm(
         self,

@@ -13,7 +13,7 @@ from ..models import (
     Subscription,
 )
 from ..wire import Amount, without_none
-from .base import Key, Resource
+from .base import Key, Paging, Resource
 from .plans import Unit
 
 
@@ -79,11 +79,11 @@ class UserSubscriptions(Resource):
         return self._transport.read(Quote, f"{self._url(id, 'quote')}?plan_id={plan_id:d}")
 
     def expiring(
-        self, *, days: int | None = None, page_size: int | None = None
+        self, *, days: int | None = None, **paging: Unpack[Paging]
     ) -> Iterator[ExpiringSubscription]:
         """Those whose plan ends within `days` (7 by default) or, if negative, has just ended."""
         path = "/api/v1/subscriptions/expiring"
-        return self._transport.pages(ExpiringSubscription, path, days=days, page_size=page_size)
+        return self._transport.pages(ExpiringSubscription, path, days=days, **paging)
 
     def extend(
         self,

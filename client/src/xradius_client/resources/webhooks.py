@@ -5,7 +5,7 @@ from typing import TypedDict, Unpack
 
 from ..models import EndpointWithSecret, Resent, WebhookDelivery, WebhookEndpoint
 from ..wire import without_none
-from .base import Collection
+from .base import Collection, Paging
 
 
 class EndpointFields(TypedDict, total=False):
@@ -45,14 +45,10 @@ class WebhookDeliveries(Collection[WebhookDelivery]):
     _model = WebhookDelivery
 
     def list(
-        self,
-        *,
-        endpoint_id: int | None = None,
-        status: str | None = None,
-        page_size: int | None = None,
+        self, *, endpoint_id: int | None = None, status: str | None = None, **paging: Unpack[Paging]
     ) -> Iterator[WebhookDelivery]:
         return self._transport.pages(
-            WebhookDelivery, self._path, endpoint_id=endpoint_id, status=status, page_size=page_size
+            WebhookDelivery, self._path, endpoint_id=endpoint_id, status=status, **paging
         )
 
     def resend(self, id: int) -> WebhookDelivery:
