@@ -5,6 +5,7 @@ import pytest
 from books.reconciliation import reconcile
 from demo.standins.daraja import DarajaStandIn
 from demo.standins.stripe import StripeStandIn
+from payments.providers.backends import daraja as daraja_client
 from tests.support.providers import LOOPBACK, connect, in_process
 from tests.support.world import World
 
@@ -24,6 +25,7 @@ def books_in_order(world):
 
 @pytest.fixture
 def daraja():
+    daraja_client._tokens.clear()  # an earlier stand-in may have had this port
     with DarajaStandIn(in_process) as stand_in:
         yield stand_in
 
