@@ -2,7 +2,7 @@ PYTHON ?= $(shell command -v python3.11 || echo python3)
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: run demo test quick lint messages reference models faults bench
+.PHONY: run demo test quick lint generated messages reference models faults bench
 
 run: .venv/running
 	@exec $(BIN)/python manage.py serve --port $(PORT) $(ARGS)
@@ -24,6 +24,8 @@ lint: .venv/developing
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+generated: messages reference models
 
 # Brings every catalogue in line with the source, and compiles it.
 EXTRACT := $(BIN)/python manage.py makemessages --no-location --no-obsolete --verbosity 0 \
