@@ -18,13 +18,13 @@ from faults.postgres import Cluster
 QUEUE = """
 from tenants.actors import Actor
 from tenants.models import Manager
-from webhooks.outbox import Event, announce
+from webhooks.outbox import OutboxEvent, announce
 from webhooks.services import add_endpoint
 owner = Actor.of(Manager.unscoped.get())
 for path in ["silent"] * {silent} + ["prompt"]:
     add_endpoint(owner, url="http://127.0.0.1:{port}/" + path)
 for n in range({events}):
-    announce(owner.tenant, Event("deposit.created", dict(journal_id=n), []))
+    announce(owner.tenant, OutboxEvent("deposit.created", dict(journal_id=n), []))
 """
 
 
