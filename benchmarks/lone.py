@@ -1,4 +1,4 @@
-"""One caller's deposits, which share no commit, on today's code and on the last release.
+"""One caller's deposits, which share no commit, on today's code and on release 0.1.0.
 
 Any pause of the host changes a lone caller's rate. So the two versions take many short turns, each
 pair of turns gives a ratio, and the result is the median ratio.

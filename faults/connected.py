@@ -1,6 +1,6 @@
 """A tenant with payment providers, a router and an SMS gateway, and subscribers who use them.
 
-The last release had none of these, so they are made after the upgrade.
+Release 0.1.0 had none of these, so they are made after the upgrade.
 """
 
 import contextlib

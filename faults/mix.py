@@ -11,7 +11,7 @@ Operation = Callable[[ConnectedIsp, Random], Intent | None]
 
 BULK = "bulk_deposit"
 
-_IN_THE_LAST_RELEASE: dict[Operation, float] = {
+_IN_THE_OLD_RELEASE: dict[Operation, float] = {
     operations.deposit: 30,
     operations.withdraw: 8,
     operations.transfer: 8,
@@ -34,7 +34,7 @@ _IN_THE_LAST_RELEASE: dict[Operation, float] = {
     operations.confirm_credits: 2,
 }
 WEIGHTS: dict[Operation, float] = {
-    **_IN_THE_LAST_RELEASE,
+    **_IN_THE_OLD_RELEASE,
     payment_operations.report_payment: 4,
     payment_operations.call_back_payment: 4,
     payment_operations.type_payment: 3,
@@ -65,7 +65,7 @@ WEIGHTS: dict[Operation, float] = {
 }
 BY_NAME = {operation.__name__: operation for operation in WEIGHTS}
 OPERATIONS = frozenset({BULK, *BY_NAME})
-RELEASED = frozenset({BULK, *(operation.__name__ for operation in _IN_THE_LAST_RELEASE)})
+RELEASED = frozenset({BULK, *(operation.__name__ for operation in _IN_THE_OLD_RELEASE)})
 
 # These take as long as the books are large. After each, the history must grow by this factor before
 # the next, so that together they cost a few times what the last one does.

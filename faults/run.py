@@ -96,7 +96,7 @@ class _Run:
         system, result = self.system, self.result
         with self._stage("Sending"):
             if self.options.upgrade:
-                self._begin_on_last_release()
+                self._begin_on_old_release()
             self._send_with_faults()
         ports = [node.port for node in system.nodes]
         with self._stage("Waiting for the workers to finish"):
@@ -149,7 +149,7 @@ class _Run:
         people = 100 + self.options.intents // INTENTS_FOR_EACH_PERSON
         isp.connect(self.system.installation, people=people, messages=isp.slug == WITH_MESSAGES)
 
-    def _begin_on_last_release(self) -> None:
+    def _begin_on_old_release(self) -> None:
         intents = min(self.options.intents // 10, MAX_INTENTS_BEFORE_UPGRADE)
         with self.workload.sending(RELEASED, feed=False):
             self.workload.wait_for_intents(intents)

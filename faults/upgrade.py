@@ -1,4 +1,4 @@
-"""An upgrade from the last release, begun by killing it while jobs are pending."""
+"""An upgrade from release 0.1.0, begun by killing it while jobs are pending."""
 
 import io
 import subprocess

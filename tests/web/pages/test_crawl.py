@@ -59,6 +59,7 @@ def faults_of(response, hidden_marks):
     yield from (f"the text of {mark}" for mark in hidden_marks if mark in shown)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", PEOPLE)
 def test_no_page_fails_leaks_or_runs_a_users_text(cast, role):
     hidden = ["zforeign", *(["zrival"] if role == "reseller" else [])]
