@@ -32,7 +32,7 @@ class BackupSerializer(exports.OrderedFileSerializer):
         fields = [*exports.OrderedFileSerializer.Meta.fields, "encrypted"]
 
 
-class Backups(ApiListView):
+class BackupsView(ApiListView):
     read_action = Action.READ_SECRETS
     serializer_class = BackupSerializer
 
@@ -42,12 +42,12 @@ class Backups(ApiListView):
         return file_order_response(order_backup(call.actor, **call.data))
 
 
-class OneBackup(ApiDetailView):
+class OneBackupView(ApiDetailView):
     read_action = Action.READ_SECRETS
     serializer_class = BackupSerializer
 
 
-class BackupDownload(ApiView):
+class BackupDownloadView(ApiView):
     @operation(Action.READ_SECRETS, responses=download_responses("gz", "age"))
     def get(self, call: ApiCall, backup_id: int) -> FileResponse:
         """Without a passphrase, the file holds card codes and passwords in clear."""
@@ -55,7 +55,7 @@ class BackupDownload(ApiView):
 
 
 urlpatterns = [
-    path("backups", Backups.as_view()),
-    path("backups/<id:backup_id>", OneBackup.as_view()),
-    path("backups/<id:backup_id>/download", BackupDownload.as_view()),
+    path("backups", BackupsView.as_view()),
+    path("backups/<id:backup_id>", OneBackupView.as_view()),
+    path("backups/<id:backup_id>/download", BackupDownloadView.as_view()),
 ]

@@ -51,7 +51,7 @@ class TestMessageResult(TypedDict):
     error: str
 
 
-class MessageFilters(FilterSet):
+class MessageFilterSet(FilterSet):
     user_id = NumberFilter("subscriber_id")
     event = ChoiceFilter(choices=models.MessageEvent.values)
     status = ChoiceFilter(choices=LISTED_STATUSES)
@@ -90,7 +90,7 @@ class MessageTextSerializer(OutputSerializer):
     sms_count = serializers.IntegerField(help_text="Of the example.")
 
 
-class MessageChannels(ApiListView):
+class MessageChannelsView(ApiListView):
     read_action = Action.READ_SECRETS
     serializer_class = MessageChannelSerializer
 
@@ -104,7 +104,7 @@ class MessageChannels(ApiListView):
         return call.respond(MessageChannelSerializer, channel, 201)
 
 
-class OneMessageChannel(ApiDetailView):
+class OneMessageChannelView(ApiDetailView):
     read_action = Action.READ_SECRETS
     serializer_class = MessageChannelSerializer
 
@@ -119,7 +119,7 @@ class OneMessageChannel(ApiDetailView):
         return call.respond(MessageChannelSerializer, channel)
 
 
-class TryMessageChannel(ApiView):
+class TryMessageChannelView(ApiView):
     @operation(Action.MANAGE, body=TestMessageSerializer, responses={200: TestMessageResult})
     def post(self, call: ApiCall, channel_id: int) -> HttpResponse:
         """Send a test message now, and say how it went."""
@@ -127,10 +127,10 @@ class TryMessageChannel(ApiView):
         return json_response(TestMessageResult(sent=not error, error=error))
 
 
-class Messages(ApiListView):
+class MessagesView(ApiListView):
     read_action = Action.READ
     serializer_class = MessageSerializer
-    filterset_class = MessageFilters
+    filterset_class = MessageFilterSet
 
     def get_queryset(self) -> QuerySet[models.Message]:
         return listed_messages(self.call.actor)
@@ -139,7 +139,7 @@ class Messages(ApiListView):
         return with_display_texts(self.call.actor.tenant, rows)
 
 
-class MessageTexts(ApiView):
+class MessageTextsView(ApiView):
     @operation(
         Action.READ_SECRETS,
         query=LanguageSerializer,
@@ -153,7 +153,7 @@ class MessageTexts(ApiView):
         return json_response({"results": results, "next": None})
 
 
-class OneMessageText(ApiView):
+class OneMessageTextView(ApiView):
     @operation(
         Action.MANAGE, body=MessageTextChangeSerializer, responses={200: MessageTextSerializer}
     )
@@ -165,10 +165,10 @@ class OneMessageText(ApiView):
 
 
 urlpatterns = [
-    path("message-channels", MessageChannels.as_view()),
-    path("message-channels/<id:channel_id>", OneMessageChannel.as_view()),
-    path("message-channels/<id:channel_id>/test", TryMessageChannel.as_view()),
-    path("messages", Messages.as_view()),
-    path("message-texts", MessageTexts.as_view()),
-    path("message-texts/<str:name>", OneMessageText.as_view()),
+    path("message-channels", MessageChannelsView.as_view()),
+    path("message-channels/<id:channel_id>", OneMessageChannelView.as_view()),
+    path("message-channels/<id:channel_id>/test", TryMessageChannelView.as_view()),
+    path("messages", MessagesView.as_view()),
+    path("message-texts", MessageTextsView.as_view()),
+    path("message-texts/<str:name>", OneMessageTextView.as_view()),
 ]

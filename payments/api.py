@@ -67,7 +67,7 @@ class PaymentQuerySerializer(InputSerializer):
     search = TextField(MAX_PAYER_NAME_LENGTH, help_text="A reference, account, payer or phone.")
 
 
-class PaymentFilters(DatedFilterSet):
+class PaymentFilterSet(DatedFilterSet):
     date_field = "paid_at"
 
 
@@ -105,11 +105,11 @@ def _entry_response(call: ApiCall, outcome: Outcome[PaymentEntry]) -> HttpRespon
     return json_response(entry_result(call.currency, outcome), replay=outcome.replay)
 
 
-class Payments(ApiListView):
+class PaymentsView(ApiListView):
     read_action = Action.READ
     serializer_class = PaymentSerializer
     query_class = PaymentQuerySerializer
-    filterset_class = PaymentFilters
+    filterset_class = PaymentFilterSet
 
     def get_queryset(self) -> QuerySet[Payment]:
         wanted = self.call.given("status", "method", "subscriber_id", "search")
@@ -130,12 +130,12 @@ class Payments(ApiListView):
         return json_response(payment_result(outcome), replay=outcome.replay)
 
 
-class OnePayment(ApiDetailView):
+class OnePaymentView(ApiDetailView):
     read_action = Action.READ
     serializer_class = PaymentSerializer
 
 
-class PaymentEntries(ApiListView):
+class PaymentEntriesView(ApiListView):
     """What was done with a payment after it was recorded."""
 
     read_action = Action.READ
@@ -145,35 +145,35 @@ class PaymentEntries(ApiListView):
         return Payment.find(self.call.actor, self.kwargs["payment_id"]).entries.all()
 
 
-class AssignPayment(ApiView):
+class AssignPaymentView(ApiView):
     @operation(Action.ASSIGN_PAYMENTS, body=AssignmentSerializer, responses=ENTRY_RESPONSES)
     def post(self, call: ApiCall, payment_id: int) -> HttpResponse:
         """Give an unassigned payment to a wallet, or say which typed line it is."""
         return _entry_response(call, assign_payment(call.actor, payment_id=payment_id, **call.data))
 
 
-class ReturnPayment(ApiView):
+class ReturnPaymentView(ApiView):
     @operation(Action.CORRECT, body=ReturnSerializer, responses=ENTRY_RESPONSES)
     def post(self, call: ApiCall, payment_id: int) -> HttpResponse:
         """Record that a payment went back to its payer. This can leave a wallet in debt."""
         return _entry_response(call, return_payment(call.actor, payment_id=payment_id, **call.data))
 
 
-class VoidPayment(ApiView):
+class VoidPaymentView(ApiView):
     @operation(Action.CORRECT, body=KeyedSerializer, responses=ENTRY_RESPONSES)
     def post(self, call: ApiCall, payment_id: int) -> HttpResponse:
         """Cancel an unassigned payment that was never separate money."""
         return _entry_response(call, void_payment(call.actor, payment_id=payment_id, **call.data))
 
 
-class UndoReturn(ApiView):
+class UndoReturnView(ApiView):
     @operation(Action.CORRECT, body=KeyedSerializer, responses=ENTRY_RESPONSES)
     def post(self, call: ApiCall, entry_id: int) -> HttpResponse:
         """Undo a return, once: the refund failed, or the dispute was won."""
         return _entry_response(call, undo_return(call.actor, entry_id=entry_id, **call.data))
 
 
-class PaymentMethods(ApiListView):
+class PaymentMethodsView(ApiListView):
     read_action = Action.READ
     serializer_class = PaymentMethodSerializer
 
@@ -184,7 +184,7 @@ class PaymentMethods(ApiListView):
         return call.respond(PaymentMethodSerializer, add_method(call.actor, **call.data), 201)
 
 
-class OnePaymentMethod(ApiDetailView):
+class OnePaymentMethodView(ApiDetailView):
     read_action = Action.READ
     serializer_class = PaymentMethodSerializer
 
@@ -199,13 +199,13 @@ class OnePaymentMethod(ApiDetailView):
 
 
 urlpatterns = [
-    path("payments", Payments.as_view()),
-    path("payments/<id:payment_id>", OnePayment.as_view()),
-    path("payments/<id:payment_id>/entries", PaymentEntries.as_view()),
-    path("payments/<id:payment_id>/assign", AssignPayment.as_view()),
-    path("payments/<id:payment_id>/return", ReturnPayment.as_view()),
-    path("payments/<id:payment_id>/void", VoidPayment.as_view()),
-    path("payment-entries/<id:entry_id>/undo", UndoReturn.as_view()),
-    path("payment-methods", PaymentMethods.as_view()),
-    path("payment-methods/<id:method_id>", OnePaymentMethod.as_view()),
+    path("payments", PaymentsView.as_view()),
+    path("payments/<id:payment_id>", OnePaymentView.as_view()),
+    path("payments/<id:payment_id>/entries", PaymentEntriesView.as_view()),
+    path("payments/<id:payment_id>/assign", AssignPaymentView.as_view()),
+    path("payments/<id:payment_id>/return", ReturnPaymentView.as_view()),
+    path("payments/<id:payment_id>/void", VoidPaymentView.as_view()),
+    path("payment-entries/<id:entry_id>/undo", UndoReturnView.as_view()),
+    path("payment-methods", PaymentMethodsView.as_view()),
+    path("payment-methods/<id:method_id>", OnePaymentMethodView.as_view()),
 ]

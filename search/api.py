@@ -32,7 +32,7 @@ class SearchHits(TypedDict):
     results: list[SearchHit]
 
 
-class SearchEverything(ApiView):
+class SearchEverythingView(ApiView):
     @operation(Action.READ, query=SearchQuerySerializer, responses={200: SearchHits})
     def get(self, call: ApiCall) -> HttpResponse:
         """Up to 20 of each kind that fit a name, phone, reference, number, serial or request id."""
@@ -59,4 +59,4 @@ class SearchEverything(ApiView):
         return json_response(SearchHits(results=hits))
 
 
-urlpatterns = [path("search", SearchEverything.as_view())]
+urlpatterns = [path("search", SearchEverythingView.as_view())]

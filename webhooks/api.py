@@ -58,7 +58,7 @@ class WebhookDeliverySerializer(ModelOutputSerializer):
         ]  # fmt: skip
 
 
-class DeliveryFilters(FilterSet):
+class DeliveryFilterSet(FilterSet):
     endpoint_id = NumberFilter()
     status = ChoiceFilter(choices=models.DeliveryStatus.values)
 
@@ -67,7 +67,7 @@ class Resent(TypedDict):
     resent: int
 
 
-class WebhookEndpoints(ApiListView):
+class WebhookEndpointsView(ApiListView):
     read_action = Action.READ_WEBHOOKS
     serializer_class = WebhookEndpointSerializer
 
@@ -82,7 +82,7 @@ class WebhookEndpoints(ApiListView):
         return call.respond(WebhookEndpointWithSecretSerializer, endpoint, 201)
 
 
-class OneWebhookEndpoint(ApiDetailView):
+class OneWebhookEndpointView(ApiDetailView):
     read_action = Action.READ_WEBHOOKS
     serializer_class = WebhookEndpointSerializer
 
@@ -103,7 +103,7 @@ class OneWebhookEndpoint(ApiDetailView):
         return HttpResponse(status=204)
 
 
-class WebhookSecret(ApiView):
+class WebhookSecretView(ApiView):
     @operation(Action.MANAGE_WEBHOOKS, responses={200: WebhookEndpointWithSecretSerializer})
     def post(self, call: ApiCall, endpoint_id: int) -> HttpResponse:
         """Replace the secret. The old one signs beside it for a day."""
@@ -112,28 +112,28 @@ class WebhookSecret(ApiView):
         )
 
 
-class ResendFailedDeliveries(ApiView):
+class ResendFailedDeliveriesView(ApiView):
     @operation(Action.MANAGE_WEBHOOKS, responses={200: Resent})
     def post(self, call: ApiCall, endpoint_id: int) -> HttpResponse:
         """Send again every failed delivery of this endpoint."""
         return json_response(Resent(resent=services.resend_failed(call.actor, endpoint_id)))
 
 
-class WebhookDeliveries(ApiListView):
+class WebhookDeliveriesView(ApiListView):
     read_action = Action.READ_WEBHOOKS
     serializer_class = WebhookDeliverySerializer
-    filterset_class = DeliveryFilters
+    filterset_class = DeliveryFilterSet
 
     def get_queryset(self) -> QuerySet[models.Delivery]:
         return super().get_queryset().defer("body")
 
 
-class OneWebhookDelivery(ApiDetailView):
+class OneWebhookDeliveryView(ApiDetailView):
     read_action = Action.READ_WEBHOOKS
     serializer_class = WebhookDeliverySerializer
 
 
-class ResendDelivery(ApiView):
+class ResendDeliveryView(ApiView):
     @operation(Action.MANAGE_WEBHOOKS, responses={200: WebhookDeliverySerializer})
     def post(self, call: ApiCall, row_id: int) -> HttpResponse:
         """Send it again now, under the same `delivery_id`."""
@@ -141,11 +141,11 @@ class ResendDelivery(ApiView):
 
 
 urlpatterns = [
-    path("webhook-endpoints", WebhookEndpoints.as_view()),
-    path("webhook-endpoints/<id:endpoint_id>", OneWebhookEndpoint.as_view()),
-    path("webhook-endpoints/<id:endpoint_id>/secret", WebhookSecret.as_view()),
-    path("webhook-endpoints/<id:endpoint_id>/resend", ResendFailedDeliveries.as_view()),
-    path("webhook-deliveries", WebhookDeliveries.as_view()),
-    path("webhook-deliveries/<id:row_id>", OneWebhookDelivery.as_view()),
-    path("webhook-deliveries/<id:row_id>/resend", ResendDelivery.as_view()),
+    path("webhook-endpoints", WebhookEndpointsView.as_view()),
+    path("webhook-endpoints/<id:endpoint_id>", OneWebhookEndpointView.as_view()),
+    path("webhook-endpoints/<id:endpoint_id>/secret", WebhookSecretView.as_view()),
+    path("webhook-endpoints/<id:endpoint_id>/resend", ResendFailedDeliveriesView.as_view()),
+    path("webhook-deliveries", WebhookDeliveriesView.as_view()),
+    path("webhook-deliveries/<id:row_id>", OneWebhookDeliveryView.as_view()),
+    path("webhook-deliveries/<id:row_id>/resend", ResendDeliveryView.as_view()),
 ]

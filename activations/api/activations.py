@@ -15,7 +15,7 @@ from core.text import fold
 from invoices.results import RefundResult, refund_result
 from tenants.roles import Action
 from wallets.api.money import TENDER_FIELDS, DrawerSerializer, TenderSerializer
-from wallets.api.users import SubscriberHistoryFilters
+from wallets.api.users import SubscriberHistoryFilterSet
 from wallets.models import CASH
 from wallets.tenders import Tender
 from web.api.fields import AmountField, InstantField, TextField, WholeNumberField
@@ -74,7 +74,7 @@ def read_tender(call: ApiCall) -> Tender | None:
     return None
 
 
-class UserActivation(ApiView):
+class UserActivationView(ApiView):
     @operation(Action.ACTIVATE, body=PurchaseSerializer, responses={200: CommitResult})
     def post(self, call: ApiCall, user_id: int) -> HttpResponse:
         """Sell a plan to a subscriber, paid from their wallet, by the caller, or with a card."""
@@ -91,7 +91,7 @@ class UserActivation(ApiView):
         return json_response(result, replay=outcome.replay)
 
 
-class ActivationRefund(ApiView):
+class ActivationRefundView(ApiView):
     @operation(Action.CORRECT, body=DrawerSerializer, responses={200: RefundResult})
     def post(self, call: ApiCall, activation_id: int) -> HttpResponse:
         """Undo a subscriber's latest standing activation, once. It switches renewal off."""
@@ -99,21 +99,21 @@ class ActivationRefund(ApiView):
         return json_response(refund_result(call.currency, outcome), replay=outcome.replay)
 
 
-class Activations(ApiListView):
+class ActivationsView(ApiListView):
     read_action = Action.READ
     serializer_class = ActivationSerializer
-    filterset_class = SubscriberHistoryFilters
+    filterset_class = SubscriberHistoryFilterSet
     select_related = ["invoice", "refund"]
 
 
-class OneActivation(ApiDetailView):
+class OneActivationView(ApiDetailView):
     read_action = Action.READ
     serializer_class = ActivationSerializer
 
 
 urlpatterns = [
-    path("users/<id:user_id>/activation", UserActivation.as_view()),
-    path("activations", Activations.as_view()),
-    path("activations/<id:activation_id>", OneActivation.as_view()),
-    path("activations/<id:activation_id>/refund", ActivationRefund.as_view()),
+    path("users/<id:user_id>/activation", UserActivationView.as_view()),
+    path("activations", ActivationsView.as_view()),
+    path("activations/<id:activation_id>", OneActivationView.as_view()),
+    path("activations/<id:activation_id>/refund", ActivationRefundView.as_view()),
 ]

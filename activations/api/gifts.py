@@ -10,7 +10,7 @@ from activations.models.plans import MAX_PLAN_QUOTA_BYTES
 from activations.outages import record_outage
 from activations.results import ExtensionResult, OutageResult, extension_result, outage_result
 from tenants.roles import Action
-from wallets.api.users import SubscriberHistoryFilters
+from wallets.api.users import SubscriberHistoryFilterSet
 from web.api.fields import InstantField, WholeNumberField
 from web.api.generics import ApiDetailView, ApiListView
 from web.api.serializers import KeyedSerializer, ModelOutputSerializer
@@ -57,7 +57,7 @@ class OutageSerializer(ModelOutputSerializer):
         ]  # fmt: skip
 
 
-class UserExtension(ApiView):
+class UserExtensionView(ApiView):
     @operation(Action.FUND, body=GiftSerializer, responses={200: ExtensionResult})
     def post(self, call: ApiCall, user_id: int) -> HttpResponse:
         """Give a subscriber time, data or both, on their latest plan."""
@@ -65,18 +65,18 @@ class UserExtension(ApiView):
         return json_response(extension_result(outcome), replay=outcome.replay)
 
 
-class Extensions(ApiListView):
+class ExtensionsView(ApiListView):
     read_action = Action.READ
     serializer_class = ExtensionSerializer
-    filterset_class = SubscriberHistoryFilters
+    filterset_class = SubscriberHistoryFilterSet
 
 
-class OneExtension(ApiDetailView):
+class OneExtensionView(ApiDetailView):
     read_action = Action.READ
     serializer_class = ExtensionSerializer
 
 
-class Outages(ApiListView):
+class OutagesView(ApiListView):
     read_action = Action.AUDIT
     serializer_class = OutageSerializer
 
@@ -89,15 +89,15 @@ class Outages(ApiListView):
         return accepted_response(outage_result(outcome), replay=outcome.replay)
 
 
-class OneOutage(ApiDetailView):
+class OneOutageView(ApiDetailView):
     read_action = Action.AUDIT
     serializer_class = OutageSerializer
 
 
 urlpatterns = [
-    path("users/<id:user_id>/extension", UserExtension.as_view()),
-    path("extensions", Extensions.as_view()),
-    path("extensions/<id:extension_id>", OneExtension.as_view()),
-    path("outages", Outages.as_view()),
-    path("outages/<id:outage_id>", OneOutage.as_view()),
+    path("users/<id:user_id>/extension", UserExtensionView.as_view()),
+    path("extensions", ExtensionsView.as_view()),
+    path("extensions/<id:extension_id>", OneExtensionView.as_view()),
+    path("outages", OutagesView.as_view()),
+    path("outages/<id:outage_id>", OneOutageView.as_view()),
 ]

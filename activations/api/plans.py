@@ -58,7 +58,7 @@ class PlanSerializer(OutputSerializer, PlanDetailsSerializer):
         model = models.Plan
 
 
-class Plans(ApiListView):
+class PlansView(ApiListView):
     read_action = Action.READ
     serializer_class = PlanSerializer
 
@@ -67,7 +67,7 @@ class Plans(ApiListView):
         return call.respond(PlanSerializer, add_plan(call.actor, **call.data), 201)
 
 
-class OnePlan(ApiDetailView):
+class OnePlanView(ApiDetailView):
     read_action = Action.READ
     serializer_class = PlanSerializer
 
@@ -78,6 +78,6 @@ class OnePlan(ApiDetailView):
 
 
 urlpatterns = [
-    path("plans", Plans.as_view()),
-    path("plans/<id:plan_id>", OnePlan.as_view()),
+    path("plans", PlansView.as_view()),
+    path("plans/<id:plan_id>", OnePlanView.as_view()),
 ]

@@ -82,7 +82,7 @@ class QuoteSerializer(OutputSerializer):
     credit = AmountField(help_text="What `credit_unused` would put in the wallet now.")
 
 
-class UserSubscription(ApiView):
+class UserSubscriptionView(ApiView):
     @operation(Action.READ, responses={200: SubscriptionSerializer})
     def get(self, call: ApiCall, user_id: int) -> HttpResponse:
         subscriber = Subscriber.find(call.actor, user_id)
@@ -101,7 +101,7 @@ class UserSubscription(ApiView):
         return call.respond(SubscriptionSerializer, changed)
 
 
-class UserQuote(ApiView):
+class UserQuoteView(ApiView):
     @operation(Action.ACTIVATE, query=QuoteQuerySerializer, responses={200: QuoteSerializer})
     def get(self, call: ApiCall, user_id: int) -> HttpResponse:
         """What buying a plan now would cost and give. Nothing is changed."""
@@ -109,7 +109,7 @@ class UserQuote(ApiView):
         return call.respond(QuoteSerializer, offer)
 
 
-class ExpiringSubscriptions(ApiListView):
+class ExpiringSubscriptionsView(ApiListView):
     """The enabled subscribers whose plan ends within `days`."""
 
     read_action = Action.READ
@@ -121,7 +121,7 @@ class ExpiringSubscriptions(ApiListView):
 
 
 urlpatterns = [
-    path("users/<id:user_id>/subscription", UserSubscription.as_view()),
-    path("users/<id:user_id>/quote", UserQuote.as_view()),
-    path("subscriptions/expiring", ExpiringSubscriptions.as_view()),
+    path("users/<id:user_id>/subscription", UserSubscriptionView.as_view()),
+    path("users/<id:user_id>/quote", UserQuoteView.as_view()),
+    path("subscriptions/expiring", ExpiringSubscriptionsView.as_view()),
 ]

@@ -64,7 +64,7 @@ def download_responses(*extensions: str) -> dict[Any, Any]:
     return {(200, *(CONTENT_TYPES[name] for name in extensions)): OpenApiTypes.BINARY}
 
 
-class Exports(ApiListView):
+class ExportsView(ApiListView):
     read_action = Action.READ
     serializer_class = ExportSerializer
 
@@ -76,19 +76,19 @@ class Exports(ApiListView):
         return file_order_response(order_export(call.actor, start=start, end=end, **details))
 
 
-class OneExport(ApiDetailView):
+class OneExportView(ApiDetailView):
     read_action = Action.READ
     serializer_class = ExportSerializer
 
 
-class ExportDownload(ApiView):
+class ExportDownloadView(ApiView):
     @operation(Action.READ, responses=download_responses("csv", "xlsx", "journal"))
     def get(self, call: ApiCall, export_id: int) -> FileResponse:
         return attachment(*ordered_files.download(call.actor, models.Export, export_id))
 
 
 urlpatterns = [
-    path("exports", Exports.as_view()),
-    path("exports/<id:export_id>", OneExport.as_view()),
-    path("exports/<id:export_id>/download", ExportDownload.as_view()),
+    path("exports", ExportsView.as_view()),
+    path("exports/<id:export_id>", OneExportView.as_view()),
+    path("exports/<id:export_id>/download", ExportDownloadView.as_view()),
 ]

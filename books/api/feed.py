@@ -53,7 +53,7 @@ class ReconciliationSerializer(OutputSerializer):
     seal = serializers.CharField(allow_null=True, help_text="The latest one.")
 
 
-class Feed(ApiView):
+class FeedView(ApiView):
     @operation(Action.AUDIT, query=FeedQuerySerializer, responses={200: FeedPageSerializer})
     def get(self, call: ApiCall) -> HttpResponse:
         """Journal lines by a position that counts from 1 without a gap."""
@@ -70,7 +70,7 @@ class Feed(ApiView):
         )
 
 
-class LastReconciliation(ApiView):
+class LastReconciliationView(ApiView):
     @operation(Action.AUDIT, responses={200: ReconciliationSerializer})
     def get(self, call: ApiCall) -> HttpResponse:
         """The last check of the books."""
@@ -90,6 +90,6 @@ def _last_check_response(call: ApiCall, status: int) -> HttpResponse:
 
 
 urlpatterns = [
-    path("feed", Feed.as_view()),
-    path("reconciliation", LastReconciliation.as_view()),
+    path("feed", FeedView.as_view()),
+    path("reconciliation", LastReconciliationView.as_view()),
 ]

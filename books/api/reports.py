@@ -113,7 +113,7 @@ def _from_and_to(call: ApiCall) -> tuple[Any, Any]:
     return call.data.get("from"), call.data.get("to")
 
 
-class TrialBalanceReport(ApiView):
+class TrialBalanceReportView(ApiView):
     @operation(Action.AUDIT, query=DateRangeSerializer, responses={200: TrialBalanceSerializer})
     def get(self, call: ApiCall) -> HttpResponse:
         """Every account of the general ledger. Balances are debit positive."""
@@ -125,7 +125,7 @@ class TrialBalanceReport(ApiView):
         return call.respond(TrialBalanceSerializer, body)
 
 
-class TaxReport(ApiView):
+class TaxReportView(ApiView):
     @operation(Action.AUDIT, query=DateRangeSerializer, responses={200: TaxReportSerializer})
     def get(self, call: ApiCall) -> HttpResponse:
         """Invoices less credit notes."""
@@ -136,7 +136,7 @@ class TaxReport(ApiView):
             )
 
 
-class RevenueReport(ApiView):
+class RevenueReportView(ApiView):
     @operation(Action.AUDIT, query=DateRangeSerializer, responses={200: RevenueReportSerializer})
     def get(self, call: ApiCall) -> HttpResponse:
         """What was sold and what was earned, without tax."""
@@ -149,7 +149,7 @@ class RevenueReport(ApiView):
         return call.respond(RevenueReportSerializer, body | totals)
 
 
-class TakingsReport(ApiView):
+class TakingsReportView(ApiView):
     @operation(Action.READ, query=DateRangeSerializer, responses={200: TakingsReportSerializer})
     def get(self, call: ApiCall) -> HttpResponse:
         """Money by day, manager and method. A cashier gets their own."""
@@ -162,7 +162,7 @@ class TakingsReport(ApiView):
         return call.respond(TakingsReportSerializer, body)
 
 
-class UserBalance(ApiView):
+class UserBalanceView(ApiView):
     @operation(Action.READ, query=BalanceQuerySerializer, responses={200: BalanceAtSerializer})
     def get(self, call: ApiCall, user_id: int) -> HttpResponse:
         """The balance at an instant, which is now unless given."""
@@ -170,7 +170,7 @@ class UserBalance(ApiView):
         return call.respond(BalanceAtSerializer, {"balance": balance})
 
 
-class ManagerBalance(ApiView):
+class ManagerBalanceView(ApiView):
     @operation(Action.READ, query=BalanceQuerySerializer, responses={200: BalanceAtSerializer})
     def get(self, call: ApiCall, manager_id: int) -> HttpResponse:
         """The balance at an instant, which is now unless given."""
@@ -178,7 +178,7 @@ class ManagerBalance(ApiView):
         return call.respond(BalanceAtSerializer, {"balance": balance})
 
 
-class AccountCodes(ApiView):
+class AccountCodesView(ApiView):
     @operation(Action.AUDIT, responses={200: AccountCodesSerializer})
     def get(self, call: ApiCall) -> HttpResponse:
         """The codes under which the general ledger is exported."""
@@ -191,11 +191,11 @@ class AccountCodes(ApiView):
 
 
 urlpatterns = [
-    path("reports/trial-balance", TrialBalanceReport.as_view()),
-    path("reports/tax", TaxReport.as_view()),
-    path("reports/revenue", RevenueReport.as_view()),
-    path("reports/takings", TakingsReport.as_view()),
-    path("users/<id:user_id>/balance", UserBalance.as_view()),
-    path("managers/<id:manager_id>/balance", ManagerBalance.as_view()),
-    path("account-codes", AccountCodes.as_view()),
+    path("reports/trial-balance", TrialBalanceReportView.as_view()),
+    path("reports/tax", TaxReportView.as_view()),
+    path("reports/revenue", RevenueReportView.as_view()),
+    path("reports/takings", TakingsReportView.as_view()),
+    path("users/<id:user_id>/balance", UserBalanceView.as_view()),
+    path("managers/<id:manager_id>/balance", ManagerBalanceView.as_view()),
+    path("account-codes", AccountCodesView.as_view()),
 ]

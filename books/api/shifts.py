@@ -32,7 +32,7 @@ class ShiftSerializer(OutputSerializer):
     closed_at = InstantField(source="created_at")
 
 
-class CloseShift(ApiView):
+class CloseShiftView(ApiView):
     @operation(
         Action.CLOSE_SHIFTS, body=ShiftClosingSerializer, responses={200: results.ShiftResult}
     )
@@ -42,7 +42,7 @@ class CloseShift(ApiView):
         return json_response(results.shift_result(call.currency, outcome), replay=outcome.replay)
 
 
-class Shifts(ApiListView):
+class ShiftsView(ApiListView):
     read_action = Action.READ
     serializer_class = ShiftSerializer
 
@@ -50,14 +50,14 @@ class Shifts(ApiListView):
         return shifts_with_corrections(self.call.actor)
 
 
-class OneShift(ApiView):
+class OneShiftView(ApiView):
     @operation(Action.READ, responses={200: ShiftSerializer})
     def get(self, call: ApiCall, shift_id: int) -> HttpResponse:
         return call.respond(ShiftSerializer, find_shift(call.actor, shift_id))
 
 
 urlpatterns = [
-    path("shifts", Shifts.as_view()),
-    path("shifts/close", CloseShift.as_view()),
-    path("shifts/<id:shift_id>", OneShift.as_view()),
+    path("shifts", ShiftsView.as_view()),
+    path("shifts/close", CloseShiftView.as_view()),
+    path("shifts/<id:shift_id>", OneShiftView.as_view()),
 ]

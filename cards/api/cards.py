@@ -121,7 +121,7 @@ def _void_response(call: ApiCall, outcome: Outcome[models.Void]) -> HttpResponse
     return json_response(results.void_result(call.currency, outcome), replay=outcome.replay)
 
 
-class CardBatches(ApiListView):
+class CardBatchesView(ApiListView):
     read_action = Action.READ
     serializer_class = BatchSerializer
 
@@ -138,7 +138,7 @@ class CardBatches(ApiListView):
         return accepted_response(results.batch_result(outcome), replay=outcome.replay)
 
 
-class OneCardBatch(ApiView):
+class OneCardBatchView(ApiView):
     @operation(Action.READ, responses={200: BatchSerializer})
     def get(self, call: ApiCall, batch_id: int) -> HttpResponse:
         return call.respond(
@@ -146,7 +146,7 @@ class OneCardBatch(ApiView):
         )
 
 
-class BatchCards(ApiListView):
+class BatchCardsView(ApiListView):
     """A ready batch's cards, with their codes. Each reading goes in the audit log."""
 
     read_action = Action.READ_CODES
@@ -157,7 +157,7 @@ class BatchCards(ApiListView):
         return batches.read_codes(self.call.actor, self.kwargs["batch_id"], **self.call.data)
 
 
-class CardRedeem(ApiView):
+class CardRedeemView(ApiView):
     @operation(Action.REDEEM, body=RedeemingSerializer, responses={200: results.RedemptionResult})
     def post(self, call: ApiCall) -> HttpResponse:
         """Spend a card for a subscriber. A replay has no `new_balance`."""
@@ -168,21 +168,21 @@ class CardRedeem(ApiView):
         return json_response(result, replay=outcome.replay)
 
 
-class CardVoid(ApiView):
+class CardVoidView(ApiView):
     @operation(Action.REVOKE, body=KeyedSerializer, responses=VOID_RESPONSES)
     def post(self, call: ApiCall, card_id: int) -> HttpResponse:
         """Void an unused card, and return its face value to whoever paid for it."""
         return _void_response(call, voids.void_card(call.actor, card_id=card_id, **call.data))
 
 
-class BatchVoid(ApiView):
+class BatchVoidView(ApiView):
     @operation(Action.REVOKE, body=VoidingSerializer, responses=VOID_RESPONSES)
     def post(self, call: ApiCall, batch_id: int) -> HttpResponse:
         """Void a batch's unused cards, or a range of them."""
         return _void_response(call, voids.void_batch(call.actor, batch_id=batch_id, **call.data))
 
 
-class BatchSale(ApiView):
+class BatchSaleView(ApiView):
     @operation(
         Action.SELL_CARD_STOCK, body=CardSaleSerializer, responses={200: results.CardSaleResult}
     )
@@ -194,7 +194,7 @@ class BatchSale(ApiView):
         return json_response(results.sale_result(call.currency, outcome), replay=outcome.replay)
 
 
-class BatchWriteOff(ApiView):
+class BatchWriteOffView(ApiView):
     @operation(
         Action.CORRECT, body=CardWriteOffSerializer, responses={200: results.CardWriteOffResult}
     )
@@ -206,12 +206,12 @@ class BatchWriteOff(ApiView):
 
 
 urlpatterns = [
-    path("cards/redeem", CardRedeem.as_view()),
-    path("cards/<id:card_id>/void", CardVoid.as_view()),
-    path("card-batches", CardBatches.as_view()),
-    path("card-batches/<id:batch_id>", OneCardBatch.as_view()),
-    path("card-batches/<id:batch_id>/cards", BatchCards.as_view()),
-    path("card-batches/<id:batch_id>/void", BatchVoid.as_view()),
-    path("card-batches/<id:batch_id>/sale", BatchSale.as_view()),
-    path("card-batches/<id:batch_id>/write-off", BatchWriteOff.as_view()),
+    path("cards/redeem", CardRedeemView.as_view()),
+    path("cards/<id:card_id>/void", CardVoidView.as_view()),
+    path("card-batches", CardBatchesView.as_view()),
+    path("card-batches/<id:batch_id>", OneCardBatchView.as_view()),
+    path("card-batches/<id:batch_id>/cards", BatchCardsView.as_view()),
+    path("card-batches/<id:batch_id>/void", BatchVoidView.as_view()),
+    path("card-batches/<id:batch_id>/sale", BatchSaleView.as_view()),
+    path("card-batches/<id:batch_id>/write-off", BatchWriteOffView.as_view()),
 ]

@@ -39,7 +39,7 @@ class PrintoutSerializer(ModelOutputSerializer):
         ]  # fmt: skip
 
 
-class BatchPrintouts(ApiView):
+class BatchPrintoutsView(ApiView):
     @operation(Action.READ_CODES, body=PrintoutOrderSerializer, responses={202: PrintoutSerializer})
     def post(self, call: ApiCall, batch_id: int) -> HttpResponse:
         """Order a PDF of vouchers, or a CSV, of a batch's unused cards."""
@@ -47,7 +47,7 @@ class BatchPrintouts(ApiView):
         return call.respond(PrintoutSerializer, printout, 202)
 
 
-class Printouts(ApiListView):
+class PrintoutsView(ApiListView):
     """The caller's own files."""
 
     read_action = Action.READ_CODES
@@ -57,13 +57,13 @@ class Printouts(ApiListView):
         return services.printouts_of(self.call.actor)
 
 
-class OnePrintout(ApiView):
+class OnePrintoutView(ApiView):
     @operation(Action.READ_CODES, responses={200: PrintoutSerializer})
     def get(self, call: ApiCall, printout_id: int) -> HttpResponse:
         return call.respond(PrintoutSerializer, services.find_printout(call.actor, printout_id))
 
 
-class PrintoutDownload(ApiView):
+class PrintoutDownloadView(ApiView):
     @operation(
         Action.READ_CODES, responses={(200, "application/pdf", "text/csv"): OpenApiTypes.BINARY}
     )
@@ -75,8 +75,8 @@ class PrintoutDownload(ApiView):
 
 
 urlpatterns = [
-    path("card-batches/<id:batch_id>/printouts", BatchPrintouts.as_view()),
-    path("printouts", Printouts.as_view()),
-    path("printouts/<id:printout_id>", OnePrintout.as_view()),
-    path("printouts/<id:printout_id>/download", PrintoutDownload.as_view()),
+    path("card-batches/<id:batch_id>/printouts", BatchPrintoutsView.as_view()),
+    path("printouts", PrintoutsView.as_view()),
+    path("printouts/<id:printout_id>", OnePrintoutView.as_view()),
+    path("printouts/<id:printout_id>/download", PrintoutDownloadView.as_view()),
 ]

@@ -10,7 +10,7 @@ from invoices.results import ChargeResult, RefundResult, charge_result, refund_r
 from invoices.services import charge, refund_charge
 from tenants.roles import Action
 from wallets.api.money import DrawerSerializer, TenderSerializer
-from wallets.api.users import SubscriberHistoryFilters
+from wallets.api.users import SubscriberHistoryFilterSet
 from web.api.fields import AmountField, WholeNumberField
 from web.api.generics import ApiDetailView, ApiListView
 from web.api.serializers import ModelOutputSerializer
@@ -39,7 +39,7 @@ class ChargeSerializer(ModelOutputSerializer):
         ]  # fmt: skip
 
 
-class UserCharges(ApiView):
+class UserChargesView(ApiView):
     @operation(Action.CHARGE, body=NewChargeSerializer, responses={200: ChargeResult})
     def post(self, call: ApiCall, user_id: int) -> HttpResponse:
         """Sell a subscriber a one-off, with an invoice, paid from their wallet or by the caller."""
@@ -48,7 +48,7 @@ class UserCharges(ApiView):
         return json_response(charge_result(outcome), replay=outcome.replay)
 
 
-class ChargeRefund(ApiView):
+class ChargeRefundView(ApiView):
     @operation(Action.CORRECT, body=DrawerSerializer, responses={200: RefundResult})
     def post(self, call: ApiCall, charge_id: int) -> HttpResponse:
         """Undo a charge, once, and pay back whoever paid."""
@@ -56,21 +56,21 @@ class ChargeRefund(ApiView):
         return json_response(refund_result(call.currency, outcome), replay=outcome.replay)
 
 
-class Charges(ApiListView):
+class ChargesView(ApiListView):
     read_action = Action.READ
     serializer_class = ChargeSerializer
-    filterset_class = SubscriberHistoryFilters
+    filterset_class = SubscriberHistoryFilterSet
     select_related = ["invoice", "refund"]
 
 
-class OneCharge(ApiDetailView):
+class OneChargeView(ApiDetailView):
     read_action = Action.READ
     serializer_class = ChargeSerializer
 
 
 urlpatterns = [
-    path("users/<id:user_id>/charges", UserCharges.as_view()),
-    path("charges", Charges.as_view()),
-    path("charges/<id:charge_id>", OneCharge.as_view()),
-    path("charges/<id:charge_id>/refund", ChargeRefund.as_view()),
+    path("users/<id:user_id>/charges", UserChargesView.as_view()),
+    path("charges", ChargesView.as_view()),
+    path("charges/<id:charge_id>", OneChargeView.as_view()),
+    path("charges/<id:charge_id>/refund", ChargeRefundView.as_view()),
 ]

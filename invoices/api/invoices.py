@@ -9,7 +9,7 @@ from rest_framework import serializers
 from invoices.models import CreditNote, Invoice
 from invoices.pages.downloads import pdf_response
 from tenants.roles import Action
-from wallets.api.users import SubscriberHistoryFilters
+from wallets.api.users import SubscriberHistoryFilterSet
 from web.api.filters import NumberFilter
 from web.api.generics import ApiDetailView, ApiListView
 from web.api.serializers import ModelOutputSerializer
@@ -49,53 +49,53 @@ class CreditNoteSerializer(DocumentSerializer):
         fields = [*DocumentSerializer.Meta.fields, "invoice_id"]
 
 
-class DocumentFilters(SubscriberHistoryFilters):
+class DocumentFilterSet(SubscriberHistoryFilterSet):
     date_field = "issued_at"
     number = NumberFilter()
 
 
-class Invoices(ApiListView):
+class InvoicesView(ApiListView):
     read_action = Action.READ
     serializer_class = InvoiceSerializer
-    filterset_class = DocumentFilters
+    filterset_class = DocumentFilterSet
 
     def get_queryset(self) -> QuerySet[Invoice]:
         return super().get_queryset().select_related("charge").prefetch_related("credit_notes")
 
 
-class OneInvoice(ApiDetailView):
+class OneInvoiceView(ApiDetailView):
     read_action = Action.READ
     serializer_class = InvoiceSerializer
 
 
-class InvoicePdf(ApiView):
+class InvoicePdfView(ApiView):
     @operation(Action.READ, responses=PDF_RESPONSES)
     def get(self, call: ApiCall, invoice_id: int) -> FileResponse:
         return pdf_response(Invoice.find(call.actor, invoice_id))
 
 
-class CreditNotes(ApiListView):
+class CreditNotesView(ApiListView):
     read_action = Action.READ
     serializer_class = CreditNoteSerializer
-    filterset_class = DocumentFilters
+    filterset_class = DocumentFilterSet
 
 
-class OneCreditNote(ApiDetailView):
+class OneCreditNoteView(ApiDetailView):
     read_action = Action.READ
     serializer_class = CreditNoteSerializer
 
 
-class CreditNotePdf(ApiView):
+class CreditNotePdfView(ApiView):
     @operation(Action.READ, responses=PDF_RESPONSES)
     def get(self, call: ApiCall, credit_note_id: int) -> FileResponse:
         return pdf_response(CreditNote.find(call.actor, credit_note_id))
 
 
 urlpatterns = [
-    path("invoices", Invoices.as_view()),
-    path("invoices/<id:invoice_id>", OneInvoice.as_view()),
-    path("invoices/<id:invoice_id>/pdf", InvoicePdf.as_view()),
-    path("credit-notes", CreditNotes.as_view()),
-    path("credit-notes/<id:credit_note_id>", OneCreditNote.as_view()),
-    path("credit-notes/<id:credit_note_id>/pdf", CreditNotePdf.as_view()),
+    path("invoices", InvoicesView.as_view()),
+    path("invoices/<id:invoice_id>", OneInvoiceView.as_view()),
+    path("invoices/<id:invoice_id>/pdf", InvoicePdfView.as_view()),
+    path("credit-notes", CreditNotesView.as_view()),
+    path("credit-notes/<id:credit_note_id>", OneCreditNoteView.as_view()),
+    path("credit-notes/<id:credit_note_id>/pdf", CreditNotePdfView.as_view()),
 ]

@@ -177,7 +177,7 @@ def _decision_response(outcome: Outcome[RowDecision]) -> HttpResponse:
     return json_response(result, replay=replay)
 
 
-class StatementCheck(ApiView):
+class StatementCheckView(ApiView):
     max_body_bytes = MAX_STATEMENT_BODY_BYTES
 
     @operation(Action.AUDIT, body=StatementSerializer, responses={200: StatementReport})
@@ -186,7 +186,7 @@ class StatementCheck(ApiView):
         return _reconcile(call, apply=False)
 
 
-class StatementApply(ApiView):
+class StatementApplyView(ApiView):
     max_body_bytes = MAX_STATEMENT_BODY_BYTES
 
     @operation(Action.MANAGE, body=StatementSerializer, responses={200: StatementReport})
@@ -195,7 +195,7 @@ class StatementApply(ApiView):
         return _reconcile(call, apply=True)
 
 
-class StatementLayouts(ApiListView):
+class StatementLayoutsView(ApiListView):
     max_body_bytes = MAX_STATEMENT_BODY_BYTES
     read_action = Action.AUDIT
     serializer_class = StatementLayoutSerializer
@@ -210,7 +210,7 @@ class StatementLayouts(ApiListView):
         return call.respond(StatementLayoutSerializer, layout)
 
 
-class OneStatementLayout(ApiDetailView):
+class OneStatementLayoutView(ApiDetailView):
     read_action = Action.AUDIT
     serializer_class = StatementLayoutSerializer
 
@@ -220,7 +220,7 @@ class OneStatementLayout(ApiDetailView):
         return HttpResponse(status=204)
 
 
-class StatementRows(ApiListView):
+class StatementRowsView(ApiListView):
     read_action = Action.AUDIT
     serializer_class = StatementRowSerializer
     query_class = StatementRowQuerySerializer
@@ -229,26 +229,26 @@ class StatementRows(ApiListView):
         return rows_with_status(self.call.actor, self.call.data.get("status"))
 
 
-class OneStatementRow(ApiDetailView):
+class OneStatementRowView(ApiDetailView):
     read_action = Action.AUDIT
     serializer_class = StatementRowSerializer
 
 
-class StatementRowAssign(ApiView):
+class StatementRowAssignView(ApiView):
     @operation(Action.MANAGE, body=RowAssignmentSerializer, responses={200: RowResult})
     def post(self, call: ApiCall, row_id: int) -> HttpResponse:
         """Record the row as a payment to a subscriber or a reseller."""
         return _decision_response(assign_row(call.actor, row_id=row_id, **call.data))
 
 
-class StatementRowLink(ApiView):
+class StatementRowLinkView(ApiView):
     @operation(Action.MANAGE, body=RowLinkSerializer, responses={200: RowResult})
     def post(self, call: ApiCall, row_id: int) -> HttpResponse:
         """Say that a journal line is this row, so that its money is counted once."""
         return _decision_response(link_row(call.actor, row_id=row_id, **call.data))
 
 
-class StatementRowDismiss(ApiView):
+class StatementRowDismissView(ApiView):
     @operation(Action.MANAGE, body=KeyedSerializer, responses={200: RowResult})
     def post(self, call: ApiCall, row_id: int) -> HttpResponse:
         """Say that the row needs no booking."""
@@ -256,13 +256,13 @@ class StatementRowDismiss(ApiView):
 
 
 urlpatterns = [
-    path("statements/check", StatementCheck.as_view()),
-    path("statements/apply", StatementApply.as_view()),
-    path("statement-layouts", StatementLayouts.as_view()),
-    path("statement-layouts/<id:layout_id>", OneStatementLayout.as_view()),
-    path("statement-rows", StatementRows.as_view()),
-    path("statement-rows/<id:row_id>", OneStatementRow.as_view()),
-    path("statement-rows/<id:row_id>/assign", StatementRowAssign.as_view()),
-    path("statement-rows/<id:row_id>/link", StatementRowLink.as_view()),
-    path("statement-rows/<id:row_id>/dismiss", StatementRowDismiss.as_view()),
+    path("statements/check", StatementCheckView.as_view()),
+    path("statements/apply", StatementApplyView.as_view()),
+    path("statement-layouts", StatementLayoutsView.as_view()),
+    path("statement-layouts/<id:layout_id>", OneStatementLayoutView.as_view()),
+    path("statement-rows", StatementRowsView.as_view()),
+    path("statement-rows/<id:row_id>", OneStatementRowView.as_view()),
+    path("statement-rows/<id:row_id>/assign", StatementRowAssignView.as_view()),
+    path("statement-rows/<id:row_id>/link", StatementRowLinkView.as_view()),
+    path("statement-rows/<id:row_id>/dismiss", StatementRowDismissView.as_view()),
 ]

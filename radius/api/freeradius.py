@@ -25,7 +25,7 @@ from web.api.wire import json_response
 ATTRIBUTES = OpenApiTypes.OBJECT
 
 
-class RadiusLogin(ApiView):
+class RadiusLoginView(ApiView):
     @extend_schema(request=ATTRIBUTES)
     @operation(Action.SERVE_RADIUS, responses={200: ATTRIBUTES, 401: ATTRIBUTES})
     def post(self, call: ApiCall) -> HttpResponse:
@@ -36,7 +36,7 @@ class RadiusLogin(ApiView):
         return json_response(replies.password_check(check))
 
 
-class RadiusLoginChecked(ApiView):
+class RadiusLoginCheckedView(ApiView):
     @extend_schema(request=ATTRIBUTES)
     @operation(Action.SERVE_RADIUS, responses={200: ATTRIBUTES, 401: ATTRIBUTES})
     def post(self, call: ApiCall) -> HttpResponse:
@@ -49,7 +49,7 @@ class RadiusLoginChecked(ApiView):
         return json_response(replies.acceptance(answer))
 
 
-class RadiusAccounting(ApiView):
+class RadiusAccountingView(ApiView):
     @extend_schema(request=ATTRIBUTES)
     @operation(Action.SERVE_RADIUS, responses={204: None})
     def post(self, call: ApiCall) -> HttpResponse:
@@ -60,7 +60,7 @@ class RadiusAccounting(ApiView):
         return HttpResponse(status=204)
 
 
-class RadiusRouters(ApiView):
+class RadiusRoutersView(ApiView):
     @extend_schema(request=ATTRIBUTES)
     @operation(Action.SERVE_RADIUS, responses={200: ATTRIBUTES})
     def post(self, call: ApiCall) -> HttpResponse:
@@ -69,7 +69,7 @@ class RadiusRouters(ApiView):
         return json_response(replies.router_list(routers))
 
 
-class RadiusRouter(ApiView):
+class RadiusRouterView(ApiView):
     @extend_schema(request=ATTRIBUTES)
     @operation(Action.SERVE_RADIUS, responses={200: ATTRIBUTES})
     def post(self, call: ApiCall) -> HttpResponse:
@@ -87,9 +87,9 @@ def _rejection_response(rejection: Rejection) -> HttpResponse:
 
 
 urlpatterns = [
-    path("radius/login", RadiusLogin.as_view()),
-    path("radius/login-checked", RadiusLoginChecked.as_view()),
-    path("radius/accounting", RadiusAccounting.as_view()),
-    path("radius/routers", RadiusRouters.as_view()),
-    path("radius/router", RadiusRouter.as_view()),
+    path("radius/login", RadiusLoginView.as_view()),
+    path("radius/login-checked", RadiusLoginCheckedView.as_view()),
+    path("radius/accounting", RadiusAccountingView.as_view()),
+    path("radius/routers", RadiusRoutersView.as_view()),
+    path("radius/router", RadiusRouterView.as_view()),
 ]

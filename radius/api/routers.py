@@ -39,7 +39,7 @@ class RouterSerializer(ModelOutputSerializer):
         ]  # fmt: skip
 
 
-class Routers(ApiListView):
+class RoutersView(ApiListView):
     read_action = Action.READ
     serializer_class = RouterSerializer
 
@@ -49,7 +49,7 @@ class Routers(ApiListView):
         return call.respond(RouterSerializer, add_router(call.actor, **call.data), 201)
 
 
-class OneRouter(ApiDetailView):
+class OneRouterView(ApiDetailView):
     read_action = Action.READ
     serializer_class = RouterSerializer
 
@@ -80,7 +80,7 @@ class SessionSerializer(ModelOutputSerializer):
         return session.is_online(clock.now())
 
 
-class Sessions(ApiListView):
+class SessionsView(ApiListView):
     read_action = Action.READ
     serializer_class = SessionSerializer
     query_class = SessionQuerySerializer
@@ -90,12 +90,12 @@ class Sessions(ApiListView):
         return queries.sessions(self.call.actor, **wanted)
 
 
-class OneSession(ApiDetailView):
+class OneSessionView(ApiDetailView):
     read_action = Action.READ
     serializer_class = SessionSerializer
 
 
-class DisconnectSession(ApiView):
+class DisconnectSessionView(ApiView):
     @operation(Action.DISCONNECT, responses={202: SessionSerializer})
     def post(self, call: ApiCall, session_id: int) -> HttpResponse:
         """Have its router asked to end it. Asking again changes nothing, so it needs no key."""
@@ -103,9 +103,9 @@ class DisconnectSession(ApiView):
 
 
 urlpatterns = [
-    path("routers", Routers.as_view()),
-    path("routers/<id:router_id>", OneRouter.as_view()),
-    path("sessions", Sessions.as_view()),
-    path("sessions/<id:session_id>", OneSession.as_view()),
-    path("sessions/<id:session_id>/disconnect", DisconnectSession.as_view()),
+    path("routers", RoutersView.as_view()),
+    path("routers/<id:router_id>", OneRouterView.as_view()),
+    path("sessions", SessionsView.as_view()),
+    path("sessions/<id:session_id>", OneSessionView.as_view()),
+    path("sessions/<id:session_id>/disconnect", DisconnectSessionView.as_view()),
 ]

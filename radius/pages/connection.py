@@ -54,8 +54,8 @@ def _can_connect_notice(page: AboutSubscriber, devices_online: int) -> str:
     if not subscriber.password and not subscriber.walk_in:
         why_not = _("They have no password. Edit the subscriber to give them one.")
         return ui.notice(_("Cannot connect."), why_not, tone="warn")
-    if obstacle := account_reject_reason(subscriber, page.subscription, clock.now()):
-        return ui.notice(_("Cannot connect."), REJECT_TEXTS[obstacle], tone="warn")
+    if reason := account_reject_reason(subscriber, page.subscription, clock.now()):
+        return ui.notice(_("Cannot connect."), REJECT_TEXTS[reason], tone="warn")
     if plan and devices_online >= plan.devices:
         return ui.paragraph(_("Another device cannot connect: the plan allows no more at once."))
     if subscriber.walk_in:

@@ -56,7 +56,7 @@ class PurchasePage(PagingFields):
     results: list[PurchaseAnswer]
 
 
-class CreditBalance(V1View):
+class CreditBalanceView(V1View):
     @operation(Action.READ, responses={200: Balance})
     def get(self, call: ApiCall) -> HttpResponse:
         balance = Wallet.of(call.actor.tenant).get(manager=call.actor.manager).balance
@@ -65,7 +65,7 @@ class CreditBalance(V1View):
         )
 
 
-class Purchases(V1View):
+class PurchasesView(V1View):
     @operation(Action.READ, query=PurchaseQuerySerializer, responses={200: PurchasePage})
     def get(self, call: ApiCall) -> HttpResponse:
         rows = Purchase.visible_to(call.actor)
@@ -85,13 +85,13 @@ class Purchases(V1View):
         return keyed_response(purchase_answer(call.currency, outcome.record), outcome.replay)
 
 
-class OnePurchase(V1View):
+class OnePurchaseView(V1View):
     @operation(Action.READ, responses={200: PurchaseAnswer})
     def get(self, call: ApiCall, intent_id: int) -> HttpResponse:
         return v1_response(purchase_answer(call.currency, Purchase.find(call.actor, intent_id)))
 
 
-class ConfirmPurchase(V1View):
+class ConfirmPurchaseView(V1View):
     @operation(Action.FUND, body=PurchasePaymentSerializer, responses={200: PurchaseAnswer})
     def post(self, call: ApiCall, intent_id: int) -> HttpResponse:
         """Say that the money has come. The buyer is credited once."""
@@ -99,7 +99,7 @@ class ConfirmPurchase(V1View):
         return v1_response(purchase_answer(call.currency, outcome.record), replay=outcome.replay)
 
 
-class CancelPurchase(V1View):
+class CancelPurchaseView(V1View):
     @operation(Action.ORDER_SUBMISSIONS, body=NothingSerializer, responses={200: PurchaseAnswer})
     def post(self, call: ApiCall, intent_id: int) -> HttpResponse:
         """Close a pending purchase that will not be paid."""
@@ -108,9 +108,9 @@ class CancelPurchase(V1View):
 
 
 urlpatterns = [
-    path("credits/balance", CreditBalance.as_view()),
-    path("credits/purchase-intent", Purchases.as_view()),
-    path("credits/purchase-intent/<id:intent_id>", OnePurchase.as_view()),
-    path("credits/purchase-intent/<id:intent_id>/confirm", ConfirmPurchase.as_view()),
-    path("credits/purchase-intent/<id:intent_id>/cancel", CancelPurchase.as_view()),
+    path("credits/balance", CreditBalanceView.as_view()),
+    path("credits/purchase-intent", PurchasesView.as_view()),
+    path("credits/purchase-intent/<id:intent_id>", OnePurchaseView.as_view()),
+    path("credits/purchase-intent/<id:intent_id>/confirm", ConfirmPurchaseView.as_view()),
+    path("credits/purchase-intent/<id:intent_id>/cancel", CancelPurchaseView.as_view()),
 ]

@@ -35,13 +35,13 @@ def _rate_card_response(call: ApiCall) -> HttpResponse:
     return v1_response(RateCardAnswer(currency=call.currency.code, rates=rates))
 
 
-class RateCard(V1View):
+class RateCardView(V1View):
     @operation(Action.READ, responses={200: RateCardAnswer})
     def get(self, call: ApiCall) -> HttpResponse:
         return _rate_card_response(call)
 
 
-class OneRate(V1View):
+class OneRateView(V1View):
     @operation(Action.MANAGE, body=RatePriceSerializer, responses={200: RateCardAnswer})
     def put(self, call: ApiCall, type: str) -> HttpResponse:
         """Add a type or reprice it. Submissions already made keep their price."""
@@ -56,6 +56,6 @@ class OneRate(V1View):
 
 
 urlpatterns = [
-    path("rate-card", RateCard.as_view()),
-    path("rate-card/<str:type>", OneRate.as_view()),
+    path("rate-card", RateCardView.as_view()),
+    path("rate-card/<str:type>", OneRateView.as_view()),
 ]

@@ -60,7 +60,7 @@ def _page_size(call: ApiCall, rows: QuerySet[Submission]) -> int:
     return next(too_many, int(call.data["page_size"]))
 
 
-class Submissions(V1View):
+class SubmissionsView(V1View):
     @operation(Action.READ, query=SubmissionQuerySerializer, responses={200: SubmissionPage})
     def get(self, call: ApiCall) -> HttpResponse:
         rows = Submission.visible_to(call.actor)
@@ -81,7 +81,7 @@ class Submissions(V1View):
         return keyed_response(submission_answer(call.currency, outcome.record), outcome.replay)
 
 
-class OneSubmission(V1View):
+class OneSubmissionView(V1View):
     @operation(Action.READ, responses={200: SubmissionAnswer})
     def get(self, call: ApiCall, submission_id: int) -> HttpResponse:
         return v1_response(
@@ -89,7 +89,7 @@ class OneSubmission(V1View):
         )
 
 
-class CancelSubmission(V1View):
+class CancelSubmissionView(V1View):
     @operation(Action.ORDER_SUBMISSIONS, body=NothingSerializer, responses={200: Cancellation})
     def post(self, call: ApiCall, submission_id: int) -> HttpResponse:
         """Cancel a queued job and refund it. The receipt is the same every time."""
@@ -97,7 +97,7 @@ class CancelSubmission(V1View):
         return v1_response(cancellation(call.currency, outcome.record), replay=outcome.replay)
 
 
-class FinishSubmission(V1View):
+class FinishSubmissionView(V1View):
     @operation(
         Action.WORK_SUBMISSIONS, body=SubmissionResultSerializer, responses={200: SubmissionAnswer}
     )
@@ -108,8 +108,8 @@ class FinishSubmission(V1View):
 
 
 urlpatterns = [
-    path("submissions", Submissions.as_view()),
-    path("submissions/<id:submission_id>", OneSubmission.as_view()),
-    path("submissions/<id:submission_id>/cancel", CancelSubmission.as_view()),
-    path("submissions/<id:submission_id>/result", FinishSubmission.as_view()),
+    path("submissions", SubmissionsView.as_view()),
+    path("submissions/<id:submission_id>", OneSubmissionView.as_view()),
+    path("submissions/<id:submission_id>/cancel", CancelSubmissionView.as_view()),
+    path("submissions/<id:submission_id>/result", FinishSubmissionView.as_view()),
 ]

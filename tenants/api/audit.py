@@ -23,15 +23,15 @@ class AuditEntrySerializer(ModelOutputSerializer):
         ]  # fmt: skip
 
 
-class AuditFilters(DatedFilterSet):
+class AuditFilterSet(DatedFilterSet):
     actor_id = NumberFilter()
     action = TextFilter(max_length=64)
 
 
-class AuditLog(ApiListView):
+class AuditLogView(ApiListView):
     read_action = Action.AUDIT
     serializer_class = AuditEntrySerializer
-    filterset_class = AuditFilters
+    filterset_class = AuditFilterSet
 
     def prepare_page(self, rows: list[AuditEntry]) -> list[AuditEntry]:
         for entry in rows:
@@ -39,4 +39,4 @@ class AuditLog(ApiListView):
         return rows
 
 
-urlpatterns = [path("audit-log", AuditLog.as_view())]
+urlpatterns = [path("audit-log", AuditLogView.as_view())]

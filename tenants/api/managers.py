@@ -102,14 +102,14 @@ class NewToken(TypedDict):
     token: str
 
 
-class Caller(ApiView):
+class CallerView(ApiView):
     @operation(Action.READ, responses={200: MeSerializer})
     def get(self, call: ApiCall) -> HttpResponse:
         """The manager whom the token names."""
         return call.respond(MeSerializer, call.actor.manager)
 
 
-class OwnTenant(ApiView):
+class OwnTenantView(ApiView):
     @operation(Action.READ, responses={200: TenantSerializer})
     def get(self, call: ApiCall) -> HttpResponse:
         return call.respond(TenantSerializer, models.Tenant.objects.get(id=call.actor.tenant.id))
@@ -124,7 +124,7 @@ class OwnTenant(ApiView):
         return call.respond(TenantSerializer, edit_tenant(call.actor, **call.data))
 
 
-class Managers(ApiListView):
+class ManagersView(ApiListView):
     read_action = Action.READ
     serializer_class = ManagerSerializer
     select_related = ["wallet"]
@@ -134,7 +134,7 @@ class Managers(ApiListView):
         return call.respond(ManagerSerializer, add_manager(call.actor, **call.data), 201)
 
 
-class OneManager(ApiDetailView):
+class OneManagerView(ApiDetailView):
     read_action = Action.READ
     serializer_class = ManagerSerializer
 
@@ -148,7 +148,7 @@ class OneManager(ApiDetailView):
         return call.respond(ManagerSerializer, edit_manager(call.actor, manager_id, **call.data))
 
 
-class Tokens(ApiListView):
+class TokensView(ApiListView):
     read_action = Action.READ_SECRETS
     serializer_class = TokenSerializer
 
@@ -162,7 +162,7 @@ class Tokens(ApiListView):
         return json_response(NewToken(id=token.id, token=secret), 201)
 
 
-class OneToken(ApiView):
+class OneTokenView(ApiView):
     @operation(Action.REVOKE, responses={204: None})
     def delete(self, call: ApiCall, manager_id: int, token_id: int) -> HttpResponse:
         """Revoke a token, from the next request on."""
@@ -171,10 +171,10 @@ class OneToken(ApiView):
 
 
 urlpatterns = [
-    path("me", Caller.as_view()),
-    path("tenant", OwnTenant.as_view()),
-    path("managers", Managers.as_view()),
-    path("managers/<id:manager_id>", OneManager.as_view()),
-    path("managers/<id:manager_id>/tokens", Tokens.as_view()),
-    path("managers/<id:manager_id>/tokens/<id:token_id>", OneToken.as_view()),
+    path("me", CallerView.as_view()),
+    path("tenant", OwnTenantView.as_view()),
+    path("managers", ManagersView.as_view()),
+    path("managers/<id:manager_id>", OneManagerView.as_view()),
+    path("managers/<id:manager_id>/tokens", TokensView.as_view()),
+    path("managers/<id:manager_id>/tokens/<id:token_id>", OneTokenView.as_view()),
 ]

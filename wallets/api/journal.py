@@ -51,7 +51,7 @@ class JournalLineSerializer(ModelOutputSerializer):
         return _party(line.destination_account, line.destination)
 
 
-class JournalFilters(DatedFilterSet):
+class JournalFilterSet(DatedFilterSet):
     user_id = NumberFilter(method="filter_by_subscriber")
     manager_id = NumberFilter(
         method="filter_by_manager", help_text="Lines on this manager's wallet, or made by them."
@@ -81,19 +81,19 @@ class LookupResult(TypedDict):
     results: list[Found]
 
 
-class Journal(ApiListView):
+class JournalView(ApiListView):
     read_action = Action.READ
     serializer_class = JournalLineSerializer
-    filterset_class = JournalFilters
+    filterset_class = JournalFilterSet
     select_related = ["source", "destination"]
 
 
-class OneJournalLine(ApiDetailView):
+class OneJournalLineView(ApiDetailView):
     read_action = Action.READ
     serializer_class = JournalLineSerializer
 
 
-class RequestLookup(ApiView):
+class RequestLookupView(ApiView):
     @operation(Action.READ, body=LookupSerializer, responses={200: LookupResult})
     def post(self, call: ApiCall) -> HttpResponse:
         """Every record, legs included, that a key made and the caller may see."""
@@ -105,7 +105,7 @@ class RequestLookup(ApiView):
 
 
 urlpatterns = [
-    path("journal", Journal.as_view()),
-    path("journal/<id:line_id>", OneJournalLine.as_view()),
-    path("requests/lookup", RequestLookup.as_view()),
+    path("journal", JournalView.as_view()),
+    path("journal/<id:line_id>", OneJournalLineView.as_view()),
+    path("requests/lookup", RequestLookupView.as_view()),
 ]

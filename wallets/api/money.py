@@ -106,7 +106,7 @@ def _money_response(call: ApiCall, outcome: Outcome[Line]) -> HttpResponse:
     return json_response(money_result(call.currency, outcome), replay=outcome.replay)
 
 
-class UserDeposit(ApiView):
+class UserDepositView(ApiView):
     @operation(Action.DEPOSIT, body=DepositSerializer, responses=MONEY_RESPONSES)
     def post(self, call: ApiCall, user_id: int) -> HttpResponse:
         """Move money from the caller's source to a subscriber."""
@@ -115,7 +115,7 @@ class UserDeposit(ApiView):
         )
 
 
-class UserWithdraw(ApiView):
+class UserWithdrawView(ApiView):
     @operation(Action.WITHDRAW, body=WithdrawalSerializer, responses=MONEY_RESPONSES)
     def post(self, call: ApiCall, user_id: int) -> HttpResponse:
         """Pay money out of a subscriber's wallet."""
@@ -124,7 +124,7 @@ class UserWithdraw(ApiView):
         )
 
 
-class UserTransfer(ApiView):
+class UserTransferView(ApiView):
     @operation(Action.TRANSFER, body=TransferSerializer, responses=MONEY_RESPONSES)
     def post(self, call: ApiCall, user_id: int) -> HttpResponse:
         """Move money from one subscriber to another."""
@@ -133,7 +133,7 @@ class UserTransfer(ApiView):
         )
 
 
-class ManagerDeposit(ApiView):
+class ManagerDepositView(ApiView):
     @operation(Action.FUND, body=DepositSerializer, responses=MONEY_RESPONSES)
     def post(self, call: ApiCall, manager_id: int) -> HttpResponse:
         """Fund a manager from the tenant's cash. A reseller's commission follows."""
@@ -141,7 +141,7 @@ class ManagerDeposit(ApiView):
         return _money_response(call, outcome)
 
 
-class ManagerWithdraw(ApiView):
+class ManagerWithdrawView(ApiView):
     @operation(Action.FUND, body=WithdrawalSerializer, responses=MONEY_RESPONSES)
     def post(self, call: ApiCall, manager_id: int) -> HttpResponse:
         """Pay money out of a manager's wallet. A reseller's commission is taken back."""
@@ -149,28 +149,28 @@ class ManagerWithdraw(ApiView):
         return _money_response(call, outcome)
 
 
-class JournalReversal(ApiView):
+class JournalReversalView(ApiView):
     @operation(Action.CORRECT, body=ReversalSerializer, responses=MONEY_RESPONSES)
     def post(self, call: ApiCall, line_id: int) -> HttpResponse:
         """Move a deposit, withdrawal, transfer, purchase or card sale back, once, as a new line."""
         return _money_response(call, services.reverse(call.actor, line_id=line_id, **call.data))
 
 
-class JournalCorrection(ApiView):
+class JournalCorrectionView(ApiView):
     @operation(Action.CORRECT, body=CorrectionSerializer, responses=MONEY_RESPONSES)
     def post(self, call: ApiCall, line_id: int) -> HttpResponse:
         """Mend a deposit's amount or wallet in one step: reverse it, and book what was meant."""
         return _money_response(call, correct(call.actor, line_id=line_id, **call.data))
 
 
-class UserWriteOff(ApiView):
+class UserWriteOffView(ApiView):
     @operation(Action.CORRECT, body=WriteOffSerializer, responses=MONEY_RESPONSES)
     def post(self, call: ApiCall, user_id: int) -> HttpResponse:
         """Give up all that a subscriber owes, as a bad debt."""
         return _money_response(call, write_off(call.actor, subscriber_id=user_id, **call.data))
 
 
-class BulkDeposits(ApiView):
+class BulkDepositsView(ApiView):
     @operation(Action.DEPOSIT, body=DepositsSerializer, responses={200: BulkResults})
     def post(self, call: ApiCall) -> HttpResponse:
         """Make up to 1000 deposits. Each gets the answer that it would have got alone."""
@@ -203,13 +203,13 @@ def _bulk_result(call: ApiCall, result: Outcome[Line] | DomainError) -> dict[str
 
 
 urlpatterns = [
-    path("users/<id:user_id>/deposit", UserDeposit.as_view()),
-    path("users/<id:user_id>/withdraw", UserWithdraw.as_view()),
-    path("users/<id:user_id>/transfer", UserTransfer.as_view()),
-    path("managers/<id:manager_id>/deposit", ManagerDeposit.as_view()),
-    path("managers/<id:manager_id>/withdraw", ManagerWithdraw.as_view()),
-    path("journal/<id:line_id>/reversal", JournalReversal.as_view()),
-    path("journal/<id:line_id>/correction", JournalCorrection.as_view()),
-    path("users/<id:user_id>/write-off", UserWriteOff.as_view()),
-    path("deposits", BulkDeposits.as_view()),
+    path("users/<id:user_id>/deposit", UserDepositView.as_view()),
+    path("users/<id:user_id>/withdraw", UserWithdrawView.as_view()),
+    path("users/<id:user_id>/transfer", UserTransferView.as_view()),
+    path("managers/<id:manager_id>/deposit", ManagerDepositView.as_view()),
+    path("managers/<id:manager_id>/withdraw", ManagerWithdrawView.as_view()),
+    path("journal/<id:line_id>/reversal", JournalReversalView.as_view()),
+    path("journal/<id:line_id>/correction", JournalCorrectionView.as_view()),
+    path("users/<id:user_id>/write-off", UserWriteOffView.as_view()),
+    path("deposits", BulkDepositsView.as_view()),
 ]

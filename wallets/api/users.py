@@ -53,13 +53,13 @@ class UserSerializer(ModelOutputSerializer):
         ]  # fmt: skip
 
 
-class SubscriberHistoryFilters(DatedFilterSet):
+class SubscriberHistoryFilterSet(DatedFilterSet):
     """For any list of dated rows that belong to subscribers."""
 
     user_id = NumberFilter("subscriber_id")
 
 
-class Users(ApiListView):
+class UsersView(ApiListView):
     read_action = Action.READ
     serializer_class = UserSerializer
     query_class = UserQuerySerializer
@@ -78,7 +78,7 @@ class Users(ApiListView):
         return call.respond(UserSerializer, add_subscriber(call.actor, **call.data), 201)
 
 
-class OneUser(ApiDetailView):
+class OneUserView(ApiDetailView):
     read_action = Action.READ
     serializer_class = UserSerializer
 
@@ -93,6 +93,6 @@ class OneUser(ApiDetailView):
 
 
 urlpatterns = [
-    path("users", Users.as_view()),
-    path("users/<id:user_id>", OneUser.as_view()),
+    path("users", UsersView.as_view()),
+    path("users/<id:user_id>", OneUserView.as_view()),
 ]

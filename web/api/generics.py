@@ -1,6 +1,6 @@
 """Views whose GET is declared: a list, or the one row that the path names.
 
-    class Plans(ApiListView):
+    class PlansView(ApiListView):
         read_action = Action.READ
         serializer_class = PlanSerializer
 

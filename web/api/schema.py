@@ -80,7 +80,8 @@ class ApiSchema(AutoSchema):
         }
 
     def get_operation_id(self) -> str:
-        return f"{self.method.lower()}{type(self.view).__name__}"
+        """It is published, so renaming a view renames a method in generated clients."""
+        return f"{self.method.lower()}{type(self.view).__name__.removesuffix('View')}"
 
 
 class BearerScheme(OpenApiAuthenticationExtension):

@@ -53,7 +53,7 @@ class CheckoutSerializer(ModelOutputSerializer):
         ]  # fmt: skip
 
 
-class CheckoutFilters(FilterSet):
+class CheckoutFilterSet(FilterSet):
     user_id = NumberFilter("subscriber_id")
     status = ChoiceFilter(choices=models.CheckoutStatus.values)
 
@@ -67,10 +67,10 @@ def _read_plan_terms(call: ApiCall) -> CheckoutPlan | None:
     return None
 
 
-class Checkouts(ApiListView):
+class CheckoutsView(ApiListView):
     read_action = Action.READ
     serializer_class = CheckoutSerializer
-    filterset_class = CheckoutFilters
+    filterset_class = CheckoutFilterSet
 
     @operation(
         Action.REQUEST_PAYMENTS,
@@ -89,12 +89,12 @@ class Checkouts(ApiListView):
         return accepted_response(checkout_result(outcome), replay=outcome.replay)
 
 
-class OneCheckout(ApiDetailView):
+class OneCheckoutView(ApiDetailView):
     read_action = Action.READ
     serializer_class = CheckoutSerializer
 
 
-class AssignToOrder(ApiView):
+class AssignToOrderView(ApiView):
     @operation(
         Action.ASSIGN_PAYMENTS, body=OrderAssignmentSerializer, responses={200: PaymentEntryResult}
     )
@@ -105,7 +105,7 @@ class AssignToOrder(ApiView):
 
 
 urlpatterns = [
-    path("checkouts", Checkouts.as_view()),
-    path("checkouts/<id:checkout_id>", OneCheckout.as_view()),
-    path("checkouts/<id:checkout_id>/assign", AssignToOrder.as_view()),
+    path("checkouts", CheckoutsView.as_view()),
+    path("checkouts/<id:checkout_id>", OneCheckoutView.as_view()),
+    path("checkouts/<id:checkout_id>/assign", AssignToOrderView.as_view()),
 ]

@@ -68,7 +68,7 @@ class ProviderCallbackSerializer(ModelOutputSerializer):
         fields = ["id", "provider_id", "status", "reference", "problem", "body", "created_at"]
 
 
-class CallbackFilters(FilterSet):
+class CallbackFilterSet(FilterSet):
     provider_id = NumberFilter()
     status = ChoiceFilter(choices=models.CallbackStatus.values)
 
@@ -99,7 +99,7 @@ def _provider_response(call: ApiCall, provider: models.Provider, status: int = 2
     return call.respond(ProviderSerializer, _visible_fields(call, provider), status)
 
 
-class Providers(ApiListView):
+class ProvidersView(ApiListView):
     read_action = Action.READ
     serializer_class = ProviderSerializer
 
@@ -114,7 +114,7 @@ class Providers(ApiListView):
         return _provider_response(call, services.add_provider(call.actor, **call.data), 201)
 
 
-class OneProvider(ApiView):
+class OneProviderView(ApiView):
     @operation(Action.READ, responses={200: ProviderSerializer})
     def get(self, call: ApiCall, provider_id: int) -> HttpResponse:
         return _provider_response(call, models.Provider.find(call.actor, provider_id))
@@ -126,21 +126,21 @@ class OneProvider(ApiView):
         )
 
 
-class ProviderSecret(ApiView):
+class ProviderSecretView(ApiView):
     @operation(Action.REVOKE, responses={200: ProviderSerializer})
     def post(self, call: ApiCall, provider_id: int) -> HttpResponse:
         """Replace the secret in `callback_url`. The old URL stops working at once."""
         return _provider_response(call, services.replace_callback_url(call.actor, provider_id))
 
 
-class CheckProvider(ApiView):
+class CheckProviderView(ApiView):
     @operation(Action.MANAGE, responses={200: ProviderSerializer})
     def post(self, call: ApiCall, provider_id: int) -> HttpResponse:
         """Call the provider. A failure is 422 `provider_failed`, and its message says why."""
         return _provider_response(call, services.check_connection(call.actor, provider_id))
 
 
-class RegisterProvider(ApiView):
+class RegisterProviderView(ApiView):
     @operation(Action.MANAGE, responses={200: ProviderSerializer})
     def post(self, call: ApiCall, provider_id: int) -> HttpResponse:
         """Tell the provider to send its callbacks to `callback_url`."""
@@ -150,13 +150,13 @@ class RegisterProvider(ApiView):
         )
 
 
-class ProviderCallbacks(ApiListView):
+class ProviderCallbacksView(ApiListView):
     read_action = Action.AUDIT
     serializer_class = ProviderCallbackSerializer
-    filterset_class = CallbackFilters
+    filterset_class = CallbackFilterSet
 
 
-class RetryProviderCallback(ApiView):
+class RetryProviderCallbackView(ApiView):
     @operation(Action.MANAGE, responses={200: ProviderCallbackSerializer})
     def post(self, call: ApiCall, callback_id: int) -> HttpResponse:
         """Try again to book it. The answer's `status` says how that went."""
@@ -164,7 +164,7 @@ class RetryProviderCallback(ApiView):
         return call.respond(ProviderCallbackSerializer, callback)
 
 
-class DismissProviderCallback(ApiView):
+class DismissProviderCallbackView(ApiView):
     @operation(Action.MANAGE, responses={200: ProviderCallbackSerializer})
     def post(self, call: ApiCall, callback_id: int) -> HttpResponse:
         callback = services.dismiss_callback(call.actor, callback_id)
@@ -172,12 +172,12 @@ class DismissProviderCallback(ApiView):
 
 
 urlpatterns = [
-    path("providers", Providers.as_view()),
-    path("providers/<id:provider_id>", OneProvider.as_view()),
-    path("providers/<id:provider_id>/secret", ProviderSecret.as_view()),
-    path("providers/<id:provider_id>/test", CheckProvider.as_view()),
-    path("providers/<id:provider_id>/register", RegisterProvider.as_view()),
-    path("provider-callbacks", ProviderCallbacks.as_view()),
-    path("provider-callbacks/<id:callback_id>/retry", RetryProviderCallback.as_view()),
-    path("provider-callbacks/<id:callback_id>/dismiss", DismissProviderCallback.as_view()),
+    path("providers", ProvidersView.as_view()),
+    path("providers/<id:provider_id>", OneProviderView.as_view()),
+    path("providers/<id:provider_id>/secret", ProviderSecretView.as_view()),
+    path("providers/<id:provider_id>/test", CheckProviderView.as_view()),
+    path("providers/<id:provider_id>/register", RegisterProviderView.as_view()),
+    path("provider-callbacks", ProviderCallbacksView.as_view()),
+    path("provider-callbacks/<id:callback_id>/retry", RetryProviderCallbackView.as_view()),
+    path("provider-callbacks/<id:callback_id>/dismiss", DismissProviderCallbackView.as_view()),
 ]
