@@ -66,7 +66,10 @@ def test_nothing_is_lost_or_doubled_on_sqlite():
 @on_postgresql
 @with_pgbouncer
 def test_harness_fails_without_the_unique_constraint():
-    assert {"doubled", "balance"} <= rules_broken(DROP_CONSTRAINT, "kill_worker")
+    """A deposit also reads its key under the wallet's lock. The others have only the constraint."""
+    operations = ("deposit", "withdraw", "transfer")
+    broken = rules_broken(DROP_CONSTRAINT, "kill_worker", intents=600, operations=operations)
+    assert {"doubled", "balance"} <= broken
 
 
 @on_postgresql

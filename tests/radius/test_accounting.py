@@ -174,10 +174,13 @@ def test_twins_in_flight_count_once(transactional_db, anywhere):
 
 @pytest.mark.only_on("postgresql")
 def test_twins_would_count_twice_without_the_lock(transactional_db, world, monkeypatch):
-    customer, both_looked, find = Customer(world, echoes=False), Barrier(2), accounting.session_for
+    customer, both_looked = Customer(world, echoes=False), Barrier(2)
+    find = accounting.find_or_start_session
     unlocked = SimpleNamespace(subscribers=[customer.subscriber.id])
     monkeypatch.setattr(accounting, "lock_wallets", lambda *_args, **_kwargs: unlocked)
-    monkeypatch.setattr(accounting, "session_for", lambda *a: (find(*a), both_looked.wait(60))[0])
+    monkeypatch.setattr(
+        accounting, "find_or_start_session", lambda *a: (find(*a), both_looked.wait(60))[0]
+    )
     at_once([lambda: customer.send("Stop", 1, 5, 5)] * 2)
 
     assert customer.used == 20
