@@ -92,7 +92,8 @@ class Isp(Owner):
     def activations(self) -> Iterator[bytes]:
         for reseller, token in self._resellers():
             body = _keyed(plan_id=self.plan_id, pay_with="manager")
-            yield post(f"users/{self._pick(reseller, pays=1, gets=0)}/activation", token, body)
+            user_id = self._pick_and_expect(reseller, pays=1, gets=0)
+            yield post(f"users/{user_id}/activation", token, body)
 
     def redemptions(self, count: int) -> Iterator[bytes]:
         batch = self.call("card-batches", _keyed(count=count, mode="balance", value=1))
