@@ -14,6 +14,7 @@ from books.models import Export, ExportFormat, ExportKind
 from books.pages.file_lists import FileDownload, FileList
 from core.once import Outcome
 from tenants.roles import Action
+from web.counting import count_up_to
 from web.pages import formats, ui
 from web.pages.base import Page, url
 from web.pages.fields import PeriodForm, set_choices
@@ -89,10 +90,9 @@ class OrderExport(KeyedPage[Export]):
         bounds = bounds_of(self.actor, kind=kind, format=data["format"], **days)
         contents = []
         if kind in SHEETS:
-            count = rows_to_export(self.actor, kind, *bounds)[: MAX_PREVIEW_COUNT + 1].count()
-            over = _("over %(count)s") % {"count": formats.number(MAX_PREVIEW_COUNT)}
+            count = count_up_to(rows_to_export(self.actor, kind, *bounds), MAX_PREVIEW_COUNT)
             contents = [
-                (_("Rows"), over if count > MAX_PREVIEW_COUNT else formats.number(count)),
+                (_("Rows"), formats.number_up_to(count, MAX_PREVIEW_COUNT)),
                 (_("Columns"), ", ".join(SHEETS[kind][1](self.actor))),
             ]
         return ui.facts(

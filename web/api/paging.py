@@ -9,6 +9,7 @@ from rest_framework.request import Request
 
 from web.api.fields import WholeNumberField
 from web.api.serializers import InputSerializer
+from web.counting import count_up_to
 
 PAGE_SIZE = 100
 MAX_PAGE_SIZE = 1000
@@ -65,6 +66,6 @@ def paginate(
         parameters["cursor"] = str(getattr(page[size - 1], cursor_field))
         body["next"] = request.build_absolute_uri(f"{request.path}?{parameters.urlencode()}")
     if query.get("count"):
-        found = rows.order_by().values("pk")[: MAX_COUNT + 1].count()
+        found = count_up_to(rows, MAX_COUNT)
         body |= {"count": min(found, MAX_COUNT), "exact": found <= MAX_COUNT}
     return body

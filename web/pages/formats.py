@@ -94,6 +94,10 @@ def number(value: int | Decimal) -> str:
     return Formatted.of(text, value)
 
 
+def number_up_to(count: int, limit: int) -> str:
+    return _("over %(count)s") % {"count": number(limit)} if count > limit else number(count)
+
+
 def read_number(typed: str) -> Decimal | None:
     """What `typed` means in the operator's locale, or None unless it fits the locale exactly."""
     locale = _locale.get()

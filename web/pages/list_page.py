@@ -16,6 +16,7 @@ from core.deadlines import allow_long_work
 from core.errors import Invalid
 from tenants import audit
 from tenants.roles import Action
+from web.counting import count_up_to
 from web.downloads import attachment
 from web.pages import formats, paging, ui
 from web.pages.base import Page, url
@@ -58,8 +59,7 @@ class ListPage(Page):
         return []
 
     def count_text(self, shown: paging.Window) -> ui.Text:
-        count = self.matching_rows.order_by().values("pk")[: MAX_COUNTED_ROWS + 1].count()
-        return rows_text(count, MAX_COUNTED_ROWS)
+        return rows_text(count_up_to(self.matching_rows, MAX_COUNTED_ROWS), MAX_COUNTED_ROWS)
 
     def selection_buttons(self) -> Sequence[ui.Text]:
         """What can be done to several rows at once. If there is anything, rows can be ticked."""
@@ -190,5 +190,4 @@ class ListPage(Page):
 
 def rows_text(count: int, limit: int) -> str:
     """A number of rows that were counted only until they passed `limit`."""
-    over = _("over %(count)s") % {"count": formats.number(limit)}
-    return _("Rows: %(count)s") % {"count": over if count > limit else formats.number(count)}
+    return _("Rows: %(count)s") % {"count": formats.number_up_to(count, limit)}
