@@ -1,6 +1,8 @@
+import math
+
 from django.db.models import Q, QuerySet
 
-from payments.providers.backends import backend_of
+from payments.providers.backends import BACKENDS, backend_of
 from payments.providers.models import Callback, CallbackStatus, Provider, ProviderKind
 from tenants.actors import Actor
 from tenants.models import Tenant
@@ -17,6 +19,18 @@ def ready_providers(tenant: Tenant) -> list[Provider]:
 def paybills(tenant: Tenant) -> QuerySet[Provider]:
     """Those that anyone can pay from their phone's menu, with a username as the account."""
     return Provider.of(tenant).filter(enabled=True, kind=ProviderKind.MPESA).order_by("id")
+
+
+def takes_whole_units_only(tenant: Tenant) -> bool:
+    """Whether an amount to pay must be rounded up, so that every enabled provider takes it."""
+    kinds = [kind for kind, backend in BACKENDS.items() if backend.takes_whole_units_only]
+    return Provider.of(tenant).filter(enabled=True, kind__in=kinds).exists()
+
+
+def raised_to_minimum(provider: Provider, amount: int) -> int:
+    """`amount`, or the least that this provider takes if that is more."""
+    least = backend_of(provider).minimum_amount.scaleb(provider.tenant.currency.exponent)
+    return max(amount, math.ceil(least))
 
 
 def callbacks_to_review(actor: Actor) -> QuerySet[Callback]:

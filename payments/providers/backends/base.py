@@ -86,6 +86,7 @@ class Backend:
     acknowledgement: ClassVar[dict[str, Any]]  # the answer to a callback
     checkout_lifetime: ClassVar[timedelta]
     prompts_phone: ClassVar[bool] = False  # if so, a checkout is never sent twice
+    takes_whole_units_only: ClassVar[bool] = False
     # If it reports refunds and chargebacks itself: how the references of its payments begin.
     reports_returns_of: ClassVar[str] = ""
 
@@ -101,6 +102,11 @@ class Backend:
     @property
     def can_pull(self) -> bool:
         return False
+
+    @property
+    def minimum_amount(self) -> Decimal:
+        """The least that a checkout may ask for, in the tenant's currency."""
+        return Decimal(0)
 
     def verify(self, body: str, headers: Mapping[str, str]) -> None:
         """Raise `NotGenuine` for a callback that the provider should have signed, and did not."""

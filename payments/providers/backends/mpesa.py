@@ -36,6 +36,7 @@ class Mpesa(base.Backend):
     acknowledgement = {"ResultCode": "0", "ResultDesc": "Accepted"}
     checkout_lifetime = timedelta(minutes=3)
     prompts_phone = True
+    takes_whole_units_only = True
 
     @cached_property
     def daraja(self) -> DarajaClient:
