@@ -177,7 +177,7 @@ def run(installation: Installation, seconds: float, workers: int) -> bool:
             )
 
         configuration = storm.radius_configuration(installation, server, port)
-        with storm.freeradius(installation.folder / "freeradius", configuration):
+        with storm.freeradius(installation.folder / "freeradius", port, configuration):
             storm.wait_for_first_answer(port, ALL_ROUTERS[0].address, ALL_ROUTERS[0].secret)
             logins, callbacks, portal = asyncio.run(load())
         memory_mb, ends_at = server.memory_mb(field="VmHWM"), perf_counter() + BOOKING_WAIT_SECONDS

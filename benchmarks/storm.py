@@ -23,8 +23,9 @@ from pyrad import packet
 from pyrad.dictionary import Dictionary
 
 from benchmarks.installation import MANAGE, Installation, Server
+from faults.freeradius import FreeRadius
 from faults.postgres import Cluster
-from faults.programs import HOST, find_program, free_port, wait_until
+from faults.programs import HOST, free_port, wait_until
 
 SECRET = b"a-benchmarks-secret"
 STOCK = Path("/etc/freeradius/3.0")
@@ -82,23 +83,15 @@ def exchange(port: int, requests: Sequence[bytes], in_flight: int) -> list[bytes
 
 
 @contextmanager
-def freeradius(folder: Path, configuration: str) -> Iterator[None]:
-    folder.mkdir()
-    (folder / "radiusd.conf").write_text(configuration)
-    (folder / "clients.conf").write_text("")
-    log = folder / "log"
-    command = [str(find_program("freeradius")), "-f", "-d", str(folder)]
-    with log.open("w") as output, subprocess.Popen(command, stdout=output, env={}) as server:
-        try:
-            wait_until(lambda: bool(server.poll()) or "Ready" in log.read_text(), "FreeRADIUS")
-            if server.poll():
-                raise SystemExit(log.read_text())
+def freeradius(folder: Path, port: int, configuration: str) -> Iterator[None]:
+    server = FreeRadius(port, folder)
+    server.install(configuration)
+    try:
+        with server.running():
             yield
-        except TimeoutError as error:
-            error.add_note(f"A packet was lost. The {folder.name} log:\n{log.read_text()[-2000:]}")
-            raise
-        finally:
-            server.kill()
+    except TimeoutError as error:
+        error.add_note(f"A packet was lost. The {folder.name} log:\n{server.log[-2000:]}")
+        raise
 
 
 def wait_for_first_answer(port: int, router: str = HOST, secret: bytes = SECRET) -> None:
@@ -165,7 +158,7 @@ def running_reference(cluster: Cluster, folder: Path, count: int) -> Iterator[St
     def stored() -> int:
         return int(cluster.query("SELECT count(*) FROM radacct", "reference")[0][0])
 
-    with freeradius(folder / "reference", preamble + text):
+    with freeradius(folder / "reference", port, preamble + text):
         yield partial(storm, "SQL module", port, stored)
 
 
@@ -190,7 +183,8 @@ def running_xradius(cluster: Cluster, folder: Path, count: int, workers: int) ->
     cluster.query("ANALYZE", "isp")
     with installation.serving(workers) as server:
         server.wait_until_loaded(workers)
-        with freeradius(folder / "xradius", radius_configuration(installation, server, port)):
+        configuration = radius_configuration(installation, server, port)
+        with freeradius(folder / "xradius", port, configuration):
             wait_for_first_answer(port)
             yield partial(storm, "X-Radius", port, Session.unscoped.count)
 

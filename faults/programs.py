@@ -30,9 +30,7 @@ def find_program(name: str) -> str | None:
 def require_program(name: str) -> str:
     path = find_program(name)
     if path is None:
-        raise FileNotFoundError(
-            f"{name} is not installed. On Debian: apt-get install postgresql pgbouncer"
-        )
+        raise FileNotFoundError(f"{name} is not installed. .ci/run lists Debian's packages.")
     return path
 
 

@@ -18,17 +18,16 @@ from typing import Self
 from urllib.parse import parse_qsl, urlsplit
 
 from pyrad import packet
-from pyrad.dictionary import Dictionary
 
 from faults.history import Event, Json, Prompt
 from faults.programs import HOST
+from faults.router import PlayedRouter
 
 Answer = tuple[int, Json] | None  # None hangs up
 
 WEBHOOK_REFUSAL_ODDS = 0.002
 FAILURE_ODDS = 0.05
 PULL_PAGE = 500
-ACCT_SESSION_ID = 44  # RFC 2866, 5.5
 
 
 class HttpStandIn:
@@ -141,46 +140,20 @@ class SmsGateway(HttpStandIn):
         return None if self.rng.random() < FAILURE_ODDS else (202, {})
 
 
-class Router:
-    """Takes Disconnect-Requests, and loses the first of them for one session in five."""
-
-    secret = "a-secret-of-the-router"
+class Router(PlayedRouter):
+    """Ends any session that it is asked to, and loses the first request for one in five."""
 
     def __init__(self, seed: int) -> None:
+        super().__init__(HOST, "a-secret-of-the-router")
         self.asked_at: dict[str, float] = {}  # first, by Acct-Session-Id
         self.ended: set[str] = set()
         self._rng = Random(seed)
 
-    def __enter__(self) -> Self:
-        self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-        self._socket.bind((HOST, 0))
-        self._socket.settimeout(0.5)
-        self.port: int = self._socket.getsockname()[1]
-        self._closing = threading.Event()
-        self._thread = threading.Thread(target=self._run, daemon=True)
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._closing.set()
-        self._thread.join()
-        self._socket.close()
-
-    def _run(self) -> None:
-        while not self._closing.is_set():
-            with contextlib.suppress(OSError):
-                self._answer(*self._socket.recvfrom(4096))
-
-    def _answer(self, datagram: bytes, sender: tuple[str, int]) -> None:
-        request = packet.CoAPacket(secret=self.secret.encode(), dict=Dictionary(), packet=datagram)
-        if request.code != packet.DisconnectRequest or not request.VerifyCoARequest():
-            return
-        session = request[ACCT_SESSION_ID][0].decode()
+    def answer_disconnect(self, request: packet.CoAPacket) -> packet.Packet | None:
+        [session] = request["Acct-Session-Id"]
         if session not in self.asked_at:
             self.asked_at[session] = time.monotonic()
             if self._rng.random() < 0.2:
-                return
+                return None
         self.ended.add(session)
-        reply = request.CreateReply()
-        reply.code = packet.DisconnectACK
-        self._socket.sendto(reply.ReplyPacket(), sender)
+        return request.CreateReply()

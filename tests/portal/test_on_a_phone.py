@@ -11,10 +11,10 @@ from cards.models import Card
 from core import clock
 from demo.standins.daraja import DarajaStandIn
 from demo.standins.hotspot import MAC, HotspotStandIn
+from faults.router import PPPOE
 from payments.providers.models import Checkout
 from tests.radius.freeradius import serving
 from tests.radius.played_router import PlayedRouter
-from tests.radius.router import PPPOE
 from tests.support.console import PHONE as PHONE_SCREEN
 from tests.support.console import browser_page, chromium
 from tests.support.node import Node, eventually

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from activations.models import Subscription
 from core import clock
+from faults.router import PHONE, PPPOE
 from radius import routers
 from radius.models import Router, Session
 from radius.packets import CONFIGURATION_VERSION, VERSION
@@ -16,9 +17,8 @@ from wallets.subscribers import edit_subscriber
 
 GIB = 2**30
 NOON = datetime(2031, 3, 3, 9, tzinfo=UTC)  # in Nairobi
-PHONE, LAPTOP = "AA:BB:CC:00:00:01", "AA:BB:CC:00:00:02"
+LAPTOP = "AA:BB:CC:00:00:02"
 SOURCE = "192.0.2.1"
-PPPOE = {"Service-Type": "Framed-User", "Framed-Protocol": "PPP"}
 
 
 def at(seconds):

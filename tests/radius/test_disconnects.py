@@ -7,6 +7,7 @@ import pytest
 from activations.plans import edit_plan
 from activations.services import refund
 from core import clock
+from faults.router import PHONE, PPPOE
 from radius import sender as sending
 from radius.disconnects import send_disconnects
 from radius.models import Router, Session
@@ -16,7 +17,7 @@ from radius.watching import SessionWatcher
 from tenants.models import Tenant
 from tenants.services import edit_tenant
 from tests.radius.played_router import PlayedRouter
-from tests.radius.router import GIB, LAPTOP, PHONE, PPPOE, Customer, add_router, at
+from tests.radius.router import GIB, LAPTOP, Customer, add_router, at
 from tests.support.api import key, ok, refusal
 from webhooks.services import add_endpoint
 
@@ -254,11 +255,11 @@ def test_session_that_reports_on_after_its_disconnect_is_asked_about_again(
 
 
 def test_answer_under_another_secret_confirms_nothing(customer, played, worker, impatient):
-    def forge(request, sender):
+    def forge(request):
         request.secret = b"guessed"
-        played._socket.sendto(request.CreateReply().ReplyPacket(), sender)
+        return request.CreateReply()
 
-    played._answer = forge
+    played.answer_disconnect = forge
     customer.edit(enabled=False)
     worker.run()
 

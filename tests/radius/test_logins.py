@@ -1,19 +1,10 @@
 import pytest
 
 from activations.services import refund
+from faults.router import PHONE, PPPOE
 from radius.models import RefusedLogin, RejectReason
 from tenants.services import edit_tenant
-from tests.radius.router import (
-    GIB,
-    LAPTOP,
-    PHONE,
-    PPPOE,
-    Customer,
-    add_router,
-    at,
-    attributes_of,
-    body,
-)
+from tests.radius.router import GIB, LAPTOP, Customer, add_router, at, attributes_of, body
 from tests.support.api import key, refusal
 from tests.support.database import dump
 from wallets.subscribers import edit_subscriber

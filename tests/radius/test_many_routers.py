@@ -15,11 +15,12 @@ from activations.models import Subscription
 from core import clock
 from demo.standins.daraja import DarajaStandIn
 from faults.programs import find_program
+from faults.router import PPPOE
 from radius import configuration
 from radius.models import RejectReason, Router, Session, UnknownAddress
 from tests.radius.freeradius import CLIENTS, SECRET, configure, running, serving
 from tests.radius.played_router import PlayedRouter
-from tests.radius.router import PPPOE, report
+from tests.radius.router import report
 from tests.support.node import Node, eventually
 from tests.support.providers import connect
 

@@ -1,14 +1,7 @@
+from faults.router import PHONE
 from radius.models import Router, Session
 from tenants.services import edit_tenant
-from tests.radius.router import (
-    PHONE,
-    SOURCE,
-    Customer,
-    add_router,
-    add_unanswering_router,
-    at,
-    refresh,
-)
+from tests.radius.router import SOURCE, Customer, add_router, add_unanswering_router, at, refresh
 from tests.support.console import Operator, text_of
 
 

@@ -4,7 +4,8 @@ import pytest
 
 from activations.models import Subscription
 from activations.plans import edit_plan
-from tests.radius.router import GIB, PHONE, Customer, at
+from faults.router import PHONE
+from tests.radius.router import GIB, Customer, at
 from tests.support.console import Markup, Operator, text_of
 from wallets.subscribers import edit_subscriber
 

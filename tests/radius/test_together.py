@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 from activations.models import Subscription
 from core import clock, db
 from core.errors import NotFound
+from faults.router import PHONE
 from radius.accounting import record_accounting, record_accounting_batch
 from radius.logins import begin_login, begin_logins
 from radius.models import DailyUse, Router, Session
 from radius.packets import AccountingReport, LoginRequest, Packet, PacketOrigin
-from tests.radius.router import LAPTOP, PHONE, SOURCE, Customer, add_router, at, body
+from tests.radius.router import LAPTOP, SOURCE, Customer, add_router, at, body
 from tests.support.racing import at_once
 
 

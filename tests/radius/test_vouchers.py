@@ -8,10 +8,11 @@ import pytest
 from activations.models import Activation
 from cards.models import Card, Redemption
 from cards.services import redeem
+from faults.router import PHONE, PPPOE
 from radius import vouchers
 from radius.models import RejectReason, Session
 from radius.vouchers import DEVICE_GUESSES, ROUTER_GUESSES, remember_device
-from tests.radius.router import LAPTOP, PHONE, PPPOE, add_router, at, body, log_in, report
+from tests.radius.router import LAPTOP, add_router, at, body, log_in, report
 from tests.support.api import key
 from tests.support.racing import at_once
 from wallets.models import Subscriber
