@@ -11,7 +11,7 @@ from activations.queries import RenewalWait, renewal_outlook
 from cards.models import Card, State
 from core import clock
 from core.sql import compiled, rows_where_in
-from notices.models import REMINDERS, Message
+from notices.models import REMINDERS, CodeToSend, Message, PlanNotice
 from notices.queries import needing_reminder
 from notices.texts import MASKED_CODE
 from payments.models import Payment
@@ -47,8 +47,10 @@ class FactReader:
     def facts_at_the_time(self, message: Message) -> MessageFacts:
         """What a receipt or a voucher's message would have said just after its cause."""
         if message.card_id:
-            return _card_facts(self.card(message))
-        subscriber, facts = self._subscriber(message), {}
+            return _card_facts(self._card(message))
+        subscriber, facts = self._subscriber(message), {"code": MASKED_CODE}
+        if message.plan_notice_id:
+            facts = self._plan_notice_facts(self._plan_notices[message.plan_notice_id])
         balance: int | None = subscriber.wallet.balance
         if message.line_id:
             line = self._lines[message.line_id]
@@ -64,8 +66,11 @@ class FactReader:
                 balance = sale.line.source_balance
         return _subscriber_facts(self.tenant, subscriber, balance or 0) | facts
 
-    def card(self, message: Message) -> Card:
-        return self._cards[message.card_id or 0]
+    def code(self, message: Message) -> str:
+        """In clear, a voucher's code or a sign-in code. It must never be stored or shown."""
+        if message.card_id:
+            return self._card(message).code
+        return CodeToSend.of(self.tenant).get(message=message).code
 
     def is_renewal_due(self, message: Message) -> bool:
         """Whether the worker is about to renew this subscriber's plan from their wallet."""
@@ -99,8 +104,33 @@ class FactReader:
         return payment and renewal and payment | renewal
 
     def _voucher(self, message: Message) -> MessageFacts | None:
-        card = self.card(message)
+        card = self._card(message)
         return None if card.state == State.VOID else _card_facts(card)
+
+    def _sign_in_code(self, message: Message) -> MessageFacts | None:
+        if (
+            message.id not in self._ids_with_code
+            or (message.about_time or clock.now()) <= clock.now()
+        ):
+            return None
+        return {"code": MASKED_CODE, "username": self._subscriber(message).username}
+
+    def _plan_notice(self, message: Message) -> MessageFacts | None:
+        notice = self._plan_notices[message.plan_notice_id or 0]
+        subscriber, subscription = self._subscriber(message), self._subscription(message)
+        if not (
+            notice.is_still_true and subscription and subscription.renewal_plan_id == notice.plan_id
+        ):
+            return None
+        held = subscriber.wallet.balance
+        return _subscriber_facts(self.tenant, subscriber, held) | self._plan_notice_facts(notice)
+
+    def _plan_notice_facts(self, notice: PlanNotice) -> MessageFacts:
+        return {
+            "plan": notice.plan.name,
+            "price": money_text(self.tenant.currency, notice.price),
+            "day": day_text(notice.starts_at.astimezone(self.tenant.zone).date()),
+        }
 
     def _day(self, message: Message) -> MessageFacts:
         return {"day": day_text(message.created_at.astimezone(self.tenant.zone).date())}
@@ -121,6 +151,9 @@ class FactReader:
     def _line_facts(self, line: Line) -> MessageFacts:
         amount = money_text(self.tenant.currency, line.amount)
         return {"amount": amount, "reference": line.reference}
+
+    def _card(self, message: Message) -> Card:
+        return self._cards[message.card_id or 0]
 
     def _subscriber(self, message: Message) -> Subscriber:
         return self._subscribers[message.subscriber_id or 0]
@@ -158,6 +191,17 @@ class FactReader:
         return Card.of(self.tenant).select_related("batch__plan").in_bulk(self._ids("card_id"))
 
     @cached_property
+    def _ids_with_code(self) -> set[int]:
+        codes = CodeToSend.of(self.tenant).filter(message_id__in=self._ids("id"))
+        return set(codes.values_list("message_id", flat=True))
+
+    @cached_property
+    def _plan_notices(self) -> dict[int, PlanNotice]:
+        return (
+            PlanNotice.of(self.tenant).select_related("plan").in_bulk(self._ids("plan_notice_id"))
+        )
+
+    @cached_property
     def _needing_reminder(self) -> dict[tuple[object, ...], Subscription]:
         """By the event, the subscriber and the occasion."""
         events = {message.event for message in self._messages if message.event in REMINDERS}
@@ -184,6 +228,9 @@ _READERS: dict[str, Callable[[FactReader, Message], MessageFacts | None]] = {
     "renewed": FactReader._renewal,
     "paid_and_renewed": FactReader._payment_and_renewal,
     "voucher": FactReader._voucher,
+    "sign_in_code": FactReader._sign_in_code,
+    "price_rise": FactReader._plan_notice,
+    "plan_retired": FactReader._plan_notice,
     "findings": FactReader._day,
     "suspense": FactReader._suspense,
     "backup_failed": FactReader._day,

@@ -2,7 +2,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
-from activations.models import Activation
+from activations.models import Activation, Plan
 from cards.models import Card
 from core import clock
 from core.jobs import Job
@@ -44,14 +44,19 @@ class MessageEvent(models.TextChoices):
     PAYMENT_RECEIVED = "payment_received", _("Payment received")
     RENEWED = "renewed", _("Plan renewed")
     VOUCHER = "voucher", _("Your code")
+    SIGN_IN_CODE = "sign_in_code", _("Sign-in code")
     EXPIRING = "expiring", _("Plan ending soon")
     EXPIRED = "expired", _("Plan ended")
     DATA_LOW = "data_low", _("Data running low")
+    PRICE_RISE = "price_rise", _("Price rise")
+    PLAN_RETIRED = "plan_retired", _("Plan retired")
     ATTENTION = "attention", _("Attention needed")
 
 
-# These keep quiet hours, and can be switched off for a subscriber.
+# These are worked out from the subscriptions, and can be switched off for a subscriber.
 REMINDERS = (MessageEvent.EXPIRING, MessageEvent.EXPIRED, MessageEvent.DATA_LOW)
+PLAN_NOTICES = (MessageEvent.PRICE_RISE, MessageEvent.PLAN_RETIRED)
+KEEP_QUIET_HOURS = (*REMINDERS, *PLAN_NOTICES)
 
 
 class MessageStatus(models.TextChoices):
@@ -63,6 +68,25 @@ class MessageStatus(models.TextChoices):
     DROPPED = "dropped", _("Dropped")
     # A reminder of the past. It is never sent or shown, and only keeps another from being made.
     SKIPPED = "skipped", _("Skipped")
+
+
+class PlanNotice(TenantOwned):
+    """An owner's order to tell those who renew a plan of its price rise or its retirement."""
+
+    plan = models.ForeignKey(Plan, models.PROTECT, "+", db_index=False)
+    event = models.CharField(max_length=20)  # one of `PLAN_NOTICES`
+    price = models.BigIntegerField()  # the plan's, once it had changed
+    starts_at = models.DateTimeField()  # when the change reaches those who renew the plan
+    is_queued = models.BooleanField(default=False)  # the worker has made its messages
+
+    class Meta:
+        db_table = "plan_notices"
+
+    @property
+    def is_still_true(self) -> bool:
+        if self.event == MessageEvent.PLAN_RETIRED:
+            return self.plan.retired
+        return self.plan.price == self.price and not self.plan.retired
 
 
 class Message(TenantOwned, Job):
@@ -84,7 +108,8 @@ class Message(TenantOwned, Job):
     line = models.ForeignKey(Line, models.PROTECT, "+", null=True, db_index=False)
     activation = models.ForeignKey(Activation, models.PROTECT, "+", null=True, db_index=False)
     card = models.ForeignKey(Card, models.PROTECT, "+", null=True, db_index=False)
-    # An expiry, the start of a quota, or the time at which a router was last heard.
+    plan_notice = models.ForeignKey(PlanNotice, models.PROTECT, "+", null=True, db_index=False)
+    # The end of a plan or a sign-in code, the start of a quota, or when a router was last heard.
     about_time = models.DateTimeField(null=True)
     # A quota in bytes, a router's id, or the id of the newest payment in suspense.
     about_number = models.BigIntegerField(null=True)
@@ -118,6 +143,18 @@ class Message(TenantOwned, Job):
     @classmethod
     def visibility_filter(cls, actor: Actor) -> Q:
         return subscriber_history_filter(actor)
+
+
+class CodeToSend(TenantOwned):
+    """The sign-in code of a message. Only the courier reads it, and it is deleted once expired."""
+
+    left_out_of_backups = "it opens an account, and lasts only minutes"
+
+    message = models.OneToOneField(Message, models.CASCADE, related_name="+")
+    code = SealedField(purpose="sign-in code")
+
+    class Meta:
+        db_table = "message_codes"
 
 
 class Wording(TenantOwned):

@@ -14,7 +14,14 @@ from core.rows import new_row
 from core.sql import compiled
 from notices.facts import FactReader, MessageFacts
 from notices.mail import MailServer
-from notices.models import REMINDERS, ChannelKind, Message, MessageChannel, MessageStatus, Wording
+from notices.models import (
+    KEEP_QUIET_HOURS,
+    ChannelKind,
+    Message,
+    MessageChannel,
+    MessageStatus,
+    Wording,
+)
 from notices.queries import channels_in_use, outside_quiet_hours
 from notices.texts import TEMPLATES, fill
 from tenants.languages import language_of
@@ -75,7 +82,7 @@ class Outbox:
             channel_id=channel.id if channel else None,
             recipient=recipient,
             created_at=now,
-            due_at=outside_quiet_hours(self.tenant, now) if event in REMINDERS else now,
+            due_at=outside_quiet_hours(self.tenant, now) if event in KEEP_QUIET_HOURS else now,
             **about,
         )
         if channel is None:

@@ -1,11 +1,14 @@
 """Makes messages of what happens in the other apps, inside their transactions."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from django.dispatch import receiver
 
 from activations.events import ACTIVATION_CREATED
+from activations.models import Plan
+from activations.signals import price_rise_announced, retirement_announced
 from cards.models import Card
 from cards.signals import voucher_issued
 from core import clock
@@ -13,8 +16,9 @@ from core.chunks import chunks
 from core.signals import series_opened
 from notices import receipts
 from notices.attention import queue_owner_alerts
-from notices.models import REMINDERS, Message, MessageStatus
+from notices.models import REMINDERS, Message, MessageEvent, MessageStatus, PlanNotice
 from notices.outbox import Outbox
+from notices.plan_notices import order_plan_notice
 from notices.reminders import skip_reminders
 from tenants.models import Tenant
 from tenants.signals import attention_needed
@@ -40,6 +44,16 @@ def send_code(card: Card, subscriber_id: int, **_signal: Any) -> None:
     receipts.queue_voucher_code(Outbox(card.tenant), card, subscriber_id)
 
 
+@receiver(price_rise_announced)
+def tell_of_price_rise(plan: Plan, starts_at: datetime, **_signal: Any) -> None:
+    order_plan_notice(plan, MessageEvent.PRICE_RISE, starts_at)
+
+
+@receiver(retirement_announced)
+def tell_of_retirement(plan: Plan, **_signal: Any) -> None:
+    order_plan_notice(plan, MessageEvent.PLAN_RETIRED, clock.now())
+
+
 @receiver(attention_needed)
 def call_owners(tenant: Tenant, reason: str, record_id: int, **_signal: Any) -> None:
     queue_owner_alerts(Outbox(tenant), reason, record_id)
@@ -50,6 +64,7 @@ def forget_what_may_have_been_sent(tenant: Tenant, **_signal: Any) -> None:
     """The old installation worked on after the backup, and may have sent any of these."""
     waiting = Message.of(tenant).filter(due_at__isnull=False)
     waiting.update(status=MessageStatus.UNKNOWN, due_at=None, ended_at=clock.now())
+    PlanNotice.of(tenant).update(is_queued=True)
     if tenant.has_message_channels:
         for event in REMINDERS:
             skip_reminders(tenant, event)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Collection
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 
 from django.conf import settings
@@ -21,7 +21,7 @@ from notices.facts import FactReader
 from notices.gateways import send_sms
 from notices.mail import MailServer
 from notices.models import (
-    REMINDERS,
+    KEEP_QUIET_HOURS,
     ChannelKind,
     Message,
     MessageChannel,
@@ -64,12 +64,12 @@ _PREPARED_COLUMNS = (*_ENDING_COLUMNS, "event", "template", "text", "channel_id"
 
 @dataclass(frozen=True, slots=True)
 class Envelope:
-    """A message as it is sent. Unlike the stored text, this holds a voucher's code in clear."""
+    """A message as it is sent. Unlike the stored text, this holds any code in clear."""
 
     isp: str
     to: str
     subject: str  # for an email
-    text: str
+    text: str = field(repr=False)
 
 
 async def send(channel: MessageChannel, envelope: Envelope) -> Attempt:
@@ -169,7 +169,7 @@ def _prepare_to_send(
     is_no_owner = isinstance(person, Manager) and not (person.enabled and person.role == Role.OWNER)
     if now - message.created_at > MAX_MESSAGE_AGE:
         _mark_ended(message, MessageStatus.FAILED, message.last_error or WAITED_TOO_LONG)
-    elif right_channel is None or is_no_owner:
+    elif right_channel is None or is_no_owner or _is_code_for_an_old_address(message, recipient):
         _mark_ended(message, MessageStatus.DROPPED, UNREACHABLE)
     elif (envelope := _render_envelope(outbox, reader, message, recipient)) is None:
         _mark_ended(message, MessageStatus.DROPPED, NO_LONGER_TRUE)
@@ -181,10 +181,15 @@ def _prepare_to_send(
     return None
 
 
+def _is_code_for_an_old_address(message: Message, recipient: str) -> bool:
+    """A sign-in code goes only to the address that was on file when it was asked for."""
+    return message.event == MessageEvent.SIGN_IN_CODE and recipient != message.recipient
+
+
 def _postponed_until(outbox: Outbox, reader: FactReader, message: Message) -> datetime | None:
     """The later time for which a message must wait, if there is one."""
     now = clock.now()
-    if message.event in REMINDERS:
+    if message.event in KEEP_QUIET_HOURS:
         morning = outside_quiet_hours(outbox.tenant, now)
         return morning if morning > now else None
     may_wait = (
@@ -202,10 +207,8 @@ def _render_envelope(
             return None
         message.event = event = TEMPLATES[message.template].event
         isp, text = outbox.tenant.name, message.text
-        if message.card_id:
-            text = outbox.fill_template(
-                message.template, facts | {"code": reader.card(message).code}
-            )
+        if "code" in facts:
+            text = outbox.fill_template(message.template, facts | {"code": reader.code(message)})
         return Envelope(isp, to, f"{isp}: {event.label}", text)
 
 

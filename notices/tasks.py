@@ -11,8 +11,9 @@ from core.db import write_transaction
 from core.jobs import any_due
 from core.tasks import periodic_task
 from notices.attention import queue_silent_router_alerts, queue_suspense_alert
-from notices.models import REMINDERS, Message, MessageEvent
+from notices.models import REMINDERS, CodeToSend, Message, MessageEvent
 from notices.outbox import Outbox
+from notices.plan_notices import queue_plan_notices
 from notices.reminders import queue_reminders
 from notices.sending import MessageCourier
 from tenants.models import Tenant
@@ -35,6 +36,7 @@ def remind_subscribers() -> bool:
     for outbox in _outboxes():
         for event in REMINDERS:
             queue_reminders(outbox, event)
+        queue_plan_notices(outbox)
     return False
 
 
@@ -58,6 +60,15 @@ def prune_messages() -> bool:
         with write_transaction():
             Message.unscoped.filter(id__in=ids).delete()
     return bool(ids)
+
+
+@periodic_task(idle_seconds=60)
+def delete_expired_codes() -> bool:
+    expired = CodeToSend.unscoped.filter(message__about_time__lte=clock.now())
+    if expired.exists():
+        with write_transaction():
+            expired.delete()
+    return False
 
 
 def _outboxes() -> Iterator[Outbox]:

@@ -59,6 +59,13 @@ TEMPLATES = {
         (*_ANYONE, "plan", "code"),
         required=("code",),
     ),
+    "sign_in_code": MessageTemplate(
+        MessageEvent.SIGN_IN_CODE,
+        _("A sign-in code is asked for"),
+        _("{isp}: Your sign-in code is {code}. Do not share it with anyone, not even our staff."),
+        (*_ANYONE, "username", "code"),
+        required=("code",),
+    ),
     "expiring": MessageTemplate(
         MessageEvent.EXPIRING,
         _("A plan ends in 3 days"),
@@ -76,6 +83,18 @@ TEMPLATES = {
         _("Data is running low"),
         _("{isp}: You have {left} of {quota} left on your plan {plan}. Account: {username}"),
         (*_PLAN, "left", "quota"),
+    ),
+    "price_rise": MessageTemplate(
+        MessageEvent.PRICE_RISE,
+        _("A plan's price rises"),
+        _("{isp}: From {day}, your plan {plan} costs {price}. Account: {username}"),
+        (*_SUBSCRIBER, "plan", "price", "day"),
+    ),
+    "plan_retired": MessageTemplate(
+        MessageEvent.PLAN_RETIRED,
+        _("A plan is retired"),
+        _("{isp}: Your plan {plan} can no longer be renewed. Please choose another."),
+        (*_SUBSCRIBER, "plan"),
     ),
     "findings": MessageTemplate(
         MessageEvent.ATTENTION,
