@@ -28,6 +28,7 @@ from tenants.tables import owned_tables
 from wallets.booking import reference_columns
 from wallets.models import Line, Subscriber, Wallet
 from wallets.onboarding import NewTenant, add_manager, create_tenant
+from wallets.models.subscribers import new_pay_token
 from wallets.subscribers import search_columns
 
 TABLES = [Subscriber, Wallet, Line, Batch, Card, Activation, Invoice, Redemption, Subscription]
@@ -134,6 +135,7 @@ class Year:
             **known_by,
             **search_columns(Subscriber(**known_by)),
             password=f"{n:08}",
+            pay_token=new_pay_token(),
             manager_id=reseller and reseller.id,
         )
         wallet = self.rows.add(Wallet, subscriber_id=row["id"])

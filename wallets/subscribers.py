@@ -15,11 +15,12 @@ from core.validation import assign_and_validate
 from tenants import audit
 from tenants.actors import Actor
 from tenants.models import Manager, Tenant
-from tenants.phones import phone_key
+from tenants.phones import country_of, normalise_phone, phone_key
 from tenants.roles import Action
 from tenants.services import require_for_edit, username_taken
 from wallets.ledger import lock_wallets
 from wallets.models import MAX_PASSWORD_BYTES, Subscriber, Wallet
+from wallets.models.subscribers import new_pay_token
 
 
 class SubscriberDetails(TypedDict, total=False):
@@ -157,9 +158,16 @@ def _save(actor: Actor, subscriber: Subscriber, details: SubscriberDetails, acti
         subscriber.disabled_by_owner = is_owner or before.disabled_by_owner
         if not changed and subscriber.disabled_by_owner != before.disabled_by_owner:
             changed = {"enabled": False}
+    if "phone" in changed and not _is_same_number(actor.tenant, before.phone, subscriber.phone):
+        subscriber.pay_token = new_pay_token()  # whoever has the old number has the old link
     if changed:
         _store(subscriber)
         audit.record_change(actor, action, before, subscriber, changed)
+
+
+def _is_same_number(tenant: Tenant, one: str, other: str) -> bool:
+    number = normalise_phone(one, country_of(tenant))
+    return bool(number) and number == normalise_phone(other, country_of(tenant))
 
 
 def _store(subscriber: Subscriber) -> None:

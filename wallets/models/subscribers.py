@@ -1,3 +1,6 @@
+import secrets
+from base64 import b32encode
+
 from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
@@ -10,6 +13,11 @@ from tenants.models import Language, Manager, TenantOwned
 from tenants.roles import Action, Role
 
 MAX_PASSWORD_BYTES = 128  # the most that RADIUS carries (RFC 2865, 5.2)
+
+
+def new_pay_token() -> str:
+    """80 random bits, as 16 small letters and digits, which any phone takes as part of a link."""
+    return b32encode(secrets.token_bytes(10)).decode().lower()
 
 
 class Subscriber(TenantOwned):
@@ -26,6 +34,8 @@ class Subscriber(TenantOwned):
     email = models.EmailField(_("email"), blank=True)
     # Only the number's last digits, which several may share. See `wallets.search`.
     phone_key = models.CharField(max_length=64, blank=True, editable=False)
+    # The secret in their pay link. See `wallets.pay_links`.
+    pay_token = models.CharField(max_length=16, default=new_pay_token, editable=False)
     address = models.CharField(_("address"), max_length=500, blank=True)
     tax_id = models.CharField(_("tax id"), max_length=64, blank=True, validators=[one_line])
     # Empty means the tenant's.
@@ -49,6 +59,7 @@ class Subscriber(TenantOwned):
         verbose_name = _("subscriber")
         constraints = [
             models.UniqueConstraint(fields=["tenant", "username_key"], name="subscriber_username"),
+            models.UniqueConstraint(fields=["pay_token"], name="subscriber_pay_token"),
             models.UniqueConstraint(
                 fields=["tenant", "ip_address"],
                 condition=Q(ip_address__isnull=False),
