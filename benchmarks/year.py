@@ -27,8 +27,8 @@ from tenants.models import TenantOwned
 from tenants.tables import owned_tables
 from wallets.booking import reference_columns
 from wallets.models import Line, Subscriber, Wallet
-from wallets.onboarding import NewTenant, add_manager, create_tenant
 from wallets.models.subscribers import new_pay_token
+from wallets.onboarding import NewTenant, add_manager, create_tenant
 from wallets.subscribers import search_columns
 
 TABLES = [Subscriber, Wallet, Line, Batch, Card, Activation, Invoice, Redemption, Subscription]
