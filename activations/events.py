@@ -5,4 +5,7 @@ from webhooks.outbox import event_type
 ACTIVATION_CREATED = event_type("activation.created")
 ACTIVATION_REFUNDED = event_type("activation.refunded")
 EXTENSION_CREATED = event_type("extension.created")
+LOAN_CREATED = event_type("loan.created")
+SUBSCRIPTION_PAUSED = event_type("subscription.paused")
+SUBSCRIPTION_UNPAUSED = event_type("subscription.unpaused")
 OUTAGE_COMPLETED = event_type("outage.completed")

@@ -5,7 +5,7 @@ from datetime import datetime
 from django.utils.translation import gettext as _
 
 from activations.events import EXTENSION_CREATED
-from activations.models import Extension, Subscription
+from activations.models import Extension, ExtensionKind, Subscription
 from activations.models.subscriptions import TERMS
 from activations.offers import check_limits
 from activations.periods import add_duration
@@ -81,14 +81,20 @@ def add_data(subscription: Subscription, given_bytes: int) -> None:
 
 
 def extension_of(
-    intent: Intent, subscription: Subscription, given_from: datetime, given_bytes: int = 0
+    intent: Intent,
+    subscription: Subscription,
+    given_from: datetime,
+    given_bytes: int = 0,
+    *,
+    kind: ExtensionKind = ExtensionKind.GIFT,
 ) -> Extension:
-    """The unsaved record of a gift that has just been added to `subscription`."""
+    """The unsaved record of a change that has just been made to `subscription`."""
     return Extension(
         **intent.columns(),
         **{term: getattr(subscription, term) for term in TERMS},
         subscriber_id=subscription.subscriber_id,
         activation_id=subscription.activation_id,
+        kind=kind,
         given_from=given_from,
         given_bytes=0 if subscription.quota_bytes is None else given_bytes,
     )

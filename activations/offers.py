@@ -1,12 +1,13 @@
 """What buying a plan would do to a subscription, worked out before anything is written."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum
 from typing import Any
 
 from django.utils.translation import gettext as _
 
+from activations.carrying import NOTHING_CARRIED, CarryOver, carry_over
 from activations.credits import Credit
 from activations.models import Plan, Subscription
 from activations.periods import Run, Span
@@ -61,6 +62,8 @@ class Offer:
     period: Span  # what this purchase adds
     quota_bytes: int | None
     online_seconds: int | None
+    made_at: datetime  # a sale ends any pause at this instant
+    carried: CarryOver = NOTHING_CARRIED
     credits: tuple[Credit, ...] = ()  # for what is given up
 
     @property
@@ -77,12 +80,15 @@ def make_offer(
 ) -> Offer:
     """The same plan is added to the time left. Another starts now or, if asked, `at_expiry`."""
     now, current = clock.now().replace(microsecond=0), subscription.after_takeover()
-    paid_until = current.expires_at if current.has_time_left(clock.now()) else None
+    carried = carry_over(current, plan, now, at_expiry=at_expiry)
+    gives_way = carried.follows_loan or not current.has_time_left(clock.now())
+    paid_until = None if gives_way else current.expiry_if_unpaused(now)
     if paid_until and current.plan_id == plan.id:
-        return _added_to(tenant, current, paid_until, plan, price)
+        offer = _added_to(tenant, current, paid_until, plan, price, now)
+        return replace(offer, carried=carried)
     start = paid_until if paid_until and at_expiry else now
-    run = Run(start, 1, plan.duration, plan.duration_unit, tenant.timezone)
-    period, running = Span(start, run.end), current.is_running(clock.now())
+    run = Run(carried.period_start(start), 1, plan.duration, plan.duration_unit, tenant.timezone)
+    period, running = Span(run.counted_from, run.end), bool(paid_until) and not current.is_spent
     takeover_at = start if at_expiry and running else None
     loses_time = paid_until is not None and (running or period.end < paid_until)
     return Offer(
@@ -95,13 +101,20 @@ def make_offer(
         run=run,
         started_at=takeover_at or now,
         period=period,
-        quota_bytes=plan.quota_bytes,
-        online_seconds=plan.online_seconds,
+        quota_bytes=_sum(carried.added_bytes, plan.quota_bytes),
+        online_seconds=_sum(carried.added_seconds, plan.online_seconds),
+        made_at=now,
+        carried=carried,
     )
 
 
 def _added_to(
-    tenant: Tenant, current: Subscription, paid_until: datetime, plan: Plan, price: int
+    tenant: Tenant,
+    current: Subscription,
+    paid_until: datetime,
+    plan: Plan,
+    price: int,
+    now: datetime,
 ) -> Offer:
     if current.activation and current.activation.plan_id == plan.id:
         run = current.activation.run_of(plan).continued(paid_until)
@@ -119,6 +132,7 @@ def _added_to(
         period=Span(paid_until, run.end),
         quota_bytes=_sum(current.quota_bytes, plan.quota_bytes),
         online_seconds=_sum(current.online_seconds, plan.online_seconds),
+        made_at=now,
     )
 
 

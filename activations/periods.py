@@ -12,7 +12,8 @@ from fractions import Fraction
 from math import floor
 from zoneinfo import ZoneInfo
 
-DAY = timedelta(days=1)
+SECOND, DAY = timedelta(seconds=1), timedelta(days=1)
+MOST_KEPT_DAY_FOR_DAY = 31 * DAY
 NOMINAL_LENGTHS = {
     "minutes": timedelta(minutes=1),
     "hours": timedelta(hours=1),
@@ -128,3 +129,46 @@ def allowance_share_left(own: int | None, total_after: int | None, used: int) ->
 def unused_value(price: int, *shares_left: Fraction) -> int:
     """What a period is still worth: its price times the least share left, rounded down."""
     return floor(price * min(shares_left))
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """A pause moves all that lies after `at` ahead by its length. An early end moves it back."""
+
+    at: datetime
+    by: timedelta
+
+
+def moved(instant: datetime, moves: Iterable[Move]) -> datetime:
+    """Where an instant lies after these moves, which are in the order that they were made."""
+    for move in moves:
+        if instant > move.at:
+            instant += move.by
+    return instant
+
+
+def paused_spans(moves: Iterable[Move]) -> list[Span]:
+    spans = []
+    for move in moves:
+        if move.by > timedelta(0):
+            spans.append(Span(move.at, move.at + move.by))
+        else:
+            spans[-1] = Span(spans[-1].start, move.at)
+    return spans
+
+
+def share_of(allowance: int | None, time: timedelta, period: timedelta) -> int | None:
+    """The part of a period's data or online time that goes with `time`. None is unlimited."""
+    if allowance is None:
+        return None
+    return max(allowance * (time // SECOND) // (period // SECOND), 1)
+
+
+def given_time_kept(given: timedelta, new_period: timedelta, worth: Fraction) -> timedelta:
+    """How much time that was given on one plan goes over to another.
+
+    `worth` is the old plan's price for a day, divided by the new one's. Up to one period goes over
+    day for day. More goes over only at its worth, or a long gift would make any plan free.
+    """
+    at_its_worth = floor(given // SECOND * worth) * SECOND
+    return min(given, max(min(new_period, MOST_KEPT_DAY_FOR_DAY), at_its_worth))

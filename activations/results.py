@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NotRequired, TypedDict
 
-from activations.models import Activation, Extension, Outage
+from activations.models import Activation, Extension, Loan, Outage
 from core.money import AmountText, Currency
 from core.once import Outcome
 
@@ -24,6 +24,11 @@ class ExtensionResult(TypedDict):
     extension_id: int
     expires_at: datetime
     quota_bytes: int | None
+    replay: bool
+
+
+class FavourResult(TypedDict):
+    expires_at: datetime
     replay: bool
 
 
@@ -58,6 +63,10 @@ def extension_result(outcome: Outcome[Extension]) -> ExtensionResult:
         "quota_bytes": extension.quota_bytes,
         "replay": outcome.replay,
     }
+
+
+def favour_result(outcome: Outcome[Extension] | Outcome[Loan]) -> FavourResult:
+    return {"expires_at": outcome.record.expires_at, "replay": outcome.replay}
 
 
 def outage_result(outcome: Outcome[Outage]) -> OutageResult:

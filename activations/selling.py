@@ -7,10 +7,12 @@ from functools import partial
 
 from django.utils.translation import gettext as _
 
+from activations.carrying import record_repayments
 from activations.credits import unused_credits
 from activations.events import ACTIVATION_CREATED
 from activations.models import Activation, PayWith, Plan, RenewalHold, Subscription
 from activations.offers import Offer, Order, check_offer, make_offer
+from activations.pauses import end_pauses
 from activations.queries import subscription_of
 from activations.results import activation_result
 from core import clock
@@ -104,9 +106,11 @@ def post_unused_credit(intent: Intent, wallet: LockedWallet, offer: Offer) -> Li
 
 def record_sales(tenant: Tenant, sales: Sequence[PaidOffer]) -> list[Activation]:
     """Record, apply, invoice and announce sales to different subscribers, in a few statements."""
+    end_pauses(tenant, [(s.offer.subscription, s.wallet, s.offer.made_at) for s in sales])
     activations = [_draft_activation(sale) for sale in sales]
     insert_new(activations)
     granted = list(zip(sales, activations, strict=True))
+    record_repayments([(s.offer.subscription, s.offer.carried, sold) for s, sold in granted])
     save_rows([_apply_to_subscription(sale, activation) for sale, activation in granted])
     for sale in sales:
         for credit in sale.offer.credits:

@@ -1,4 +1,4 @@
-"""The worker's part: renewals, changes of plan that were booked, and outages.
+"""The worker's part: renewals, changes of plan that were booked, pauses and outages.
 
 A renewal is not leased. It is one transaction under the wallets' locks, which any worker may try.
 """
@@ -13,6 +13,7 @@ from django.db.models import QuerySet
 
 from activations.models import Outage, Subscription
 from activations.outages import extend_next
+from activations.pauses import record_ended_pauses
 from activations.queries import LEAD, due_renewals
 from activations.renewals import renew, take_over
 from core import clock
@@ -93,6 +94,14 @@ def _random_batches(subscriptions: QuerySet[Subscription]) -> Iterator[tuple[Ten
 def change_plans() -> bool:
     due = Subscription.unscoped.filter(takeover_at__lte=clock.now(), tenant__paused=False)
     return sum(_run_in_halves(take_over, *batch) for batch in _random_batches(due)) > 0
+
+
+@periodic_task(idle_seconds=5)
+def announce_ended_pauses() -> bool:
+    ended = Subscription.unscoped.filter(
+        paused_until__lte=clock.now(), takeover_at=None, tenant__paused=False
+    )
+    return sum(_run_in_halves(record_ended_pauses, *batch) for batch in _random_batches(ended)) > 0
 
 
 @periodic_task(idle_seconds=1, may_have_work=any_due(Outage))

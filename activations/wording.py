@@ -31,6 +31,9 @@ def status_text(
             "next": subscription.activation.plan.name,
         }
         return _("%(plan)s runs until %(change)s. Then %(next)s is paid until %(expiry)s.") % words
+    if subscription.paused_until and subscription.is_paused(clock.now()):
+        words["until"] = expiry(subscription.paused_until)
+        return _("%(plan)s is paused until %(until)s. It then runs until %(expiry)s.") % words
     sentences = {
         Status.ACTIVE: _("%(plan)s runs until %(expiry)s."),
         Status.EXPIRED: _("%(plan)s ended on %(expiry)s."),

@@ -1,3 +1,4 @@
+from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 from django.db import models
@@ -82,6 +83,11 @@ class Invoice(Document):
     plan = models.ForeignKey("activations.Plan", models.PROTECT, "+", null=True, db_index=False)
     period_start = models.DateTimeField(null=True)
     period_end = models.DateTimeField(null=True)
+    # What the subscriber's own discount took off the price. `total` is what was left.
+    discount = models.BigIntegerField(default=0, db_default=0)
+    discount_percent = models.DecimalField(
+        max_digits=5, decimal_places=2, default=Decimal(0), db_default=Decimal(0)
+    )
     # When a change of plan is refunded, the credit that it gave is invoiced again.
     cancels = models.OneToOneField(
         "CreditNote", models.PROTECT, null=True, related_name="cancelled_by"

@@ -130,6 +130,8 @@ def account_reject_reason(
     if not subscriber.enabled:
         return RejectReason.DISABLED
     status = subscription.status(now)
+    if status == Status.PAUSED:
+        return RejectReason.PAUSED
     return RejectReason.NO_PLAN if status == Status.NO_PLAN else _PLAN_ENDED.get(status)
 
 

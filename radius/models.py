@@ -232,6 +232,7 @@ class RejectReason(models.TextChoices):
     EXPIRED = "expired", _("Your plan has expired. Renew it to connect.")
     DATA_SPENT = "data_spent", _("Your data is used up. Renew your plan to connect.")
     TIME_SPENT = "time_spent", _("Your online time is used up. Renew your plan to connect.")
+    PAUSED = "paused", _("Your plan is paused. Ask your provider to start it again.")
     WRONG_SERVICE = "wrong_service", _("Your plan is for another kind of connection.")
     WRONG_ROUTER = "wrong_router", _("Your plan cannot be used at this location.")
     DEVICES = "devices", _("This account is in use on as many devices as its plan allows.")

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from tenants.actors import Actor
 
 MAX_NOTE_LENGTH = 1000
+MAX_GRACE_DAYS = 14
 PERCENTAGE = [MinValueValidator(Decimal(0)), MaxValueValidator(Decimal(100))]
 AMOUNT_OR_ZERO = [MinValueValidator(0), MaxValueValidator(MAX_AMOUNT)]
 
@@ -83,6 +84,12 @@ class Tenant(QuickToLoad):
     series = models.PositiveIntegerField(default=1)
     expired_pool = models.CharField(
         _("pool for expired subscribers"), max_length=64, blank=True, validators=[one_line]
+    )
+    grace_days = models.PositiveSmallIntegerField(
+        _("most days to lend"),
+        default=3,
+        db_default=3,
+        validators=[MaxValueValidator(MAX_GRACE_DAYS)],
     )
     portal_enabled = models.BooleanField(_("portal"), default=False)
     brand_colour = models.CharField(_("colour"), max_length=7, blank=True, validators=[hex_colour])

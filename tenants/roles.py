@@ -39,6 +39,8 @@ class Action(Enum):
     TRANSFER = auto()
     REDEEM = auto()
     ACTIVATE = auto()
+    PAUSE = auto()  # a subscriber's plan
+    LEND = auto()  # days
     CHARGE = auto()  # one-off sales, such as an installation
     MAKE_BATCHES = auto()
     ORDER_SUBMISSIONS = auto()
@@ -76,6 +78,7 @@ _SELLING = {
     Action.DEPOSIT,
     Action.REDEEM,
     Action.ACTIVATE,
+    Action.LEND,
     Action.CHARGE,
     Action.ORDER_SUBMISSIONS,
     Action.REQUEST_PAYMENTS,
@@ -83,6 +86,7 @@ _SELLING = {
 }
 _COUNTER = {
     Action.SEE_ALL_SUBSCRIBERS,
+    Action.PAUSE,
     Action.WITHDRAW,
     Action.TRANSFER,
     Action.WORK_SUBMISSIONS,

@@ -1,4 +1,5 @@
-from activations.models.gifts import Extension, Outage
+from activations.models.gifts import Extension, ExtensionKind, Outage
+from activations.models.loans import Loan
 from activations.models.plans import Plan, Seller, Service, Unit
 from activations.models.sales import Activation, PayWith, Refund
 from activations.models.subscriptions import RenewalHold, Status, Subscription
@@ -6,6 +7,8 @@ from activations.models.subscriptions import RenewalHold, Status, Subscription
 __all__ = [
     "Activation",
     "Extension",
+    "ExtensionKind",
+    "Loan",
     "Outage",
     "PayWith",
     "Plan",

@@ -1,10 +1,12 @@
+from typing import Self
+
 from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from activations.models.plans import Plan
 from activations.models.sales import Activation
-from activations.periods import Span
+from activations.periods import Move, Span
 from core.jobs import Job
 from tenants.actors import Actor
 from tenants.models import Record
@@ -42,22 +44,42 @@ class Outage(Record, Job):
         return "pending" if self.due_at else "done"
 
 
-class Extension(Record):
-    """A gift of time, data or both, with the subscription as it stood just after."""
+class ExtensionKind(models.TextChoices):
+    GIFT = "gift"  # by an owner, or for an outage
+    PAUSE = "pause"
+    UNPAUSE = "unpause"
+    LOAN = "loan"
+    MOVE = "move"  # a refund brought back earlier terms, and pauses since then have moved them
 
+
+class Extension(Record):
+    """A change to a subscription that is no sale, with the subscription as it stood just after.
+
+    Most are gifts of time, data or both. Outside this app, only those are called extensions.
+    """
+
+    kind = models.CharField(
+        max_length=8, choices=ExtensionKind, default=ExtensionKind.GIFT, db_default="gift"
+    )
     subscriber = models.ForeignKey(Subscriber, models.PROTECT, "extensions")
     # The standing activation that it was added to. If that is refunded, what is left of the gift
     # is given again by a new row, which names the refund.
     activation = models.ForeignKey(Activation, models.PROTECT, "+", null=True, db_index=False)
     refund = models.ForeignKey("Refund", models.PROTECT, "+", null=True, db_index=False)
     outage = models.ForeignKey(Outage, models.PROTECT, "extensions", null=True, db_index=False)
-    given_from = models.DateTimeField()  # the time given runs from here to `expires_at`
+    # The time given or lent runs from here to `expires_at`. A pause or an unpause moved the expiry
+    # from here, at `moved_at`.
+    given_from = models.DateTimeField()
+    moved_at = models.DateTimeField(null=True)
     given_bytes = models.BigIntegerField(default=0)
     plan = models.ForeignKey(Plan, models.PROTECT, "+", db_index=False)
     started_at = models.DateTimeField()
     expires_at = models.DateTimeField()
     quota_bytes = models.BigIntegerField(null=True)
     online_seconds = models.BigIntegerField(null=True)
+    paused_until = models.DateTimeField(null=True)
+    loan = models.ForeignKey("Loan", models.PROTECT, "+", null=True, db_index=False)
+    lent_until = models.DateTimeField(null=True)
 
     append_only = True
 
@@ -77,6 +99,15 @@ class Extension(Record):
     @classmethod
     def own_rows(cls, subscriber_id: int) -> Q:
         return Q(subscriber_id=subscriber_id)
+
+    @classmethod
+    def gifts_visible_to(cls, actor: Actor) -> models.QuerySet[Self]:
+        return cls.visible_to(actor).filter(kind=ExtensionKind.GIFT)
+
+    @property
+    def move(self) -> Move:
+        assert self.moved_at
+        return Move(self.moved_at, self.expires_at - self.given_from)
 
     @property
     def given_seconds(self) -> int:

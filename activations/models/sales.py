@@ -101,7 +101,7 @@ class Refund(Record):
     credit_line = models.ForeignKey(Line, models.PROTECT, "+", null=True)  # the credit, taken back
 
     append_only = True
-    legs = ("refund:wallet", "refund:credit", "refund:gift")
+    legs = ("refund:wallet", "refund:credit", "refund:gift", "refund:move", "refund:pause")
 
     class Meta:
         db_table = "activation_refunds"

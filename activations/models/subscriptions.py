@@ -7,6 +7,7 @@ from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
 from activations.models.gifts import Extension
+from activations.models.loans import Loan
 from activations.models.plans import Plan
 from activations.models.sales import Activation
 from tenants.actors import Actor
@@ -14,8 +15,12 @@ from tenants.models import TenantOwned
 from tenants.roles import Action
 from wallets.models import Subscriber, subscriber_history_filter
 
-# What a subscription, an activation and an extension each hold of what the subscriber has.
-TERMS = ("plan_id", "started_at", "expires_at", "quota_bytes", "online_seconds")
+# What a subscription and an extension each hold of what the subscriber has. An activation has the
+# first row, and leaves the second empty.
+TERMS = (
+    *("plan_id", "started_at", "expires_at", "quota_bytes", "online_seconds"),
+    *("paused_until", "loan_id", "lent_until"),
+)
 
 
 class Status(models.TextChoices):
@@ -24,6 +29,7 @@ class Status(models.TextChoices):
     EXPIRED = "expired", _("Expired")
     DATA_SPENT = "data_spent", _("Out of quota")
     TIME_SPENT = "time_spent", _("Out of online time")
+    PAUSED = "paused", _("Paused")
 
 
 class RenewalHold(models.TextChoices):
@@ -36,7 +42,7 @@ class RenewalHold(models.TextChoices):
 class Subscription(TenantOwned):
     """What a subscriber has now, and what they have used. It is written under their wallet's lock.
 
-    Its terms are those of the latest standing activation or, after a gift, of that extension.
+    Its terms are those of the latest standing activation or of the latest extension on top of it.
     """
 
     subscriber = models.OneToOneField(Subscriber, models.PROTECT)
@@ -59,6 +65,13 @@ class Subscription(TenantOwned):
     # Set in the last minutes of a plan when renewal has bought another. `activation` and
     # `expires_at` are then the new plan's already, and the other terms follow at this instant.
     takeover_at = models.DateTimeField(null=True)
+    # It is paused before this instant, so a pause ends with no write. `expires_at` already includes
+    # the whole pause, and an early end takes the rest off again.
+    paused_until = models.DateTimeField(null=True)
+    # The loan whose terms these are, and when its days end. Time after that was given.
+    loan = models.ForeignKey(Loan, models.PROTECT, "+", null=True, db_index=False)
+    lent_until = models.DateTimeField(null=True)
+    has_unpaid_loan = models.BooleanField(default=False, db_default=False)  # spares sales a query
 
     class Meta:
         db_table = "subscriptions"
@@ -72,6 +85,11 @@ class Subscription(TenantOwned):
                 fields=["takeover_at"],
                 condition=Q(takeover_at__isnull=False),
                 name="subscription_changing",
+            ),
+            models.Index(
+                fields=["paused_until"],
+                condition=Q(paused_until__isnull=False),
+                name="subscription_paused",
             ),
         ]
 
@@ -96,6 +114,8 @@ class Subscription(TenantOwned):
             return Status.NO_PLAN
         if self.expires_at <= at:
             return Status.EXPIRED
+        if self.is_paused(at):
+            return Status.PAUSED
         if self.bytes_left == 0:
             return Status.DATA_SPENT
         return Status.TIME_SPENT if self.seconds_left == 0 else Status.ACTIVE
@@ -108,11 +128,14 @@ class Subscription(TenantOwned):
             return Q(**{prefix + lookup: value for lookup, value in lookups.items()})
 
         quota, online = F(f"{prefix}quota_bytes"), F(f"{prefix}online_seconds")
-        has_time = where(expires_at__gt=at)
+        has_time = where(expires_at__gt=at) & (
+            where(paused_until=None) | where(paused_until__lte=at)
+        )
         has_data = has_time & (where(quota_bytes=None) | where(used_bytes__lt=quota))
         return {
             Status.NO_PLAN: where(expires_at=None),
             Status.EXPIRED: where(expires_at__lte=at),
+            Status.PAUSED: where(paused_until__gt=at),
             Status.DATA_SPENT: has_time & where(used_bytes__gte=quota),
             Status.TIME_SPENT: has_data & where(used_seconds__gte=online),
             Status.ACTIVE: has_data & (where(online_seconds=None) | where(used_seconds__lt=online)),
@@ -128,8 +151,25 @@ class Subscription(TenantOwned):
     def has_time_left(self, at: datetime) -> bool:
         return self.expires_at is not None and at < self.expires_at
 
+    @property
+    def is_spent(self) -> bool:
+        """Whether its data or its online time is used up."""
+        return 0 in (self.bytes_left, self.seconds_left)
+
+    def is_paused(self, at: datetime) -> bool:
+        return self.paused_until is not None and at < self.paused_until
+
+    def expiry_if_unpaused(self, at: datetime) -> datetime | None:
+        """The expiry once any pause has been ended at this instant."""
+        if self.expires_at and self.paused_until and at < self.paused_until:
+            return self.expires_at - (self.paused_until - at)
+        return self.expires_at
+
+    def is_on_lent_days(self, at: datetime) -> bool:
+        return self.lent_until is not None and at < self.lent_until
+
     def follow(self, activation: Activation | None, extension: Extension | None = None) -> None:
-        """Take on the terms that `activation` left, or a later gift on top of it, or none."""
+        """Take on the terms that `activation` left, or an extension on top of it, or none."""
         self.activation, self.extension, self.takeover_at = activation, extension, None
         for term in TERMS:
             setattr(self, term, getattr(extension or activation, term, None))

@@ -1,5 +1,6 @@
 import secrets
 from base64 import b32encode
+from decimal import Decimal
 
 from django.db import models
 from django.db.models import Q
@@ -9,7 +10,7 @@ from core import clock
 from core.sealing import SealedField
 from core.text import one_line
 from tenants.actors import Actor
-from tenants.models import Language, Manager, TenantOwned
+from tenants.models import PERCENTAGE, Language, Manager, TenantOwned
 from tenants.roles import Action, Role
 
 MAX_PASSWORD_BYTES = 128  # the most that RADIUS carries (RFC 2865, 5.2)
@@ -41,6 +42,14 @@ class Subscriber(TenantOwned):
     # Empty means the tenant's.
     language = models.CharField(_("language"), max_length=8, choices=Language, blank=True)
     reminders = models.BooleanField(_("send reminders"), default=True)
+    discount_percent = models.DecimalField(
+        _("discount"),
+        max_digits=5,
+        decimal_places=2,
+        default=Decimal(0),
+        db_default=Decimal(0),
+        validators=PERCENTAGE,
+    )
     ip_address = models.GenericIPAddressField(
         _("fixed address"), protocol="IPv4", null=True, blank=True
     )
