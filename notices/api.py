@@ -5,9 +5,11 @@ from typing import TypedDict
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import path
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from notices import models, services
+from notices import models, resending, services
+from notices.channel_status import ChannelStatus, channel_status
 from notices.previews import preview, previews, with_display_texts
 from notices.queries import listed_messages
 from tenants.models import Language
@@ -36,19 +38,44 @@ class MessageChannelDetailsSerializer(MessageChannelChangesSerializer):
 
 class MessageChannelSerializer(ModelOutputSerializer):
     name = serializers.CharField(help_text="The gateway or the mail server.")
+    status = serializers.SerializerMethodField()
+    last_error = serializers.CharField(help_text="Why it is failing, or empty.")
 
     class Meta:
         model = models.MessageChannel
-        fields = ["id", "kind", "name", "enabled", "failing_since", "created_at"]
+        fields = [
+            "id",
+            "kind",
+            "name",
+            "enabled",
+            "status",
+            "failing_since",
+            "last_error",
+            "created_at",
+        ]
+
+    @extend_schema_field(serializers.ChoiceField(ChannelStatus.values))
+    def get_status(self, channel: models.MessageChannel) -> str:
+        return channel_status(channel).value
 
 
 class TestMessageSerializer(InputSerializer):
     to = serializers.CharField(max_length=254, help_text="A phone number or an email address.")
+    template = serializers.CharField(
+        required=False,
+        max_length=20,
+        help_text="The text whose example is sent. By default, the newest reworded one.",
+    )
+    language = serializers.ChoiceField(Language.values, required=False)
 
 
 class TestMessageResult(TypedDict):
     sent: bool
     error: str
+
+
+class ResendResult(TypedDict):
+    count: int
 
 
 class MessageFilterSet(FilterSet):
@@ -139,6 +166,21 @@ class MessagesView(ApiListView):
         return with_display_texts(self.call.actor.tenant, rows)
 
 
+class ResendMessageView(ApiView):
+    @operation(Action.EDIT_SUBSCRIBERS, responses={200: MessageSerializer})
+    def post(self, call: ApiCall, message_id: int) -> HttpResponse:
+        """Send again a message that failed, or whose outcome is unknown, as it would read now."""
+        message = resending.resend_message(call.actor, message_id)
+        return call.respond(MessageSerializer, with_display_texts(call.actor.tenant, [message])[0])
+
+
+class ResendFailedMessagesView(ApiView):
+    @operation(Action.MANAGE, responses={200: ResendResult})
+    def post(self, call: ApiCall) -> HttpResponse:
+        """Send again every message of the last 7 days that failed, if it is still true."""
+        return json_response(ResendResult(count=resending.resend_failed_messages(call.actor)))
+
+
 class MessageTextsView(ApiView):
     @operation(
         Action.READ_SECRETS,
@@ -169,6 +211,8 @@ urlpatterns = [
     path("message-channels/<id:channel_id>", OneMessageChannelView.as_view()),
     path("message-channels/<id:channel_id>/test", TryMessageChannelView.as_view()),
     path("messages", MessagesView.as_view()),
+    path("messages/resend", ResendFailedMessagesView.as_view()),
+    path("messages/<id:message_id>/resend", ResendMessageView.as_view()),
     path("message-texts", MessageTextsView.as_view()),
     path("message-texts/<str:name>", OneMessageTextView.as_view()),
 ]

@@ -28,6 +28,7 @@ class MessageChannel(Destination):
     url = SealedField(verbose_name=_("URL"), purpose="message channel")
     name = models.CharField(_("name"), max_length=300)  # the gateway or host, without any secret
     enabled = models.BooleanField(_("enabled"), default=True)
+    last_error = models.TextField(blank=True, default="", db_default="")  # while it is failing
     enabled_at = models.DateTimeField(default=clock.now)  # earlier events get no message
     created_at = models.DateTimeField(default=clock.now)
 
@@ -120,6 +121,7 @@ class Message(TenantOwned, Job):
     failures = models.PositiveSmallIntegerField(default=0)
     last_error = models.TextField(blank=True)
     created_at = models.DateTimeField(default=clock.now)
+    requeued_at = models.DateTimeField(null=True)  # when it was last sent again
     ended_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -138,7 +140,13 @@ class Message(TenantOwned, Job):
                 fields=["channel", "due_at"], condition=Q(due_at__isnull=False), name="message_due"
             ),
             models.Index(fields=["created_at"], name="message_by_time"),
+            models.Index(
+                fields=["tenant", "created_at"], condition=Q(status="failed"), name="message_failed"
+            ),
         ]
+
+    def __str__(self) -> str:
+        return f"{self.get_event_display()} {self.recipient}".strip()
 
     @classmethod
     def visibility_filter(cls, actor: Actor) -> Q:

@@ -9,7 +9,7 @@ from activations.models import Plan, Subscription
 from activations.queries import can_auto_renew
 from core import clock
 from core.sql import compiled
-from notices.models import Message, MessageChannel, MessageEvent, MessageStatus
+from notices.models import Message, MessageChannel, MessageEvent, MessageStatus, Wording
 from tenants.actors import Actor
 from tenants.models import Tenant
 
@@ -40,6 +40,10 @@ def channels_in_use(tenant: Tenant) -> dict[str, MessageChannel]:
 @compiled
 def _enabled_channels(tenant: Tenant) -> QuerySet[MessageChannel]:
     return MessageChannel.of(tenant).filter(enabled=True).order_by("id")
+
+
+def newest_wording(tenant: Tenant) -> Wording | None:
+    return Wording.of(tenant).exclude(text="").order_by("id").last()
 
 
 def needing_reminder(tenant: Tenant, event: str) -> QuerySet[Any]:

@@ -17,6 +17,7 @@ from core.db import write_transaction
 from core.jobs import holding_claim
 from core.rows import update_rows
 from core.sql import compiled
+from notices.channel_status import mark_failing, mark_working
 from notices.facts import FactReader
 from notices.gateways import send_sms
 from notices.mail import MailServer
@@ -129,7 +130,7 @@ class MessageCourier(Courier[MessageChannel, Message]):
         with write_transaction():
             update_rows(arrived, *_ENDING_COLUMNS)
             if recovered := {channel.id for channel, _message in sent if channel.failing_since}:
-                MessageChannel.unscoped.filter(id__in=recovered).update(failing_since=None)
+                mark_working(recovered)
 
     def record_failure(self, destination: MessageChannel, job: Message, attempt: Attempt) -> None:
         due_at = None if attempt.maybe_arrived else attempt.next_at(job.failures, RETRY_WAITS)
@@ -143,11 +144,7 @@ class MessageCourier(Courier[MessageChannel, Message]):
             )
         with holding_claim(job, due_at=due_at):
             update_rows([job], "failures", *_ENDING_COLUMNS)
-            if not attempt.final:  # one bad address says nothing of the channel
-                not_yet_failing = MessageChannel.unscoped.filter(
-                    id=destination.id, failing_since=None
-                )
-                not_yet_failing.update(failing_since=clock.now())
+            mark_failing(destination, attempt)
 
 
 @compiled
@@ -167,7 +164,7 @@ def _prepare_to_send(
     # The person's phone or the tenant's channels may have changed while it waited.
     right_channel, recipient = outbox.address_of(person)
     is_no_owner = isinstance(person, Manager) and not (person.enabled and person.role == Role.OWNER)
-    if now - message.created_at > MAX_MESSAGE_AGE:
+    if now - (message.requeued_at or message.created_at) > MAX_MESSAGE_AGE:
         _mark_ended(message, MessageStatus.FAILED, message.last_error or WAITED_TOO_LONG)
     elif right_channel is None or is_no_owner or _is_code_for_an_old_address(message, recipient):
         _mark_ended(message, MessageStatus.DROPPED, UNREACHABLE)

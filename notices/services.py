@@ -13,19 +13,21 @@ from core.db import write_transaction
 from core.errors import Invalid, NotAllowedNow, NotFound
 from core.text import UNPRINTABLE
 from core.validation import assign_and_validate
-from notices.gateways import gateway_name
+from notices.channel_status import mark_failing, mark_working
+from notices.gateways import gateway_at
 from notices.mail import MailServer, is_email_address
 from notices.models import (
     MAX_TEXT_LENGTH,
     MAX_URL_LENGTH,
     ChannelKind,
-    Message,
     MessageChannel,
     MessageEvent,
-    MessageStatus,
     Wording,
 )
+from notices.previews import preview
+from notices.queries import newest_wording
 from notices.reminders import skip_reminders
+from notices.resending import retry_now
 from notices.sending import Envelope, send
 from notices.texts import PLACEHOLDER, TEMPLATES
 from tenants import audit
@@ -76,7 +78,9 @@ def edit_channel(
         channel = MessageChannel.find(actor, channel_id)
         before = copy(channel)
         if changed := assign_and_validate(channel, details):
-            channel.name, channel.failing_since = _validate_url_and_get_name(channel), None
+            if "url" in changed:
+                channel.name = _validate_url_and_get_name(channel)
+                channel.failing_since, channel.last_error = None, ""
             if changed.get("enabled"):
                 channel.enabled_at = clock.now()
             channel.save()
@@ -85,8 +89,13 @@ def edit_channel(
     return channel
 
 
-def send_test_message(actor: Actor, channel_id: int, *, to: str) -> str:
-    """Send a test message now, and wait for the answer. Returns what went wrong, if anything."""
+def send_test_message(
+    actor: Actor, channel_id: int, *, to: str, template: str | None = None, language: str = ""
+) -> str:
+    """Send a text's example now, and wait for the answer. Returns what went wrong, if anything.
+
+    With no template it is the owner's newest wording or, if there is none, a plain sentence.
+    """
     actor.require(Action.MANAGE)
     channel, tenant = MessageChannel.find(actor, channel_id), Tenant.objects.get(id=actor.tenant.id)
     if channel.kind == ChannelKind.SMS:
@@ -95,11 +104,23 @@ def send_test_message(actor: Actor, channel_id: int, *, to: str) -> str:
             raise Invalid.field("to", _("Give a phone number with its country code."))
     elif not is_email_address(to):
         raise Invalid.field("to", _("Give an email address."))
+    if template is None and (wording := newest_wording(tenant)):
+        template, language = wording.template, language or wording.language
+    if template:
+        text = preview(tenant, template, language or tenant.language).example
+    else:
+        text = _("This is a test message from %s.") % tenant.name
     TEST_MESSAGES.spend(tenant.id)
     with write_transaction():
         audit.record(actor, "message_channel.tested", channel, to=to)
-    text = _("This is a test message from %s.") % tenant.name
-    return asyncio.run(send(channel, Envelope(tenant.name, to, _("Test message"), text))).error
+    attempt = asyncio.run(send(channel, Envelope(tenant.name, to, _("Test message"), text)))
+    with write_transaction():
+        if attempt.error:
+            mark_failing(channel, attempt)
+        else:
+            mark_working([channel.id])
+            retry_now(tenant)
+    return attempt.error
 
 
 def set_wording(actor: Actor, *, template: str, language: str, text: str) -> None:
@@ -139,7 +160,7 @@ def _validate_url_and_get_name(channel: MessageChannel) -> str:
         if len(channel.url) > MAX_URL_LENGTH or not channel.url.isprintable():
             raise ValueError(_("A URL is one line of at most %d characters.") % MAX_URL_LENGTH)
         if channel.kind == ChannelKind.SMS:
-            return gateway_name(channel.url)
+            return gateway_at(channel.url).name
         return MailServer.at(channel.url).host
     except ValueError as error:
         raise Invalid.field("url", str(error)) from None
@@ -152,6 +173,4 @@ def _apply_channel_change(actor: Actor, tenant: Tenant) -> None:
         skip_reminders(tenant, MessageEvent.DATA_LOW)  # nothing records when data ran low
     Tenant.objects.filter(id=tenant.id).update(has_message_channels=has_channels)
     actor.tenant.has_message_channels = has_channels
-    # Messages that are waiting to retry become due now, and pick their channel again.
-    waiting = Message.of(tenant).filter(status=MessageStatus.PENDING, failures__gt=0)
-    waiting.filter(due_at__gt=clock.now()).update(due_at=clock.now())
+    retry_now(tenant)  # and each picks its channel again

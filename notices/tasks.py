@@ -15,6 +15,7 @@ from notices.models import REMINDERS, CodeToSend, Message, MessageEvent
 from notices.outbox import Outbox
 from notices.plan_notices import queue_plan_notices
 from notices.reminders import queue_reminders
+from notices.resending import follow_quiet_hours, requeue_readdressed
 from notices.sending import MessageCourier
 from tenants.models import Tenant
 from webhooks.courier import ROUND_SECONDS
@@ -45,6 +46,14 @@ def alert_owners() -> bool:
     for outbox in _outboxes():
         queue_suspense_alert(outbox)
         queue_silent_router_alerts(outbox)
+    return False
+
+
+@periodic_task(idle_seconds=10)
+def release_held_messages() -> bool:
+    for outbox in _outboxes():
+        follow_quiet_hours(outbox)
+        requeue_readdressed(outbox)
     return False
 
 

@@ -78,6 +78,8 @@ FIELD_CHANGES: dict[str, Json] = {
     "Manager.email": {"default": ""},
     "Manager.language": {"default": ""},
     "Manager.phone": {"default": ""},
+    "MessageChannel.last_error": {"default": ""},
+    "MessageChannel.status": {"default": ""},
     # The server leaves this out unless `credit_unused` was asked for.
     "CommitResult.credited": {"default": "0", "nullable": False},
     # Secrets stay out of `repr`, and so out of logs.

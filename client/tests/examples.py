@@ -117,6 +117,8 @@ WRITES = {
     "message_channels.create": ("email", "smtp://mail.example.com?from=billing@example.com"),
     "message_channels.test": (1, "owner@example.com"),
     "message_channels.update": (1,),
+    "messages.resend": (1,),
+    "messages.resend_failed": (),
     "message_texts.reword": ("1", "Your plan has ended."),
     "payment_methods.create": ("Bank",),
     "payment_methods.update": (1,),

@@ -10,11 +10,12 @@ from django.utils.translation import gettext_lazy as _
 
 from core.errors import Invalid
 from notices import services
-from notices.gateways import HOSTED, KANNEL_EXAMPLE
+from notices.channel_status import ChannelStatus, channel_status
+from notices.gateways import GATEWAYS
 from notices.mail import MAIL_EXAMPLE
 from notices.models import MAX_URL_LENGTH, ChannelKind, MessageChannel
 from notices.previews import TextPreview, preview, previews
-from notices.queries import channels_in_use
+from notices.queries import channels_in_use, newest_wording
 from notices.texts import TEMPLATES
 from tenants.models import Language
 from tenants.roles import Action
@@ -56,17 +57,15 @@ class MessageSetup(AboutMessages):
         return [self._channels(), self._quiet_hours(), self._texts()]
 
     def _channels(self) -> str:
-        in_use = channels_in_use(self.actor.tenant).values()
-
         def status(channel: MessageChannel) -> str:
-            if not channel.enabled:
-                return ui.badge(_("Disabled"))
-            if channel not in in_use:
-                return ui.two_lines(ui.badge(_("Not in use")), _("A newer one is enabled."))
-            if since := channel.failing_since:
-                failing = ui.badge(_("Failing"), "bad")
-                return ui.two_lines(failing, _("since %s") % formats.when(since))
-            return ui.badge(_("In use"), "good")
+            status = channel_status(channel)
+            if status == ChannelStatus.FAILING and channel.failing_since:
+                since = _("since %s") % formats.when(channel.failing_since)
+                why = ui.join([since, channel.last_error and _(channel.last_error)], ": ")
+                return ui.two_lines(ui.badge(status.label, "bad"), why)
+            if status == ChannelStatus.NOT_IN_USE:
+                return ui.two_lines(ui.badge(status.label), _("A newer one is enabled."))
+            return ui.badge(status.label, "good" if status == ChannelStatus.IN_USE else "neutral")
 
         def buttons(channel: MessageChannel) -> str:
             names = ("message_channel_test", "message_channel_edit")
@@ -124,10 +123,11 @@ class ChannelFormPage(AboutMessages, FormPage):
     form_class = ChannelForm
 
     def parts(self) -> Sequence[ui.Text]:
-        examples = {gateway.name: gateway.example for gateway in HOSTED.values()}
-        examples |= {"Kannel": KANNEL_EXAMPLE, str(_("Email")): MAIL_EXAMPLE}
+        examples = {gateway.title: gateway.example for gateway in GATEWAYS.values()}
+        examples |= {str(_("Email")): MAIL_EXAMPLE}
         forms_of_url = ui.facts(*((name, ui.code(text)) for name, text in examples.items()))
-        return [ui.card(_("How the URL is written"), forms_of_url)]
+        sender = _("The sender is a number, or a name that the gateway has registered for you.")
+        return [ui.card(_("How the URL is written"), forms_of_url, ui.paragraph(sender))]
 
 
 @page("message-setup/channels/add/", "message_channel_add")
@@ -170,6 +170,16 @@ class EditChannel(AboutChannel, ChannelFormPage, EditPage):
 
 class TestForm(forms.Form):
     to = forms.CharField(max_length=254)
+    template = forms.ChoiceField(
+        label=_("Text"),
+        required=False,
+        choices=[
+            ("", _("Test message")),
+            *((name, text.title) for name, text in TEMPLATES.items()),
+        ],
+        help_text=_("It is sent in your wording, with the example's names and figures."),
+    )
+    language = forms.ChoiceField(label=_("Language"), required=False, choices=Language)
 
 
 @page("message-setup/channels/<int:channel_id>/test/", "message_channel_test")
@@ -178,6 +188,13 @@ class TestChannel(AboutChannel, FormPage):
     icon = "send"
     form_class = TestForm
 
+    def initial(self) -> dict[str, Any]:
+        """The text that the link names, or else the newest one that was reworded."""
+        template, wording = self.request.GET.get("template"), newest_wording(self.actor.tenant)
+        if wording and not template:
+            return {"template": wording.template, "language": wording.language}
+        return {"template": template, "language": self.language}
+
     def prepare(self, form: forms.BaseForm) -> None:
         is_sms, me = self.channel.kind == ChannelKind.SMS, self.actor.manager
         form.fields["to"].label = _("Phone") if is_sms else _("Email")
@@ -185,7 +202,7 @@ class TestChannel(AboutChannel, FormPage):
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         if error := services.send_test_message(self.actor, self.channel.id, **data):
-            raise Invalid(f"{_('The test failed.')} {error}")
+            raise Invalid(" ".join(map(str, (_("The test failed."), _(error)))))
         return self.done(_("It was accepted. Check that it arrives."), url("message_setup"))
 
 
@@ -240,6 +257,12 @@ class Reword(AboutMessages, EditPage):
 
     def get_intro(self) -> ui.Text:
         return Language(self.language).label
+
+    def buttons(self) -> Sequence[ui.Text]:
+        text = {"template": self.in_use.name, "language": self.language}
+        channels = channels_in_use(self.actor.tenant)
+        channel = channels.get(ChannelKind.SMS) or channels.get(ChannelKind.EMAIL)
+        return [self.button("message_channel_test", channel.id, **text)] if channel else []
 
     def initial(self) -> dict[str, Any]:
         return {"text": self.in_use.text}

@@ -1,20 +1,25 @@
 """What has been sent to subscribers and owners, and how it went."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
+from django.http import HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 
-from notices.models import Message, MessageChannel, MessageEvent, MessageStatus
+from notices.models import Message, MessageEvent, MessageStatus
 from notices.previews import WILL_BE_DROPPED, with_display_texts
-from notices.queries import listed_messages
+from notices.queries import channels_in_use, listed_messages
+from notices.resending import can_resend, recently_failed, resend_failed_messages, resend_message
 from tenants.roles import Action
 from wallets.pages import naming
 from wallets.pages.subjects import AboutSubscriber
 from web.pages import formats, ui
-from web.pages.base import Page, url
+from web.pages.base import Page, row_in_url, url
 from web.pages.filters import ChoiceFilter, FilterSet, IntegerFilter
+from web.pages.form_page import FormPage
 from web.pages.list_page import ListPage
 from web.pages.paging import NEWEST_FIRST
 from web.pages.registry import Menu, Place, Section, page, panel
@@ -28,15 +33,23 @@ TONES: dict[str, ui.Tone] = {
 }
 
 
-def _status(message: Message) -> str:
+def _status(page: Page, message: Message) -> str:
     badge = ui.badge(message.get_status_display(), TONES.get(message.status, "info"))
     will_go = message.status == MessageStatus.PENDING and message.last_error != WILL_BE_DROPPED
     next_try = will_go and message.due_at
     when = _("Goes at %s.") % formats.when(next_try) if next_try else ""
-    return ui.two_lines(badge, ui.join([message.last_error and _(message.last_error), when]))
+    may_resend = can_resend(message) and ResendMessage.allows(page.actor)
+    again = ui.link(ResendMessage.title, url("message_resend", message.id)) if may_resend else ""
+    return ui.two_lines(badge, ui.join([message.last_error and _(message.last_error), when, again]))
 
 
-def _columns() -> list[ui.Column]:
+def _recipient(page: Page, message: Message) -> str:
+    if message.subscriber:
+        return naming.subscriber_link(page.actor, message.subscriber)
+    return message.manager.username if message.manager else page.actor.tenant.name
+
+
+def _columns(page: Page) -> list[ui.Column]:
     return [
         ui.Column(
             _("Message"),
@@ -45,7 +58,7 @@ def _columns() -> list[ui.Column]:
             sort=NEWEST_FIRST,
         ),
         ui.Column(_("Text"), lambda row: ui.isolated(row.text)),
-        ui.Column(_("Status"), _status),
+        ui.Column(_("Status"), partial(_status, page)),
     ]
 
 
@@ -70,6 +83,10 @@ class Messages(ListPage):
     other_buttons = ["message_setup"]
     intro = _("Receipts and reminders, by SMS or email.")
 
+    def buttons(self) -> Sequence[ui.Text]:
+        has_failures = recently_failed(self.actor.tenant).exists()
+        return [*super().buttons(), self.button("messages_resend") if has_failures else ""]
+
     def rows(self) -> QuerySet[Message]:
         return listed_messages(self.actor).select_related("subscriber", "manager")
 
@@ -77,14 +94,60 @@ class Messages(ListPage):
         with_display_texts(self.actor.tenant, rows)
 
     def columns(self) -> Sequence[ui.Column]:
-        def recipient(row: Message) -> str:
-            if row.subscriber:
-                return naming.subscriber_link(self.actor, row.subscriber)
-            return row.manager.username if row.manager else self.actor.tenant.name
-
         address = ui.Column(_("Address"), lambda row: ui.left_to_right(row.recipient))
-        event, *rest = _columns()
-        return [event, ui.Column(_("Recipient"), recipient, below=[address]), *rest]
+        event, *rest = _columns(self)
+        return [event, ui.Column(_("Recipient"), partial(_recipient, self), below=[address]), *rest]
+
+
+class AboutSentMessages(FormPage):
+    icon = "send"
+    submit = _("Send again")
+
+    def subject_link(self) -> ui.Link:
+        return ui.Link(Messages.title, url("messages"))
+
+
+@page("messages/<int:message_id>/resend/", "message_resend")
+class ResendMessage(AboutSentMessages):
+    title = _("Send again")
+    action = Action.EDIT_SUBSCRIBERS
+    message = row_in_url(Message, "message_id")
+
+    def check_subject(self) -> None:
+        Message.find(self.actor, self.kwargs["message_id"])
+
+    def parts(self) -> Sequence[ui.Text]:
+        (message,) = with_display_texts(self.actor.tenant, [self.message])
+        figures = ui.facts(
+            (_("Recipient"), _recipient(self, message)),
+            (_("Text"), ui.isolated(message.text)),
+            (_("Status"), message.get_status_display()),
+        )
+        twice = _("It may have arrived already, so they may get it twice.")
+        return [
+            message.status == MessageStatus.UNKNOWN and ui.notice(twice, tone="warn"),
+            ui.card("", figures, ui.paragraph(_("It goes with today's figures and address."))),
+        ]
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        resend_message(self.actor, self.message.id)
+        return self.done(_("It is waiting to be sent."), url("messages"))
+
+
+@page("messages/resend/", "messages_resend")
+class ResendFailedMessages(AboutSentMessages):
+    title = _("Send the failed again")
+    action = Action.MANAGE
+
+    def parts(self) -> Sequence[ui.Text]:
+        count = recently_failed(self.actor.tenant).count()
+        said = _("None of them arrived. Each goes with today's figures, if it is still true.")
+        figures = ui.facts((_("Failed in the last 7 days"), count))
+        return [ui.card("", figures, ui.paragraph(said))]
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        count = resend_failed_messages(self.actor)
+        return self.done(_("Messages waiting to be sent again: %d.") % count, url("messages"))
 
 
 @panel(Place.SUBSCRIBER, order=60)
@@ -92,13 +155,18 @@ def latest_messages(page: AboutSubscriber) -> str:
     theirs = listed_messages(page.actor).filter(subscriber=page.subscriber).order_by("-id")
     see_all = page.button("messages", label=_("See all"), subscriber=page.subscriber.id)
     latest = with_display_texts(page.actor.tenant, theirs[:RECENT_MESSAGES])
-    return ui.results(Messages.title, _columns(), latest, see_all)
+    return ui.results(Messages.title, _columns(page), latest, see_all)
 
 
 @panel(Place.HOME, order=64, action=Action.MANAGE)
 def failing_channels(home: Page) -> str:
-    failing = MessageChannel.visible_to(home.actor).filter(enabled=True).exclude(failing_since=None)
-    if not (channel := failing.order_by("id").last()):
-        return ""
-    said = _("Messages are not getting through to %s.") % channel.name
-    return ui.notice(said, ui.link(_("See why"), url("messages")), tone="warn")
+    return ui.join(
+        ui.notice(
+            _("Messages are not getting through to %s.") % channel.name,
+            channel.last_error and _(channel.last_error),
+            ui.link(_("See why"), url("message_setup")),
+            tone="warn",
+        )
+        for channel in channels_in_use(home.actor.tenant).values()
+        if channel.failing_since
+    )

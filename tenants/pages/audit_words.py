@@ -30,6 +30,8 @@ ACTIONS = {
     "manager.locked_out": _("Manager locked out"),
     "manager.signed_in": _("Manager signed in"),
     "manager.unlocked": _("Manager unlocked"),
+    "message.resent": _("Message sent again"),
+    "messages.resent": _("Failed messages sent again"),
     "message_channel.changed": _("Message channel changed"),
     "message_channel.created": _("Message channel created"),
     "message_channel.tested": _("Message channel tested"),

@@ -1,5 +1,6 @@
+from notices.models import Message
 from notices.services import add_channel
-from tests.support.scenes import OWNER, READERS, Scene, scene
+from tests.support.scenes import OWNER, READERS, SELLERS, Scene, scene
 
 # The guard refuses loopback here, so the test message connects to nothing.
 URL = "smtp://127.0.0.1:9?from=billing@isp.invalid"
@@ -40,6 +41,25 @@ def messages(world):
     subscriber = world.subscriber(5_00, of=world.reseller, email="a@isp.invalid")
     seen_by = READERS - {"gateway"}
     return Scene("messages", READERS, seen_by=seen_by, listed={"user_id": subscriber.id})
+
+
+def _failed_message(world):
+    _channel(world)
+    subscriber = world.subscriber(5_00, of=world.reseller, email="a@isp.invalid")
+    theirs = Message.unscoped.filter(subscriber=subscriber)
+    theirs.update(status="failed", due_at=None)
+    return theirs.get()
+
+
+@scene("POST", "messages/<id:message_id>/resend")
+def resend(world):
+    return Scene(f"messages/{_failed_message(world).id}/resend", SELLERS)
+
+
+@scene("POST", "messages/resend")
+def resend_failed(world):
+    _failed_message(world)
+    return Scene("messages/resend", OWNER, names_a_row=False)
 
 
 @scene("GET", "message-texts")

@@ -1,5 +1,6 @@
+from notices.models import Message
 from notices.services import add_channel, set_wording
-from tests.support.scenes import OWNER
+from tests.support.scenes import OWNER, SELLERS
 
 URL = "smtp://127.0.0.1:9?from=billing@isp.invalid"
 
@@ -9,8 +10,14 @@ def seed(stage):
     channel = add_channel(world.actor(), kind="email", url=URL)
     text = stage.shared_text() + " {username}"
     set_wording(world.actor(), template="payment_received", language="en", text=text)
-    world.subscriber(5_00, of=stage.reseller, username=stage.text("m"), email="a@isp.invalid")
-    stage.ids |= {"channel_id": channel.id}
+    told = world.subscriber(
+        5_00, of=stage.reseller, username=stage.text("m"), email="a@isp.invalid"
+    )
+    failed = Message.unscoped.filter(subscriber=told)
+    failed.update(status="failed", due_at=None)
+    stage.ids |= {"channel_id": channel.id, "message_id": failed.get().id}
+    stage.post("message_resend", {}, roles=SELLERS)
+    stage.post("messages_resend", {}, roles=OWNER)
     stage.post("message_channel_add", {"kind": "email", "url": URL}, roles=OWNER)
     stage.post("message_channel_test", {"to": "a@isp.invalid"}, roles=OWNER)
     stage.post("message_channel_edit", {}, roles=OWNER)

@@ -9,7 +9,7 @@ from aiosmtpd.controller import Controller
 from activations.tasks import renew_subscriptions
 from core import clock
 from faults.programs import free_port
-from notices.tasks import alert_owners, remind_subscribers
+from notices.tasks import alert_owners, release_held_messages, remind_subscribers
 from tests.support.api import ok
 from tests.webhooks.receivers import Receiver, answer
 
@@ -74,6 +74,7 @@ def work(courier, when=None):
             pass
         remind_subscribers()
         alert_owners()
+        release_held_messages()
         while courier.run_round():
             pass
 

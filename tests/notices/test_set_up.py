@@ -98,3 +98,14 @@ def test_no_standard_text_costs_more_than_it_must(world, language):
         assert [
             text.example for text in texts if text.sms_count > most or "{" in text.example
         ] == []
+
+
+def test_a_test_message_is_the_reworded_text(world, gateway):
+    channel_id, owner = gateway.serve(world)["id"], Operator(world.owner)
+    ok(reword(world, "expired", "Pole {name}, {plan} imeisha.", language="sw"))
+    page = owner.open("message_channel_test", channel_id)
+    assert b'value="expired" selected' in page.content
+    ok(world.api().post(f"message-channels/{channel_id}/test", to=PHONE))
+    assert gateway.texts == ["Pole Amina Hassan, Home 10 imeisha."]
+    owner.fill(page, to=PHONE, template="voucher", language="en")
+    assert "Your code for Home 10" in gateway.texts[1]

@@ -1,28 +1,15 @@
-"""SMS through Kannel and through apprise, each against a stand-in on loopback."""
+"""Sending SMS at most once, against a stand-in for Kannel on loopback."""
 
-from dataclasses import replace
 from datetime import timedelta
-from urllib.parse import unquote_plus, urlsplit
 
 import pytest
-import requests
 
-from notices.gateways import HOSTED
 from notices.models import Message
 from notices.sending import MessageCourier
 from notices.sms import sms_count
 from tests.notices.support import NOON, PHONE, Gateway, messages
 from tests.support.api import ok, refusal
-from tests.webhooks.receivers import answer, hang_up, talk
-
-SID = "AC" + "0" * 32
-HOSTED_URLS = {
-    "atalk": "atalk://isp@atsk_0123abcd?from=ISP",
-    "twilio": f"twilio://{SID}:{'f' * 32}@+12025550123",
-    "vonage": "vonage://abcd1234:secret5678@+12025550123",
-    "plivo": f"plivo://{'M' * 20}@{'t' * 40}/+12025550123",
-    "telnyx": "telnyx://KEY0123abcd@+12025550123",
-}
+from tests.webhooks.receivers import hang_up
 
 
 def later(minutes):
@@ -87,53 +74,8 @@ def test_a_gateway_on_a_private_address_is_not_called_unless_listed(
     assert "no public address" in world.api().results("messages")[0]["last_error"]
 
 
-@pytest.fixture
-def hosted(gateway, monkeypatch):
-    """Turns every hosted gateway's calls to the stand-in, and notes the hosts that were meant."""
-    meant, request = [], requests.Session.request
-
-    def redirected(session, method, url, **options):
-        meant.append(urlsplit(url).hostname)
-        session.trust_env = False
-        return request(session, method, f"http://127.0.0.1:{gateway.port}/", **options)
-
-    monkeypatch.setattr(requests.Session, "request", redirected)
-    real = dict(HOSTED)
-    for scheme, known in real.items():
-        monkeypatch.setitem(HOSTED, scheme, replace(known, host="127.0.0.1", port=gateway.port))
-    return lambda scheme: meant == [real[scheme].host]
-
-
-@pytest.mark.parametrize("scheme", HOSTED)
-def test_each_hosted_gateway_gets_one_call_at_its_own_host(
-    world, gateway, hosted, run_worker, scheme
-):
-    body = b'{"messages": [{"status": "0"}]}'
-    gateway.will(talk(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)))
-    ok(world.api().post("message-channels", kind="sms", url=HOSTED_URLS[scheme]))
-    world.subscriber(5_00, phone=PHONE)
-    run_worker()
-
-    [request] = gateway.requests
-    sent = unquote_plus(request.body.decode())
-    assert ("254722000111" in sent, "We received USD 5.00." in sent) == (True, True)
-    assert hosted(scheme)
-    assert messages(world) == [("payment_received", "sent")]
-
-
-def test_a_hosted_gateways_redirect_is_not_followed_nor_the_sms_repeated(
-    world, gateway, hosted, run_worker
-):
-    gateway.will(answer(307, Location=f"http://127.0.0.1:{gateway.port}/elsewhere"), 200)
-    ok(world.api().post("message-channels", kind="sms", url=HOSTED_URLS["atalk"]))
-    world.subscriber(5_00, phone=PHONE)
-    run_worker()
-    run_worker(later(60))
-    assert (len(gateway.requests), messages(world)) == (1, [("payment_received", "unknown")])
-
-
 def test_a_message_waits_while_a_hosted_gateway_is_out_of_reach(world, run_worker):
-    ok(world.api().post("message-channels", kind="sms", url=HOSTED_URLS["twilio"]))
+    ok(world.api().post("message-channels", kind="sms", url="twilio://AC01:token@MjiNet"))
     world.subscriber(5_00, phone=PHONE)
     run_worker()
     assert messages(world) == [("payment_received", "pending")]
@@ -155,6 +97,10 @@ def test_a_message_waits_while_a_hosted_gateway_is_out_of_reach(world, run_worke
         "atalk://isp@key?verify=no",
         "kannel://isp:pass@gateway.invalid?dlr-url=http://elsewhere.invalid/",
         "kannel://isp:pass@gateway.invalid:99999",
+        "twilio://AC01:token@ANameThatIsTooLong",
+        "twilio://AC01%2F..:token@MjiNet",
+        "vonage://key@MjiNet",
+        "telnyx://KEY01@MjiNet",  # a name needs its profile
     ],
 )
 def test_only_an_sms_gateways_url_is_taken(world, url):

@@ -277,7 +277,9 @@ class MessageChannel(Model):
     kind: str
     name: str
     enabled: bool
+    status: str = ""
     failing_since: datetime | None
+    last_error: str = ""
     created_at: datetime
 
 
@@ -490,6 +492,10 @@ class Report(Model):
     last_day: date_aliased
     currency: str
     seal: str | None
+
+
+class ResendResult(Model):
+    count: int
 
 
 class Resent(Model):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, TypedDict, Unpack
 
-from ..models import ChannelTrial, Message, MessageChannel, MessageText
+from ..models import ChannelTrial, Message, MessageChannel, MessageText, ResendResult
 from ..wire import without_none
 from .base import Collection, Paging, Resource
 
@@ -26,9 +26,12 @@ class MessageChannels(Collection[MessageChannel]):
     def update(self, id: int, **fields: Unpack[ChannelFields]) -> MessageChannel:
         return self._transport.write(MessageChannel, "PATCH", self._url(id), fields)
 
-    def test(self, id: int, to: str) -> ChannelTrial:
-        """Send a test message to a phone number or an email address, and say how it went."""
-        return self._transport.write(ChannelTrial, "POST", self._url(id, "test"), {"to": to})
+    def test(
+        self, id: int, to: str, *, template: str | None = None, language: str | None = None
+    ) -> ChannelTrial:
+        """Send a text's example to a phone number or an email address, and say how it went."""
+        fields = without_none(to=to, template=template, language=language)
+        return self._transport.write(ChannelTrial, "POST", self._url(id, "test"), fields)
 
 
 class Messages(Resource):
@@ -45,6 +48,14 @@ class Messages(Resource):
         return self._transport.pages(
             Message, self._path, user_id=user_id, event=event, status=status, **paging
         )
+
+    def resend(self, id: int) -> Message:
+        """Send again a message that failed, or whose outcome is unknown."""
+        return self._transport.write(Message, "POST", self._url(id, "resend"), {})
+
+    def resend_failed(self) -> ResendResult:
+        """Send again every message of the last 7 days that failed, if it is still true."""
+        return self._transport.write(ResendResult, "POST", f"{self._path}/resend", {})
 
 
 class MessageTexts(Resource):
