@@ -51,6 +51,6 @@ def import_plans(tenant: Tenant, rows: Sequence[ImportedPlan]) -> None:
         subscription = Subscription(tenant_id=tenant.id, subscriber_id=activation.subscriber_id)
         subscription.follow(activation)
         if plans[activation.plan_id].is_regular:
-            subscription.renewal_plan_id = activation.plan_id
+            subscription.choose_renewal_plan(plans[activation.plan_id])
         subscriptions.append(subscription)
     insert_new(subscriptions)

@@ -7,9 +7,10 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from activations import above
 from activations.carrying import NOTHING_CARRIED, CarryOver, carry_over
 from activations.credits import Credit
-from activations.models import Plan, Subscription
+from activations.models import Plan, Service, Subscription
 from activations.periods import Run, Span
 from core import clock
 from core.errors import NotAllowedNow
@@ -39,6 +40,7 @@ class Order:
     expected_expires_at: datetime | Unchecked | None = UNCHECKED
     credit_unused: bool = False
     expected_credit: int | None = None
+    may_change_service: bool = True  # false for what the system buys at a subscriber's word
 
     def meaning(self) -> dict[str, Any]:
         return {
@@ -138,6 +140,17 @@ def _added_to(
 
 def _sum(held: int | None, added: int | None) -> int | None:
     return None if added is None else (held or 0) + added
+
+
+def changes_service(offer: Offer) -> bool:
+    """Whether it replaces a running plan with one that their kind of connection cannot use."""
+    current = offer.subscription
+    if not offer.replaces or offer.plan.service == Service.ANY or current.plan is None:
+        return False
+    service = current.plan.service
+    if service == Service.ANY:
+        service = above.radius.latest_service(current.tenant_id, current.subscriber_id)
+    return service not in ("", offer.plan.service)
 
 
 def check_limits(expires_at: datetime, *allowances: int | None) -> None:

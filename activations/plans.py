@@ -6,8 +6,10 @@ from typing import Any, TypedDict, Unpack
 
 from django.utils.translation import gettext as _
 
-from activations import above
+from activations import above, signals
 from activations.models import Plan, Seller, Unit
+from activations.prices import OLD_PRICE_LASTS
+from core import clock
 from core.db import write_transaction
 from core.errors import Forbidden, Invalid, NotAllowedNow
 from core.sql import rows_where_in
@@ -60,7 +62,18 @@ def add_plan(actor: Actor, **details: Unpack[PlanDetails]) -> Plan:
     return plan
 
 
-def edit_plan(actor: Actor, plan_id: int, **details: Unpack[PlanDetails]) -> Plan:
+def edit_plan(
+    actor: Actor,
+    plan_id: int,
+    *,
+    price_now: bool = False,
+    tell_subscribers: bool = False,
+    **details: Unpack[PlanDetails],
+) -> Plan:
+    """After a rise, those who renew the plan keep the old price a while, unless `price_now`.
+
+    With `tell_subscribers`, they are sent a message about a rise or a retirement.
+    """
     actor.require(Action.MANAGE)
     with write_transaction():
         plan = Plan.find(actor, plan_id, lock=True)
@@ -73,9 +86,32 @@ def edit_plan(actor: Actor, plan_id: int, **details: Unpack[PlanDetails]) -> Pla
                 ),
                 "plan_in_use",
             )
+        _hold_old_prices(plan, before.price, price_now=price_now)
+        if plan.old_price_until != before.old_price_until:
+            changed["old_price_until"] = plan.old_price_until
         if changed:
             _save(actor, before, plan, changed, "plan.changed")
+        if tell_subscribers:
+            _announce_change(before, plan)
     return plan
+
+
+def _hold_old_prices(plan: Plan, old_price: int, *, price_now: bool) -> None:
+    """A price of zero is not held, since any number of periods could be bought at it."""
+    if price_now:
+        plan.price_rises = [[price, None] for price, _until in plan.price_rises]
+        plan.old_price_until = None
+    elif 0 < old_price < plan.price:
+        plan.old_price_until = clock.now() + OLD_PRICE_LASTS
+        plan.price_rises = [*plan.price_rises, [old_price, plan.old_price_until.isoformat()]]
+
+
+def _announce_change(before: Plan, plan: Plan) -> None:
+    if plan.retired and not before.retired:
+        signals.retirement_announced.send(Plan, plan=plan)
+    elif plan.price > before.price and not plan.retired:
+        starts_at = (before.price and plan.old_price_until) or clock.now()
+        signals.price_rise_announced.send(Plan, plan=plan, starts_at=starts_at)
 
 
 def _save(actor: Actor, before: Plan, plan: Plan, changed: dict[str, Any], action: str) -> None:

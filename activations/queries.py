@@ -1,26 +1,26 @@
 """Reads subscriptions: what a subscriber has, what they could buy, and who is expiring."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
-from datetime import timedelta
-from enum import Enum, auto
+from dataclasses import replace
+from datetime import datetime, timedelta
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from activations.credits import unused_credits
 from activations.models import Activation, Plan, Subscription
 from activations.models.sales import RENEWAL_KEY_PREFIX
 from activations.offers import Offer, make_offer
+from activations.outlook import due_renewals
+from activations.prices import paying_unit, price_to, round_up
 from core import clock
 from core.rows import new_row
 from core.sql import compiled
 from tenants.actors import Actor
 from tenants.models import Tenant
+from wallets.debts import written_off
 from wallets.models import Line, Subscriber
 
-# How long before the expiry a renewal is bought. It is well under the shortest renewal plan, or a
-# renewal would be due again at once.
-LEAD = timedelta(minutes=5)
+TIME_TO_PAY = timedelta(minutes=15)  # a quote asks for enough to buy the plan this much later
 JUST_RENEWED = timedelta(minutes=10)
 USUAL_EXPIRING_DAYS = 7
 
@@ -35,19 +35,37 @@ def subscription_of(actor: Actor, subscriber_id: int) -> Subscription:
 
 def subscriptions_of(tenant: Tenant, subscriber_ids: Collection[int]) -> dict[int, Subscription]:
     """`subscription_of` for each of several subscribers, by their id."""
-    stored = {row.subscriber_id: row for row in _stored_subscriptions(tenant, subscriber_ids)}
+    return _by_subscriber(tenant, _subscribers(tenant, subscriber_ids))
+
+
+def subscriptions_with_plans(
+    tenant: Tenant, subscriber_ids: Collection[int]
+) -> dict[int, Subscription]:
+    """The same, with their wallets and plans. Each subscriber says whether it `has_password`."""
+    return _by_subscriber(tenant, _subscribers_with_plans(tenant, subscriber_ids))
+
+
+def _by_subscriber(tenant: Tenant, subscribers: Iterable[Subscriber]) -> dict[int, Subscription]:
     return {
-        whose: stored.get(whose) or new_row(Subscription, tenant=tenant, subscriber_id=whose)
-        for whose in subscriber_ids
+        subscriber.id: getattr(subscriber, "subscription", None)
+        or new_row(Subscription, tenant=tenant, subscriber=subscriber)
+        for subscriber in subscribers
     }
 
 
+# `@compiled` runs the query that a function builds, so its callers get a list.
 @compiled
-def _stored_subscriptions(
-    tenant: Tenant, subscriber_ids: Collection[int]
-) -> QuerySet[Subscription]:
-    theirs = Subscription.of(tenant).filter(subscriber_id__in=subscriber_ids)
-    return theirs.select_related("activation")
+def _subscribers(tenant: Tenant, ids: Collection[int]) -> QuerySet[Subscriber]:
+    theirs = Subscriber.of(tenant).filter(id__in=ids).defer("password")
+    return theirs.select_related("subscription__activation")
+
+
+@compiled
+def _subscribers_with_plans(tenant: Tenant, ids: Collection[int]) -> QuerySet[Subscriber]:
+    theirs = Subscriber.of(tenant).filter(id__in=ids).defer("password")
+    return theirs.annotate(has_password=~Q(password="")).select_related(
+        "wallet", "subscription__activation", "subscription__plan", "subscription__renewal_plan"
+    )
 
 
 def quote(actor: Actor, *, subscriber_id: int, plan_id: int) -> Offer:
@@ -57,11 +75,29 @@ def quote(actor: Actor, *, subscriber_id: int, plan_id: int) -> Offer:
 
 
 def quotes(actor: Actor, subscription: Subscription, plans: Iterable[Plan]) -> list[Offer]:
-    offers = [make_offer(actor.tenant, subscription, plan, plan.price) for plan in plans]
+    offers = [
+        make_offer(actor.tenant, subscription, plan, price_to(subscription, plan)) for plan in plans
+    ]
     if not any(offer.replaces for offer in offers):
         return offers
     credits = unused_credits(subscription.after_takeover(), clock.now())
     return [replace(offer, credits=credits) if offer.replaces else offer for offer in offers]
+
+
+def to_pay_for(
+    tenant: Tenant, offer: Offer, at: datetime | None = None, *, with_credit: bool = True
+) -> int:
+    """What must come in for the wallet to buy a quoted plan at any time until `at`.
+
+    That is its price, less the balance and the credit as it will then stand. By default, `at` is
+    `TIME_TO_PAY` from now.
+    """
+    wallet, credit = offer.subscription.subscriber.wallet, 0
+    if offer.credits and with_credit:
+        credits = unused_credits(offer.subscription, at or clock.now() + TIME_TO_PAY)
+        # A debt that was written off is repaid from a credit first.
+        credit = max(sum(part.amount for part in credits) - written_off(wallet.id), 0)
+    return round_up(max(offer.price - wallet.balance - credit, 0), paying_unit(tenant))
 
 
 def unused_credit(subscription: Subscription) -> int:
@@ -79,68 +115,6 @@ def expiring(actor: Actor, days: int = USUAL_EXPIRING_DAYS) -> QuerySet[Subscrip
         subscriber__enabled=True,
         subscriber__walk_in=False,
     )
-
-
-class RenewalWait(Enum):
-    """What stands between a subscription and its next automatic renewal."""
-
-    SWITCHED_OFF = auto()
-    NO_PLAN = auto()
-    DISABLED = auto()
-    RETIRED = auto()
-    MONEY = auto()
-    EXPIRY = auto()
-    NOTHING = auto()
-
-
-@dataclass(frozen=True, slots=True)
-class RenewalOutlook:
-    wait: RenewalWait
-    plan: Plan | None
-    short: int = 0  # what the wallet lacks
-
-    @property
-    def is_covered(self) -> bool:
-        return self.wait in (RenewalWait.EXPIRY, RenewalWait.NOTHING)
-
-
-def renewal_outlook(subscription: Subscription) -> RenewalOutlook:
-    """`can_auto_renew` and `due_renewals`, for one subscription and with the reason."""
-    subscriber, plan = subscription.subscriber, subscription.renewal_plan
-    if not subscription.auto_renew:
-        return RenewalOutlook(RenewalWait.SWITCHED_OFF, plan)
-    if plan is None:
-        return RenewalOutlook(RenewalWait.NO_PLAN, plan)
-    if not subscriber.enabled:
-        return RenewalOutlook(RenewalWait.DISABLED, plan)
-    if plan.retired:
-        return RenewalOutlook(RenewalWait.RETIRED, plan)
-    if (short := plan.price - subscriber.wallet.balance) > 0:
-        return RenewalOutlook(RenewalWait.MONEY, plan, short)
-    return RenewalOutlook(
-        RenewalWait.NOTHING if is_ending(subscription) else RenewalWait.EXPIRY, plan
-    )
-
-
-def is_ending(subscription: Subscription) -> bool:
-    """Whether it has ended, or ends so soon that its renewal is due."""
-    return not subscription.has_time_left(clock.now() + LEAD)
-
-
-def can_auto_renew() -> Q:
-    """The subscriptions whose next period automatic renewal can buy, as things stand."""
-    return Q(
-        auto_renew=True,
-        renewal_plan__retired=False,
-        subscriber__enabled=True,
-        subscriber__wallet__balance__gte=F("renewal_plan__price"),
-    )
-
-
-def due_renewals() -> QuerySet[Subscription]:
-    """Every tenant's subscriptions that are ending or have ended, and can be renewed now."""
-    ending = Q(expires_at__lte=clock.now() + LEAD) | Q(expires_at=None)
-    return Subscription.unscoped.filter(can_auto_renew(), ending, tenant__paused=False)
 
 
 def recent_renewal(subscription: Subscription) -> Activation | None:
@@ -164,9 +138,8 @@ def renewal_after(deposit: Line) -> Activation | None:
     ).first()
 
 
-def renewal_coming_after(deposit: Line) -> Plan | None:
-    """The plan that the worker is about to buy with a deposit that has just been made."""
+def renewal_coming_after(deposit: Line) -> Subscription | None:
+    """The subscription that the worker is about to renew with a deposit that has just been made."""
     if clock.now() - deposit.created_at >= JUST_RENEWED:
         return None
-    due = due_renewals().filter(subscriber_id=deposit.subscriber_id or 0).first()
-    return due.renewal_plan if due else None
+    return due_renewals().filter(subscriber_id=deposit.subscriber_id or 0).first()

@@ -94,6 +94,8 @@ def _stop_renewal(actor: Actor, subscription: Subscription, refunded: Activation
     """Otherwise the worker, or the next payment, would buy back what was just refunded."""
     if subscription.renewal_plan_id == refunded.plan_id:
         subscription.renewal_plan_id = refunded.previous_renewal_plan_id
+        subscription.rises_before = refunded.previous_rises_before
+    subscription.cancel_waiting_purchase()
     if subscription.auto_renew:
         subscription.auto_renew, subscription.renewal_hold = False, RenewalHold.SWITCHED_OFF
         audit.record(actor, "subscription.changed", refunded.subscriber, auto_renew=False)

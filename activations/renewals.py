@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Collection, Iterable
 from copy import copy
-from datetime import datetime
 from typing import Any, TypedDict, Unpack
 
 from django.db.models import Max, QuerySet
@@ -12,13 +11,15 @@ from django.utils.translation import gettext as _
 from activations.models import Activation, PayWith, Plan, RenewalHold, Subscription
 from activations.models.sales import RENEWAL_KEY_PREFIX
 from activations.offers import Offer, Order, check_offer, make_offer
+from activations.outlook import due_renewals, is_ending
 from activations.plans import plan_on_sale, require_seller
-from activations.queries import can_auto_renew, due_renewals, is_ending, subscription_of
+from activations.prices import price_to
+from activations.queries import subscription_of
 from activations.selling import PaidOffer, record_sales
 from core import clock, observe
 from core.db import run_in_transaction, write_transaction
 from core.errors import NotAllowedNow
-from core.rows import insert_new, new_row, update_rows
+from core.rows import update_rows
 from core.sql import compiled
 from tenants import audit
 from tenants.actors import Actor
@@ -46,20 +47,20 @@ def set_renewal(
     actor.require(Action.ACTIVATE)
     with write_transaction():
         lock_wallets(actor, subscribers=[subscriber_id])
-        subscriber = Subscriber.find(actor, subscriber_id)
-        subscription = subscription_of(actor, subscriber_id)
+        subscription = subscription_of(actor, Subscriber.find(actor, subscriber_id).id)
         before = copy(subscription)
         if (plan_id := choice.get("renewal_plan_id", before.renewal_plan_id)) is None:
-            subscription.renewal_plan = None
+            subscription.choose_renewal_plan(None)
         elif plan_id != before.renewal_plan_id:
-            subscription.renewal_plan = _renewable(plan_on_sale(actor, plan_id))
+            subscription.choose_renewal_plan(_renewable(plan_on_sale(actor, plan_id)))
         if "auto_renew" in choice:
             _set_auto_renew(actor, subscription, choice["auto_renew"])
-        if (plan := subscription.renewal_plan) and expected_price not in (None, plan.price):
+        plan = subscription.renewal_plan
+        if plan and expected_price not in (None, plan.price, price_to(subscription, plan)):
             message = _("The plan or its price has changed since you looked. Nothing was changed.")
             raise NotAllowedNow(message, "offer_changed")
         subscription.save()
-        audit.record_all(_audit_entries(actor, subscriber, before, subscription))
+        audit.record_all(audit_entries(actor, before, subscription))
     return subscription
 
 
@@ -67,11 +68,13 @@ def _set_auto_renew(actor: Actor, subscription: Subscription, on: bool) -> None:
     plan = subscription.renewal_plan
     if on and not subscription.auto_renew and plan and not plan.price:
         require_seller(actor, plan)  # only an owner may restart the renewal of a free plan
-    subscription.auto_renew = on
+    subscription.auto_renew, subscription.renews_once = on, False
     subscription.renewal_hold = "" if on else RenewalHold.SWITCHED_OFF
-    if on and subscription.renewal_plan_id is None and subscription.plan:
+    if not on:
+        subscription.cancel_waiting_purchase()
+    elif plan is None and subscription.plan:
         require_seller(actor, subscription.plan)
-        subscription.renewal_plan = _renewable(subscription.plan)
+        subscription.choose_renewal_plan(_renewable(subscription.plan))
 
 
 def _renewable(plan: Plan) -> Plan:
@@ -81,19 +84,19 @@ def _renewable(plan: Plan) -> Plan:
     return plan
 
 
-def _audit_entries(
-    actor: Actor, subscriber: Subscriber, before: Subscription, after: Subscription
-) -> list[AuditEntry]:
+def audit_entries(actor: Actor, before: Subscription, after: Subscription) -> list[AuditEntry]:
     """One unsaved entry, or none if nothing changed."""
     changed = []
     if (before.auto_renew, before.renewal_hold) != (after.auto_renew, after.renewal_hold):
         changed.append("auto_renew")
     if before.renewal_plan_id != after.renewal_plan_id:
         changed.append("renewal_plan")
+    if before.renews_once and not (after.renews_once or after.auto_renew):
+        changed.append("renews_once")
     if not changed:
         return []
     action = "subscription.changed"
-    return [audit.change_entry(actor, action, before, after, changed, subject=subscriber)]
+    return [audit.change_entry(actor, action, before, after, changed, subject=after.subscriber)]
 
 
 def renew(tenant: Tenant, subscriber_ids: Collection[int]) -> list[Activation]:
@@ -103,7 +106,9 @@ def renew(tenant: Tenant, subscriber_ids: Collection[int]) -> list[Activation]:
         # A cashier, a refund, the switch and another worker all take these locks first.
         locked = lock_wallets(Actor.system(tenant), subscribers=subscriber_ids)
         due = due_renewals().filter(tenant_id=tenant.id, subscriber_id__in=subscriber_ids)
-        return _buy_renewal_plans(locked, _with_plans(due))
+        rows = due.select_related("subscriber", "renewal_plan", "activation")
+        rows = rows.defer("subscriber__password")
+        return buy_next_periods(locked, [(s, s.renewal_plan) for s in rows if s.renewal_plan])
 
     renewals = run_in_transaction(if_still_due)
     effects = [(renewal.request_id, "effect") for renewal in renewals]
@@ -111,90 +116,26 @@ def renew(tenant: Tenant, subscriber_ids: Collection[int]) -> list[Activation]:
     return renewals
 
 
-def renew_after_payments(tenant: Tenant, subscriber_ids: list[int]) -> None:
-    """Renew subscribers whose locked wallets have just been credited with payments.
-
-    It switches renewal on, unless a person or a refund switched it off, and buys the renewal plan
-    for those who have nothing running, in the order given.
-    """
-    system = Actor.system(tenant)
-    # Someone who pays before their first plan has no row yet to hold the switch.
-    new = _without_subscription(tenant, subscriber_ids)
-    insert_new([new_row(Subscription, tenant=tenant, subscriber_id=whose) for (whose,) in new])
-    _switch_renewal_on(system, _not_renewing(tenant, subscriber_ids))
-    lapsed = _lapsed_who_can_afford_renewal(tenant, subscriber_ids, clock.now())
-    if lapsed:
-        places = {whose: place for place, whose in enumerate(subscriber_ids)}
-        lapsed.sort(key=lambda row: places[row.subscriber_id])
-        _buy_renewal_plans(
-            lock_wallets(system, subscribers=[row.subscriber_id for row in lapsed]), lapsed
-        )
+def cancel_waiting_purchase(tenant: Tenant, subscriber_id: int | None) -> None:
+    """Under the wallet's lock, when a payment is taken back out of it."""
+    theirs = Subscription.of(tenant).filter(subscriber_id=subscriber_id or 0)
+    theirs.update(renews_once=False, paid_price=None)
 
 
-# `@compiled` runs the query that a function builds, so its callers get a list.
-@compiled
-def _without_subscription(tenant: Tenant, ids: Collection[int]) -> QuerySet[Any, tuple[int]]:
-    theirs = Subscriber.of(tenant).filter(id__in=ids, subscription=None, walk_in=False)
-    return theirs.values_list("id")
-
-
-def _without_renewal_hold(
-    tenant: Tenant, subscriber_ids: Collection[int]
-) -> QuerySet[Subscription]:
-    return Subscription.of(tenant).filter(subscriber_id__in=subscriber_ids, renewal_hold="")
-
-
-@compiled
-def _not_renewing(tenant: Tenant, subscriber_ids: Collection[int]) -> QuerySet[Subscription]:
-    theirs = _without_renewal_hold(tenant, subscriber_ids).exclude(
-        auto_renew=True, renewal_plan__isnull=False
-    )
-    return theirs.select_related("subscriber", "plan").defer("subscriber__password")
-
-
-@compiled
-def _lapsed_who_can_afford_renewal(
-    tenant: Tenant, subscriber_ids: Collection[int], now: datetime
-) -> QuerySet[Subscription]:
-    """Those with no running plan: it has expired or is used up, or they never had one."""
-    # Someone whose next plan is about to take over has paid for it already.
-    covered = _without_renewal_hold(tenant, subscriber_ids).filter(
-        can_auto_renew(), takeover_at=None
-    )
-    return _with_plans(covered.exclude(Subscription.running_at(now)))
-
-
-def _switch_renewal_on(system: Actor, subscriptions: list[Subscription]) -> None:
-    entries = []
-    for after in subscriptions:
-        before = copy(after)
-        after.auto_renew, latest = True, after.plan
-        # Only an owner may choose a free plan as the renewal plan, so a payment never does.
-        if after.renewal_plan_id is None and latest and latest.price and latest.is_renewable:
-            after.renewal_plan = latest
-        entries += _audit_entries(system, after.subscriber, before, after)
-    if entries:
-        update_rows(subscriptions, "auto_renew", "renewal_plan_id")
-        audit.record_all(entries)
-
-
-def _with_plans(subscriptions: QuerySet[Subscription]) -> QuerySet[Subscription]:
-    return subscriptions.select_related("renewal_plan", "activation")
-
-
-def _buy_renewal_plans(
-    locked: LockedWallets, subscriptions: Iterable[Subscription]
+def buy_next_periods(
+    locked: LockedWallets, buying: Iterable[tuple[Subscription, Plan]]
 ) -> list[Activation]:
     """There is no `at_most_once` here: the caller locked the wallets, then checked who is due.
 
     The unique constraint on each renewal's key stands behind that.
     """
-    system = locked.actor
-    offers = {
-        subscription.subscriber_id: offer
-        for subscription in subscriptions
-        if (offer := _renewal_offer(system.tenant, subscription))
-    }
+    system, offers = locked.actor, {}
+    for subscription, plan in buying:
+        whose, offer = subscription.subscriber_id, _renewal_offer(system.tenant, subscription, plan)
+        if reason := _refusal(offer):
+            logger.warning("Subscriber %d was not renewed: %s", whose, reason)
+        elif offer.price <= locked.subscribers[whose].balance:  # a plan has no lock on its price
+            offers[whose] = offer
     if not offers:
         return []
     sales = []
@@ -212,19 +153,22 @@ def _buy_renewal_plans(
     return record_sales(system.tenant, sales)
 
 
-def _renewal_offer(tenant: Tenant, subscription: Subscription) -> Offer | None:
-    """None if buying would give up paid time, or pass a limit."""
-    plan = subscription.renewal_plan
-    assert plan
-    offer = make_offer(tenant, subscription, plan, plan.price, at_expiry=is_ending(subscription))
+def renewal_refusal(tenant: Tenant, subscription: Subscription, plan: Plan) -> str:
+    """The code of why buying now would give up paid time or pass a limit, or "" if it would not."""
+    return _refusal(_renewal_offer(tenant, subscription, plan))
+
+
+def _renewal_offer(tenant: Tenant, subscription: Subscription, plan: Plan) -> Offer:
+    price = price_to(subscription, plan)
+    return make_offer(tenant, subscription, plan, price, at_expiry=is_ending(subscription))
+
+
+def _refusal(offer: Offer) -> str:
     try:
-        check_offer(Order(subscription.subscriber_id, plan.id), offer)
+        check_offer(Order(offer.subscription.subscriber_id, offer.plan.id), offer)
     except NotAllowedNow as error:
-        logger.warning(
-            "Subscriber %d was not renewed: %s", subscription.subscriber_id, error.reason
-        )
-        return None
-    return offer
+        return error.reason
+    return ""
 
 
 def _renewal_keys(subscriber_ids: Collection[int]) -> dict[int, str]:

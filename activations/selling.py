@@ -11,8 +11,9 @@ from activations.carrying import record_repayments
 from activations.credits import unused_credits
 from activations.events import ACTIVATION_CREATED
 from activations.models import Activation, PayWith, Plan, RenewalHold, Subscription
-from activations.offers import Offer, Order, check_offer, make_offer
+from activations.offers import Offer, Order, changes_service, check_offer, make_offer
 from activations.pauses import end_pauses
+from activations.prices import price_to
 from activations.queries import subscription_of
 from activations.results import activation_result
 from core import clock
@@ -41,18 +42,26 @@ class PaidOffer:
     pay_with: PayWith
     line: Line | None
     credit_line: Line | None = None
-    leaves_renewal_alone: bool = False
 
 
 def accept_offer(
-    actor: Actor, order: Order, plan: Plan, price: int, subscription: Subscription | None = None
+    actor: Actor,
+    order: Order,
+    plan: Plan,
+    price: int | None = None,
+    subscription: Subscription | None = None,
 ) -> Offer:
     """The terms of `order`, if they are still as the buyer agreed.
 
-    A caller who has read the subscription under its wallet's lock may pass it, to save a query.
+    With no `price`, it is the plan's price to the subscriber. A caller who has read the
+    subscription under its wallet's lock may pass it, to save a query.
     """
     subscription = subscription or subscription_of(actor, order.subscriber_id)
+    price = price_to(subscription, plan) if price is None else price
     offer = make_offer(actor.tenant, subscription, plan, price)
+    is_confirmed = order.replace_plan and order.may_change_service and not actor.subscriber_id
+    if not is_confirmed and changes_service(offer):
+        raise service_refusal(actor, order)
     check_offer(order, offer)
     if not (offer.replaces and order.credit_unused):
         return offer
@@ -66,6 +75,21 @@ def accept_offer(
     return offer
 
 
+def service_refusal(actor: Actor, order: Order) -> NotAllowedNow:
+    """A manager may confirm a change to another service, and a subscriber may not."""
+    if actor.subscriber_id or not order.may_change_service:
+        message = _(
+            "This plan is for another kind of connection, and would stop the one that you have. "
+            "Nothing was bought. Ask your provider to change it."
+        )
+        return NotAllowedNow(message, "wrong_service")
+    message = _(
+        "This plan is for another kind of connection, and would stop the one that they have. "
+        "Confirm that their plan is to be replaced. No money moved."
+    )
+    return NotAllowedNow(message, "plan_change_unconfirmed")
+
+
 def sell(
     actor: Actor,
     intent: Intent,
@@ -75,7 +99,6 @@ def sell(
     payer: Side,
     *,
     parent: Intent | None = None,
-    leaves_renewal_alone: bool = False,
 ) -> Activation:
     """Credit what is given up, charge `payer` and grant the plan.
 
@@ -92,7 +115,7 @@ def sell(
         offer.price,
         subscriber_id=wallet.subscriber_id,
     )
-    sale = PaidOffer(intent, wallet, offer, pay_with, line, credit_line, leaves_renewal_alone)
+    sale = PaidOffer(intent, wallet, offer, pay_with, line, credit_line)
     return record_sales(actor.tenant, [sale])[0]
 
 
@@ -139,6 +162,7 @@ def _draft_activation(sale: PaidOffer) -> Activation:
         previous_id=before.activation_id,
         previous_extension_id=before.extension_id,
         previous_renewal_plan_id=before.renewal_plan_id,
+        previous_rises_before=before.rises_before,
         used_bytes_before=before.used_bytes,
         used_seconds_before=before.used_seconds,
         extends=offer.extends,
@@ -154,6 +178,11 @@ def _draft_activation(sale: PaidOffer) -> Activation:
 
 def _apply_to_subscription(sale: PaidOffer, activation: Activation) -> Subscription:
     offer, subscription = sale.offer, sale.offer.subscription
+    if _sets_renewal_plan(sale):
+        subscription.choose_renewal_plan(offer.plan)
+    subscription.cancel_waiting_purchase()
+    if subscription.renewal_hold == RenewalHold.REFUNDED:
+        subscription.renewal_hold = ""
     if offer.takeover_at:
         subscription.activation, subscription.extension = activation, None
         subscription.expires_at, subscription.takeover_at = offer.expires_at, offer.takeover_at
@@ -163,19 +192,15 @@ def _apply_to_subscription(sale: PaidOffer, activation: Activation) -> Subscript
         else:
             subscription.start_counting_afresh()
         subscription.follow(activation)
-    if _sets_renewal_plan(sale):
-        subscription.renewal_plan = offer.plan
-    if subscription.renewal_hold == RenewalHold.REFUNDED and not sale.leaves_renewal_alone:
-        subscription.renewal_hold = ""
     return subscription
 
 
 def _sets_renewal_plan(sale: PaidOffer) -> bool:
-    if sale.leaves_renewal_alone or sale.line is None or not sale.offer.plan.is_regular:
-        return False
-    # A plan given as goodwill is a gift, and must not take the place of the one that they pay for.
-    is_gift = sale.line.source_account == Account.GOODWILL
-    return not (is_gift and sale.offer.subscription.renewal_plan_id)
+    """Neither a gift nor more of the running plan takes the place of the plan that they chose."""
+    offer, before = sale.offer, sale.offer.subscription
+    is_gift = sale.line is not None and sale.line.source_account == Account.GOODWILL
+    is_more = before.plan_id == offer.plan.id and before.has_time_left(offer.made_at)
+    return offer.plan.is_regular and not (before.renewal_plan_id and (is_gift or is_more))
 
 
 def _invoice_item(sale: PaidOffer, activation: Activation, line: Line) -> Item:

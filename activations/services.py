@@ -86,9 +86,7 @@ class ActivationRound(Round[ActivationCall, PaidOffer, Activation]):
         self.locked.actor = actor
         wallet = self.locked.subscriber(order.subscriber_id)
         plan = require_may_sell(actor, order.plan_id, self.plans)
-        offer = accept_offer(
-            actor, order, plan, plan.price, self.subscriptions[order.subscriber_id]
-        )
+        offer = accept_offer(actor, order, plan, None, self.subscriptions[order.subscriber_id])
         # A credit is posted at once, since it helps to pay. A refusal of the price takes it back.
         with transaction.atomic() if offer.credit else nullcontext():
             credit_line = post_unused_credit(intent, wallet, offer)
@@ -130,14 +128,13 @@ def buy_from_wallet(actor: Actor, intent: Intent, wallet: LockedWallet, order: O
     """For a checkout that was paid: buy its plan at the price that the checkout showed.
 
     It runs in the caller's transaction.
-    Who may sell the plan was checked when the checkout was made. Renewal stays as it is.
+    Who may sell the plan was checked when the checkout was made. The switch stays as it is.
     """
     plan = lock_unsold_plans(actor.tenant, [order.plan_id])[order.plan_id]
     require_on_sale(plan)
     fix_terms([plan])
-    price = plan.price if order.expected_price is None else order.expected_price
-    offer = accept_offer(actor, order, plan, price)
-    return sell(actor, intent, wallet, offer, PayWith.WALLET, wallet, leaves_renewal_alone=True)
+    offer = accept_offer(actor, order, plan, order.expected_price)
+    return sell(actor, intent, wallet, offer, PayWith.WALLET, wallet)
 
 
 def refund(

@@ -13,8 +13,8 @@ from django.db.models import QuerySet
 
 from activations.models import Outage, Subscription
 from activations.outages import extend_next
+from activations.outlook import LEAD, due_renewals
 from activations.pauses import record_ended_pauses
-from activations.queries import LEAD, due_renewals
 from activations.renewals import renew, take_over
 from core import clock
 from core.halving import run_halving_on_failure

@@ -7,7 +7,9 @@ from functools import partial
 from django.utils.translation import gettext as _
 
 from activations.models import RenewalHold, Status, Subscription
-from activations.queries import RenewalWait, renewal_after, renewal_coming_after, renewal_outlook
+from activations.outlook import RenewalWait, renewal_outlook
+from activations.prices import price_to
+from activations.queries import renewal_after, renewal_coming_after
 from core import clock
 from tenants.models import Tenant
 from tenants.wording import expiry_text, money_text
@@ -55,7 +57,7 @@ def renewal_text(
         if subscription.renewal_hold:
             return _("Automatic renewal is off.")
         return _("Automatic renewal is off. A payment through a provider switches it on.")
-    if outlook.plan is None:
+    if subscription.renewal_plan is None:
         return _("Automatic renewal is on, but has no plan to buy yet.")
     sentences = {
         RenewalWait.DISABLED: _("%(plan)s is not renewed while the account is disabled."),
@@ -68,11 +70,13 @@ def renewal_text(
         ),
         RenewalWait.NOTHING: _("%(plan)s is next. The wallet pays %(price)s in a moment."),
     }
-    return sentences[outlook.wait] % {
-        "plan": outlook.plan.name,
-        "price": money(outlook.plan.price),
+    once = _("Automatic renewal is off, but a payment has paid for one more period.")
+    coming = sentences[outlook.wait] % {
+        "plan": subscription.renewal_plan.name,
+        "price": money(outlook.price),
         "short": money(outlook.short),
     }
+    return f"{once} {coming}" if subscription.renews_once else coming
 
 
 def renewal_after_deposit(tenant: Tenant, line: Line) -> str:
@@ -85,11 +89,11 @@ def renewal_after_deposit(tenant: Tenant, line: Line) -> str:
             "expiry": expiry_text(renewal.expires_at, tenant.zone),
             "price": money_text(tenant.currency, renewal.amount),
         }
-    if plan := renewal_coming_after(line):
+    if (due := renewal_coming_after(line)) and (plan := due.renewal_plan):
         return _(
             "This deposit renews %(plan)s in a moment, for %(price)s. Do not sell it again."
         ) % {
             "plan": plan.name,
-            "price": money_text(tenant.currency, plan.price),
+            "price": money_text(tenant.currency, price_to(due, plan)),
         }
     return ""

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from activations.models import Activation, PayWith
 from activations.offers import Offer, Order
+from activations.paying import renew_after_payments
 from activations.plans import plan_on_sale
 from activations.selling import accept_offer, sell
 from activations.services import activation_conflict
@@ -117,7 +118,11 @@ class RedemptionRound(Round[RedemptionCall, DraftedRedemption, Redemption]):
 
     def store(self, drafts: Sequence[DraftedRedemption]) -> list[Redemption]:
         _mark_used([draft.card for draft in drafts])
-        return _store_redemptions(drafts)
+        redemptions = _store_redemptions(drafts)
+        # A balance card that the subscriber redeems is their way of paying.
+        paid = [draft.line for draft in drafts if draft.line and draft.actor.subscriber_id]
+        renew_after_payments(drafts[0].actor.tenant, paid)
+        return redemptions
 
 
 def _draft_redemption(
@@ -172,12 +177,12 @@ def activate_by_card(
             line = post_leg(leg, Kind.REDEEM, Account.CARDS_OUTSTANDING, wallet, price)
             _record_and_announce(actor.tenant, [SpentCard(leg, wallet, card, line)])
             plan = plan_on_sale(actor, order.plan_id)
-            payer, price = wallet, plan.price
+            payer = wallet
         elif plan.id != order.plan_id:
             raise NotAllowedNow(
                 _("This card is for another plan. It is unused."), "card_plan_mismatch"
             )
-        offer = accept_offer(actor, order, plan, price)
+        offer = accept_offer(actor, order, plan, price if card.batch.plan else None)
         activation = sell(actor, intent, wallet, offer, PayWith.CARD, payer)
         if card.batch.plan:
             _record_and_announce(

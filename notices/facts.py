@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Count, Exists, F, OuterRef, QuerySet, Sum
 
 from activations.models import Activation, Refund, Subscription
-from activations.queries import RenewalWait, renewal_outlook
+from activations.outlook import RenewalWait, renewal_outlook
 from cards.models import Card, State
 from core import clock
 from core.sql import compiled, rows_where_in

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import BigIntegerField, F, Q, QuerySet, Value
 
 from activations.models import Plan, Subscription
-from activations.queries import can_auto_renew
+from activations.outlook import can_auto_renew
 from core import clock
 from core.sql import compiled
 from notices.models import Message, MessageChannel, MessageEvent, MessageStatus, Wording

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from activations.models import Activation, PayWith
-from activations.queries import LEAD
+from activations.outlook import LEAD
 from core import clock
 from payments.providers.walk_ins import orders_from_before
 from tenants.models import Tenant

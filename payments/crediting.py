@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from activations.renewals import renew_after_payments
+from activations.paying import renew_after_payments
 from core.once import Intent
 from payments import above
 from payments.events import announce_entry
@@ -101,5 +101,5 @@ def buy_or_renew_after_payments(actor: Actor, credited: Sequence[Payment]) -> No
     if not payments:
         return
     spent = above.providers.buy_checkout_plans(actor, payments)
-    renewing = [p.subscriber_id for p in payments if p.subscriber_id and p.id not in spent]
+    renewing = [payment.line for payment in payments if payment.line and payment.id not in spent]
     renew_after_payments(actor.tenant, renewing)

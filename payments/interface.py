@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
+from activations.renewals import cancel_waiting_purchase
 from core.once import Intent
 from core.sql import compiled
 from payments.crediting import confirm_if_deposited, mark_assigned, save_with_entry
@@ -78,6 +79,7 @@ def move_to_suspense(actor: Actor, intent: Intent, line: Line) -> int | None:
     payment = Payment.unscoped.select_for_update(no_key=True).filter(line=line).first()
     if payment is None:
         return None
+    cancel_waiting_purchase(actor.tenant, payment.subscriber_id)
     payment.hold_in(None, Reason.REVERSED)
     leg = intent.leg("payment")
     save_with_entry(actor, leg, payment, EntryKind.RELEASED, payment.remaining, line)

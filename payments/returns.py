@@ -6,6 +6,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from activations.renewals import cancel_waiting_purchase
 from core.errors import Conflict, NotAllowedNow
 from core.once import Outcome, at_most_once
 from payments import above
@@ -48,6 +49,7 @@ def return_payment(
         )
         if isinstance(holder, LockedWallet):
             settle_commission(intent, holder, line, allow_debt=True)
+            cancel_waiting_purchase(actor.tenant, holder.subscriber_id)
         payment.returned += returning
         payment.update_status()
         return save_with_entry(actor, intent, payment, EntryKind.RETURNED, returning, line)

@@ -46,6 +46,13 @@ def served_by_router(tenant: Tenant, router_id: int, started_at: datetime, ended
     return queries.served_by(router, started_at, ended_at)
 
 
+def latest_service(tenant_id: int, subscriber_id: int) -> str:
+    """The service by which they last connected, or "" if that is not known."""
+    theirs = Session.unscoped.filter(tenant_id=tenant_id, subscriber_id=subscriber_id)
+    latest = theirs.exclude(service="").order_by("-started_at").values_list("service", flat=True)
+    return latest.first() or ""
+
+
 def search_by_address_or_device(actor: Actor, typed: str) -> Q | None:
     """A filter of subscribers, if `typed` is an IP or MAC address."""
     named = queries.with_address_or_device(typed)

@@ -7,6 +7,7 @@ from rest_framework import serializers
 
 from activations import queries
 from activations.models import Status, Subscription
+from activations.outlook import renewal_outlook
 from activations.renewals import set_renewal
 from core import clock
 from core.errors import Invalid
@@ -57,7 +58,7 @@ class ExpiringSerializer(SubscriptionSerializer):
         ]  # fmt: skip
 
     def get_will_renew(self, subscription: Subscription) -> bool:
-        return queries.renewal_outlook(subscription).is_covered
+        return renewal_outlook(subscription).is_covered
 
 
 class ExpiringQuerySerializer(InputSerializer):

@@ -1,5 +1,6 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
+from typing import NamedTuple
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -66,11 +67,22 @@ def seconds_text(seconds: int) -> str:
     return " ".join(given) or duration_text(0, Unit.MINUTES)
 
 
+class OldPrice(NamedTuple):
+    """The price before a rise, which holds a while for those whose renewal plan it already was."""
+
+    rise: int  # a plan's rises are counted from 1
+    price: int
+    until: datetime
+
+
 class Plan(TenantOwned):
     """What a subscriber buys. A quota, speed or online time of null is unlimited."""
 
     name = models.CharField(_("name"), max_length=100, validators=[one_line])
     price = models.BigIntegerField(_("price"), validators=AMOUNT_OR_ZERO)
+    # For each rise, oldest first: the price before it, and when that ends. See `old_prices_at`.
+    price_rises = models.JSONField(default=list, blank=True, editable=False)
+    old_price_until = models.DateTimeField(null=True, editable=False)  # the latest of those ends
     duration = models.IntegerField(_("duration"), validators=[MinValueValidator(1)])
     duration_unit = models.CharField(_("unit"), max_length=8, choices=Unit)
     quota_bytes = models.BigIntegerField(
@@ -125,6 +137,15 @@ class Plan(TenantOwned):
         if self.sold_by is not None:
             return list(self.sold_by)
         return list(Seller.values) if self.price else [Seller.OWNER.value]
+
+    def old_prices_at(self, at: datetime) -> list[OldPrice]:
+        """Those that still hold."""
+        rises = (
+            OldPrice(rise, price, datetime.fromisoformat(until))
+            for rise, (price, until) in enumerate(self.price_rises, start=1)
+            if until
+        )
+        return [old for old in rises if at <= old.until]
 
     @property
     def nominal_length(self) -> timedelta:

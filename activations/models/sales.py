@@ -38,6 +38,7 @@ class Activation(Record):
         "Extension", models.PROTECT, "+", null=True, db_index=False
     )
     previous_renewal_plan = models.ForeignKey(Plan, models.PROTECT, "+", null=True, db_index=False)
+    previous_rises_before = models.IntegerField(default=0, db_default=0)
     used_bytes_before = models.BigIntegerField(default=0)
     used_seconds_before = models.BigIntegerField(default=0, db_default=0)
     # A run of periods began at `started_at`, and ends `periods` of the plan after `counted_from`.

@@ -59,6 +59,12 @@ class Subscription(TenantOwned):
     renewal_plan = models.ForeignKey(
         Plan, models.PROTECT, "+", null=True, db_index=False, verbose_name=_("renewal plan")
     )
+    # How often the renewal plan's price had risen when it became theirs.
+    rises_before = models.IntegerField(default=0, db_default=0)
+    # With the switch off, a payment has paid for one period, which is bought by the expiry.
+    renews_once = models.BooleanField(default=False, db_default=False)
+    # The renewal plan's price to them when a payment covered it. The next period costs no more.
+    paid_price = models.BigIntegerField(null=True)
     renewal_hold = models.CharField(
         max_length=16, choices=RenewalHold, blank=True, default="", db_default=""
     )
@@ -79,7 +85,9 @@ class Subscription(TenantOwned):
         indexes = [
             models.Index(fields=["tenant", "expires_at"], name="subscription_by_expiry"),
             models.Index(
-                fields=["expires_at"], condition=Q(auto_renew=True), name="subscription_renewing"
+                fields=["expires_at"],
+                condition=Q(auto_renew=True) | Q(renews_once=True),
+                name="subscription_renewing",
             ),
             models.Index(
                 fields=["takeover_at"],
@@ -173,6 +181,16 @@ class Subscription(TenantOwned):
         self.activation, self.extension, self.takeover_at = activation, extension, None
         for term in TERMS:
             setattr(self, term, getattr(extension or activation, term, None))
+
+    def choose_renewal_plan(self, plan: Plan | None) -> None:
+        """A plan that is new to them comes at its present price."""
+        if (plan.id if plan else None) != self.renewal_plan_id:
+            self.rises_before, self.paid_price = len(plan.price_rises) if plan else 0, None
+        self.renewal_plan = plan
+        self.renews_once &= plan is not None
+
+    def cancel_waiting_purchase(self) -> None:
+        self.renews_once, self.paid_price = False, None
 
     def start_counting_afresh(self) -> None:
         self.used_bytes = self.used_seconds = 0

@@ -7,7 +7,8 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from activations.models import Subscription
-from activations.queries import USUAL_EXPIRING_DAYS, expiring, renewal_outlook
+from activations.outlook import RenewalWait, renewal_outlook
+from activations.queries import USUAL_EXPIRING_DAYS, expiring
 from wallets.pages import naming
 from web.pages import ui
 from web.pages.base import Page
@@ -23,7 +24,8 @@ def _columns(page: Page) -> list[ui.Column]:
         outlook = renewal_outlook(row)
         if outlook.is_covered:
             return ui.join([row.plan, ui.badge(_("Renews itself"), "info")])
-        return ui.join([row.plan, outlook.short and ui.badge(_("Waits for money"), "warn")])
+        waits = outlook.wait == RenewalWait.MONEY
+        return ui.join([row.plan, waits and ui.badge(_("Waits for money"), "warn")])
 
     def renew(row: Subscription) -> str:
         return ui.buttons(page.button("renew", row.subscriber_id, label=_("Renew")))

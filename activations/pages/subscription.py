@@ -4,8 +4,8 @@ from django.utils.timesince import timesince, timeuntil
 from django.utils.translation import gettext_lazy as _
 
 from activations.models.plans import seconds_text
+from activations.outlook import RenewalWait, renewal_outlook
 from activations.pages.auto_renew import SWITCH_LABELS
-from activations.queries import RenewalWait, renewal_outlook
 from activations.wording import renewal_text, status_text
 from core import clock
 from tenants.wording import last_day

@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import Count
 
 from activations.models import Activation, Subscription
-from activations.queries import due_renewals
+from activations.outlook import due_renewals
 from books.reconciliation import reconcile
 from core import clock
 from core.db import write_transaction

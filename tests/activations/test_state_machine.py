@@ -13,7 +13,8 @@ from activations.gifts import extend
 from activations.models import Activation, Subscription
 from activations.offers import Order
 from activations.outages import record_outage
-from activations.queries import LEAD, subscription_of
+from activations.outlook import LEAD
+from activations.queries import subscription_of
 from activations.renewals import set_renewal
 from activations.services import activate, refund
 from books.reconciliation import reconcile

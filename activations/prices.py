@@ -1,0 +1,63 @@
+"""What a plan costs one subscriber, and how an amount that we ask for is rounded."""
+
+from datetime import timedelta
+
+from django.db.models import BigIntegerField, Case, F, Value, When
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Coalesce, Least
+
+from activations import above
+from activations.discounts import discounted, discounted_in_query
+from activations.models import Plan, Subscription
+from core import clock
+from tenants.models import Tenant
+
+OLD_PRICE_LASTS = timedelta(days=31)
+
+
+def price_to(subscription: Subscription, plan: Plan) -> int:
+    """The price of a plan to this subscriber, by every road but a plan card."""
+    price = discounted(
+        price_before_discount(subscription, plan), subscription.subscriber.discount_percent
+    )
+    if plan.id == subscription.renewal_plan_id and subscription.paid_price is not None:
+        return min(price, subscription.paid_price)
+    return price
+
+
+def price_before_discount(subscription: Subscription, plan: Plan) -> int:
+    """The plan's price, or an old one that still holds for them."""
+    if plan.id != subscription.renewal_plan_id:
+        return plan.price
+    held = plan.old_prices_at(clock.now())
+    return min([plan.price, *(old.price for old in held if old.rise > subscription.rises_before)])
+
+
+def renewal_price_in_query(subscription: str = "", subscriber: str = "subscriber__") -> Combinable:
+    """`price_to` for the renewal plan, given the paths to the two rows. It makes one query."""
+    now, listed = clock.now(), F(f"{subscription}renewal_plan__price")
+    raised = Plan.unscoped.filter(old_price_until__gte=now).only("price", "price_rises")
+    held = [(old, plan) for plan in raised for old in plan.old_prices_at(now)]
+    cheapest_first = [
+        When(
+            **{f"{subscription}renewal_plan": plan, f"{subscription}rises_before__lt": old.rise},
+            then=Value(min(old.price, plan.price)),
+        )
+        for old, plan in sorted(held, key=lambda pair: pair[0].price)
+    ]
+    before_discount = Case(*cheapest_first, default=listed, output_field=BigIntegerField())
+    price = discounted_in_query(before_discount, f"{subscriber}discount_percent")
+    return Least(price, Coalesce(f"{subscription}paid_price", listed))
+
+
+def paying_unit(tenant: Tenant) -> int:
+    """What every amount to pay must be a multiple of, so that each provider takes it."""
+    return whole_unit(tenant) if above.providers.takes_whole_units_only(tenant) else 1
+
+
+def whole_unit(tenant: Tenant) -> int:
+    return int(10**tenant.currency.exponent)
+
+
+def round_up(amount: int, unit: int) -> int:
+    return -(-amount // unit) * unit
