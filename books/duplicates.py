@@ -12,6 +12,7 @@ from django.db.models.functions import Lag, Lead
 from django.utils.translation import gettext_lazy as _
 
 from books.models import Dismissal
+from books.similar_references import similar_pairs
 from core.chunks import chunks
 from core.db import snapshot, write_transaction
 from core.errors import Invalid
@@ -32,6 +33,7 @@ class DuplicateReason(TextChoices):
     RENEWED_TWICE = "renewed_twice", _("One plan sold twice")
     TWO_PEOPLE = "two_people", _("Booked by two people")
     SAME_REFERENCE = "same_reference", _("One reference, spelled in two ways")
+    SIMILAR_REFERENCE = "similar_reference", _("References that are nearly the same")
 
 
 class _Traits(NamedTuple):
@@ -43,7 +45,7 @@ class _Traits(NamedTuple):
     plan_id: int | None
 
     def may_repeat(self, other: "_Traits") -> bool:
-        if self.has_reference and other.has_reference:  # references are unique
+        if self.has_reference and other.has_reference:  # see `similar_pairs`
             return False
         # the system's keys never repeat an operation
         if self.actor_id is None and other.actor_id is None:
@@ -73,6 +75,7 @@ def find_duplicates(
         found = [
             *_close_in_time_groups(recent, timedelta(seconds=window_seconds)),
             *_same_reference_groups(lines),
+            *_similar_reference_groups(recent),
         ]
         groups = sorted({tuple(sorted(group)) for group in found if len(group) > 1})
         shown = lines.select_related(
@@ -87,6 +90,8 @@ def find_duplicates(
 def reason_for(group: list[Line]) -> DuplicateReason:
     if all(line.match_key and line.match_key == group[0].match_key for line in group):
         return DuplicateReason.SAME_REFERENCE
+    if all(line.match_key for line in group):
+        return DuplicateReason.SIMILAR_REFERENCE
     if all(line.kind == Kind.ACTIVATION for line in group):
         return DuplicateReason.RENEWED_TWICE
     return (
@@ -114,6 +119,15 @@ def _same_reference_groups(lines: QuerySet[Line]) -> Iterator[list[int]]:
     rows = standing.order_by("match_key").values_list("match_key", "id")
     for _key, same in groupby(rows.iterator(), key=itemgetter(0)):
         yield [line_id for _key, line_id in same]
+
+
+def _similar_reference_groups(lines: QuerySet[Line]) -> list[list[int]]:
+    groups: dict[int, list[int]] = {}
+    for pair in similar_pairs(lines):
+        for line_id in pair:
+            groups.setdefault(line_id, [line_id])
+        _merge_groups(groups, *pair)
+    return list({id(group): group for group in groups.values()}.values())
 
 
 def _close_in_time_groups(lines: QuerySet[Line], window: timedelta) -> Iterator[list[int]]:

@@ -13,7 +13,8 @@ from payments.crediting import confirm_if_deposited, mark_assigned, save_with_en
 from payments.models import EntryKind, Payment, PaymentEntry, Reason, Status
 from tenants.actors import Actor
 from tenants.models import Tenant
-from wallets.models import Line
+from wallets.lookalikes import Claim
+from wallets.models import SHAPE, Line, shape_of
 
 
 @dataclass(slots=True)
@@ -22,18 +23,20 @@ class ReportedPayment:
 
     id: int
     match_key: str
+    shape: str
     method: str
     amount: int
     in_suspense: int  # what a line may still take of it: zero once it is assigned
     is_void: bool
     line_id: int | None  # where the journal shows it
     released_from: set[int]  # the lines that held it until they were undone
+    claim: Claim
 
 
 def lock_reported_payments(
     tenant: Tenant, keys: Collection[str], line_ids: Collection[int]
 ) -> list[ReportedPayment]:
-    """The payments that have one of these references, or that one of these lines held.
+    """The payments that have the shape of one of these references, or that one of these lines held.
 
     It runs in the caller's transaction.
     """
@@ -46,20 +49,22 @@ def lock_reported_payments(
         ReportedPayment(
             id=payment.id,
             match_key=payment.match_key,
+            shape=shape_of(payment.match_key),
             method=payment.method,
             amount=payment.amount,
             in_suspense=payment.remaining if payment.status == Status.UNASSIGNED else 0,
             is_void=payment.status == Status.VOID,
             line_id=payment.line_id or payment.received_line_id,
             released_from=released[payment.id],
+            claim=payment.as_claim(),
         )
-        for payment in _lock_payments(tenant, list(keys), list(released))
+        for payment in _lock_payments(tenant, list(map(shape_of, keys)), list(released))
     ]
 
 
 @compiled
-def _lock_payments(tenant: Tenant, keys: list[str], ids: list[int]) -> QuerySet[Payment]:
-    payments = Payment.of(tenant).filter(Q(match_key__in=keys) | Q(id__in=ids))
+def _lock_payments(tenant: Tenant, shapes: list[str], ids: list[int]) -> QuerySet[Payment]:
+    payments = Payment.of(tenant).alias(shape=SHAPE).filter(Q(shape__in=shapes) | Q(id__in=ids))
     return payments.select_for_update(no_key=True)
 
 

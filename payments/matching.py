@@ -11,6 +11,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from core import clock
 from core.money import MAX_BALANCE
 from core.sql import compiled
 from core.text import match_key
@@ -18,7 +19,7 @@ from payments.models import Payment, Reason, Source, Status
 from payments.payees import NO_WALLET_YET, Payee, find_payees
 from payments.reports import PaymentReport
 from tenants.models import Tenant
-from wallets.booking import lines_by_reference
+from wallets.lookalikes import RETYPED_WITHIN, Claim, LinesByReference, holder_of
 from wallets.models import PAID_KINDS, Account, Line
 
 BATCH_SIZE = 500
@@ -46,7 +47,7 @@ class Verdict:
 
     @property
     def holders(self) -> set[int]:
-        """Whose wallets it concerns: its payee's, and that of its line. See `_holder_of`."""
+        """Whose wallets it concerns: its payee's, and that of its line. See `holder_of`."""
         named = [self.payee.subscriber_id or -self.payee.wallet_id] if self.payee else []
         return {*named, *([_holder_of(self.line)] if self.line else [])} - {NO_WALLET_YET}
 
@@ -84,13 +85,13 @@ class Matcher:
     ) -> None:
         self.cases = list(zip(reports, payees, strict=True))
         self.payees = dict(self.cases)
-        self.listed = listed
+        self.listed, self.zone = listed, tenant.zone
         keys = {report.match_key for report in reports}
-        self.lines = lines_by_reference(tenant, keys)
+        self.lines = LinesByReference(tenant, keys)
         self.payments: dict[str, list[Payment]] = defaultdict(list)
         for payment in _payments_with_keys(tenant, keys):
             self.payments[payment.match_key].append(payment)
-        line_ids = [line.id for lines in self.lines.values() for line in lines]
+        line_ids = [line.id for line in self.lines.all]
         self.lines_with_payments = {line_id for (line_id,) in _holding_payments(line_ids)}
         self.typed = self._typed_lines_by_amount(tenant)
         self.keys_seen: set[str] = set()
@@ -145,11 +146,10 @@ class Matcher:
         if len(payees) != 1:
             return Reason.AMBIGUOUS if payees else Reason.NO_SUBSCRIBER, None
         [payee] = payees
-        if not report.subscriber_id:
-            if line := self._lookalike(report, payee):
-                return Reason.LOOKS_BOOKED, line
-            if payee.imported_at and report.period[0] < payee.imported_at:
-                return Reason.BEFORE_IMPORT, None
+        if line := self._lookalike(report, payee):
+            return Reason.LOOKS_BOOKED, line
+        if not report.subscriber_id and payee.imported_at and report.period[0] < payee.imported_at:
+            return Reason.BEFORE_IMPORT, None
         if not payee.enabled:
             return Reason.SUBSCRIBER_DISABLED, None
         coming = self.credited[payee.wallet_id] + report.amount
@@ -159,15 +159,25 @@ class Matcher:
 
     def _lookalike(self, report: PaymentReport, payee: Payee) -> Line | None:
         """A typed line that may be this payment, with its receipt mistyped or left out."""
-        start, end = report.period
-        for line in self.typed[payee.subscriber_id or -payee.wallet_id, report.amount]:
-            is_near = start - NEARBY <= (line.paid_at or line.created_at) <= end + NEARBY
-            could_be = match_key(line.method) == report.method_key
-            if report.source == Source.STATEMENT:
-                could_be = could_be or report.any_method or not line.reference
-            if is_near and could_be and line.match_key not in self.listed:
-                return line
-        return None
+        holder = holder_of(payee.subscriber_id, payee.wallet_id)
+        theirs = self.typed[holder, report.amount]
+        of_its_shape = [
+            line
+            for line in self.lines.lookalikes(report.match_key)
+            if line.id not in self.lines_with_payments
+            and not line.request_id.startswith(OLD_STATEMENT_KEYS)
+        ]
+        lines = [line for line in (*of_its_shape, *theirs) if line.match_key not in self.listed]
+        if not lines:
+            return None
+        paid_at = report.period[0]
+        claim = Claim(report.match_key, report.amount, holder, paid_at, clock.now(), True)
+        if report.subscriber_id:  # a person has been asked, and only a misreading is beyond doubt
+            alike = [x for x in lines if claim.is_misreading_of(Claim.of_line(x), self.zone)]
+        else:
+            alike = [line for line in lines if claim.may_repeat(Claim.of_line(line))]
+            alike += [line for line in lines if line in theirs and _is_close_to(line, report)]
+        return alike[0] if alike else None
 
     def _typed_lines_by_amount(self, tenant: Tenant) -> dict[tuple[int, int], list[Line]]:
         """By their holder and their amount."""
@@ -178,7 +188,7 @@ class Matcher:
         subscribers = {payee.subscriber_id for _report, payee in named if payee.subscriber_id}
         managers = {payee.wallet_id for _report, payee in named if payee.manager_id}
         amounts = {report.amount for report, _payee in named}
-        earliest = min(report.period[0] for report, _payee in named) - NEARBY
+        earliest = min(report.period[0] for report, _payee in named) - RETYPED_WITHIN
         for line in _typed_since(tenant, subscribers, managers, amounts, earliest):
             found[_holder_of(line), line.amount].append(line)
         return found
@@ -209,8 +219,16 @@ def _typed_since(
 
 
 def _holder_of(line: Line) -> int:
-    """A subscriber's id, or minus the id of a manager's wallet."""
-    return line.subscriber_id or -(line.destination_id or 0)
+    return holder_of(line.subscriber_id, line.destination_id)
+
+
+def _is_close_to(line: Line, report: PaymentReport) -> bool:
+    """Whether the time and method of a line for its payee fit a report, whatever its reference."""
+    start, end = report.period
+    could_be = match_key(line.method) == report.method_key
+    if report.source == Source.STATEMENT:
+        could_be = could_be or report.any_method or not line.reference
+    return could_be and start - NEARBY <= (line.paid_at or line.created_at) <= end + NEARBY
 
 
 def _is_same_payment(known: Payment, report: PaymentReport, payee: Payee | None) -> bool:

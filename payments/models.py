@@ -6,9 +6,11 @@ from core.money import MAX_AMOUNT
 from tenants.actors import Actor
 from tenants.models import Manager, Record
 from tenants.roles import Role
+from wallets.lookalikes import Claim, holder_of
 from wallets.models import (
     MAX_METHOD_LENGTH,
     MAX_REFERENCE_LENGTH,
+    SHAPE,
     Account,
     Line,
     Subscriber,
@@ -102,6 +104,7 @@ class Payment(Record):
             models.Index(fields=["tenant", "id"], name="payment_order"),
             models.Index(fields=["tenant", "status", "id"], name="payment_by_status"),
             models.Index(fields=["tenant", "paid_at"], name="payment_by_time"),
+            models.Index(F("tenant"), SHAPE, name="payment_by_shape"),
         ]
 
     def __str__(self) -> str:
@@ -128,6 +131,21 @@ class Payment(Record):
     def shown_reason(self) -> str | None:
         """`reason` outlasts a return, which may be undone, but it is only true while unassigned."""
         return self.reason if self.status == Status.UNASSIGNED else None
+
+    def as_claim(self, wallet_id: int | None = None) -> Claim:
+        """`wallet_id` is that of the manager who holds it, if the caller knows of one."""
+        return Claim(
+            key=self.match_key,
+            amount=self.amount,
+            holder=holder_of(self.subscriber_id, wallet_id),
+            paid_at=self.paid_at,
+            booked_at=self.created_at,
+            is_reported=True,
+            reference=self.reference,
+            method=self.method,
+            line_id=self.line_id or self.received_line_id,
+            payment_id=self.id,
+        )
 
     def locked(self) -> "Payment":
         """This payment as it stands now, under its row's lock. Lock any wallets first."""

@@ -1,20 +1,12 @@
 """Reads of payments, for the services, the API and the pages alike."""
 
-from datetime import datetime
-from difflib import SequenceMatcher
-
 from django.db.models import Count, F, Q, QuerySet, Sum
 
-from core import clock
 from core.text import fold_for_search, match_key
-from payments.matching import NEARBY
 from payments.models import Payment, Status
 from tenants.actors import Actor
 from tenants.phones import country_of, national_digits
 from wallets.models import PAID_KINDS, Line
-from wallets.tenders import Tender
-
-SIMILAR = 0.75  # two references of ten characters that differ in two are more alike than this
 
 
 def unassigned(actor: Actor) -> QuerySet[Payment]:
@@ -69,30 +61,3 @@ def conflicting_lines(payment: Payment) -> list[Line]:
         kind__in=PAID_KINDS,
     )
     return [line for line in lines if match_key(line.method) == payment.method_key]
-
-
-def reported_lookalikes(
-    actor: Actor, subscriber_id: int, tender: Tender, amount: int
-) -> list[Payment]:
-    """Payments that someone may be about to type again, with the receipt mistyped.
-
-    They have this method and amount, came within a day, and either went to this subscriber or
-    wait in suspense under nearly this reference.
-    """
-    if not tender.reference:
-        return []
-    paid_at = tender.paid_at if isinstance(tender.paid_at, datetime) else clock.now()
-    alike = Payment.visible_to(actor).filter(
-        Q(subscriber_id=subscriber_id) | Q(status=Status.UNASSIGNED),
-        method_key=tender.method_key,
-        amount=amount,
-        paid_at__range=(paid_at - NEARBY, paid_at + NEARBY),
-    )
-    if any(payment.match_key == tender.match_key for payment in alike):
-        return []  # it is not mistyped, so booking it will assign it or refuse it
-    return [
-        payment
-        for payment in alike
-        if payment.subscriber_id
-        or SequenceMatcher(None, payment.match_key, tender.match_key).ratio() > SIMILAR
-    ]

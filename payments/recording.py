@@ -28,7 +28,7 @@ from wallets.booking import reference_columns
 from wallets.events import announce_moves
 from wallets.ledger import LockedWallet, LockedWallets, draft_line, lock_wallets, post_lines
 from wallets.methods import method_names, register_methods
-from wallets.models import Account, Kind, Line, Subscriber
+from wallets.models import Account, Kind, Line, Subscriber, shape_of
 from wallets.references import lock_references
 
 
@@ -80,7 +80,7 @@ class PaymentCall(NamedTuple):
 
     @property
     def subjects(self) -> list[Hashable]:
-        return [("reference", self.report.match_key), ("payer", self.payer)]
+        return [("reference", shape_of(self.report.match_key)), ("payer", self.payer)]
 
 
 JudgedCall = tuple[PaymentCall, Verdict]

@@ -1,5 +1,7 @@
 """What a person does with an unassigned payment: assign it, link it to a typed line, or void it."""
 
+from dataclasses import replace
+
 from django.utils.translation import gettext as _
 
 from core.errors import Conflict, Invalid, NotAllowedNow
@@ -10,11 +12,12 @@ from payments.queries import conflicting_lines
 from tenants.actors import Actor
 from tenants.models import Manager
 from tenants.roles import Action
-from wallets.booking import duplicate_reference, lines_by_reference, reference_columns
+from wallets.booking import reference_columns
 from wallets.events import announce_moves
 from wallets.ledger import LockedWallet, LockedWallets, lock_sides, lock_wallets, post_line
+from wallets.lookalikes import Claim, LinesByReference, holder_of, refuse_misreading
 from wallets.models import PAID_KINDS, Account, Kind, Line
-from wallets.references import lock_references
+from wallets.references import duplicate_reference, lock_references
 from wallets.undoing import lock_line
 
 
@@ -95,9 +98,12 @@ def _credit(
         # A reseller who passed the receipt on paid that line themself, and is owed the money.
         if not (line.source_account == Account.MANAGER and line.source_id == wallet.id):
             raise _conflict_with(actor, line)
+    booked = LinesByReference(actor.tenant, [payment.match_key])
+    claim = replace(payment.as_claim(), holder=holder_of(wallet.subscriber_id, wallet.id))
+    typed = [line for line in booked.lookalikes(payment.match_key) if not hasattr(line, "payment")]
+    refuse_misreading(actor, claim, map(Claim.of_line, typed))
     columns = {"method": payment.method, "paid_at": payment.paid_at}
-    earlier = lines_by_reference(actor.tenant, [payment.match_key])[payment.match_key]
-    columns |= reference_columns(payment.reference, earlier)
+    columns |= reference_columns(payment.reference, booked[payment.match_key])
     line = credit_wallet(actor, intent, Account.SUSPENSE, wallet, payment.remaining, columns)
     if line.kind == Kind.DEPOSIT:
         announce_moves(actor.tenant, (line, wallet), payment_ids={line.id: payment.id})

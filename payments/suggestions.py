@@ -15,6 +15,7 @@ from payments.matching import typed_lines
 from payments.models import Payment
 from submissions.queries import purchases_by_code
 from tenants.actors import Actor
+from wallets.lookalikes import RETYPED_WITHIN, LinesByReference, differ_by_a_slip
 from wallets.models import Account, Line, Subscriber
 from wallets.search import subscribers_with_phone
 
@@ -22,7 +23,6 @@ MOST_SUGGESTIONS = 3
 MOST_CANDIDATES = 200  # of each clue
 NEAR_MISS_LENGTHS = range(3, 25)  # a shorter account is one slip away from too many others
 REMEMBERED = timedelta(days=100)  # for which an earlier payment by the same payer counts
-LINE_WINDOW = timedelta(days=7)
 
 
 class Clue(models.TextChoices):
@@ -84,26 +84,35 @@ def likely_subscribers(actor: Actor, payment: Payment) -> list[Suggestion]:
     return ranked[:MOST_SUGGESTIONS]
 
 
-def likely_lines(actor: Actor, payment: Payment, subscriber_ids: Iterable[int] = ()) -> list[Line]:
-    """Typed lines that may be this payment: of its amount, with its reference or for its payee."""
-    theirs = Q(subscriber_id__in=list(subscriber_ids))
+def likely_lines(
+    actor: Actor,
+    payment: Payment,
+    subscriber_ids: Iterable[int] = (),
+    wallet_ids: Iterable[int] = (),
+) -> list[Line]:
+    """Typed lines that may be this payment: of its amount, like its reference or for its payee."""
+    theirs = Q(subscriber_id__in=list(subscriber_ids)) | Q(destination_id__in=list(wallet_ids))
     if payment.named_wallet_id:
         theirs |= Q(destination_id=payment.named_wallet_id)
-    period = (payment.paid_at - LINE_WINDOW, payment.paid_at + LINE_WINDOW)
+    period = (payment.paid_at - RETYPED_WITHIN, payment.paid_at + RETYPED_WITHIN)
     near = Q(paid_at__range=period) | Q(paid_at=None, created_at__range=period)
+    recorded = (payment.created_at - RETYPED_WITHIN, payment.created_at + RETYPED_WITHIN)
+    near |= Q(created_at__range=recorded, match_key__isnull=False)
+    of_its_shape = [line.id for line in LinesByReference(actor.tenant, [payment.match_key]).all]
     alike = Line.of(actor.tenant).filter(amount=payment.remaining, source_account=Account.CASH)
     quoted = purchases_by_code(actor.tenant, [match_key(payment.account)]).values()
     ids = [
         *alike.filter(purchase__in=list(quoted)).values_list("id", flat=True),
-        *alike.filter(match_key=payment.match_key).values_list("id", flat=True),
+        *alike.filter(id__in=of_its_shape).values_list("id", flat=True),
         *alike.filter(theirs, near).values_list("id", flat=True)[:MOST_CANDIDATES],
     ]
     lines = (typed_lines(actor.tenant) & Line.visible_to(actor)).filter(id__in=ids)
 
-    def unlikeliness(line: Line) -> tuple[bool, bool, timedelta]:
+    def unlikeliness(line: Line) -> tuple[bool, bool, bool, timedelta]:
         apart = abs((line.paid_at or line.created_at) - payment.paid_at)
         is_other_method = match_key(line.method) != payment.method_key
-        return line.match_key != payment.match_key, is_other_method, apart
+        is_unlike = not differ_by_a_slip(line.match_key or "", payment.match_key)
+        return line.match_key != payment.match_key, is_unlike, is_other_method, apart
 
     return sorted(lines.select_related("subscriber"), key=unlikeliness)[:MOST_SUGGESTIONS]
 

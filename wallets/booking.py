@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from core import clock
 from core.errors import Conflict, Invalid
 from core.once import Intent, NextRound
 from core.sql import compiled
@@ -16,9 +18,10 @@ from tenants.models import Tenant
 from tenants.roles import Action
 from wallets import above
 from wallets.ledger import LockedWallet, LockedWallets, Side, account_of, draft_line, post_lines
+from wallets.lookalikes import Claim, LinesByReference, holder_of, refuse_misreading
 from wallets.methods import method_names, register_methods
-from wallets.models import GOODWILL, PAID_KINDS, Account, Kind, Line
-from wallets.references import line_key, lock_references
+from wallets.models import GOODWILL, PAID_KINDS, Account, Kind, Line, shape_of
+from wallets.references import duplicate_reference, line_key, lock_references
 from wallets.tenders import Tender
 
 if TYPE_CHECKING:
@@ -64,15 +67,6 @@ def _lines_with_keys(tenant: Tenant, keys: Collection[str]) -> QuerySet[Line]:
     return Line.marking_undone(Line.of(tenant).filter(match_key__in=keys))
 
 
-def duplicate_reference(actor: Actor, line_id: int | None, message: str = "") -> Conflict:
-    """The refusal for a receipt that is booked. It names the line only to one who may see it."""
-    message = message or _("This payment is already booked. No money moved.")
-    is_visible = line_id and Line.visible_to(actor).filter(id=line_id).exists()
-    return Conflict(
-        message, "duplicate_reference", **({"journal_id": line_id} if is_visible else {})
-    )
-
-
 class _Taken(NamedTuple):
     """A payment that a drafted line takes out of suspense."""
 
@@ -94,12 +88,11 @@ class Booking:
         tenant = locked.actor.tenant
         keys = {key for tender in tenders if (key := tender.match_key)}
         corrected = {tender.corrects for tender in tenders if tender.corrects}
-        self.lines: dict[str, list[Line]] = defaultdict(list)
         self.payments: list[ReportedPayment] = []
         if keys or corrected:
             lock_references(tenant.id, [*keys, *map(line_key, corrected)])
-            self.lines = lines_by_reference(tenant, keys)
             self.payments = above.payments.lock_reported_payments(tenant, keys, corrected)
+        self.lines = LinesByReference(tenant, keys)
         self.method_names = method_names(tenant, {tender.method_key for tender in tenders})
         self.new_methods: dict[str, str] = {}
         self.drafts: list[Line] = []
@@ -133,6 +126,11 @@ class Booking:
             payer, columns["method"] = Account.SUSPENSE, payment.method
         elif tender.reference or tender.corrects:
             self.check_unbooked(tender, payer, amount)
+        if tender.reference and payer != Account.GOODWILL:
+            wallet = destination if isinstance(destination, LockedWallet) else None
+            subscriber_id = wallet.subscriber_id if wallet else columns.get("subscriber_id")
+            holder = holder_of(subscriber_id, wallet.id if wallet else None)
+            self._refuse_misreading(tender, amount, holder, columns["paid_at"], payment)
         line = self._draft(intent, kind, tender, payer, destination, amount, columns)
         if payment:
             self.taken.append(_Taken(self.actor, intent, payment, line))
@@ -202,6 +200,27 @@ class Booking:
             if not payment.is_void or payment.amount == amount:
                 raise duplicate_reference(self.actor, payment.line_id)
 
+    def _refuse_misreading(
+        self,
+        tender: Tender,
+        amount: int,
+        holder: int,
+        paid_at: datetime | None,
+        taking: "ReportedPayment | None",
+    ) -> None:
+        key, own = tender.match_key, self._payments_of(tender)
+        lines, shape = self.lines.lookalikes(key), shape_of(key)
+        payments = [p for p in self.payments if p.shape == shape and not (p.is_void or p in own)]
+        if not (lines or payments):
+            return
+        paid_at = taking.claim.paid_at if taking else paid_at or clock.now()
+        booked_at = paid_at if tender.corrects else clock.now()
+        claim = Claim(key, amount, holder, paid_at, booked_at, is_reported=taking is not None)
+        # A line that holds a payment stands for it, since only the line knows a manager's wallet.
+        reported = {payment.line_id: payment.claim for payment in payments}
+        others = [Claim.of_line(x, is_reported=bool(reported.pop(x.id, None))) for x in lines]
+        refuse_misreading(self.actor, claim, [*others, *reported.values()])
+
     def _wait_for_taken_payments(self, tender: Tender, destination: Side) -> None:
         """A payment that leaves suspense may renew a plan, which the next line must see."""
         wallet_id = destination.id if isinstance(destination, LockedWallet) else 0
@@ -210,7 +229,13 @@ class Booking:
                 raise NextRound
 
     def _duplicate_of(self, line: Line) -> Conflict:
-        return duplicate_reference(self.actor, line.id)
+        message = ""
+        if line.is_undone and line.kind in PAID_KINDS:
+            message = _(
+                "This payment was booked, and then reversed or refunded. An owner can book it "
+                "again with Correct, on its receipt. No money moved."
+            )
+        return duplicate_reference(self.actor, line.id, message)
 
     def _payments_of(self, tender: Tender) -> list["ReportedPayment"]:
         key = tender.match_key
@@ -247,8 +272,9 @@ class Booking:
             raise self._duplicate_of(correction)
         paid_at = columns["paid_at"] or original.paid_at or original.created_at
         columns.update(corrects_id=original.id, paid_at=paid_at)
-        if reversal.mistake:
-            columns.update(mistake=True, drawer_id=reversal.drawer_id)
+        # It puts back what the reversal took out, so it counts in that drawer, whoever books it.
+        drawer_id = reversal.drawer_id or original.drawer_id or original.actor_id
+        columns.update(mistake=reversal.mistake, drawer_id=drawer_id)
         if original.source_account == Account.GOODWILL:
             columns["method"] = GOODWILL
             return Account.GOODWILL

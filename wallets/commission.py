@@ -11,7 +11,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.db.models import Q
+from django.utils.translation import gettext as _
 
+from core.errors import InsufficientFunds
 from core.once import Intent
 from wallets.ledger import LockedWallet, post_leg
 from wallets.models import Account, Kind, Line
@@ -67,6 +69,8 @@ def settle_commission(
     source, destination = (
         (Account.COMMISSION, wallet) if change > 0 else (wallet, Account.COMMISSION)
     )
+    if not allow_debt and change < 0 and wallet.balance + change < wallet.floor:
+        raise _short_of_commission(wallet, line, -change)
     is_mirror = line.kind == Kind.REVERSAL and first_leg and first_leg.amount == abs(change)
     post_leg(
         intent.leg("commission"),
@@ -78,6 +82,25 @@ def settle_commission(
         follows=line,
         reverses=first_leg if is_mirror else None,
     )
+
+
+def _short_of_commission(wallet: LockedWallet, line: Line, commission: int) -> InsufficientFunds:
+    """The refusal for a posted line that the wallet could pay, were it not for its commission."""
+    funds = available = wallet.balance + line.amount - wallet.floor
+    message = _(
+        "The wallet can pay %(funds)s, but %(commission)s of commission goes back with this "
+        "%(amount)s. No money moved."
+    )
+    if line.kind == Kind.WITHDRAW:
+        available = Payout(wallet.id, without_line_id=line.id).most_within(funds)
+        message = _(
+            "The wallet can pay %(funds)s, but %(commission)s of commission goes back with this "
+            "%(amount)s. At most %(most)s can be paid out. No money moved."
+        )
+    assert wallet.currency
+    figures = {"funds": funds, "commission": commission, "amount": line.amount, "most": available}
+    texts = {name: wallet.currency.text(figure) for name, figure in figures.items()}
+    return InsufficientFunds(message % texts, available=texts["most"])
 
 
 def commission_change(wallet_id: int, line: Line, first_leg: Line | None) -> int:
@@ -103,8 +126,8 @@ def commission_leg(line: Line) -> Line | None:
 class Payout:
     """What withdrawing from a manager's wallet would take back, for a form to show beforehand."""
 
-    def __init__(self, wallet_id: int) -> None:
-        moves = _moves(wallet_id)
+    def __init__(self, wallet_id: int, without_line_id: int | None = None) -> None:
+        moves = [move for move in _moves(wallet_id) if move.id != without_line_id]
         self._lots = _lots(moves)
         self._in_hand = max(sum(move.change for move in moves if move.is_commission), 0)
 

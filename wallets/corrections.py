@@ -1,25 +1,28 @@
-"""Mends a mistyped deposit: one new line undoes it, and another books what was meant."""
+"""Mends a mistyped deposit or opening balance: one line undoes it, and another books it right."""
 
 from django.utils.translation import gettext as _
 
 from core.errors import Conflict, Invalid
-from core.once import Outcome, at_most_once
+from core.once import Intent, Outcome, at_most_once
 from tenants.actors import Actor
 from tenants.models import Manager
 from tenants.roles import Action
-from wallets.ledger import insufficient_funds, lock_sides
-from wallets.models import PAID_KINDS, Kind, Line
+from wallets.events import announce_moves
+from wallets.ledger import LockedWallet, insufficient_funds, lock_sides, post_line
+from wallets.models import PAID_KINDS, Account, Kind, Line
+from wallets.references import duplicate_reference
 from wallets.services import post_deposit
 from wallets.tenders import Tender
 from wallets.undoing import Drawer, post_reversal
 
-CREDITS = (Kind.DEPOSIT, Kind.PURCHASE)  # which `correct` can mend while they stand
+CREDITS = (Kind.DEPOSIT, Kind.PURCHASE, Kind.OPENING)  # which `correct` can mend while they stand
 
 
 def is_correctable(line: Line) -> bool:
     """Whether `correct` can mend a line that was read with `is_undone`."""
     if line.is_undone:
-        return line.kind in PAID_KINDS and bool(line.method) and not line.corrections.exists()
+        is_payment = line.kind in PAID_KINDS and bool(line.method)
+        return (is_payment or line.kind == Kind.OPENING) and not line.corrections.exists()
     return line.kind in CREDITS
 
 
@@ -53,8 +56,14 @@ def correct(
         wallet = (
             locked.subscriber(subscriber_id) if subscriber_id else locked.managers[managers[0].id]
         )
-        if original.reversals.exists():
+
+        def book_again() -> Line:
+            if original.kind == Kind.OPENING:
+                return _post_opening_balance(actor, intent, original, wallet, amount)
             return post_deposit(locked, intent, tender, wallet, amount)
+
+        if original.reversals.exists():
+            return book_again()
         if original.kind not in CREDITS:
             message = _("Only a deposit can be corrected while it stands. No money moved.")
             raise Conflict(message, "not_reversible")
@@ -63,9 +72,25 @@ def correct(
         # The wallet may be short between the two lines. Only where it ends up is checked.
         reversal = intent._replace(operation="correction_reversal").leg("wallet")
         post_reversal(locked, reversal, original, Drawer(mistake=True), allow_debt=True)
-        line = post_deposit(locked, intent, tender, wallet, amount)
+        line = book_again()
         if not allow_debt and wrong.balance < min(wrong.floor, balance_before):
             raise insufficient_funds(wrong, balance_before)
         return line
 
     return at_most_once(Line, intent, effect)
+
+
+def _post_opening_balance(
+    actor: Actor, intent: Intent, original: Line, wallet: LockedWallet, amount: int
+) -> Line:
+    """It comes from the account `opening`, as the original did, so it is no takings."""
+    if not wallet.subscriber_id:
+        raise Invalid.field("manager_id", _("Only a subscriber can have an opening balance."))
+    if correction := original.corrections.first():
+        message = _("This opening balance is already corrected. No money moved.")
+        raise duplicate_reference(actor, correction.id, message)
+    line = post_line(
+        intent, Kind.OPENING, Account.OPENING, wallet, amount, corrects=original, mistake=True
+    )
+    announce_moves(actor.tenant, (line, wallet))
+    return line

@@ -17,11 +17,13 @@ WITHDRAWAL_CREATED = event_type("withdrawal.created")
 TRANSFER_CREATED = event_type("transfer.created")
 JOURNAL_REVERSED = event_type("journal.reversed")
 DEBT_WRITTEN_OFF = event_type("debt.written_off")
+OPENING_BALANCE_CORRECTED = event_type("opening_balance.corrected")
 
 _EVENT_OF_KIND: dict[str, str] = {
     Kind.DEPOSIT: DEPOSIT_CREATED,
     Kind.WITHDRAW: WITHDRAWAL_CREATED,
     Kind.REVERSAL: JOURNAL_REVERSED,
+    Kind.OPENING: OPENING_BALANCE_CORRECTED,
     Kind.WRITE_OFF: DEBT_WRITTEN_OFF,
 }
 

@@ -26,6 +26,7 @@ _PAYMENT_HOLDERS = [*_WALLETS, Account.BAD_DEBTS]
 _DEPOSIT = _between([*_RECEIVED, Account.GOODWILL], _WALLETS) | {(Account.MANAGER, Account.USER)}
 _WITHDRAW = _between(_WALLETS, [Account.CASH])
 _TRANSFER = _between([Account.USER], [Account.USER])
+_OPENING = _between([Account.OPENING], [Account.USER])
 _COMMISSION = _between([Account.COMMISSION], [Account.MANAGER])
 _SALE = _between(_BUYERS, [Account.SALES])
 _SUBMISSION = _between([Account.MANAGER], [Account.SALES])
@@ -41,11 +42,11 @@ ROUTES: dict[str, frozenset[Route]] = {
     Kind.DEPOSIT: _DEPOSIT,
     Kind.WITHDRAW: _WITHDRAW,
     Kind.TRANSFER: _TRANSFER,
-    Kind.OPENING: _between([Account.OPENING], [Account.USER]),
+    Kind.OPENING: _OPENING,
     Kind.PURCHASE: _between(_RECEIVED, [Account.MANAGER]),
     Kind.COMMISSION: _COMMISSION | _reversed(_COMMISSION),
     Kind.REVERSAL: _COMMISSION
-    | _reversed(_DEPOSIT, _WITHDRAW, _TRANSFER, _COMMISSION, _CARD_SALE)
+    | _reversed(_DEPOSIT, _WITHDRAW, _TRANSFER, _OPENING, _COMMISSION, _CARD_SALE)
     | {(Account.CARD_STOCK, Account.BAD_DEBTS)},
     # Sales
     Kind.ACTIVATION: _SALE | {(Account.CARDS_OUTSTANDING, Account.SALES)},

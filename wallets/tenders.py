@@ -11,7 +11,7 @@ from core.errors import Invalid
 from core.text import UNPRINTABLE, fold, match_key
 from tenants.actors import Actor
 from tenants.roles import Action
-from wallets.models import CASH, GOODWILL, MAX_METHOD_LENGTH, MAX_REFERENCE_LENGTH, Line
+from wallets.models import CASH, GOODWILL, MAX_METHOD_LENGTH, MAX_REFERENCE_LENGTH, Line, shape_of
 
 CLOCK_SKEW = timedelta(minutes=5)  # by which a caller's clock may run ahead of ours
 
@@ -64,8 +64,8 @@ class Tender(NamedTuple):
 
     @property
     def subjects(self) -> list[Hashable]:
-        """What can be booked only once: its receipt, and the line that it corrects."""
-        named = {"reference": self.match_key, "corrects": self.corrects}
+        """What is booked only once: its receipt, by its shape, and the line that it corrects."""
+        named = {"reference": shape_of(self.match_key), "corrects": self.corrects}
         return [pair for pair in named.items() if pair[1]]
 
     @property

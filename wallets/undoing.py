@@ -18,7 +18,14 @@ from wallets.models import Account, Kind, Line
 from wallets.references import line_key, lock_references
 from wallets.results import named_wallet_id
 
-REVERSIBLE = (Kind.DEPOSIT, Kind.WITHDRAW, Kind.TRANSFER, Kind.PURCHASE, Kind.CARD_SALE)
+REVERSIBLE = (
+    Kind.DEPOSIT,
+    Kind.WITHDRAW,
+    Kind.TRANSFER,
+    Kind.PURCHASE,
+    Kind.CARD_SALE,
+    Kind.OPENING,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,8 +112,8 @@ def post_reversal(
     """Under `lock_sides`: reverse a line with its commission, and announce that."""
     if original.kind not in REVERSIBLE:
         message = _(
-            "Only a deposit, a withdrawal, a transfer, a credit purchase or a sale of cards "
-            "can be reversed."
+            "Only a deposit, a withdrawal, a transfer, a credit purchase, a sale of cards "
+            "or an opening balance can be reversed."
         )
         raise Conflict(message, "not_reversible")
     lock_line(original)

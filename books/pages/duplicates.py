@@ -6,6 +6,7 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponseBase
+from django.utils.timesince import timesince
 from django.utils.translation import gettext_lazy as _
 
 from books.duplicates import (
@@ -42,7 +43,10 @@ class Duplicates(Page):
     icon = "content_copy"
     action = Action.AUDIT
     menu = Menu(Section.CHECKS, 30)
-    intro = _("Payments and sales of one amount, for one person, close in time.")
+    intro = _(
+        "Payments and sales of one amount, for one person, that are close in time or have nearly "
+        "the same reference."
+    )
 
     def parts(self) -> Sequence[ui.Text]:
         usual = {"since": (formats.today() - RECENT).isoformat(), "window": WINDOW_SECONDS}
@@ -67,14 +71,16 @@ class Duplicates(Page):
         return [filters, ui.notice(more) if len(groups) > GROUPS_SHOWN else "", *cards]
 
     def _group_card(self, lines: list[Line]) -> str:
-        # Keep the line with a reference, which a statement can confirm, or else the first.
-        kept = next((line for line in lines if line.reference), lines[0])
+        # Keep the line that a provider confirms, or else one that a statement can, or the first.
+        kept = max(lines, key=lambda line: (hasattr(line, "payment"), bool(line.reference)))
 
         def remedy(line: Line) -> str:
             if line is kept:
                 return ""
             if line.kind == Kind.ACTIVATION:
                 return self.button("refund", line.activations.get().id)
+            if line.kind == Kind.CHARGE:
+                return self.button("charge_refund", line.charge.id)
             return self.button("reverse", line.id)
 
         def whom(line: Line) -> str:
@@ -84,6 +90,8 @@ class Duplicates(Page):
 
         def later(line: Line) -> str:
             seconds = round((line.created_at - lines[0].created_at).total_seconds())
+            if seconds >= 3600:
+                return timesince(lines[0].created_at, line.created_at)
             return "" if line is lines[0] else _("%d s later") % seconds
 
         columns = [

@@ -78,7 +78,8 @@ class SellCards(TakesPayment, KeyedPage[Sale]):
         )
         usable = 0 if batch.has_expired else unused_cards(batch, first, last).count()
         warning = _("Some of these cards are used or expired. Go on only to book an earlier sale.")
-        return ui.join([facts, usable < count and ui.notice(warning, tone="warn")])
+        repeated = self.lookalike_warning(None, data, count * batch.value)
+        return ui.join([repeated, facts, usable < count and ui.notice(warning, tone="warn")])
 
     def operate(self, data: dict[str, Any]) -> Outcome[Sale]:
         batch, first, last = self.cards(data)

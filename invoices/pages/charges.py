@@ -76,7 +76,7 @@ class AddCharge(AboutSubscriber, TakesPayment, KeyedPage[Charge]):
     def review(self, data: dict[str, Any]) -> ui.Text:
         if data["pay_with"] != ChargePayer.MANAGER:
             return ""
-        return self.already_reported_warning(self.subscriber.id, data, data["amount"])
+        return self.lookalike_warning(self.subscriber, data, data["amount"])
 
     def operate(self, data: dict[str, Any]) -> Outcome[Charge]:
         return charge(

@@ -28,6 +28,7 @@ from wallets.pages import naming
 from wallets.pages.tender_fields import (
     WalletChoiceForm,
     booking_summary,
+    chosen_holder,
     chosen_wallet,
     offer_wallets,
 )
@@ -102,8 +103,9 @@ class AssignPayment(PaymentEntryPage):
 
     def review(self, data: dict[str, Any]) -> ui.Text:
         name, wallet = chosen_wallet(self.actor, data)
-        subscriber_id = wallet.get("subscriber_id")
-        typed = likely_lines(self.actor, self.payment, [subscriber_id] if subscriber_id else [])
+        subscriber_ids = [wallet["subscriber_id"]] if "subscriber_id" in wallet else []
+        wallet_ids = [chosen_holder(self.actor, data).wallet.id]
+        typed = likely_lines(self.actor, self.payment, subscriber_ids, wallet_ids)
         warning = _("If that is this very payment, link the two instead, or it will count twice.")
         warnings = [
             ui.notice(booking_summary(self.actor, line), warning, tone="warn") for line in typed

@@ -152,7 +152,7 @@ def suggested_assignments(page: Page, payment: Payment) -> str:
             "fields": {"username": subscriber.username, "expected_amount": payment.remaining},
         }
         # Where a typed line may be this payment, assigning it as well has to be confirmed.
-        if not any(line.subscriber_id == subscriber.id for line in lines):
+        if not lines:
             choice["step"] = "confirm"
         choices.append(choice)
     choices += [_conflict_choice(page, payment, line) for line in conflicting if line not in lines]

@@ -136,6 +136,9 @@ class ConfirmPurchase(TakesPayment, EndPurchase):
         del form.fields["note"]
         super().prepare(form)
 
+    def review(self, data: dict[str, Any]) -> ui.Text:
+        return self.lookalike_warning(self.purchase.actor, data, self.purchase.amount)
+
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         return self.ended(confirm_purchase(self.actor, purchase_id=self.purchase.id, **data))
 

@@ -39,4 +39,4 @@ def seed(stage):
     stage.post("extend_many", {**gift, **reason}, roles=OWNER, query=ticked)
     stage.post("outage_add", {**down, **reason}, roles=OWNER)
     stage.post("charge", one_off, roles=SELLERS)
-    stage.post("charge_refund", reason, roles=OWNER)
+    stage.post("charge_refund", {**reason, "mistake": "off"}, roles=OWNER)

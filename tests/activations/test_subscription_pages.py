@@ -95,7 +95,7 @@ def test_the_refund_form_says_that_renewal_goes_off(world, customer):
     form = owner.open("refund", customer.subscription.activation_id)
 
     assert "This switches automatic renewal off" in text_of(form)
-    assert "Automatic renewal is off." in text_of(owner.fill(form, note="Wrong plan"))
+    assert "Automatic renewal is off." in text_of(owner.fill(form, note="Wrong plan", mistake="on"))
 
 
 def test_many_are_extended_once_and_those_passed_over_are_named(world, customer):

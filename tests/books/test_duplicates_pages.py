@@ -14,6 +14,6 @@ def test_owner_settles_a_suspect(world, remedy, balance):
     assert not links(Operator(world.auditor).open("duplicates"), remedy)
     owner = Operator(world.owner)
     [address] = links(owner.open("duplicates"), remedy)
-    owner.fill(owner.get(address, follow=True), note="sent twice", step="confirm")
+    owner.fill(owner.get(address, follow=True), note="sent twice", mistake="on", step="confirm")
     assert "No deposit looks like a duplicate" in text_of(owner.open("duplicates"))
     assert world.balance(bo) == balance

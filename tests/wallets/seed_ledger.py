@@ -40,7 +40,7 @@ def seed(stage):
     }
     stage.shared_ids.add("plan_id")
 
-    amount, reason = {"amount": "5"}, {"note": "a mistake"}
+    amount, reason = {"amount": "5"}, {"note": "a mistake", "mistake": "on"}
     sale = {
         "plan_id": plan.id,
         f"expected_price_{plan.id}": plan.price,

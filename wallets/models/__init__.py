@@ -8,6 +8,7 @@ from wallets.models.journal import (
     Wallet,
 )
 from wallets.models.methods import CASH, GOODWILL, MAX_METHOD_LENGTH, PaymentMethod
+from wallets.models.shapes import SHAPE, shape_of
 from wallets.models.subscribers import MAX_PASSWORD_BYTES, Subscriber, subscriber_history_filter
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "MAX_PASSWORD_BYTES",
     "MAX_REFERENCE_LENGTH",
     "PAID_KINDS",
+    "SHAPE",
     "WALLET_ACCOUNTS",
     "Account",
     "Kind",
@@ -24,5 +26,6 @@ __all__ = [
     "PaymentMethod",
     "Subscriber",
     "Wallet",
+    "shape_of",
     "subscriber_history_filter",
 ]

@@ -8,6 +8,7 @@ from tenants.actors import Actor
 from tenants.models import Manager, Record, TenantOwned
 from tenants.roles import Role
 from wallets.models.methods import MAX_METHOD_LENGTH
+from wallets.models.shapes import SHAPE
 from wallets.models.subscribers import Subscriber, subscriber_history_filter
 
 MAX_REFERENCE_LENGTH = 128
@@ -202,6 +203,12 @@ class Line(Record):
                 fields=["tenant", "match_key"],
                 condition=Q(match_key__isnull=False),
                 name="journal_by_reference",
+            ),
+            models.Index(
+                models.F("tenant"),
+                SHAPE,
+                condition=Q(match_key__isnull=False),
+                name="journal_by_shape",
             ),
         ]
 

@@ -12,7 +12,7 @@ from core.once import Outcome
 from tenants.roles import Action
 from wallets import services
 from wallets.corrections import correct
-from wallets.models import Account, Line
+from wallets.models import Account, Kind, Line
 from wallets.pages.journal import AboutLine
 from wallets.pages.lines import LinePage, sides
 from wallets.pages.tender_fields import (
@@ -101,6 +101,8 @@ class Correct(AboutLine, LinePage):
 
     def prepare(self, form: forms.BaseForm) -> None:
         offer_wallets(form, self.actor)
+        if self.line.kind == Kind.OPENING:
+            del form.fields["manager_id"]
         if self.line.is_undone:
             del form.fields["allow_debt"]
 
@@ -120,9 +122,12 @@ class Correct(AboutLine, LinePage):
         taken_back = "" if line.is_undone else ui.two_lines(money(line.amount), first)
         return ui.facts(
             (_("Taken back"), taken_back),
-            (_("Deposited"), money(terms["amount"])),
+            (
+                _("Opening balance") if line.kind == Kind.OPENING else _("Deposited"),
+                money(terms["amount"]),
+            ),
             (pgettext("party", "To"), name),
-            (_("Paid by"), payer),
+            (_("Paid by"), "" if line.kind == Kind.OPENING else payer),
         )
 
     def operate(self, data: dict[str, Any]) -> Outcome[Line]:
@@ -137,7 +142,7 @@ class Correct(AboutLine, LinePage):
 
     def _corrected_terms(self, data: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         """The wallet's name, and the terms. What was left empty stays as it was."""
-        line, names_a_wallet = self.line, data["username"] or data["manager_id"]
+        line, names_a_wallet = self.line, data["username"] or data.get("manager_id")
         if not (names_a_wallet or data["amount"] or line.is_undone):
             raise Invalid.field("amount", gettext("Give the right amount, or the right wallet."))
         if not names_a_wallet:

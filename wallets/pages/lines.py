@@ -31,6 +31,7 @@ class LinePage(KeyedPage[Line]):
             Kind.WITHDRAW: _("Withdrew %(amount)s from %(from)s."),
             Kind.TRANSFER: _("Transferred %(amount)s from %(from)s to %(to)s."),
             Kind.REVERSAL: _("Reversed: %(amount)s went back from %(from)s to %(to)s."),
+            Kind.OPENING: _("The opening balance of %(to)s is now %(amount)s."),
             Kind.WRITE_OFF: _("Wrote off %(amount)s that %(to)s owed."),
         }
         words = {"amount": money(record.amount), "from": source, "to": destination}

@@ -99,6 +99,9 @@ class Fund(FundingPage):
             return ""
         return _("A commission of %s%% is added to the amount.") % number(percent)
 
+    def review(self, data: dict[str, Any]) -> ui.Text:
+        return self.lookalike_warning(self.manager, data, data["amount"])
+
     def operate(self, data: dict[str, Any]) -> Outcome[Line]:
         return services.deposit_to_manager(
             self.actor, request_id=self.key, manager_id=self.manager.id, **data

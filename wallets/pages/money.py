@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import pgettext
+from django.utils.translation import pgettext, pgettext_lazy
 
 from core.once import Outcome
 from tenants.roles import Action
@@ -13,7 +13,7 @@ from wallets.debts import write_off
 from wallets.models import Line
 from wallets.pages.lines import LinePage
 from wallets.pages.naming import subscriber_cell
-from wallets.pages.subjects import AboutSubscriber, subscriber_by_username
+from wallets.pages.subjects import HOW_TO_NAME, AboutSubscriber, named_subscriber
 from wallets.pages.tender_fields import (
     AmountForm,
     DepositForm,
@@ -44,7 +44,7 @@ class Deposit(TakesPayment, WalletPage):
         return own_wallet_reminder(self.actor)
 
     def review(self, data: dict[str, Any]) -> ui.Text:
-        return self.already_reported_warning(self.subscriber.id, data, data["amount"])
+        return self.lookalike_warning(self.subscriber, data, data["amount"])
 
     def operate(self, data: dict[str, Any]) -> Outcome[Line]:
         return services.deposit(
@@ -83,7 +83,7 @@ class Withdraw(TakesPayment, WalletPage):
 
 
 class TransferForm(AmountForm):
-    to = UsernameField(label=_("To username"))
+    to = UsernameField(label=pgettext_lazy("party", "To"), help_text=HOW_TO_NAME)
     field_order = ["amount", "to"]
 
 
@@ -101,7 +101,7 @@ class Transfer(WalletPage):
             (pgettext("party", "From"), subscriber_cell(self.actor, self.subscriber)),
             (
                 pgettext("party", "To"),
-                subscriber_cell(self.actor, subscriber_by_username(self.actor, data["to"], "to")),
+                subscriber_cell(self.actor, named_subscriber(self.actor, data["to"], "to")),
             ),
             (_("Amount"), money(data["amount"])),
             (_("Note"), data["note"]),
@@ -112,7 +112,7 @@ class Transfer(WalletPage):
             self.actor,
             request_id=self.key,
             subscriber_id=self.subscriber.id,
-            to_subscriber_id=subscriber_by_username(self.actor, data["to"], "to").id,
+            to_subscriber_id=named_subscriber(self.actor, data["to"], "to").id,
             amount=data["amount"],
             note=data["note"],
         )

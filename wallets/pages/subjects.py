@@ -5,20 +5,23 @@ from functools import cached_property
 
 from django.contrib import messages
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
+from django.utils.translation import gettext_lazy, ngettext
 
 from activations.models import Subscription
 from activations.queries import subscription_of
 from core.errors import Invalid, NotAllowedNow
-from core.text import fold
+from core.text import fold, match_key
 from tenants.actors import Actor
 from tenants.models import Manager
 from wallets.models import Subscriber
+from wallets.search import search_subscribers
 from web.pages import paging, ui
 from web.pages.base import Page, row_in_url, url
 from web.pages.formats import money
 
 MAX_NAMES_SHOWN = 20
+MAX_NAMESAKES_SHOWN = 5
+HOW_TO_NAME = gettext_lazy("Their username, phone or name.")
 
 
 class AboutSubscriber(Page):
@@ -52,12 +55,27 @@ class AboutManager(Page):
         return ui.Link(self.manager.username, url("manager", self.manager.id))
 
 
-def subscriber_by_username(actor: Actor, username: str, field: str) -> Subscriber:
-    """The subscriber whose username was typed into `field`."""
-    subscriber = Subscriber.visible_to(actor).filter(username_key=fold(username)).first()
-    if subscriber is None:
-        raise Invalid.field(field, _("No subscriber has this username."))
-    return subscriber
+def named_subscriber(actor: Actor, typed: str, field: str) -> Subscriber:
+    """The one subscriber whom the text of `field` names. Show who it is before money moves."""
+    subscribers = Subscriber.visible_to(actor)
+    for found in (
+        subscribers.filter(username_key=fold(typed)),
+        subscribers.filter(account_key=match_key(typed)).exclude(account_key=""),
+        search_subscribers(actor, typed),
+    ):
+        fitting = list(found.order_by("username_key")[: MAX_NAMESAKES_SHOWN + 1])
+        if len(fitting) == 1:
+            return fitting[0]
+        if fitting:
+            names = [
+                f"{s.username} ({s.full_name})" if s.full_name else s.username for s in fitting
+            ]
+            shown = ", ".join(
+                names[:MAX_NAMESAKES_SHOWN] + ["…"] * len(names[MAX_NAMESAKES_SHOWN:])
+            )
+            message = _("Several subscribers fit: %(names)s. Type the username of the right one.")
+            raise Invalid.field(field, message % {"names": shown})
+    raise Invalid.field(field, _("No subscriber has this username, phone or name."))
 
 
 class AboutSelectedSubscribers(Page):

@@ -9,13 +9,14 @@ from django.utils.translation import gettext_lazy as _
 
 from core.errors import DomainError, Invalid
 from core.text import match_key
-from payments.queries import reported_lookalikes
 from tenants.actors import Actor
 from tenants.models import Manager
 from tenants.roles import Action, Role
-from wallets.models import CASH, GOODWILL, MAX_REFERENCE_LENGTH, Line, PaymentMethod
+from wallets.corrections import is_correctable
+from wallets.models import CASH, GOODWILL, MAX_REFERENCE_LENGTH, Line, PaymentMethod, Subscriber
 from wallets.pages import naming
-from wallets.pages.subjects import subscriber_by_username
+from wallets.pages.lookalikes import lookalike_warning
+from wallets.pages.subjects import HOW_TO_NAME, named_subscriber
 from wallets.queries import spendable
 from wallets.tenders import Tender
 from web.pages import formats, ui
@@ -105,10 +106,16 @@ class AmountForm(forms.Form):
 class DrawerForm(ReasonForm):
     """For a reversal or a refund. `offer_drawers` takes its fields out where no cash goes back."""
 
-    mistake = forms.BooleanField(
-        label=_("It was a typing mistake"),
-        required=False,
-        help_text=_("No money changes hands, since what was typed never happened."),
+    # It has no default, since the wrong answer makes a true count of the drawer over or short.
+    mistake = forms.TypedChoiceField(
+        label=_("Does money change hands?"),
+        choices=[
+            ("on", _("No. It was a typing mistake, and what was typed never happened.")),
+            ("off", _("Yes. The money was really handed over, and now goes back.")),
+        ],
+        coerce=lambda answer: answer == "on",
+        widget=forms.RadioSelect,
+        error_messages={"required": _("Say whether money changed hands. Nothing was done yet.")},
     )
     drawer_manager_id = IdChoiceField(label=_("Drawer"), required=False)
 
@@ -116,7 +123,7 @@ class DrawerForm(ReasonForm):
 class WalletChoiceForm(forms.Form):
     """A subscriber or, for an owner, a manager. See `offer_wallets` and `chosen_wallet`."""
 
-    username = UsernameField(label=_("Subscriber's username"), required=False)
+    username = UsernameField(label=_("Subscriber"), required=False, help_text=HOW_TO_NAME)
     manager_id = IdChoiceField(label=_("Or a reseller or other manager"), required=False)
 
 
@@ -135,32 +142,34 @@ class TakesPayment(FormPage):
             self.actor, data["method"], data["reference"], None, data.get("paid_at")
         )
 
+    def lookalike_warning(
+        self, holder: Subscriber | Manager | None, data: dict[str, Any], amount: int
+    ) -> str:
+        """For `review`: a warning if this very payment may be booked under another reference."""
+        if self.tender(data).is_goodwill or not data["reference"]:
+            return ""
+        paid: dict[str, Any] = {name: data.get(name) for name in ("reference", "method", "paid_at")}
+        return lookalike_warning(self.actor, holder, amount=amount, **paid)
+
     def already_reported_warning(
         self, subscriber_id: int, data: dict[str, Any], amount: int
     ) -> str:
-        """For `review`: a warning if a provider has reported what may be this very payment."""
-        alike = reported_lookalikes(self.actor, subscriber_id, self.tender(data), amount)
-        warning = gettext(
-            "A payment of %(amount)s came by %(method)s on %(when)s, with the reference "
-            "%(reported)s, and is in the books. Confirm only if %(typed)s is another payment."
-        )
-        notices = []
-        for payment in alike[:3]:
-            words = {
-                "amount": money(payment.amount),
-                "method": payment.method,
-                "when": formats.when(payment.paid_at),
-                "reported": payment.reference,
-                "typed": data["reference"],
-            }
-            see = ui.link(gettext("See that payment"), url("payment", payment.id))
-            notices.append(ui.notice(warning % words, see, tone="warn"))
-        return ui.join(notices)
+        return self.lookalike_warning(Subscriber.find(self.actor, subscriber_id), data, amount)
 
     def add_refusal(self, refusal: DomainError) -> None:
         super().add_refusal(refusal)
         if line_id := refusal.details.get("journal_id"):
-            self.form.add_error(None, booking_summary(self.actor, Line.find(self.actor, line_id)))
+            line = Line.find(self.actor, line_id)
+            self.form.add_error(
+                None, ui.join([booking_summary(self.actor, line), self._remedy(line)])
+            )
+
+    def _remedy(self, booked: Line) -> str:
+        """What can be done about the line that has this receipt."""
+        booked.is_undone = booked.reversals.exists()
+        return (
+            self.button("correct", booked.id) if booked.is_undone and is_correctable(booked) else ""
+        )
 
 
 def offer_methods(form: forms.BaseForm, actor: Actor, *, goodwill: bool = True) -> None:
@@ -196,15 +205,21 @@ def offer_wallets(form: forms.BaseForm, actor: Actor) -> None:
         form.fields["username"].required = True
 
 
-def chosen_wallet(actor: Actor, data: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    """Whom a `WalletChoiceForm` names: as it is shown, and as an argument for a service."""
+def chosen_holder(actor: Actor, data: dict[str, Any]) -> Subscriber | Manager:
+    """Whom a `WalletChoiceForm` names."""
     if bool(data["username"]) == bool(data.get("manager_id")):
         raise Invalid.field("username", gettext("Name either a subscriber or a manager."))
     if data["username"]:
-        subscriber = subscriber_by_username(actor, data["username"], "username")
-        return naming.subscriber_cell(actor, subscriber), {"subscriber_id": subscriber.id}
-    manager = Manager.find(actor, data["manager_id"])
-    return ui.two_lines(manager.username, manager.get_role_display()), {"manager_id": manager.id}
+        return named_subscriber(actor, data["username"], "username")
+    return Manager.find(actor, data["manager_id"])
+
+
+def chosen_wallet(actor: Actor, data: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """`chosen_holder`, as they are shown and as an argument for a service."""
+    holder = chosen_holder(actor, data)
+    if isinstance(holder, Subscriber):
+        return naming.subscriber_cell(actor, holder), {"subscriber_id": holder.id}
+    return ui.two_lines(holder.username, holder.get_role_display()), {"manager_id": holder.id}
 
 
 def booking_summary(actor: Actor, line: Line) -> str:

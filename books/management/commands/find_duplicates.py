@@ -47,12 +47,13 @@ class Command(ReportCommand):
 
 def _describe(tenant: Tenant, lines: list[Line]) -> dict[str, Any]:
     first = lines[0]
+    holder = first.subscriber or (first.destination and first.destination.manager)
     return {
         "journal_ids": [line.id for line in lines],
         "reason": reason_for(lines).value,
         "manager": first.actor.username if first.actor else None,
         "user_id": first.subscriber_id,
-        "paid_to": str(first.subscriber or (first.destination and first.destination.manager)),
+        "paid_to": str(holder or first.destination_account),
         "amount": tenant.currency.text(first.amount),
         "first_at": first.created_at.astimezone(tenant.zone).isoformat(timespec="seconds"),
         "seconds": round((lines[-1].created_at - first.created_at).total_seconds()),

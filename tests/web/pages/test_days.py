@@ -295,6 +295,7 @@ def test_an_owners_day_mends_mistakes_once(world, sign_in):
     desk.go("Deposit")
     desk.go("Reverse")
     desk.enter(note="One zero too many")
+    page.get_by_label("It was a typing mistake").check()
     desk.lose_the_reply("Reverse")
     page.reload()
     desk.sees(REPEATED)
