@@ -8,6 +8,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from activations.models import Activation
+from core.text import fold
 from files.reading.errors import quoted
 from imports.reading import SubscriberList
 from imports.validation import PreparedRow, leave_address_out
@@ -73,11 +74,12 @@ class RowComparer:
             message = _("username %(username)s repeats line %(line)d")
             listed.problems.append(message % {**words, "line": first})
         existing = stored.subscribers.get(row.subscriber.username_key)
-        # The row's key finds a subscriber who has been renamed since.
+        # The row's key, or the audit log, finds a subscriber who has been renamed since.
         if (
             (existing and existing.imported_at)
             or row.key in stored.balances
             or row.key in stored.plans
+            or row.subscriber.username_key in self.former_usernames
         ):
             return self._reimport_outcome(row, existing, stored)
         if existing:
@@ -128,6 +130,18 @@ class RowComparer:
         elif changes:
             return RowOutcome.UPDATE
         return RowOutcome.ALREADY_IMPORTED
+
+    @cached_property
+    def former_usernames(self) -> set[str]:
+        """The username keys that imported subscribers had before they were renamed."""
+        imported = Subscriber.of(self.tenant).filter(imported_at__isnull=False)
+        renamings = AuditEntry.of(self.tenant).filter(
+            subject_type="subscriber",
+            action="subscriber.changed",
+            before__has_key="username",
+            subject_id__in=imported.values("id"),
+        )
+        return {fold(before["username"]) for before in renamings.values_list("before", flat=True)}
 
     @cached_property
     def edited_here(self) -> set[int]:

@@ -150,7 +150,12 @@ class SubscriberList:
         self.table: FileTable = find_table(sheets, COLUMNS, options)
         self.currency = currency
         self.amounts = AmountReader(self.table.cells("balance"), currency, options.decimal_mark)
-        self.dates = DateReader(self.table.cells("expires_at"), zone, options.date_order)
+        self.dates = DateReader(
+            self.table.cells("expires_at"),
+            zone,
+            options.date_order,
+            language=options.month_language,
+        )
         self.units = {name: self.table.unit(name) for name in ("balance", "expires_at")}
         self.default_expiry = clock.end_of(expires_on, zone) if expires_on else None
         self.is_script = self.table.header.sheet.name == routeros.SHEET_NAME

@@ -80,6 +80,10 @@ FIELD_CHANGES: dict[str, Json] = {
     "Manager.phone": {"default": ""},
     "MessageChannel.last_error": {"default": ""},
     "MessageChannel.status": {"default": ""},
+    "StatementReport.first_day": {"default": None},
+    "StatementReport.last_day": {"default": None},
+    "StatementReport.method": {"default": None},
+    "StatementReport.unchecked": {"default": 0},
     # The server leaves this out unless `credit_unused` was asked for.
     "CommitResult.credited": {"default": "0", "nullable": False},
     # Secrets stay out of `repr`, and so out of logs.

@@ -139,6 +139,7 @@ WRITES = {
     "sessions.disconnect": (1,),
     "statement_layouts.delete": (1,),
     "statement_layouts.save": (FILE, "Bank"),
+    "statement_rows.dismiss_many": ([1],),
     "statements.apply": (FILE,),
     "submissions.finish": ("1", "failed"),
     "tenant.update": (),

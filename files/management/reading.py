@@ -29,6 +29,7 @@ class FileCommand(ReportCommand):
             help=f"the file's header for one of: {', '.join(self.columns.headers)}",
         )
         parser.add_argument("--date-order", choices=["dmy", "mdy"], default="")
+        parser.add_argument("--month-language", default="", metavar="CODE", help="such as pl")
         parser.add_argument("--decimal-mark", choices=[".", ","], default="", metavar=".|,")
         parser.add_argument("--encoding", default="", help="of a text file (default: utf-8)")
         parser.add_argument("--sheet", default="", help="of a workbook with several tables")
@@ -47,7 +48,7 @@ class FileCommand(ReportCommand):
 
     def reading_options(self, options: dict[str, Any]) -> dict[str, Any]:
         """The keyword arguments for `files.reading.options.Options`."""
-        names = ("date_order", "decimal_mark", "encoding", "sheet")
+        names = ("date_order", "decimal_mark", "encoding", "sheet", "month_language")
         return {"columns": parse_columns(options["column"]), **{n: options[n] for n in names}}
 
     def show_columns(self, columns: dict[str, str]) -> None:

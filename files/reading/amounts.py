@@ -30,6 +30,7 @@ NUMBER = {
 SIGN = re.compile(r"[-+()]|\b(?:CR|DR)\b\.?", re.IGNORECASE)
 NEGATIVE = {"-", "()", "DR"}
 POSITIVE = {"", "+", "CR"}
+SIGN_LETTERS = {"C": "CR", "D": "DR", "H": "CR", "S": "DR"}  # the last two are German
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,12 +58,14 @@ class AmountReader:
         sign = "".join(SIGN.findall(f"{before} {after}")).upper().rstrip(".")
         unit = SIGN.sub("", f"{before} {after}").strip()
         currency = foreign_currency(unit, self.currency)
+        if currency in SIGN_LETTERS and not (sign or before):
+            sign, currency = SIGN_LETTERS[currency], ""
         if sign not in NEGATIVE | POSITIVE or (currency and not _is_currency(currency)):
             raise BadCell(_("%(cell)s is not a number"))
         value = _number(digits, "." if isinstance(cell, NumberCell) else self.mark or ".")
         if value is None:
             message = _("%(cell)s is not a number with %(mark)s as its decimal mark")
-            raise BadCell(message, mark=quoted(self.mark or "."))
+            raise BadCell(message, option="--decimal-mark", mark=quoted(self.mark or "."))
         if not (currency or foreign) and value.scaleb(self.currency.exponent) % 1:
             message = _("%(cell)s has more decimals than %(currency)s has")
             raise BadCell(message, currency=self.currency.code)
@@ -86,6 +89,8 @@ def _normalise_symbol(symbol: str) -> str:
 def _symbols(code: str) -> set[str]:
     """The currency's symbols in the countries that use it."""
     symbols = {numbers.get_currency_symbol(code, "en")}
+    if "Shilling" in numbers.get_currency_name(code, locale="en"):
+        symbols |= {"Sh", f"{code[0]}.Sh"}
     for territory in get_global("all_currencies").get(code, ()):
         for language in get_global("territory_languages").get(territory, {}):
             try:

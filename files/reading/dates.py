@@ -2,24 +2,23 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
-from functools import cache, lru_cache
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
-from babel.dates import get_month_names
 from django.utils.translation import gettext as _
 
 from files.reading.errors import BadCell, quoted, unreadable
-from files.reading.texts import clean_text, normalise_keyword
+from files.reading.months import FILLERS, is_weekday, month_by_language, settle_months, word_key
+from files.reading.texts import clean_text
 
 MAX_CELL_CHARS = 80
 YEARS = range(1970, 3000)
 SERIALS = range(30_000, 100_000)  # days since 1900 as spreadsheets count them: 1982 to 2173
 SERIAL_EPOCH = date(1899, 12, 30)
-MONTH_LANGUAGES = ("en", "fr", "es", "pt", "de")
 # Only abbreviations that have one meaning. CST, IST and BST each have several.
 ZONE_HOURS = {
     **{"Z": 0, "UTC": 0, "GMT": 0, "WAT": 1, "CET": 1, "CEST": 2, "CAT": 2, "SAST": 2, "EAT": 3},
@@ -27,12 +26,15 @@ ZONE_HOURS = {
 }
 
 CLOCK = re.compile(
-    r"(?:^|T|,? (?:at )?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.?m\b\.?)? ?(.*)",
+    r"(?:^|T|,? (?:at )?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.? ?m\b\.?)? ?(.*)",
     re.IGNORECASE,
 )
 OFFSET = re.compile(r"(?:UTC|GMT)? ?([-+])(\d\d?):?([0-5]\d)?")
+# A time such as 18.30 or 18h30, after a year.
+DOTTED_CLOCK = re.compile(r"(?<=\d{4})(,? (?:\w+\.? )?\d\d?)[.h](\d\d)(?:\.(\d\d))?$")
 WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", re.IGNORECASE)
-PIECE = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d_]+)")
+WORD = r"[^\W\d_][^\s\d!-@\[-`{-~]*"  # it runs to a space, a digit or ASCII punctuation
+PIECE = re.compile(rf"(\d+)|({WORD})")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,13 +49,21 @@ class DateReader:
     """Reads the cells of a date column, having seen them all."""
 
     def __init__(
-        self, cells: Iterable[tuple[int, str]], zone: tzinfo, order: str, usual_order: str = ""
+        self,
+        cells: Iterable[tuple[int, str]],
+        zone: tzinfo,
+        order: str,
+        usual_order: str = "",
+        *,
+        language: str = "",
     ) -> None:
         """`order` is binding. `usual_order` counts only if the cells could be read either way."""
         self.zone = zone
-        self.order = order or _detect_date_order(
-            cells, usual_order
-        )  # empty if no cell depends on it
+        days = _distinct_days(cells)
+        named = {_parts(text)[1]: where for text, where in reversed(days.items())}
+        self.months = settle_months(named, language.strip().lower())
+        # It is empty if no cell depends on it.
+        self.order = order or _detect_date_order(days, usual_order)
 
     def read(self, cell: str, *, clock: str = "", zone: str = "") -> CellPeriod | None:
         """`clock` and `zone` come from other columns, and count unless the cell has its own."""
@@ -61,7 +71,7 @@ class DateReader:
         if text in ("", "-") or text.startswith("0000-00-00"):  # MySQL's "no date"
             return None
         day_text, found = _split(text)
-        day = _day(day_text, self.order)
+        day = _day(day_text, self.order, self.months.get(_parts(day_text)[1], 0))
         if day is None:
             raise BadCell(_("%(cell)s is not a date"))
         if day.year not in YEARS:
@@ -78,11 +88,18 @@ class DateReader:
 
 
 def could_be_a_date(cell: str) -> bool:
+    return bool(possible_days(cell))
+
+
+def possible_days(cell: str, order: str = "") -> set[date]:
+    """Every day that a cell may mean, where no column settles it."""
     try:
         text = _split(_normalise_cell(cell))[0]
     except BadCell:
-        return False
-    return bool(_day(text, "dmy") or _day(text, "mdy"))
+        return set()
+    months = set(month_by_language(_parts(text)[1]).values()) or {0}
+    orders = [order] if order else ["dmy", "mdy"]
+    return {day for one in orders for month in months if (day := _day(text, one, month))}
 
 
 def _normalise_cell(cell: str) -> str:
@@ -93,7 +110,10 @@ def _split(text: str) -> tuple[str, re.Match[str] | None]:
     """Cut a cell into its day and its time, having spelled out the forms that are one number."""
     if len(text) > MAX_CELL_CHARS:
         return "", None
-    if match := re.fullmatch(r"(2\d{3})(\d\d)(\d\d)(?:T?(\d\d)(\d\d)(\d\d))?", text):
+    text = DOTTED_CLOCK.sub(lambda m: f"{m[1]}:{m[2]}:{m[3] or '00'}", text.removesuffix(" Uhr"))
+    if match := re.fullmatch(r"(\d\d)(\d\d)(20\d\d)", text):  # no month is 20
+        text = "/".join(match.groups())
+    elif match := re.fullmatch(r"(2\d{3})(\d\d)(\d\d)(?:T?(\d\d)(\d\d)(\d\d))?", text):
         text = "-".join(match.groups()[:3]) + (
             " " + ":".join(match.groups()[3:]) if match[4] else ""
         )
@@ -108,14 +128,25 @@ def _split(text: str) -> tuple[str, re.Match[str] | None]:
 
 
 @lru_cache(maxsize=4096)
-def _day(text: str, order: str) -> date | None:
+def _parts(text: str) -> tuple[tuple[str, ...], str]:
+    """A day's three numbers, or its two and the name of its month. Otherwise nothing."""
     pieces = PIECE.findall(WEEKDAY.sub("", text))
-    numbers = [number for number, _name in pieces if number]
-    names = [normalise_keyword(name) for _number, name in pieces if name]
-    if len(pieces) != 3 or len(names) > 1:
+    numbers = tuple(number for number, _word in pieces if number)
+    words = [key for _number, word in pieces if word and (key := word_key(word)) not in FILLERS]
+    if len(numbers) not in (2, 3):
+        return (), ""
+    if pieces[0][1] and len(words) + len(numbers) > 3 and is_weekday(words[0]):
+        del words[0]
+    return (numbers, "".join(words)) if bool(words) == (len(numbers) == 2) else ((), "")
+
+
+@lru_cache(maxsize=4096)
+def _day(text: str, order: str, named_month: int = 0) -> date | None:
+    numbers, name = _parts(text)
+    if not numbers:
         return None
-    if names:
-        month = str(_months().get(names[0], 0))
+    if name:
+        month = str(named_month)
         day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
     elif len(numbers[0]) == 4:
         year, month, day = numbers
@@ -129,16 +160,6 @@ def _day(text: str, order: str) -> date | None:
         return date(int(year) + (2000 if len(year) == 2 else 0), int(month), int(day))
     except (ValueError, OverflowError):
         return None
-
-
-@cache
-def _months() -> dict[str, int]:
-    return {
-        normalise_keyword(name): number
-        for language in MONTH_LANGUAGES
-        for names in (get_month_names(width, locale=language) for width in ("wide", "abbreviated"))
-        for number, name in names.items()
-    }
 
 
 def _time(clock: re.Match[str]) -> time:
@@ -166,14 +187,19 @@ def _in_zone(moment: datetime, name: str) -> datetime:
     raise BadCell(message, zone=quoted(name))
 
 
-def _detect_date_order(cells: Iterable[tuple[int, str]], usual_order: str) -> str:
+def _distinct_days(cells: Iterable[tuple[int, str]]) -> dict[str, tuple[int, str]]:
+    """Each way that the column writes a day, with the first line and cell that have it."""
+    days: dict[str, tuple[int, str]] = {}
+    for line, cell in cells:
+        with suppress(BadCell):
+            days.setdefault(_split(_normalise_cell(cell))[0], (line, cell))
+    return days
+
+
+def _detect_date_order(days: Mapping[str, tuple[int, str]], usual_order: str) -> str:
     evidence: dict[str, dict[str, object]] = {}
     ambiguity = ""
-    for line, cell in cells:
-        try:
-            text = _split(_normalise_cell(cell))[0]
-        except BadCell:
-            continue
+    for text, (line, cell) in days.items():
         dmy, mdy = _day(text, "dmy"), _day(text, "mdy")
         if dmy == mdy:
             continue

@@ -4,18 +4,21 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import IO
 
 import webencodings
 from django.utils.translation import gettext as _
 
+from core.errors import Invalid
 from files.reading.errors import quoted, unreadable
 
 MAX_FILE_BYTES = 100 * 2**20
 MAX_LINE_CHARS = 2**20
 PIECE_BYTES = 2**16
 LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
+DECLARED_ENCODING = re.compile(r"""(?i)\b(?:charset\s*[:=]|encoding\s*=)\s*["']?([\w-]+)""")
 
 FileSource = bytes | IO[bytes]  # a file is read more than once, so it must be able to seek
 
@@ -56,6 +59,21 @@ def text_pieces(file: IO[bytes], encoding: str) -> Iterator[str]:
             "encoding_wrong",
             option=_("--encoding, such as cp1252 for Excel's plain CSV"),
         ) from None
+
+
+def declared_text(file: IO[bytes], encoding: str) -> str:
+    """All of a markup file: in `encoding`, or as Unicode, or else as its header declares.
+
+    Unicode goes before the header, because an editor that saves the file leaves that unchanged.
+    """
+    if not encoding:
+        with suppress(Invalid):
+            return "".join(text_pieces(file, ""))
+        label = match[1] if (match := DECLARED_ENCODING.search(opening_text(file))) else ""
+        declared = webencodings.lookup(label) or webencodings.lookup(f"windows-{label}")
+        is_usable = declared and not declared.name.startswith("utf")
+        encoding = declared.codec_info.name if is_usable else "cp1252"  # the web's default
+    return "".join(text_pieces(file, encoding))
 
 
 def text_lines(file: IO[bytes], encoding: str) -> Iterator[str]:

@@ -23,7 +23,8 @@ class Problem:
 class BadCell(ValueError):
     """One cell cannot be read. `%(cell)s` in the message is filled in by whoever knows the cell."""
 
-    def __init__(self, message: str, **values: object) -> None:
+    def __init__(self, message: str, *, option: str = "", **values: object) -> None:
+        self.option = option  # how the command line settles it, if there is a particular way
         self.message, self.values = message, {"cell": _("the cell"), **values}
 
     def __str__(self) -> str:

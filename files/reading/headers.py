@@ -1,6 +1,7 @@
 """Finds a table's header row, and which of its cells heads which of a reader's columns."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ from django.utils.translation import gettext as _
 from core.errors import Invalid
 from files.reading.amounts import is_currency_code
 from files.reading.cells import MAX_COLUMNS, Sheet
+from files.reading.dates import ZONE_HOURS, could_be_a_date
 from files.reading.errors import quoted, unreadable
 from files.reading.options import Options
 from files.reading.texts import display_text, normalise_keyword
@@ -20,8 +22,13 @@ MAX_HEADER_CHARS = 200
 HEADERS_LISTED = 30
 
 # A currency or a zone after a header, as in "Amount (KES)", "Amount in EUR" or "created_utc".
-BRACKETED_UNIT = re.compile(r"[(\[] ?(?:in )?([A-Z]{3}|K[Ss]hs?|[^\w\s]) ?[)\]]$")
-TRAILING_UNIT = re.compile(r"(?:[ _]in)?(?:[ _,(]+|(?=\W))([A-Za-z]{3}|[$£¥฿₠-₿])\)?$")
+SYMBOL = r"(?i:[KTU]\.?shs?|shs|FCFA)\.?|(?:[A-Z]{2})?[$£¥฿₠-₿]"
+BRACKETED_UNIT = re.compile(rf"[(\[] ?(?i:in )?({SYMBOL}|[A-Z]{{3}}|(?i:rs\.?)|[^\w\s]) ?[)\]]$")
+TRAILING_UNIT = re.compile(
+    rf"(?i:(?<!paid)(?<!money)[ _]in)?(?:[ _,(]+|(?=\W))({SYMBOL}|[A-Za-z]{{3}})\)?$"
+)
+NUMBER = re.compile(r"[-+(]?\d[-\d.,/:' ]*\)?")
+MAX_WORDS_CHARS = 50  # a longer cell is a sentence
 
 
 @dataclass(frozen=True)
@@ -59,6 +66,20 @@ class Header:
             for index, text in enumerate(texts)
         ]
 
+    @cached_property
+    def is_transaction(self) -> bool:
+        """Whether it has a date and another figure, as no row of headers does."""
+        figures = [cell for cell in self.cells if any(map(str.isdigit, cell))]
+        return len(figures) > 1 and any(map(could_be_a_date, figures))
+
+    @cached_property
+    def word_count(self) -> int:
+        """How many of its cells could be headers. It is zero if any is a number."""
+        filled = [cell.strip() for cell in self.cells if cell.strip()]
+        if any(NUMBER.fullmatch(cell) for cell in filled):
+            return 0
+        return sum(len(cell) <= MAX_WORDS_CHARS for cell in filled)
+
     def label(self, index: int) -> str:
         return self.labels[index] if index < len(self.cells) else f"#{index + 1}"
 
@@ -93,6 +114,10 @@ class Header:
             raise unreadable(message % words, "column_unknown")
         matches = self.match(known, chosen)
         for name in [*known.required, *(name for name, label in chosen.items() if label)]:
+            if name not in matches and not any(self.cells):
+                cause = _("The file has no row of headers. Say which column is the %(name)s.")
+                option = f"--column {name}=#NUMBER"
+                raise unreadable(cause % {"name": name}, "column_missing", option=option)
             if name not in matches:
                 cells = [quoted(cell.strip()) for cell in self.cells if cell.strip()]
                 raise unreadable(
@@ -119,12 +144,13 @@ class Header:
 
 def split_unit(header: str) -> tuple[str, str]:
     """A header without its currency or time zone, and that currency or zone."""
-    header = header.strip()[:MAX_HEADER_CHARS]
+    header = " ".join(unicodedata.normalize("NFKC", header[:MAX_HEADER_CHARS]).split())
     if match := BRACKETED_UNIT.search(header):
         return header[: match.start()], match[1]
     if match := TRAILING_UNIT.search(header):
         unit = match[1].upper()
-        if len(unit) == 1 or unit in ("UTC", "GMT") or (unit != "ALL" and is_currency_code(unit)):
+        is_zone = unit in ("UTC", "GMT") or (unit in ZONE_HOURS and header.endswith(")"))
+        if re.fullmatch(SYMBOL, unit) or is_zone or (unit != "ALL" and is_currency_code(unit)):
             return header[: match.start()], unit
     return header, ""
 
@@ -164,8 +190,23 @@ def best_header(headers: list[Header], known: KnownColumns, options: Options) ->
             "sheet_ambiguous",
             option="--sheet NAME",
         )
-    # The number of cells counts last: it finds a header of which no word is known.
+    if not sheets:
+        # A title such as "Account: 12" has a known word too, so here every word counts.
+        return max(matched, key=lambda pair: (pair[0].word_count + len(pair[1]), len(pair[1])))[0]
     return max(
-        (pair for pair in matched if pair[0].sheet.name in sheets or not sheets),
+        (pair for pair in matched if pair[0].sheet.name in sheets),
         key=lambda pair: (len(pair[1]), pair[1] >= required, sum(map(bool, pair[0].cells))),
     )[0]
+
+
+def blank_header(headers: list[Header]) -> Header | None:
+    """For a table of transactions with no row of headers: one whose columns go by number."""
+    rows = [header for header in headers if header.is_transaction]
+    if not rows:
+        return None
+    first = max(rows, key=lambda header: len(header.cells))
+    enough_words = min(len(first.cells), 3)
+    beside = (h for h in headers if h.sheet is first.sheet or h.sheet.name)
+    if any(header.word_count >= enough_words and not header.is_transaction for header in beside):
+        return None
+    return Header(first.sheet, first.line - 1, [""] * len(first.cells), first.titles)

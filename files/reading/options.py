@@ -17,6 +17,7 @@ class Options:
     decimal_mark: str = ""  # "." or ","
     encoding: str = ""
     sheet: str = ""
+    month_language: str = ""  # a code such as "pl"
 
 
 def parse_columns(pairs: list[str]) -> dict[str, str]:

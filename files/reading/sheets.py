@@ -1,6 +1,7 @@
-"""A file as numbered rows of text, whether it is CSV or a workbook."""
+"""A file as numbered rows of text, whether it is CSV, a workbook or a table in markup."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,12 +10,15 @@ from typing import IO
 
 from django.utils.translation import gettext as _
 
+from files.reading import markup
 from files.reading.cells import NumberedRows, Sheet
-from files.reading.decoding import FileSource, as_file, text_lines
+from files.reading.decoding import FileSource, as_file, opening_text, text_lines
 from files.reading.errors import unreadable
 from files.reading.workbooks import SIGNATURES, open_workbook
 
 SEPARATORS = ",;\t|"
+# The start of other XML, a web page, QIF or JSON.
+NO_TABLE = re.compile(r'\s*(<\?xml|<!doctype|<html|!type:|!account|\[?\s*\{\s*")', re.I)
 
 
 @contextmanager
@@ -27,6 +31,10 @@ def open_sheets(source: FileSource, encoding: str) -> Iterator[list[Sheet]]:
     if start in SIGNATURES:
         with open_workbook(file) as sheets:
             yield sheets
+    elif markup.START.match(opening_text(file)):
+        yield markup.markup_sheets(file, encoding)
+    elif NO_TABLE.match(opening_text(file)):
+        raise unreadable(_("The file is in a format that is not read. Export it as CSV instead."))
     else:
         deque(text_lines(file, encoding), maxlen=0)  # report a wrong encoding first
         yield [Sheet(partial(_csv_rows, file, encoding, separator)) for separator in SEPARATORS]

@@ -11,9 +11,18 @@ _OF_WHAT = (
 )
 TOTAL = re.compile(rf"\W*{_TOTAL}(?:\W+(?:{_OF_WHAT}))*\W*", re.IGNORECASE)
 BEGINS_AS_TOTAL = re.compile(rf"\W*{_TOTAL}\b", re.IGNORECASE)
+_BALANCE = r"saldo|solde|salio|bakiye|kontostand"
+_WHICH = (
+    r"anterior|inicial|final|ini[tz]ial|actual|atual|pr[ée]c[ée]dent|cr[ée]diteur|d[ée]biteur"
+    r"|la mwanzo|la mwisho|awal|akhir|do dia|(?:au|al|em|am|per|vom) \d"
+)
 BALANCE = re.compile(
-    r"\W*(?:(?:opening|closing|starting|beginning|ending) balance"
-    r"|balance (?:[bc]/?f|brought|carried|at)\b)",
+    r"\W*(?:(?:opening|closing|starting|beginning|ending|previous|final) (?:ledger )?balance"
+    r"|balance (?:[bc]/?[fd]|brought|carried|forward|at|as (?:at|of))\b"
+    r"|(?:brought|carried) forward"
+    rf"|(?:{_BALANCE})(?:\W*$|\W+(?:{_WHICH}))"
+    rf"|(?:anfangs|end|schluss|begin|eind|start|ancien |nouveau |alter |neuer )(?:{_BALANCE})"
+    r"|(?:ال)?رصيد (?:ال)?(?:افتتاحي|ختامي|سابق)|(?:входящий|исходящий) остаток)",
     re.IGNORECASE,
 )
 MAX_LABEL_CHARS = 80

@@ -61,9 +61,11 @@ def _library_for(file: IO[bytes]) -> str:
         parts = zipfile.ZipFile(file).infolist()
     except (zipfile.BadZipFile, ValueError, NotImplementedError):
         raise _damaged() from None
+    if not any(part.filename in ("content.xml", "[Content_Types].xml") for part in parts):
+        raise unreadable(_("The file is a zip archive. Unpack it, and use the files in it."))
     packed, unpacked = sum(p.compress_size for p in parts), sum(p.file_size for p in parts)
     if unpacked > min(MAX_UNPACKED_BYTES, max(HARMLESS_BYTES, packed * MAX_UNPACKED_RATIO)):
-        raise _too_large()
+        raise too_large_workbook()
     return "calamine" if any(part.filename == "content.xml" for part in parts) else "openpyxl"
 
 
@@ -81,7 +83,7 @@ def _convert(file: IO[bytes], library: str, rows: IO[bytes]) -> None:
     if status == workbook_process.DISK_FULL:
         raise OSError(workbook_process.DISK_FULL, "No space left on device")
     if status:
-        raise _damaged() if status == workbook_process.DAMAGED else _too_large()
+        raise _damaged() if status == workbook_process.DAMAGED else too_large_workbook()
 
 
 def _rows(file: IO[bytes], offset: int, _padded: bool) -> NumberedRows:
@@ -99,6 +101,6 @@ def _damaged() -> Invalid:
     )
 
 
-def _too_large() -> Invalid:
+def too_large_workbook() -> Invalid:
     cause = _("The workbook is too large or too wide once it is unpacked. Save it as CSV.")
     return unreadable(cause, "file_too_large")

@@ -24,6 +24,14 @@ class _FutureWalkIn:
         return settling.get_or_add_subscriber(self.order)
 
 
+def connected_methods(tenant: Tenant, provider_name: str) -> list[str]:
+    """The methods that the tenant's accounts with a provider, such as "M-Pesa", book under."""
+    accounts = Provider.of(tenant).filter(kind=match_key(provider_name))
+    return list(
+        {match_key(name): name for name in accounts.values_list("method", flat=True)}.values()
+    )
+
+
 def find_checkout_codes(
     tenant: Tenant, codes: Collection[str]
 ) -> dict[str, int | FutureSubscriber]:

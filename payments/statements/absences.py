@@ -1,6 +1,7 @@
 """Finds the payments that the books have on a statement's days, but that the statement lacks."""
 
-from datetime import datetime
+import calendar
+from datetime import date, datetime
 
 from core import clock
 from core.text import match_key
@@ -12,13 +13,19 @@ from payments.statements.results import ComparedPayment
 from tenants.models import Tenant
 
 
+def whole_months(days: tuple[date, date]) -> tuple[date, date]:
+    first, last = days
+    return first.replace(day=1), last.replace(day=calendar.monthrange(last.year, last.month)[1])
+
+
 def missing_in_statement(
-    tenant: Tenant, statement: Statement, findings: list[ComparedPayment], method: str
+    tenant: Tenant,
+    statement: Statement,
+    findings: list[ComparedPayment],
+    method: str,
+    days: tuple[date, date],
 ) -> list[ComparedPayment]:
-    if statement.period is None:
-        return []
-    start = clock.start_of(statement.period.start.astimezone(tenant.zone).date(), tenant.zone)
-    end = clock.end_of(statement.period.end.astimezone(tenant.zone).date(), tenant.zone)
+    start, end = clock.start_of(days[0], tenant.zone), clock.end_of(days[1], tenant.zone)
     listed = {key for row in statement.payments for key in row.keys}
     listed |= {match_key(finding.reference) for finding in findings if finding.is_reversal}
     method_key = match_key(method)

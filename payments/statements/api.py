@@ -12,7 +12,7 @@ from rest_framework import serializers
 from core.deadlines import allow_long_work
 from core.money import AmountText
 from core.once import Outcome
-from payments.statements.layouts import AmountUnit, LayoutChoices
+from payments.statements.layouts import MAX_SKIPPED, AmountUnit, LayoutChoices, UndatedRows
 from payments.statements.models import (
     MAX_LAYOUT_NAME_LENGTH,
     ReviewStatus,
@@ -21,13 +21,20 @@ from payments.statements.models import (
     StatementRow,
 )
 from payments.statements.queries import rows_with_status
-from payments.statements.review import assign_row, dismiss_row, link_row
+from payments.statements.review import (
+    MAX_DISMISSED_TOGETHER,
+    assign_row,
+    dismiss_row,
+    dismiss_rows,
+    link_row,
+)
 from payments.statements.services import (
     delete_layout,
     read_with_saved_layout,
     reconcile_statement,
     save_layout,
 )
+from tenants.models import MAX_NOTE_LENGTH
 from tenants.roles import Action
 from wallets.models import MAX_METHOD_LENGTH
 from web.api.fields import AmountField, TextField, WholeNumberField
@@ -68,10 +75,20 @@ class StatementFileSerializer(InputSerializer):
     decimal_mark = serializers.ChoiceField([".", ","], required=False)
     encoding = TextField(40)
     sheet = TextField(100)
+    month_language = TextField(3)
+    skipped = serializers.ListField(
+        child=serializers.CharField(max_length=MAX_TEXT_LENGTH),
+        required=False,
+        max_length=MAX_SKIPPED,
+        help_text="Words that begin a cell of a row that is no transaction.",
+    )
+    undated = serializers.ChoiceField(UndatedRows.values, required=False)
 
 
 class StatementSerializer(StatementFileSerializer):
     method = TextField(MAX_METHOD_LENGTH)
+    first_day = serializers.DateField(required=False)
+    last_day = serializers.DateField(required=False)
 
 
 class NewStatementLayoutSerializer(StatementFileSerializer):
@@ -106,6 +123,10 @@ class StatementReport(TypedDict):
     applied: int
     warnings: list[str]
     left_out: dict[str, int]
+    method: str | None
+    first_day: Annotated[str, "date"] | None
+    last_day: Annotated[str, "date"] | None
+    unchecked: int
     layout: str
     columns: dict[str, str]
 
@@ -148,6 +169,15 @@ class RowLinkSerializer(KeyedSerializer):
     journal_id = WholeNumberField(source="line_id")
 
 
+class RowDismissalsSerializer(InputSerializer):
+    row_ids = serializers.ListField(child=WholeNumberField(), max_length=MAX_DISMISSED_TOGETHER)
+    note = TextField(MAX_NOTE_LENGTH)
+
+
+class RowDismissals(TypedDict):
+    dismissed: int
+
+
 class RowResult(TypedDict):
     row_id: int
     status: str
@@ -160,7 +190,11 @@ def _read_choices(call: ApiCall) -> LayoutChoices:
 
 
 def _reconcile(call: ApiCall, *, apply: bool) -> HttpResponse:
-    terms = {"choices": _read_choices(call), "apply": apply, **call.given("method")}
+    terms = {
+        "choices": _read_choices(call),
+        "apply": apply,
+        **call.given("method", "first_day", "last_day"),
+    }
     allow_long_work()
     result = reconcile_statement(call.actor, call.data["file"], **terms)
     return json_response(result.as_json(call.actor.tenant))
@@ -255,12 +289,20 @@ class StatementRowDismissView(ApiView):
         return _decision_response(dismiss_row(call.actor, row_id=row_id, **call.data))
 
 
+class StatementRowsDismissView(ApiView):
+    @operation(Action.MANAGE, body=RowDismissalsSerializer, responses={200: RowDismissals})
+    def post(self, call: ApiCall) -> HttpResponse:
+        """Dismiss those of these rows that still wait. It is safe to repeat."""
+        return json_response(RowDismissals(dismissed=dismiss_rows(call.actor, **call.data)))
+
+
 urlpatterns = [
     path("statements/check", StatementCheckView.as_view()),
     path("statements/apply", StatementApplyView.as_view()),
     path("statement-layouts", StatementLayoutsView.as_view()),
     path("statement-layouts/<id:layout_id>", OneStatementLayoutView.as_view()),
     path("statement-rows", StatementRowsView.as_view()),
+    path("statement-rows/dismiss", StatementRowsDismissView.as_view()),
     path("statement-rows/<id:row_id>", OneStatementRowView.as_view()),
     path("statement-rows/<id:row_id>/assign", StatementRowAssignView.as_view()),
     path("statement-rows/<id:row_id>/link", StatementRowLinkView.as_view()),

@@ -38,6 +38,11 @@ class RowKind(models.TextChoices):
     OTHER = "other", _("Something else, such as a transfer, hold or loan")
 
 
+class UndatedRows(models.TextChoices):
+    ABOVE = "above", _("Have the date of the row above")
+    SKIP = "skip", _("Are pending or notes, and are left out")
+
+
 class AmountUnit(models.TextChoices):
     WHOLE = "whole", _("As written: 1999 is 1,999")
     HUNDREDTHS = "hundredths", _("Cents: 1999 is 19.99")
@@ -56,6 +61,8 @@ MEANINGS: dict[str, type[models.TextChoices]] = {
     "status": RowStatus,
     "type": RowKind,
 }
+
+MAX_SKIPPED = 50
 
 COLUMN_NAMES = {
     "date": _("Date"),
@@ -88,12 +95,16 @@ class LayoutChoices(Options):
     ignored: tuple[str, ...] = ()  # headers of columns that cannot change what a row means
     meanings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # column, value
     unit: str = ""
+    skipped: tuple[str, ...] = ()  # words that begin a cell of a row that is no transaction
+    undated: str = ""  # an `UndatedRows`
 
     def __post_init__(self) -> None:
         values = (text for name, by_value in self.meanings.items() for text in (name, *by_value))
         texts = [*self.columns.values(), *self.ignored, *values, self.encoding, self.sheet]
-        if UNPRINTABLE.search("".join(texts)):
+        if UNPRINTABLE.search("".join([*texts, *self.skipped, self.month_language])):
             raise unreadable(str(_("A header or a value cannot hold a control character.")))
+        if len(self.skipped) > MAX_SKIPPED:
+            raise unreadable(_("At most %d kinds of row can be left out.") % MAX_SKIPPED)
         for name, by_value in self.meanings.items():
             allowed = MEANINGS[name].values if name in MEANINGS else []
             for meaning in set(by_value.values()) - set(allowed):
@@ -104,10 +115,11 @@ class LayoutChoices(Options):
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "LayoutChoices":
-        return cls(**{**stored, "ignored": tuple(stored.get("ignored", ()))})
+        lists = {name: tuple(stored.get(name, ())) for name in ("ignored", "skipped")}
+        return cls(**{**stored, **lists})
 
     def as_json(self) -> dict[str, Any]:
-        return {**asdict(self), "ignored": list(self.ignored)}
+        return {**asdict(self), "ignored": list(self.ignored), "skipped": list(self.skipped)}
 
     @property
     def digest(self) -> str:
@@ -132,6 +144,7 @@ class LayoutChoices(Options):
             },
             columns={**columns, **self.columns},
             ignored=(*(h for h in saved.ignored if h not in chosen_headers), *self.ignored),
+            skipped=tuple(dict.fromkeys((*saved.skipped, *self.skipped))),
             meanings={
                 name: {**saved.meanings.get(name, {}), **self.meanings.get(name, {})}
                 for name in {**saved.meanings, **self.meanings}
@@ -139,7 +152,16 @@ class LayoutChoices(Options):
         )
 
 
-_SIMPLE_CHOICES = ("date_order", "decimal_mark", "encoding", "sheet", "unit")
+_SIMPLE_CHOICES = (
+    "date_order",
+    "decimal_mark",
+    "encoding",
+    "sheet",
+    "unit",
+    "month_language",
+    "undated",
+)
+_OPTIONAL_FIELDS = ("unit", "date_order", "zone", "provider", "exact_kinds", "payer_in_details")
 
 
 @dataclass(frozen=True)
@@ -156,6 +178,9 @@ class BuiltInLayout:
     unit: str = ""
     date_order: str = ""
     zone: str = ""
+    provider: str = ""
+    exact_kinds: bool = False
+    payer_in_details: str = ""
 
     def fits(self, header: Header) -> bool:
         return any(sign <= set(header.words) for sign in self.signs)
@@ -179,6 +204,7 @@ def matches_any(word: str, patterns: Iterable[str]) -> bool:
 def headers_key(header: Header) -> str:
     """What a saved layout is found by: the headers, in any order, case and punctuation."""
     words = sorted(filter(None, map(normalise_keyword, header.cells)))
+    words = words or [f"#{len(header.cells)}"]  # a file with no headers is known by its width
     return hashlib.sha256(" ".join(words).encode()).hexdigest()
 
 
@@ -198,7 +224,7 @@ def _read_layout(given: dict[str, Any], plain: dict[str, Any]) -> BuiltInLayout:
             "status": meanings(plain["status"], given.get("status", {})),
             "type": meanings(given.get("type", {})),
         },
-        **{key: given[key] for key in ("unit", "date_order", "zone") if key in given},
+        **{key: given[key] for key in _OPTIONAL_FIELDS if key in given},
     )
 
 

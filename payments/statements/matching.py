@@ -5,10 +5,11 @@ the doubts that its file raised, and people's earlier decisions about its rows.
 """
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import timedelta
 from decimal import Decimal
 
+from core import clock
 from core.db import snapshot
 from core.money import MAX_AMOUNT
 from core.text import match_key
@@ -16,7 +17,8 @@ from payments.matching import NEARBY, OLD_STATEMENT_KEYS, Verdict, judge_payment
 from payments.models import Payment, Source, Status
 from payments.reports import PaymentReport
 from payments.statements import queries
-from payments.statements.absences import missing_in_statement
+from payments.statements.absences import missing_in_statement, whole_months
+from payments.statements.coverage import Coverage
 from payments.statements.models import ReviewStatus, StatementRow
 from payments.statements.reading.movements import Movement, Statement
 from payments.statements.reading.sorting import has_bookable_reference
@@ -26,15 +28,19 @@ from payments.statements.reversals import mark_as_reversal, reversals_of_earlier
 from tenants.models import Tenant
 from wallets.models import Account
 
-DEFAULT_METHOD = "statement"
+GENERATED_PREFIX = "ST-"
 SAME_PAYMENT_WITHIN = timedelta(days=4)  # two exports may date one payment a weekend apart
 # These reasons carry over to later statements, which may lack the other row that caused them.
 LASTING_REASONS = (ReviewReason.TAKEN_BACK, ReviewReason.REPEATED)
 
 
-def compare(tenant: Tenant, statement: Statement, method: str) -> Comparison:
+def compare(tenant: Tenant, statement: Statement, coverage: Coverage) -> Comparison:
     with snapshot():
-        findings = _findings_from_file(tenant, statement, method)
+        comparison = Comparison(statement, [], method=coverage.method_for(tenant, statement))
+        findings = comparison.findings
+        findings += _findings_from_file(
+            tenant, statement, comparison.booking_method, any_method=not coverage.method
+        )
         books = _StoredMatches(tenant, statement, findings)
         reported = [finding for finding in findings if finding.report]
         reports = [finding.report for finding in reported if finding.report]
@@ -46,8 +52,21 @@ def compare(tenant: Tenant, statement: Statement, method: str) -> Comparison:
             books.apply_earlier_decision(finding)
         findings += reversals_of_earlier_payments(tenant, statement)
         _apply_earlier_dismissals(tenant, [finding for finding in findings if finding.is_reversal])
-        absent = missing_in_statement(tenant, statement, findings, method)
-    return Comparison(statement, findings, absent)
+        _add_absences(tenant, comparison, coverage)
+    return comparison
+
+
+def _add_absences(tenant: Tenant, comparison: Comparison, coverage: Coverage) -> None:
+    statement = comparison.statement
+    days = comparison.days = coverage.days_of(tenant, statement)
+    if days is None:
+        return
+    is_stated = statement.stated_days or coverage.first_day or coverage.last_day
+    searched = days if is_stated else whole_months(days)
+    absent = missing_in_statement(tenant, statement, comparison.findings, coverage.method, searched)
+    start, end = clock.start_of(days[0], tenant.zone), clock.end_of(days[1], tenant.zone)
+    comparison.missing_in_statement = [one for one in absent if start <= one.period.start < end]
+    comparison.unchecked = len(absent) - len(comparison.missing_in_statement)
 
 
 def references_in(statement: Statement) -> set[str]:
@@ -56,10 +75,12 @@ def references_in(statement: Statement) -> set[str]:
 
 def generated_reference(key: str) -> str:
     """The reference of a kept row that has no usable one."""
-    return f"ST-{key[:16].upper()}"
+    return f"{GENERATED_PREFIX}{key[:16].upper()}"
 
 
-def _findings_from_file(tenant: Tenant, statement: Statement, method: str) -> list[ComparedPayment]:
+def _findings_from_file(
+    tenant: Tenant, statement: Statement, method: str, *, any_method: bool
+) -> list[ComparedPayment]:
     """A finding for each of the file's payments, before the books are consulted."""
     currency, seen = tenant.currency, Counter[str]()
     step, most = currency.to_decimal(1), currency.to_decimal(MAX_AMOUNT)
@@ -82,7 +103,7 @@ def _findings_from_file(tenant: Tenant, statement: Statement, method: str) -> li
             finding.reason = ReviewReason.TOO_LARGE
         elif not row.currency:
             finding.report = PaymentReport(
-                method=method or DEFAULT_METHOD,
+                method=method,
                 reference=row.reference
                 if has_bookable_reference(row)
                 else generated_reference(finding.key),
@@ -93,7 +114,7 @@ def _findings_from_file(tenant: Tenant, statement: Statement, method: str) -> li
                 paid_at=row.period.start,
                 paid_until=row.period.end,
                 source=Source.STATEMENT,
-                any_method=not method,
+                any_method=any_method,
             )
         if row.doubt:
             finding.reason, finding.detail = row.doubt
@@ -120,6 +141,8 @@ def apply_verdict(tenant: Tenant, finding: ComparedPayment, verdict: Verdict) ->
     if booked := payment or (verdict.reason != ReviewReason.LOOKS_BOOKED and line):
         finding.ledger_amount = tenant.currency.to_decimal(booked.amount)
     finding.reason = finding.reason or _reason(verdict)
+    if finding.reason == ReviewReason.VOIDED:  # so the books do not hold it
+        finding.payment_id = finding.ledger_amount = None
     if payment or finding.reason or verdict.status == Status.UNASSIGNED:
         finding.report = None
 
@@ -132,6 +155,8 @@ def _reason(verdict: Verdict) -> ReviewReason | None:
         and line.destination_id != payee.wallet_id
         and (line.subscriber_id or 0) != payee.subscriber_id
     )
+    if verdict.status == Status.VOID:
+        return ReviewReason.VOIDED
     if payment and verdict.status != Status.UNASSIGNED:
         # If the payment first named this same wallet, a person has since moved it on purpose.
         is_moved = payee is not None and payment.named_wallet_id == payee.wallet_id
@@ -167,6 +192,9 @@ class _StoredMatches:
             for row in queries.kept_rows(tenant, "match_key", keys)
             if row.reason in LASTING_REASONS
         }
+        voided = [f.movement.key for f in findings if f.movement and self._is_voided(f.movement)]
+        self.lines_of_voided = queries.standing_lines_by_key(tenant, voided)
+        self.unreferenced = self._assigned_without_references(statement, findings)
         self.from_gateways: dict[tuple[int | None, int], list[Payment]] = {}
         if statement.period and any("_" in row.reference for row in statement.payments):
             start, end = statement.period.start - NEARBY, statement.period.end + 2 * NEARBY
@@ -177,6 +205,24 @@ class _StoredMatches:
                     self.from_gateways.setdefault((known.subscriber_id, known.amount), []).append(
                         known
                     )
+
+    def _is_voided(self, row: Movement) -> bool:
+        return any(known.status == Status.VOID for known in self.payments.get(row.key, []))
+
+    def _assigned_without_references(
+        self, statement: Statement, findings: list[ComparedPayment]
+    ) -> dict[tuple[int | None, int], list[Payment]]:
+        """Other files' rows that were booked under a reference of ours, by holder and amount."""
+        found = defaultdict(list)
+        if statement.period:
+            start, end = statement.period.start - NEARBY, statement.period.end + 2 * NEARBY
+            own = {generated_reference(finding.key) for finding in findings}
+            for known in queries.payments_between(self.tenant, start, end).filter(
+                source=Source.STATEMENT, reference__startswith=GENERATED_PREFIX, line__isnull=False
+            ):
+                if known.reference not in own:
+                    found[known.subscriber_id, known.amount].append(known)
+        return found
 
     def add_doubts(self, finding: ComparedPayment, verdict: Verdict) -> None:
         """Set the reasons for review that need both the file and the books."""
@@ -189,6 +235,8 @@ class _StoredMatches:
             verdict.payment or verdict.status == Status.MATCHED
         ):
             mark_as_reversal(self.tenant, finding, verdict.payment, row.refunded)
+        elif finding.reason == ReviewReason.VOIDED:
+            self._match_voided_to_typed_line(finding)
         elif (
             lasting_reason
             and finding.ledger_amount is None
@@ -215,6 +263,12 @@ class _StoredMatches:
         if finding.reason:
             finding.report = None
 
+    def _match_voided_to_typed_line(self, finding: ComparedPayment) -> None:
+        line = self.lines_of_voided.get(match_key(finding.reference))
+        if line and line.source_account == Account.CASH:
+            finding.reason, finding.journal_id, finding.user_id = None, line.id, line.subscriber_id
+            finding.ledger_amount = self.tenant.currency.to_decimal(line.amount)
+
     def _is_reference_reused(self, finding: ComparedPayment, verdict: Verdict) -> bool:
         """Whether the reference was used on another day, which shows that the payer wrote it."""
         paid_at, line = finding.period.start, verdict.line
@@ -238,6 +292,9 @@ class _StoredMatches:
             is_near = start - NEARBY <= known.paid_at <= end + NEARBY
             if is_near and known.reference.partition("_")[0] != kind:
                 line_ids.append(known.line_id)
+        for known in self.unreferenced.get((verdict.subscriber_id, verdict.report.amount), []):
+            if verdict.payee and start - NEARBY <= known.paid_at <= end + NEARBY:
+                line_ids.append(known.line_id)
         return line_ids
 
     def apply_earlier_decision(self, finding: ComparedPayment) -> None:
@@ -248,7 +305,9 @@ class _StoredMatches:
         kept = [found for found in candidates if found and found.status != ReviewStatus.CLEARED]
         if finding.is_reversal or not kept:
             return
-        if booked := next((found for found in kept if found.payment), None):
+        booked = next((found for found in kept if found.payment), None)
+        is_void = booked and booked.payment and booked.payment.status == Status.VOID
+        if booked and not (is_void and finding.list_name == "matched"):
             self._copy_booking(finding, booked, row.refunded)
         elif finding.list_name == "matched":
             return
@@ -274,6 +333,8 @@ class _StoredMatches:
             mark_as_reversal(self.tenant, finding, payment, refunded)
         elif payment.status == Status.UNASSIGNED:
             finding.reason = ReviewReason(payment.reason)
+        elif payment.status == Status.VOID:
+            finding.reason = ReviewReason.VOIDED
 
 
 def _apply_earlier_dismissals(tenant: Tenant, reversals: list[ComparedPayment]) -> None:

@@ -13,6 +13,7 @@ from payments.statements.layouts import LayoutChoices
 from payments.statements.models import ReviewStatus, SavedLayout, StatementRow
 from payments.statements.reading.opening import SavedChoices
 from payments.statements.reasons import ReviewReason
+from payments.suggestions import Suggestion, likely_subscribers
 from tenants.actors import Actor
 from tenants.models import Tenant
 from wallets.booking import lines_by_reference
@@ -41,7 +42,7 @@ def saved_choices(tenant: Tenant) -> list[SavedChoices]:
 def waiting_rows(actor: Actor) -> QuerySet[StatementRow]:
     """The rows that a person still has to assign, link or dismiss."""
     same = {"match_key": OuterRef("match_key"), "amount": OuterRef("amount")}
-    booked = Exists(Payment.of(actor.tenant).filter(**same)) | Exists(
+    booked = Exists(Payment.of(actor.tenant).filter(**same).exclude(status=Status.VOID)) | Exists(
         Line.of(actor.tenant).filter(~Line.undone(), source_account=Account.CASH, **same)
     )
     rows = StatementRow.visible_to(actor).filter(status=ReviewStatus.WAITING)
@@ -71,6 +72,18 @@ def lines_to_link(tenant: Tenant, row: StatementRow) -> list[Line]:
         return line.id != row.line_id, not is_theirs, abs(when_paid(line) - row.paid_at)
 
     return sorted(found, key=distance)[:LINKS_OFFERED]
+
+
+def likely_payees(actor: Actor, row: StatementRow) -> list[Suggestion]:
+    """The few subscribers that a row is most likely for, by the clues that a payment gives."""
+    unsaved = Payment(
+        tenant_id=row.tenant_id,
+        account=row.account or row.description,
+        phone=row.phone,
+        payer_name=row.payer_name,
+        paid_at=row.paid_at,
+    )
+    return likely_subscribers(actor, unsaved)
 
 
 def when_paid(line: Line) -> datetime:

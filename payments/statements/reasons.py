@@ -26,6 +26,7 @@ class ReviewReason(models.TextChoices):
     OTHER_SUBSCRIBER = "other_subscriber", _("It was booked to someone else.")
     NOT_FROM_CASH = "not_from_cash", _("It was booked by a reseller, or as goodwill.")
     REVERSED = "reversed", _("It was booked, and then reversed.")
+    VOIDED = "voided", _("It was voided in the books, but the statement has it.")
     TOO_LARGE = "too_large", _("It is more than a wallet can take.")
 
 

@@ -1,6 +1,7 @@
 """The result of comparing a statement with the books."""
 
 from dataclasses import dataclass, field
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
@@ -9,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from files.reading.dates import CellPeriod
 from payments.reports import PaymentReport
+from payments.statements.coverage import DEFAULT_METHOD
 from payments.statements.reading.movements import Movement, Statement
 from payments.statements.reasons import LeftOut, ReviewReason
 from tenants.models import Tenant
@@ -85,6 +87,11 @@ class Comparison:
     statement: Statement
     findings: list[ComparedPayment]  # of the statement's rows
     missing_in_statement: list[ComparedPayment] = field(default_factory=list)
+    method: str = ""  # that its payments are booked under, if it was given or the layout says
+    days: tuple[date, date] | None = None  # the first and the last that were compared
+    # For a file that does not say which days it covers: the books' payments on the other days of
+    # its months.
+    unchecked: int = 0
 
     def _in_list(self, name: str) -> list[ComparedPayment]:
         return [f for f in self.findings if not f.is_dismissed and f.list_name == name]
@@ -131,6 +138,10 @@ class Comparison:
         return [*nothing, *(question.message for question in self.statement.questions)]
 
     @property
+    def booking_method(self) -> str:
+        return self.method or self.statement.provider or DEFAULT_METHOD
+
+    @property
     def ok(self) -> bool:
         """Whether the statement and the books agree. A file with no payments cannot show it."""
         differences = (found for name, found in self.lists.items() if name != "matched")
@@ -143,6 +154,10 @@ class Comparison:
             "applied": len(self.applied),
             "warnings": self.warnings,
             "left_out": self.left_out,
+            "method": self.method or None,
+            "first_day": self.days and self.days[0].isoformat(),
+            "last_day": self.days and self.days[1].isoformat(),
+            "unchecked": self.unchecked,
             "layout": self.statement.layout,
             "columns": self.statement.headers,
         }

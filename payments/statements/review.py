@@ -1,9 +1,11 @@
 """What an owner does with a row that needed review: assign it, link it or dismiss it."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from django.utils.translation import gettext as _
 
+from core.db import write_transaction
 from core.errors import Conflict, Invalid, NotAllowedNow
 from core.once import Intent, Outcome, at_most_once
 from payments.models import Payment, Source, Status
@@ -11,11 +13,14 @@ from payments.recording import record_payment
 from payments.reports import PaymentReport
 from payments.services import assign_payment
 from payments.statements import queries
-from payments.statements.matching import DEFAULT_METHOD, generated_reference
+from payments.statements.coverage import DEFAULT_METHOD
+from payments.statements.matching import generated_reference
 from payments.statements.models import ReviewStatus, RowDecision, StatementRow
 from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.models import GOODWILL, Line
+
+MAX_DISMISSED_TOGETHER = 500
 
 
 def assign_row(
@@ -98,6 +103,26 @@ def dismiss_row(
     return at_most_once(RowDecision, intent, effect)
 
 
+def dismiss_rows(actor: Actor, row_ids: Collection[int], *, note: str = "") -> int:
+    """Dismiss those of these rows that wait, all or none, and count them.
+
+    It needs no key, since a row never waits again once it has been dismissed.
+    """
+    actor.require(Action.MANAGE)
+    if len(row_ids) > MAX_DISMISSED_TOGETHER:
+        message = _("Select at most %d rows at a time.") % MAX_DISMISSED_TOGETHER
+        raise Invalid.field("row_ids", message)
+    with write_transaction():
+        chosen = StatementRow.visible_to(actor).filter(id__in=row_ids)
+        rows = list(chosen.select_for_update(no_key=True).order_by("id"))
+        if len(rows) < len(set(row_ids)):
+            raise StatementRow.not_found()
+        waiting = [row for row in rows if row.status == ReviewStatus.WAITING]
+        for row in waiting:
+            dismiss_row(actor, request_id=f"sys-dismiss-{row.key}", row_id=row.id, note=note)
+    return len(waiting)
+
+
 def _lock_open_row(actor: Actor, row_id: int) -> StatementRow:
     row = StatementRow.find(actor, row_id, lock=True)
     if row.is_reversal:
@@ -117,7 +142,7 @@ def _payment_report(row: StatementRow, amount: int | None) -> PaymentReport:
         raise Invalid.field("amount", _("The statement has another amount. No money moved."))
     return PaymentReport(
         method=_method(row),
-        reference=row.reference if row.match_key else generated_reference(row.key),
+        reference=_reference(row),
         amount=amount or row.certain_amount or 0,
         account=row.account,
         phone=row.phone,
@@ -126,6 +151,17 @@ def _payment_report(row: StatementRow, amount: int | None) -> PaymentReport:
         paid_until=row.paid_until,
         source=Source.STATEMENT,
     )
+
+
+def _reference(row: StatementRow) -> str:
+    """The row's own, unless it cannot be booked or belongs to a payment that was voided."""
+    if not row.match_key:
+        return generated_reference(row.key)
+    known = queries.payments_by_key(row.tenant, [row.match_key])[row.match_key]
+    is_voided = any(one.status == Status.VOID and one.amount == row.amount for one in known)
+    if is_voided and not queries.standing_lines_by_key(row.tenant, [row.match_key]):
+        return generated_reference(row.key)
+    return row.reference
 
 
 def _method(row: StatementRow) -> str:

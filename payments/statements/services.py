@@ -1,21 +1,22 @@
 """Reconciles a statement and records its payments, and saves and deletes layouts."""
 
 from collections.abc import Container
+from datetime import date
 
 from django.utils.translation import gettext as _
 
 from core import clock
 from core.chunks import Progress, no_progress
 from core.db import write_transaction
-from core.errors import NotAllowedNow
+from core.errors import Invalid, NotAllowedNow
 from core.validation import assign_and_validate
 from files.reading.decoding import FileSource
 from payments.matching import BATCH_SIZE
 from payments.models import Status
 from payments.recording import record_payments
-from payments.reports import PaymentReport
+from payments.statements.coverage import Coverage
 from payments.statements.layouts import LayoutChoices
-from payments.statements.matching import DEFAULT_METHOD, apply_verdict, compare, references_in
+from payments.statements.matching import apply_verdict, compare, references_in
 from payments.statements.models import SavedLayout
 from payments.statements.queries import saved_choices
 from payments.statements.reading.movements import Statement
@@ -36,7 +37,10 @@ def reconcile_statement(
     *,
     choices: LayoutChoices | None = None,
     method: str = "",
+    first_day: date | None = None,
+    last_day: date | None = None,
     apply: bool = False,
+    needs_method: bool = False,
     only_lines: Container[int | None] | None = None,
     expected_layout: str | None = None,
     progress: Progress = no_progress,
@@ -46,23 +50,26 @@ def reconcile_statement(
     The result then shows how things stand afterwards. Applying needs no key: a payment is known by
     its reference and amount, so it is recorded once however often a statement is applied.
     `only_lines` and `expected_layout`, a `LayoutChoices.digest`, keep it to what a preview showed.
+    With `needs_method`, applying is refused unless the method is given or the layout says it.
     """
     actor.require(Action.MANAGE if apply else Action.AUDIT)
-    method = method.strip()
-    PaymentReport(method or DEFAULT_METHOD, "any", 1).check()  # a preview refuses a bad method too
+    coverage = Coverage(method.strip(), first_day, last_day)
+    coverage.check()  # a preview refuses a bad method too
     progress(_("Reading the statement"), 0, None)
     statement = read_with_saved_layout(actor, source, choices or LayoutChoices())
     if expected_layout not in (None, statement.choices.digest):
         message = _("The layout has changed since you looked. No money moved. Look again.")
         raise NotAllowedNow(message, "offer_changed")
     progress(_("Matching payments"), 0, None)
-    comparison = compare(actor.tenant, statement, method)
+    comparison = compare(actor.tenant, statement, coverage)
+    if apply and needs_method and not comparison.method:
+        raise Invalid.field("method", _("Say which method this money came by. No money moved."))
     if apply:
         _record_findings(actor, comparison, only_lines, progress)
         for finding in comparison.missing_in_ledger:
             if not finding.report:
                 finding.reason = ReviewReason.NO_SUBSCRIBER
-        keep_for_review(actor.tenant, comparison, method or DEFAULT_METHOD)
+        keep_for_review(actor.tenant, comparison, comparison.booking_method)
     return comparison
 
 

@@ -79,3 +79,28 @@ def test_option_settles_the_order_and_leaves_iso_dates_alone():
 def test_bare_date_lasts_as_long_as_the_tenants_day():
     period = DateReader([], ZoneInfo("Europe/Berlin"), "").read("2025-03-30")
     assert period.end - period.start == timedelta(hours=23)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *("21 Agosti 2025", "21 Ağu 2025", "21 sierpień 2025", "21 августа 2025 г.", "21082025"),
+        *("21 de agosto de 2025", "٢١ أغسطس ٢٠٢٥", "21 آب 2025", "21 अगस्त 2025", "21-Agu-25"),
+        *("2025年8月21日", "jeu. 21 août 2025", "Alhamisi, 21 Agosti 2025", "2025. augusztus 21."),
+    ],
+)
+def test_month_is_read_by_its_name_in_any_language(cell):
+    assert starts(cell) == ["2025-08-21 00:00"]
+
+
+@pytest.mark.parametrize("cell", ["21.08.2025 18.00.00", "21/08/2025 18h00", "21/08/2025 à 18:00"])
+def test_time_is_read_as_other_countries_write_it(cell):
+    assert starts(cell) == ["2025-08-21 18:00"]
+
+
+def test_month_name_that_two_languages_use_differently_is_settled_by_the_column_or_asked_about():
+    assert starts("3 listopada 2025", "3 grudnia 2025")[0] == "2025-11-03 00:00"
+    with pytest.raises(Invalid, match=r"Croatian.*--month-language"):
+        starts("3 listopada 2025")
+    reader = DateReader([(2, "3 listopada 2025")], LAGOS, "", language="hr")
+    assert reader.read("3 listopada 2025").start.month == 10

@@ -75,6 +75,21 @@ def test_second_run_adds_nothing_even_after_a_rename(world):
     assert dump(world.tenant) == before
 
 
+def test_renamed_subscriber_with_no_balance_or_plan_is_not_imported_again(world):
+    run(world, "cy,,,,,,")
+    subscriber = named(world, "cy")
+    for username in ("cyrus", "c.okoth"):
+        edit_subscriber(world.actor(), subscriber.id, username=username)
+    report = run(world, "CY,,,,,,")
+    assert (report.problems, report.new, report.already_imported) == ([], 0, 1)
+    assert "renamed" in report.warnings[-1].message
+
+
+def test_name_given_up_by_someone_who_was_not_imported_is_free(world):
+    edit_subscriber(world.actor(), world.subscriber(username="cy").id, username="cyrus")
+    assert run(world, "cy,,,,,,").new == 1
+
+
 def test_longer_file_adds_only_its_new_rows(world):
     run(world, *GOOD)
     assert run(world, *GOOD, "cy,,,,,,3").new == 1

@@ -79,6 +79,12 @@ class ReadingForm(forms.Form):
         required=False,
         choices=[AUTOMATIC, ("dmy", _("Day first")), ("mdy", _("Month first"))],
     )
+    month_language = forms.CharField(
+        label=_("Language of months"),
+        required=False,
+        max_length=3,
+        help_text=_("Its code, such as pl. Only if you are asked."),
+    )
     decimal_mark = forms.ChoiceField(
         label=_("Decimal mark"),
         required=False,

@@ -5,23 +5,28 @@ whole amount for each part that has none, and can give an amount instructed in a
 as if it were the amount booked.
 """
 
+import re
+from contextlib import suppress
+from datetime import date, timedelta
 from decimal import Decimal
 from typing import IO, Any
 
 from pycamt.parser import Camt053Parser
 
 from files.reading.cells import DateCell
+from files.reading.decoding import declared_text
 from payments.statements.bank_files.formats import BankTable, number_cell
 
 HEADERS = [
     *("AcctSvcrRef", "Date", "Amount", "Currency", "Status", "BkTxCd"),
     *("Name", "RmtInf", "EndToEndId", "Details"),
 ]
+DAY_OFFSET = re.compile(r"(?<=^.{10})(Z|[-+]\d\d:\d\d)$")  # after a day with no time
 
 
-def read_camt(file: IO[bytes], _encoding: str) -> BankTable:
-    """The encoding is ignored, since the file declares its own."""
-    tree = Camt053Parser(file.read().lstrip()).tree
+def read_camt(file: IO[bytes], encoding: str) -> BankTable:
+    text = re.sub(r"\A[\s`]*(<\?xml[^>]*>)?", "", declared_text(file, encoding))
+    tree = Camt053Parser(text.rstrip("`\r\n\t \0\x1a").encode()).tree
     table = BankTable("camt.053", HEADERS)
     for statement in tree.iter("{*}Stmt", "{*}Rpt", "{*}Ntfctn"):
         booked = Decimal(0)
@@ -33,7 +38,23 @@ def read_camt(file: IO[bytes], _encoding: str) -> BankTable:
         }
         opening = balances.get("OPBD", balances.get("PRCD"))
         table.check_balances(opening, booked, balances.get("CLBD"))
+        with suppress(ValueError, OverflowError):  # the rows can be read without their period
+            table.add_period(*_period(statement))
     return table
+
+
+def _period(statement: Any) -> tuple[date | None, date | None]:
+    if end := _text(statement, "FrToDt/ToDtTm"):
+        first = date.fromisoformat(_text(statement, "FrToDt/FrDtTm")[:10])
+        last = date.fromisoformat(end[:10])
+        return first, last - timedelta(days=1 if last > first and "T00:00:00" in end else 0)
+    days = {
+        _text(balance, "Tp/CdOrPrtry/Cd"): date.fromisoformat(_text(balance, "Dt/*")[:10])
+        for balance in _find_all(statement, "Bal")
+    }
+    # An opening balance may bear the last day of the statement before.
+    opening = days.get("OPBD", days.get("PRCD"))
+    return opening and opening + timedelta(days=1), days.get("CLBD")
 
 
 def _rows(entry: Any) -> list[list[str]]:
@@ -44,7 +65,7 @@ def _rows(entry: Any) -> list[list[str]]:
     def row(part: Any, reference: str, amount: Decimal) -> list[str]:
         return [
             reference,
-            DateCell(_text(entry, "BookgDt/*", "ValDt/*")),
+            DateCell(DAY_OFFSET.sub("", _text(entry, "BookgDt/*", "ValDt/*"))),
             number_cell(amount),
             currency,
             _status(entry),

@@ -3,6 +3,7 @@
 import logging
 import re
 from dataclasses import dataclass, field
+from datetime import date
 from decimal import Decimal
 from typing import IO
 
@@ -16,15 +17,18 @@ from files.reading.errors import quoted, unreadable
 
 MAX_BANK_FILE_BYTES = 20 * 2**20  # the libraries hold a whole file in memory
 
-# These libraries would log parts of a statement. Their errors reach the caller instead.
-for library in ("mt940", "ofxtools"):
-    logging.getLogger(library).setLevel(logging.CRITICAL)
+# The library would log parts of a statement. Its errors reach the caller instead.
+logging.getLogger("mt940").setLevel(logging.CRITICAL)
 
 # Each reader is imported when its format turns up, since the libraries are large.
 FORMATS = [
-    ("OFX", r"\A\s*(OFXHEADER|<OFX>|<\?xml[^>]*>\s*<\?OFX)", "ofx.read_ofx"),
-    ("camt.053", r"(?s)\A\s*<.*BkToCstmr", "camt.read_camt"),
-    ("MT940", r"(?s)(\A|[\r\n]|\{4:) *:20:.{0,2000}[\r\n] *:25P?:", "swift.read_mt940"),
+    ("OFX", r"(?ism)\A[\s`]*(OFXHEADER|<[?!].*<OFX[\s>])|^[ \t]*<OFX>", "ofx.read_ofx"),
+    ("camt.053", r"(?s)\A[\s`]*<.*BkToCstmr", "camt.read_camt"),
+    (
+        "MT940",
+        r"(?s)(\A|[\r\n\x01@]|\{4:) *:2[05]P?:.{0,2000}[\r\n@] *:(25P?|60[FM]?):",
+        "swift.read_mt940",
+    ),
 ]
 
 
@@ -34,6 +38,7 @@ class BankTable:
     headers: list[str]
     rows: list[list[str]] = field(default_factory=list)
     imbalance: str = ""  # how the entries fail to add up to the file's own balances
+    days: list[date] = field(default_factory=list)  # the ends of the periods that it covers
 
     def check_balances(
         self, opening: Decimal | None, moved: Decimal, closing: Decimal | None
@@ -43,6 +48,11 @@ class BankTable:
                 "The entries take the opening balance of %(opening)s to %(sum)s, "
                 "but the closing balance is %(closing)s."
             ) % {"opening": opening, "sum": opening + moved, "closing": closing}
+
+    def add_period(self, first: date | None, last: date | None) -> None:
+        """Note days that the file says it covers. A missing or later start counts for nothing."""
+        if last:
+            self.days += [min(first or last, last), last]
 
     def as_sheet(self) -> Sheet:
         """The table as a sheet. Entries are numbered from 1, in place of line numbers."""
@@ -66,7 +76,10 @@ def read_bank_file(file: IO[bytes], encoding: str) -> BankTable | None:
             except (Invalid, OSError):
                 raise
             except Exception as error:  # the libraries raise errors of many kinds
-                message = _("The file is not valid %(format)s (%(error)s). Download it again.")
+                message = _(
+                    "The file is not valid %(format)s (%(error)s). "
+                    "Download it again, or in another format."
+                )
                 words = {"format": name, "error": quoted(str(error) or type(error).__name__)}
                 raise unreadable(message % words) from error
             return table

@@ -1,46 +1,100 @@
-"""OFX and QFX, versions 1 and 2."""
+"""OFX and QFX, versions 1 and 2.
+
+The tags are read in order, and not built into a tree. In version 1 an empty value looks like the
+start of a group, and a tree then gives one entry the values of the next.
+"""
 
 import html
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
 from decimal import Decimal
 from typing import IO
-from xml.etree.ElementTree import Element
-
-from ofxtools.Parser import OFXTree
-from ofxtools.Types import DateTime
 
 from files.reading.cells import DateCell
+from files.reading.decoding import declared_text
 from payments.statements.bank_files.formats import BankTable, number_cell
 
 HEADERS = ["FITID", "DTPOSTED", "TRNAMT", "TRNTYPE", "Currency", "NAME", "MEMO", "CORRECTFITID"]
+COMMENT_OR_CDATA = re.compile(r"(?s)<!--.*?(?:-->|\Z)|<!\[CDATA\[(.*?)(?:\]\]>|\Z)")
+TAG = re.compile(r"<(/?[A-Za-z][\w.]*+)(?:\s++[\w:]++=[^<>]*+|\s*+/?)>")
+# The time and the zone may be missing. The zone's hours may have a fraction: [+5.30:IST].
+MOMENT = re.compile(
+    r"(\d{4})(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d)?(?:[.:]\d+)?)? ?"
+    r"(?:\[([-+]?)(\d{0,2})(?:\.(\d\d?))?(?::[^\]]*)?\])?"
+)
+MINUTES = {None: "00", "0": "00", "5": "30", "50": "30", "75": "45"}
+PLAIN_AMOUNT = re.compile(r"[-+]?(\d+|\d*\.\d+|\d*,(\d\d?|\d{4,}))")
 
 
-def read_ofx(file: IO[bytes], _encoding: str) -> BankTable:
-    """The file declares its own encoding. It has no opening balance, so no sum is checked."""
-    # The tree is not converted to ofxtools' models, which refuse a file for one overlong name.
-    root = OFXTree().parse(file)
+def read_ofx(file: IO[bytes], encoding: str) -> BankTable:
+    """It has no opening balance, so no sum is checked."""
     table = BankTable("OFX", HEADERS)
-    for statement in [*root.iter("STMTRS"), *root.iter("CCSTMTRS")]:
-        currency = _text(statement, "CURDEF")
-        table.rows += [_row(entry, currency) for entry in statement.iter("STMTTRN")]
-    file.seek(0)
-    if b"</OFX>" not in file.read():
+    entries: list[dict[str, str]] = []
+    entry: dict[str, str] | None = None
+    currency, first_day, is_whole = "", None, False
+    for tag, text in _tags(declared_text(file, encoding)):
+        if tag == "STMTTRN":
+            entries.append(entry := {"CURDEF": currency})
+        elif tag in ("/STMTTRN", "/BANKTRANLIST"):
+            entry = None
+        elif tag in ("OFX", "/OFX"):
+            is_whole = tag == "/OFX"
+        elif tag in ("STMTRS", "CCSTMTRS", "CURDEF"):
+            currency = text
+        elif tag == "DTSTART":
+            first_day = _day(text)
+        elif tag == "DTEND":
+            table.add_period(first_day, _day(text))
+        elif entry is not None:
+            entry[tag] = entry.get(tag) or text
+    if not is_whole:
         raise ValueError("it is cut short")
+    table.rows += map(_row, entries)
     return table
 
 
-def _row(entry: Element, currency: str) -> list[str]:
-    posted, corrected = _text(entry, "DTPOSTED"), _text(entry, "CORRECTFITID")
+def _tags(text: str) -> Iterator[tuple[str, str]]:
+    """Each tag, with the text that follows it."""
+    pieces = TAG.split(COMMENT_OR_CDATA.sub(lambda match: html.escape(match[1] or ""), text))
+    for tag, after in zip(pieces[1::2], pieces[2::2], strict=True):
+        yield tag.upper(), html.unescape(after.strip())
+
+
+def _row(entry: dict[str, str]) -> list[str]:
+    def text(*tags: str) -> str:
+        return next(filter(None, map(entry.get, tags)), "")
+
+    amount = text("TRNAMT")
+    if PLAIN_AMOUNT.fullmatch(amount):  # any other is read with the rest of its column
+        amount = number_cell(Decimal(amount.replace(",", ".")))
     return [
-        _text(entry, "FITID"),
-        DateCell(posted if len(posted) == 8 else DateTime().convert(posted).isoformat()),
-        number_cell(Decimal(_text(entry, "TRNAMT").replace(",", "."))),
-        "CORRECTION" if corrected else _text(entry, "TRNTYPE"),
-        _text(entry, "CURRENCY/CURSYM") or currency,  # under ORIGCURRENCY, it is converted already
-        _text(entry, "NAME"),
-        _text(entry, "MEMO"),
-        corrected,
+        text("FITID"),
+        DateCell(_as_iso(text("DTPOSTED", "DTUSER", "DTAVAIL"))),
+        amount,
+        "CORRECTION" if text("CORRECTFITID") else text("TRNTYPE"),
+        # Under ORIGCURRENCY, the amount is converted already.
+        text("CURSYM", "CURDEF") if "CURRENCY" in entry else text("CURDEF"),
+        text("NAME"),
+        text("MEMO"),
+        text("CORRECTFITID"),
     ]
 
 
-def _text(element: Element, path: str) -> str:
-    return html.unescape(element.findtext(f".//{path}") or "")
+def _as_iso(moment: str) -> str:
+    """A time with no zone is in GMT. A bare day, or what is not OFX's form, stays as it is."""
+    match = MOMENT.fullmatch(moment)
+    if not match:
+        return moment
+    year, month, day, hour, minute, second, sign, hours, fraction = match.groups()
+    if not hour:
+        return moment[:8]
+    offset = f"{sign or '+'}{(hours or '').zfill(2)}:{MINUTES.get(fraction, fraction)}"
+    return f"{year}-{month}-{day}T{hour}:{minute}:{second or '00'}{offset}"
+
+
+def _day(moment: str) -> date | None:
+    with suppress(ValueError):
+        return date.fromisoformat(moment[:8])
+    return None

@@ -12,9 +12,17 @@ from django.utils.translation import gettext_lazy as _
 
 from core.errors import DomainError, Invalid
 from files.reading.errors import quoted, unreadable
-from payments.statements.layouts import COLUMN_NAMES, MEANINGS, AmountUnit, LayoutChoices
+from files.reading.texts import display_text
+from payments.statements.layouts import (
+    COLUMN_NAMES,
+    MAX_SKIPPED,
+    MEANINGS,
+    AmountUnit,
+    LayoutChoices,
+    UndatedRows,
+)
 from payments.statements.models import MAX_LAYOUT_NAME_LENGTH, SavedLayout
-from payments.statements.pages.statements import money_in
+from payments.statements.pages.statements import CoverageForm, money_in
 from payments.statements.queries import saved_choices
 from payments.statements.reading.movements import Movement, Statement
 from payments.statements.reading.statement import read_statement
@@ -24,6 +32,7 @@ from payments.statements.services import delete_layout, save_layout
 from tenants.roles import Action
 from web.pages import formats, ui
 from web.pages.base import url
+from web.pages.fields import LinesField
 from web.pages.form_page import FormPage
 from web.pages.list_page import ListPage
 from web.pages.registry import page
@@ -37,6 +46,22 @@ class SettingsForm(ReadingForm):
     unit = forms.ChoiceField(
         label=_("Amounts"), required=False, choices=[AUTOMATIC, *AmountUnit.choices]
     )
+    undated = forms.ChoiceField(
+        label=_("Rows without a date"), required=False, choices=[AUTOMATIC, *UndatedRows.choices]
+    )
+    skipped = LinesField(
+        label=_("Rows to leave out"),
+        required=False,
+        widget=forms.Textarea({"rows": 2}),
+        help_text=_("The first words of a cell in each, such as Subtotal. One on each line."),
+    )
+
+    def clean_skipped(self) -> tuple[str, ...]:
+        lines = map(display_text, self.cleaned_data["skipped"].splitlines())
+        return tuple(filter(None, lines))[:MAX_SKIPPED]
+
+    def clean_month_language(self) -> str:
+        return display_text(self.cleaned_data["month_language"])
 
 
 @page("statements/layout/", "statement_layout")
@@ -49,7 +74,7 @@ class ChooseLayout(UploadedFilePage):
     intro = _("Say what each column is. Every later file with these headers is read that way.")
 
     def subject_link(self) -> ui.Link:
-        query = {name: self.request.GET.get(name, "") for name in ("file", "method")}
+        query = {name: self.request.GET.get(name, "") for name in CoverageForm.base_fields}
         return ui.Link(_("Statement"), url("statement_preview", **query))
 
     def respond(self) -> HttpResponseBase:
@@ -116,7 +141,9 @@ class ChooseLayout(UploadedFilePage):
         statement: Statement | None,
         problem: str,
     ) -> HttpResponse:
-        settings = SettingsForm(initial=choices.as_json())
+        settings = SettingsForm(
+            initial={**choices.as_json(), "skipped": "\n".join(choices.skipped)}
+        )
         if choices.encoding and choices.encoding not in dict(
             settings.fields["encoding"].widget.choices
         ):

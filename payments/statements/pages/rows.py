@@ -17,6 +17,7 @@ from payments.statements.models import ReviewStatus, RowDecision, StatementRow
 from payments.statements.pages.statements import money_in
 from payments.statements.reasons import ReviewReason
 from payments.statements.review import assign_row, dismiss_row, link_row
+from payments.suggestions import Suggestion
 from tenants.models import Manager
 from tenants.roles import Action, Role
 from wallets.models import Line, Subscriber
@@ -59,20 +60,28 @@ class StatementRows(ListPage):
         return queries.rows_with_status(self.actor, self.filters["status"] or ReviewStatus.WAITING)
 
     def columns(self) -> Sequence[ui.Column]:
-        def reference(row: StatementRow) -> str:
-            return ui.link(row.reference or _("No reference"), url("statement_row", row.id))
+        return row_columns()
 
-        day = ui.Column(_("Date"), lambda row: formats.day(row.paid_at))
-        amount_and_currency = [
-            ui.Column(_("Amount"), lambda row: formats.number(Decimal(row.amount_as_read))),
-            ui.Column(_("Currency"), "currency"),
-        ]
-        return [
-            ui.Column(_("Reference"), reference, below=[day]),
-            ui.Column(_("Payer"), lambda r: ui.isolated(r.account, r.payer_name, r.description)),
-            ui.Column(_("Amount"), _amount, number=True, exported_as=amount_and_currency),
-            ui.Column(_("Why"), "why"),
-        ]
+    def selection_buttons(self) -> Sequence[ui.Text]:
+        is_waiting = self.filters["status"] in ("", ReviewStatus.WAITING)
+        return [self.selection_button("statement_rows_dismiss")] if is_waiting else []
+
+
+def row_columns() -> list[ui.Column]:
+    def reference(row: StatementRow) -> str:
+        return ui.link(row.reference or _("No reference"), url("statement_row", row.id))
+
+    day = ui.Column(_("Date"), lambda row: formats.day(row.paid_at))
+    amount_and_currency = [
+        ui.Column(_("Amount"), lambda row: formats.number(Decimal(row.amount_as_read))),
+        ui.Column(_("Currency"), "currency"),
+    ]
+    return [
+        ui.Column(_("Reference"), reference, below=[day]),
+        ui.Column(_("Payer"), lambda r: ui.isolated(r.account, r.payer_name, r.description)),
+        ui.Column(_("Amount"), _amount, number=True, exported_as=amount_and_currency),
+        ui.Column(_("Why"), "why"),
+    ]
 
 
 class AboutRow(Page):
@@ -132,7 +141,26 @@ class StatementRowPage(AboutRow):
         advice = _("Record the return on its payment, or reverse its line. Then dismiss this row.")
         why = ui.notice(row.why, advice if row.is_reversal and row.line_id else "", tone="warn")
         is_waiting = row.status == ReviewStatus.WAITING
-        return [why if is_waiting else "", ui.card("", facts), self._lines()]
+        return [why if is_waiting else "", ui.card("", facts), self._lines(), self._guesses()]
+
+    def _guesses(self) -> str:
+        row = self.row
+        guesses = queries.likely_payees(self.actor, row) if row.is_open else []
+
+        def assign(guess: Suggestion) -> str:
+            name = guess.subscriber.username
+            if not guess.subscriber.enabled:
+                return ui.badge(_("disabled"), "warn")
+            label = _("Assign to %(name)s") % {"name": name}
+            query = {"username": name, **self.preview_query}
+            return self.button("statement_assign", row.id, label=label, **query)
+
+        columns = [
+            ui.Column(_("Subscriber"), lambda guess: subscriber_cell(self.actor, guess.subscriber)),
+            ui.Column(_("Why"), lambda guess: ui.isolated(*(clue.label for clue in guess.clues))),
+            ui.Column("", assign),
+        ]
+        return ui.card(_("Is it for one of these?"), ui.table(columns, guesses)) if guesses else ""
 
     def _lines(self) -> str:
         lines = queries.lines_to_link(self.actor.tenant, self.row) if self.row.is_open else []
@@ -194,7 +222,8 @@ class AssignRow(DecisionPage):
     submit = _("Continue")
 
     def initial(self) -> dict[str, Any]:
-        return {"username": self.row.subscriber and self.row.subscriber.username}
+        named = self.row.subscriber and self.row.subscriber.username
+        return {"username": self.request.GET.get("username") or named}
 
     def prepare(self, form: forms.BaseForm) -> None:
         if self.row.certain_amount:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ class LayoutQuestion:
 
     reason: ReviewReason
     message: str
-    option: str  # how the command line answers it
+    option: str  # how the command line answers it, or empty if no layout can
 
     @property
     def doubt(self) -> Doubt:
@@ -45,6 +46,7 @@ class Movement:
     phone: str = ""
     payer_name: str = ""
     description: str = ""
+    remarks: str = ""  # the description, less what only names the payer or their account
     kind: str = ""  # a `RowKind`, or empty if the file does not say
     is_completed: bool = True
     refunded: Decimal = Decimal(0)  # what the row itself says has gone back
@@ -66,6 +68,7 @@ class PrintedFigure:
     is_balance: bool  # by its label or its column
     is_total: bool  # by its label
     is_title: bool = False
+    is_named: bool = False  # its row has an account, so it may be a payment without a date
 
 
 @dataclass
@@ -83,4 +86,6 @@ class Statement:
     digests: set[str] = field(default_factory=set)  # of every row with an amount
     left_out: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
     questions: list[LayoutQuestion] = field(default_factory=list)
-    period: CellPeriod | None = None
+    period: CellPeriod | None = None  # from its first row to its last
+    stated_days: list[date] = field(default_factory=list)  # days that it says it covers
+    provider: str = ""  # whose built-in layout it has

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import IO, NamedTuple
 
 from django.utils.translation import gettext as _
@@ -11,7 +12,7 @@ from core.errors import Invalid
 from files.reading.dates import could_be_a_date
 from files.reading.decoding import FileSource, as_file
 from files.reading.errors import unreadable
-from files.reading.headers import Header, best_header, possible_headers
+from files.reading.headers import Header, best_header, blank_header, possible_headers
 from files.reading.sheets import open_sheets
 from files.reading.table import FileTable
 from payments.statements.bank_files.formats import read_bank_file
@@ -40,6 +41,7 @@ class OpenStatement:
     saved_as: str
     encoding: str  # the one that it opened in
     imbalance: str  # of a bank file
+    stated_days: list[date]  # days that a bank file says it covers
 
     @property
     def columns(self) -> dict[str, str]:
@@ -107,6 +109,8 @@ def _open(
     headers = possible_headers(sheets, "" if bank else choices.sheet)
     if bank:
         headers = headers[:1]
+    elif blank := blank_header(headers):
+        headers = [blank]
     by_key = {one.headers_key: one for one in saved}
     known = [header for header in headers if headers_key(header) in by_key]
     if known:
@@ -125,4 +129,5 @@ def _open(
         saved_as=match.name if known else "",
         encoding=encoding,
         imbalance=bank.imbalance if bank else "",
+        stated_days=bank.days if bank else [],
     )

@@ -10,13 +10,12 @@ from functools import lru_cache, partial
 from itertools import pairwise
 from zoneinfo import ZoneInfo
 
-from babel import Locale
 from django.utils.translation import gettext as _
 
 from core.money import Currency
 from core.text import match_key
-from files.reading.amounts import Amount, AmountReader, foreign_currency, is_currency_code
-from files.reading.dates import CellPeriod, DateReader, could_be_a_date
+from files.reading.amounts import Amount, AmountReader, foreign_currency
+from files.reading.dates import CellPeriod, DateReader
 from files.reading.errors import BadCell, quoted
 from files.reading.table import FileRow, FileTable
 from files.reading.texts import clean_text, display_text, identifier
@@ -28,17 +27,23 @@ from payments.statements.layouts import (
     Direction,
     RowKind,
     RowStatus,
+    UndatedRows,
 )
 from payments.statements.reading.movements import Doubt, LayoutQuestion, Movement, PrintedFigure
 from payments.statements.reading.opening import OpenStatement
+from payments.statements.reading.payers import complete_payer, providers_words
 from payments.statements.reading.questions import LayoutQuestions
+from payments.statements.reading.summaries import (
+    has_digit,
+    is_sentence,
+    is_skipped_by_choice,
+    is_summary,
+)
+from payments.statements.reading.titles import stated_currency
 from payments.statements.reasons import ReviewReason
 
-PHONE_AND_NAME = re.compile(r"(\+?[\d*]{9,15}) - (.*)")  # as M-Pesa names a payer
-# A currency code in a title. Three capitals before another word are taken for part of a name.
-TITLE_CODE = re.compile(r"\b[A-Z]{3}\b(?:(?!\s*[^\W\d])|(?=\s(?i:account|statement|konto)))")
-TITLE_CURRENCY = re.compile(r"(?i)\b(?:currency|amounts in|devise|moneda|moeda|währung)[\s:]+(.+)")
 MAX_TEXT_CHARS = 200
+UNDATED_OPTION = f"--undated {'|'.join(UndatedRows.values)}"
 
 
 class RowReader:
@@ -46,26 +51,37 @@ class RowReader:
         self, opened: OpenStatement, table: FileTable, currency: Currency, zone: tzinfo
     ) -> None:
         layout, choices = opened.layout, opened.choices
-        self.table, self.currency, self.skipped = table, currency, layout.skipped
+        self.table, self.currency, self.layout, self.choices = table, currency, layout, choices
         self.questions = LayoutQuestions(opened, table, currency)
         self.free_text_columns = self.questions.free_text_columns()
         self.decimals = UNIT_DECIMALS.get(self.questions.unit, 0)
         money = table.cells("amount", "paid_out", "refunded", "balance")
         self.amounts = AmountReader(money, currency, choices.decimal_mark)
         zone = ZoneInfo(layout.zone) if layout.zone else zone
-        self.dates = DateReader(table.cells("date"), zone, choices.date_order, layout.date_order)
-        self.file_currency = table.unit("amount") or _currency_in(opened.header.titles, currency)
+        self.dates = DateReader(
+            table.cells("date"),
+            zone,
+            choices.date_order,
+            layout.date_order,
+            language=choices.month_language,
+        )
+        self.file_currency = table.unit("amount") or stated_currency(opened.header.titles, currency)
         self.seen: Counter[bytes] = Counter()
+        self.date_above = ""
 
     def read(self, row: FileRow) -> Movement | list[PrintedFigure] | None:
         """A transaction, the figures of a total or a balance, or None for a row without money."""
-        if self.skipped and row.label in self.skipped:
+        if self.layout.skipped and row.label in self.layout.skipped:
+            return None
+        if self.choices.undated == UndatedRows.ABOVE:
+            self._carry_date_down(row)
+        if is_skipped_by_choice(row, self.choices) or (row.fault and is_sentence(row)):
             return None
         if row.fault:
             raise BadCell(row.fault)
-        if self._is_summary(row):
+        if is_summary(row, file_has_references="reference" in self.table.places):
             return self._figures(row)
-        has_figure = _has_digit(row["amount"] + row["paid_out"])
+        has_figure = has_digit(row["amount"] + row["paid_out"])
         if not has_figure and not (row["reference"] and row["date"]):
             return None
         meanings = {name: self.questions.meaning(row, name) for name in MEANINGS}
@@ -78,7 +94,7 @@ class RowReader:
             return None
         movement.period = self._period(row)
         if movement.period is None:
-            raise BadCell(_("the date is missing"))
+            raise BadCell(_("the date is missing"), option=UNDATED_OPTION)
         self._set_references_and_payer(movement, row)
         self._set_kind_and_doubt(movement, row, meanings)
         return movement
@@ -98,21 +114,11 @@ class RowReader:
                             )
         return figures
 
-    def _is_summary(self, row: FileRow) -> bool:
-        if _has_digit(row["date"]) and _has_digit(row["reference"]):
-            return is_total_label(row["date"]) or is_balance_label(row["date"])
-        labels = (row.label, row["date"], row["reference"] or row["details"] or row["account"])
-        if any(is_total_label(label) or is_balance_label(label) for label in labels):
-            return True
-        # In any language, a row with no date and no reference is not a transaction. Its figure must
-        # still be explained by the rows around it.
-        has_figure = _has_digit(row["amount"] + row["paid_out"] + row["balance"])
-        is_named = row["account"] or (row["date"] and row["reference"])
-        if is_named or not has_figure or _has_digit(row["reference"]):
-            return False
-        # Such as "Solde au 31/05/2031", in a file whose transactions have references.
-        is_worded = "reference" in self.table.places and re.search(r"[^\W\d]{3}", row["date"])
-        return not _has_digit(row["date"]) or bool(is_worded and not could_be_a_date(row["date"]))
+    def _carry_date_down(self, row: FileRow) -> None:
+        if has_digit(row["date"]):
+            self.date_above = row["date"]
+        elif not row["date"] and has_digit(row["amount"] + row["paid_out"]):
+            row.cells["date"] = self.date_above
 
     def _figures(self, row: FileRow) -> list[PrintedFigure]:
         labels = [cell for cell in row.all_cells if cell.strip()]
@@ -123,13 +129,14 @@ class RowReader:
         figures = []
         names = ["amount", "paid_out", *(() if is_total else ("balance",))]
         # Beside a balance in its own column, the other figures are sums or noughts.
-        is_beside = is_balance and not is_total and _has_digit(row["balance"])
+        is_beside = is_balance and not is_total and has_digit(row["balance"])
         for name in ["balance"] if is_beside else names:
-            is_figure = _has_digit(row[name]) and not is_total_label(row[name])
+            is_figure = has_digit(row[name]) and not is_total_label(row[name])
             if is_figure and (amount := row.read(name, partial(self._amount, foreign=True))):
                 value = -abs(amount.value) if name == "paid_out" else amount.value
+                marks = (is_balance or name == "balance", is_total)
                 figures.append(
-                    PrintedFigure(row.line, value, is_balance or name == "balance", is_total)
+                    PrintedFigure(row.line, value, *marks, is_named=bool(row["account"]))
                 )
         return figures
 
@@ -151,10 +158,13 @@ class RowReader:
         unit = unit or foreign_currency(self.table.unit("amount"), self.currency)
         read = partial(self._amount, foreign=bool(unit))
         paid_in, money_out = row.read("amount", read), row.read("paid_out", read)
-        if paid_in is None and "paid_out" not in self.table.headers:
-            raise BadCell(_("the amount is missing, and no paid_out column was found to hold it"))
-        if paid_in is None and money_out is None and row["account"]:
-            raise BadCell(_("the amount is missing"))
+        # A row with only a balance is checked against the balances around it.
+        if paid_in is None and money_out is None and not has_digit(row["balance"]):
+            if "paid_out" not in self.table.headers:
+                message = _("the amount is missing, and no paid_out column was found to hold it")
+                raise BadCell(message, option="--column paid_out=HEADER")
+            if row["account"]:
+                raise BadCell(_("the amount is missing"))
         amount = paid_in.value if paid_in else Decimal(0)
         doubt = None
         if money_out and money_out.value:
@@ -174,7 +184,7 @@ class RowReader:
             or (money_out.value if doubt and money_out else Decimal(0))
         )
         movement.net = self._optional_amount(row, "net")
-        if _has_digit(row["balance"]):
+        if has_digit(row["balance"]):
             balance = row.read("balance", partial(self._amount, foreign=True))
             movement.balance = balance.value if balance else None
         refunded = row.read("refunded", read)
@@ -214,9 +224,8 @@ class RowReader:
         movement.original = row.read("original", identifier)
         movement.account = row.read("account", identifier)
         movement.phone, movement.payer_name = _text(row["phone"]), _text(row["payer_name"])
-        if match := PHONE_AND_NAME.fullmatch(movement.payer_name):
-            movement.phone, movement.payer_name = movement.phone or match[1], match[2]
         movement.description = " ".join(map(_text, self._free_texts(row)))
+        complete_payer(movement, self.layout)
         cells = "\t".join(sorted(cell.strip() for cell in row.all_cells)).strip()
         digest = hashlib.sha256(cells.encode(errors="replace")).digest()
         self.seen[digest] += 1
@@ -238,6 +247,7 @@ class RowReader:
             movement.kind = kind
         else:  # its words may still show that it is a fee or a refund
             movement.description = f"{_text(row['type'])} {movement.description}".strip()
+        movement.remarks = providers_words(movement.description, movement, self.layout)
         if meanings["status"] == RowStatus.TAKEN_BACK:
             movement.refunded = movement.refunded or abs(movement.amount)
         unknown = [meaning for meaning in meanings.values() if isinstance(meaning, LayoutQuestion)]
@@ -249,15 +259,19 @@ class RowReader:
         if questions:
             messages = " ".join(question.message for question in questions[:5])
             movement.doubt = Doubt(questions[0].reason, messages)
-        elif not movement.kind and (
-            note := next(filter(_describes_non_payment, self._free_texts(row)), "")
-        ):
+        elif not movement.kind and (note := self._note_against_payment(movement, row)):
             message = _("Its description is %(text)s.") % {"text": quoted(note.strip())}
             movement.doubt = Doubt(ReviewReason.KIND_UNKNOWN, message)
         elif self.questions.has_values["currency"] and not row["currency"]:
             message = _("The column %(header)s gives no currency for it.")
             header = quoted(self.table.headers["currency"])
             movement.doubt = Doubt(ReviewReason.OTHER_CURRENCY, message % {"header": header})
+
+    def _note_against_payment(self, movement: Movement, row: FileRow) -> str:
+        for note in self._free_texts(row):
+            if _describes_non_payment(providers_words(_text(note), movement, self.layout)):
+                return note
+        return ""
 
 
 def _describes_non_payment(note: str) -> bool:
@@ -276,26 +290,5 @@ def _means_outgoing(text: str) -> bool:
     return PLAIN_LAYOUT.meaning("direction", text) == Direction.OUT
 
 
-def _has_digit(text: str) -> bool:
-    return any(map(str.isdigit, text))
-
-
 def _text(cell: str) -> str:
     return cell and display_text(cell)[:MAX_TEXT_CHARS]
-
-
-def _currency_in(titles: list[list[str]], own: Currency) -> str:
-    """The currency that the rows above the table name. If they name several, a foreign one."""
-    for cells in titles:
-        if match := re.search(r"\b(?i:currency|amounts in)\W+([A-Z]{3})\b", " ".join(cells)):
-            return match[1]
-        if match := TITLE_CURRENCY.search(" ".join(cells).strip()):
-            said = match[1].upper()
-            for code, name in Locale("en").currencies.items():
-                if said in (code, name.upper(), f"{name.upper()}S"):
-                    return str(code)
-            if re.fullmatch("[$£¥฿₠-₿]", said):
-                return said
-    codes = (code for cells in titles for cell in cells for code in TITLE_CODE.findall(cell))
-    # ALL is the Albanian lek, but far more often a report's filter.
-    return next((c for c in codes if c not in ("ALL", own.code) and is_currency_code(c)), "")

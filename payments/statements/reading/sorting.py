@@ -14,7 +14,12 @@ from payments.statements.reasons import LeftOut, ReviewReason
 from wallets.models import MAX_REFERENCE_LENGTH
 
 # A description is free text, so these words never make a row a payment.
-TAKING_BACK = re.compile(r"revers|refund|charge.?back|disput|returned|recall", re.IGNORECASE)
+TAKING_BACK = re.compile(
+    r"(?<![a-z])(revers(e|ed|als?|ing|ion|ado|o)|refund(s|ed|ing)?|charge.?backs?"
+    r"|disput(e|es|ed)|returned|recall(ed)?)(?![a-z])|reversal",
+    re.IGNORECASE,
+)
+STRIPE_PAYMENT_ID = re.compile("(pi|ch|py)_")
 FEE = re.compile(r"\b(fees?|charges?|commission|levy|tax|duty)\b", re.IGNORECASE)
 NO_REFERENCE = {"na", "nil", "none", "nonref", "noref", "notprovided", "unknown"}
 
@@ -70,7 +75,7 @@ def _why_left_out(row: Movement, largest: Decimal) -> LeftOut | None:
 
 
 def _says_taken_back(row: Movement) -> bool:
-    return row.kind == RowKind.TAKEN_BACK or bool(TAKING_BACK.search(row.description))
+    return row.kind == RowKind.TAKEN_BACK or bool(TAKING_BACK.search(row.remarks))
 
 
 def _apply_reversals(statement: Statement, undoing: list[Movement]) -> None:
@@ -90,7 +95,8 @@ def _apply_reversals(statement: Statement, undoing: list[Movement]) -> None:
             statement.reversals.append((row, keys - in_file))
         # A refund that names no payment may be for any with the same account or, failing that,
         # amount.
-        names_no_payment = row.amount < 0 and not keys & in_file
+        is_anothers = any(map(STRIPE_PAYMENT_ID.match, (row.reference, row.second_reference)))
+        names_no_payment = row.amount < 0 and not keys & in_file and not is_anothers
         if not row.original and (
             names_no_payment or (is_unsigned and row.kind == RowKind.TAKEN_BACK)
         ):

@@ -77,7 +77,8 @@ def _possible_orders(rows: list[Movement], effect: BalanceEffect) -> Iterator[li
     for sign in _possible_directions(rows):
         yield rows[::sign]
     # Rows that share a time, such as a payment and its fee, come in any order.
-    timed = sorted((row for row in rows if row.period and effect(row)), key=_time)
+    counted = (row for row in rows if effect(row) or (row.is_completed and not row.amount))
+    timed = sorted((row for row in counted if row.period), key=_time)
     if all(row.balance is not None for row in timed):
         yield [
             row
@@ -147,7 +148,7 @@ def _unexplained_balance(
     if not balances:
         return None
     first_place, first = balances[0]
-    if len(balances) == 1 and not first.is_balance and first_place:
+    if len(balances) == 1 and not first.is_balance and (first_place or first.is_named):
         # Nothing can confirm a lone figure, and it may be a payment whose date is missing.
         return first
     for effect in BALANCE_EFFECTS:

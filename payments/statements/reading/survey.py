@@ -52,7 +52,11 @@ def survey_statement(
                             value_key(cell), display_text(cell)[:MAX_VALUE_CHARS]
                         )
     ignored = {index for label in choices.ignored for index in header.find(label)}
-    places = sorted(i for i in {*range(len(header.cells)), *seen} if seen.get(i) or i in names)
+    # A column that is empty here may be filled in the next file, so it can be settled too.
+    named = {i for i, cell in enumerate(header.cells) if cell.strip() or not any(header.cells)}
+    places = sorted(
+        i for i in {*range(len(header.cells)), *seen} if seen.get(i) or i in named or i in names
+    )
     columns = [
         SurveyedColumn(
             label=header.label(index),

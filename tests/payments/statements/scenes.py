@@ -73,3 +73,8 @@ def linking_a_row(world):
 @scene("POST", "statement-rows/<id:row_id>/dismiss")
 def dismissing_a_row(world):
     return deciding(world, "dismiss", {})
+
+
+@scene("POST", "statement-rows/dismiss")
+def dismissing_rows(world):
+    return Scene("statement-rows/dismiss", OWNER, {"row_ids": [a_waiting_row(world).id]})

@@ -18,9 +18,9 @@ def as_base64(*lines):
     return b64encode(as_bytes(*lines)).decode()
 
 
-def read(*lines, saved=(), **choices):
+def read(*lines, saved=(), currency="GHS", **choices):
     """As a tenant in Accra, whose clock is UTC, would read it."""
-    terms = {"currency": Currency("GHS", 2), "zone": ZoneInfo("Africa/Accra"), "saved": saved}
+    terms = {"currency": Currency(currency, 2), "zone": ZoneInfo("Africa/Accra"), "saved": saved}
     return read_statement(as_bytes(*lines), choices=LayoutChoices(**choices), **terms)
 
 

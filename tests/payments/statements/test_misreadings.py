@@ -116,3 +116,30 @@ def test_balances_are_checked_when_each_shares_a_cell_with_its_label():
 def test_zone_in_the_header_of_the_time_applies():
     [payment] = read("reference,date,Time (EAT),amount", "A1,2025-02-03,01:00,5").payments
     assert payment.period.start.isoformat() == "2025-02-02T22:00:00+00:00"
+
+
+MPESA = "Receipt No.,Completion Time,Details,Paid In,Withdrawn"
+STRIPE = "payment_intent_id,source_id,created,gross,reporting_category,description"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [MPESA, "TB1,2025-02-03,Pay Bill from 254700111222 - REFUND OKOTH Acc. esi,45.00,"],
+        [MPESA, "TB1,2025-02-03,Pay Bill from 254700111222 - E B Acc. cancelled,45.00,"],
+        [f"{PLAIN},name,details", f"{PAID},Refund Okoth,REFUND OKOTH transfer"],
+        [f"{PLAIN},details", f"{PAID},Transfer from Refund Okoth"],
+        [f"{PLAIN},details", f"{PAID},Refundo Travers"],
+        [STRIPE, "pi_1,ch_1,2025-02-03,45.00,charge,Refund Okoth"],
+    ],
+)
+def test_payers_name_or_account_does_not_make_a_payment_a_reversal(lines):
+    assert doubts(read(*lines)) == [""]
+
+
+@pytest.mark.parametrize(
+    ("intent", "doubt"), [("pi_2", ""), ("pi_1", "taken_back"), ("", "taken_back")]
+)
+def test_dispute_holds_a_charge_of_its_amount_unless_it_names_another(intent, doubt):
+    rows = ["pi_1,ch_1,2025-02-03,45.00,charge,", f"{intent},dp_2,2025-02-04,-45.00,dispute,"]
+    assert doubts(read(STRIPE, *rows)) == [doubt]

@@ -1,9 +1,14 @@
+from datetime import UTC, datetime
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from books.reconciliation import reconcile
 from payments.statements.layouts import LayoutChoices
 from payments.statements.models import SavedLayout
+from payments.statements.queries import waiting_rows
 from payments.statements.services import read_with_saved_layout, save_layout
+from tests.payments.statements.support import a_waiting_row
 from tests.support.console import Markup, Operator, browser_page, chromium, text_of, url
 from wallets.methods import add_method
 
@@ -97,10 +102,11 @@ def test_layout_is_settled_once_in_a_browser_and_the_next_file_just_works(world,
     bo = world.subscriber(username="bo")
     header = "Ref,Datum,Bedrag,Klant,Af/Bij,Filiaal\n"
 
-    def send(rows):
+    def send(rows, method=""):
         page.goto(url("statement"))
         file = {"name": "bank.csv", "mimeType": "text/csv", "buffer": (header + rows).encode()}
         page.set_input_files("[name=file]", file)
+        page.select_option("[name=method]", method)
         page.get_by_role("button", name="Preview").click()
 
     with chromium() as browser:
@@ -119,9 +125,61 @@ def test_layout_is_settled_once_in_a_browser_and_the_next_file_just_works(world,
         page.select_option("[name=direction_1]", "out")
         page.get_by_role("button", name="Show the rows").click()
         page.get_by_role("button", name="Save the layout").click()
+        page.get_by_label("Method").fill("Rabo")
+        page.get_by_role("button", name="Continue").click()
         page.get_by_role("button", name="Deposit 1 payment").click()
         page.get_by_text("The statement and the books agree").wait_for()
-        send("A3,2025-06-20,2.00,bo,Bij,y")
+        send("A3,2025-06-20,2.00,bo,Bij,y", "Rabo")
         page.get_by_role("button", name="Deposit 1 payment").click()
         page.get_by_text("The statement and the books agree").wait_for()
-    assert world.balance(bo) == 42_50
+    assert (world.balance(bo), {line.method for line in world.lines}) == (42_50, {"Rabo"})
+
+
+def upload_with_no_method(owner, *lines):
+    file = SimpleUploadedFile("may.csv", "\n".join(lines).encode())
+    return owner.submit("statement", file=file, method="")
+
+
+def test_page_asks_for_the_method_unless_the_layout_gives_it(world, owner):
+    world.subscriber(username="bo")
+    asked = upload_with_no_method(owner, HEADER, "A1,2025-05-20,40,bo")
+    assert "Deposit 1 payment" not in text_of(asked)
+    address = f"{asked.request['PATH_INFO']}?{asked.request['QUERY_STRING']}"
+    owner.fill(owner.get(f"{address}&method=Equity"))
+    mpesa = "Receipt No.,Completion Time,Paid In,Withdrawn,A/C No."
+    owner.fill(upload_with_no_method(owner, mpesa, "TB1,2025-05-20,9,,bo"))
+    assert [line.method for line in world.lines] == ["Equity", "mpesa"]
+
+
+def test_page_says_which_days_agree_and_what_was_booked_after_them(world, owner):
+    bo = world.subscriber(username="bo")
+    paid_at = datetime(2025, 5, 27, 9, tzinfo=UTC)
+    world.deposit(bo, 7_00, method="mpesa", reference="INVENTED", paid_at=paid_at)
+    done = owner.fill(upload(owner, "A1,2025-05-20,40,bo"))
+    assert "books agree" not in text_of(done)
+    assert "1 other payment in the books" in text_of(done)
+    assert "INVENTED" in text_of(follow(owner, done, "/preview/"))
+
+
+def test_rows_of_a_file_that_does_not_add_up_can_be_kept(world, owner):
+    preview = upload(owner, "A1,2025-05-20,40,bo", "Total,,41,")
+    assert "Keep 1 row for review" in text_of(preview)
+
+
+def test_ticked_rows_are_dismissed_together(world, owner):
+    first, second, third = (a_waiting_row(world, f"W{n}") for n in range(3))
+    assert url("statement_rows_dismiss") in owner.open("statement_rows").content.decode()
+    form = owner.get(f"{url('statement_rows_dismiss')}?ids={first.id}&ids={second.id}")
+    assert "2 rows are dismissed" in text_of(owner.fill(form))
+    assert "0 rows are dismissed" in text_of(owner.fill(form))
+    assert list(waiting_rows(world.actor())) == [third]
+    assert reconcile(world.tenant) == []
+
+
+def test_row_offers_guesses_of_whose_it_is(world, owner):
+    world.subscriber(username="wanjiru")
+    row = a_waiting_row(world, account="wanjru")
+    page = owner.get(url("statement_row", row.id))
+    assert "Assign to wanjiru" in text_of(page)
+    form = owner.get(url("statement_assign", row.id, username="wanjiru"), follow=True)
+    assert Markup(form).prefilled["username"] == "wanjiru"

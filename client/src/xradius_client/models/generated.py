@@ -520,6 +520,10 @@ class Router(Model):
     last_heard_at: datetime | None
 
 
+class RowDismissals(Model):
+    dismissed: int
+
+
 class RowResult(Outcome):
     row_id: int
     status: str
@@ -610,6 +614,10 @@ class StatementReport(Model):
     applied: int
     warnings: list[str]
     left_out: dict[str, int]
+    method: str | None = None
+    first_day: date_aliased | None = None
+    last_day: date_aliased | None = None
+    unchecked: int = 0
     layout: str
     columns: dict[str, str]
 

@@ -2,9 +2,10 @@
 
 import base64
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
 from typing import Any, Literal, TypedDict, Unpack
 
-from ..models import RowResult, StatementLayout, StatementReport, StatementRow
+from ..models import RowDismissals, RowResult, StatementLayout, StatementReport, StatementRow
 from ..wire import Amount, without_none
 from .base import Collection, Key, Paging, Resource
 
@@ -20,6 +21,9 @@ class ReadingOptions(TypedDict, total=False):
     decimal_mark: Literal[".", ","]
     encoding: str
     sheet: str
+    month_language: str  # such as "pl"
+    skipped: Sequence[str]  # words that begin a cell of a row that is no transaction
+    undated: Literal["above", "skip"]
 
 
 def _body(file: bytes, **fields: Any) -> dict[str, Any]:
@@ -72,20 +76,37 @@ class StatementRows(Collection[StatementRow]):
     def dismiss(self, id: int, *, request_id: Key, note: str | None = None) -> RowResult:
         return self._post_keyed(RowResult, self._url(id, "dismiss"), request_id, note=note)
 
+    def dismiss_many(self, ids: Sequence[int], *, note: str | None = None) -> RowDismissals:
+        """Dismiss those of these rows that still wait. It is safe to repeat."""
+        body = without_none(row_ids=[*ids], note=note)
+        return self._transport.write(RowDismissals, "POST", self._url("dismiss"), body)
+
 
 class Statements(Resource):
     _path = "/api/v1/statements"
 
     def check(
-        self, file: bytes, *, method: str | None = None, **reading: Unpack[ReadingOptions]
+        self,
+        file: bytes,
+        *,
+        method: str | None = None,
+        first_day: date | None = None,
+        last_day: date | None = None,
+        **reading: Unpack[ReadingOptions],
     ) -> StatementReport:
         """Compare a statement file with the books. Nothing changes."""
-        body = _body(file, method=method, **reading)
+        body = _body(file, method=method, first_day=first_day, last_day=last_day, **reading)
         return self._transport.read(StatementReport, self._url("check"), post=body)
 
     def apply(
-        self, file: bytes, *, method: str | None = None, **reading: Unpack[ReadingOptions]
+        self,
+        file: bytes,
+        *,
+        method: str | None = None,
+        first_day: date | None = None,
+        last_day: date | None = None,
+        **reading: Unpack[ReadingOptions],
     ) -> StatementReport:
         """Record what the books lack. Each reference is its own key, so it is safe to repeat."""
-        body = _body(file, method=method, **reading)
+        body = _body(file, method=method, first_day=first_day, last_day=last_day, **reading)
         return self._transport.write(StatementReport, "POST", self._url("apply"), body)

@@ -1,15 +1,23 @@
 from argparse import ArgumentParser
 from collections import defaultdict
+from datetime import date
 from typing import Any
 
 from files.management.reading import FileCommand
 from files.reading.errors import quoted, unreadable
-from payments.statements.layouts import MEANINGS, PLAIN_LAYOUT, AmountUnit, LayoutChoices
+from payments.statements.layouts import (
+    MEANINGS,
+    PLAIN_LAYOUT,
+    AmountUnit,
+    LayoutChoices,
+    UndatedRows,
+)
 from payments.statements.results import LISTS, Comparison
 from payments.statements.services import read_with_saved_layout, reconcile_statement, save_layout
 from tenants.models import Tenant
 
 ROWS_SHOWN = 200
+UNSETTLED_ADVICE = "Download the whole statement again, or keep its rows for review with --apply."
 HEADERS = {
     "line": "Line",
     "date": "Date",
@@ -48,6 +56,27 @@ class Command(FileCommand):
             "--unit", choices=AmountUnit.values, default="", help="what amounts count"
         )
         parser.add_argument(
+            "--skip-row",
+            action="append",
+            default=[],
+            metavar="TEXT",
+            help="leave out each row that has a cell which begins so, such as a subtotal",
+        )
+        parser.add_argument(
+            "--undated",
+            choices=UndatedRows.values,
+            default="",
+            help="whether a row without a date has that of the row above, or is left out",
+        )
+        for option, name in (("--from", "first_day"), ("--to", "last_day")):
+            parser.add_argument(
+                option,
+                dest=name,
+                type=date.fromisoformat,
+                metavar="YYYY-MM-DD",
+                help=f"the statement's {name.replace('_', ' ')}, if the file does not say",
+            )
+        parser.add_argument(
             "--save-layout",
             metavar="NAME",
             help="read every later file that has these headers in the same way",
@@ -68,6 +97,8 @@ class Command(FileCommand):
             ignored=tuple(header.strip() for header in options["ignore"]),
             meanings=_meanings(options["value"]),
             unit=options["unit"],
+            skipped=tuple(options["skip_row"]),
+            undated=options["undated"],
         )
         with self.open_file(options["file"]) as file, self.progress() as progress:
             if options["save_layout"] is not None:
@@ -79,6 +110,8 @@ class Command(FileCommand):
                 file,
                 choices=choices,
                 method=options["method"],
+                first_day=options["first_day"],
+                last_day=options["last_day"],
                 apply=options["apply"],
                 progress=progress,
             )
@@ -88,6 +121,8 @@ class Command(FileCommand):
     def show(self, tenant: Tenant, result: Comparison) -> None:
         self.stdout.write(f"Layout: {result.statement.layout}.")
         self.show_columns(result.statement.headers)
+        if result.days:
+            self.stdout.write(f"Days: {result.days[0]} to {result.days[1]}.")
         for name, findings in {**result.lists, "matched": result.applied}.items():
             rows = [finding.as_json(tenant) for finding in findings[:ROWS_SHOWN]]
             if not rows:
@@ -107,12 +142,19 @@ class Command(FileCommand):
         if not result.statement.payments:
             self.stdout.write("The file has no payments.")
         for question in result.statement.questions:
-            self.stdout.write(f"{question.message} Settle it with {question.option}.")
+            advice = f"Settle it with {question.option}." if question.option else UNSETTLED_ADVICE
+            self.stdout.write(f"{question.message} {advice}")
+        if result.unchecked:
+            self.stdout.write(
+                f"Not checked: {result.unchecked:,} booked on the month's other days, since the "
+                "file does not say which days it covers. Give them with --from and --to."
+            )
         if kept := sum(finding.row_id is not None for finding in result.needs_review):
             self.stdout.write(f"Kept under Statement rows in the admin UI: {kept:,}.")
         if result.applied:
             total = sum(finding.amount for finding in result.applied)
             self.stdout.write(f"Deposited {total} {tenant.currency.code}.")
+            self.stdout.write(f"Method: {result.booking_method}.")
         else:
             advice = " --apply deposits what the books lack." if result.missing_in_ledger else ""
             self.stdout.write(f"No money moved.{advice}")
