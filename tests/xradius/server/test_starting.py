@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import ExitStack, closing
 
 import pytest
+from granian.http import HTTP1Settings
 
 from faults.nodes import Installation, Node
 from faults.postgres import Cluster
@@ -67,3 +68,11 @@ def test_the_scraper_and_the_proxy_name_the_address_that_the_service_listens_on(
     [(host, port)] = re.findall(r"^ExecStart=.* --host (\S+) --port (\d+)", unit, re.MULTILINE)
     assert f'targets: ["{host}:{port}"]' in (ROOT / "docs/deploy/production.md").read_text()
     assert f"server {host}:{port};" in (ROOT / "deploy/nginx.conf").read_text()
+
+
+@pytest.mark.only_on("sqlite")
+def test_the_proxy_drops_an_idle_connection_before_the_server_does():
+    """Or a callback that is sent as the server closes it gets a 502, and is lost."""
+    upstream = (ROOT / "deploy/nginx.conf").read_text().partition("}")[0]
+    [seconds] = re.findall(r"keepalive_timeout (\d+)s;", upstream)
+    assert int(seconds) * 1000 < HTTP1Settings.header_read_timeout
