@@ -12,12 +12,14 @@ from django.db import connection
 from django.utils.html import format_html, format_html_join
 
 from cards.logins import find_login_card, redeem_login_card
-from demo.standins.daraja import DarajaStandIn
+from core import clock
+from demo.standins.daraja import PULL_REACH, DarajaStandIn, Transaction
 from demo.standins.hotspot import HotspotStandIn
 from demo.standins.receiver import receiving_webhooks
 from demo.standins.routers import reporting_sessions
 from demo.standins.server import Reply, Request
 from demo.standins.stripe import StripeStandIn
+from payments.models import Payment, Source
 from payments.providers.demo import PORTAL_USER
 from payments.providers.models import Provider, ProviderKind
 from payments.providers.services import add_provider, edit_provider
@@ -95,6 +97,7 @@ def running_stand_ins(tenant: Tenant, origin: str, login_html: str) -> Iterator[
         phone.confirmation_url = _point_provider_at(
             tenant, ProviderKind.MPESA, phone.settings, origin
         )
+        phone.pull_registered, phone.transactions = True, _recent_paybill_payments(tenant)
         stripe.webhook_url = _point_provider_at(
             tenant, ProviderKind.STRIPE, stripe.settings, origin
         )
@@ -108,6 +111,24 @@ def running_stand_ins(tenant: Tenant, origin: str, login_html: str) -> Iterator[
         with receiving_webhooks(tenant), reporting_sessions(tenant):
             connection.close()
             yield phone.url
+
+
+def _recent_paybill_payments(tenant: Tenant) -> list[Transaction]:
+    """Those of the demo's history, which Daraja would still list."""
+    payments = Payment.of(tenant).filter(
+        source=Source.PROVIDER, method_key="mpesa", paid_at__gte=clock.now() - PULL_REACH
+    )
+    return [
+        Transaction(
+            each.reference,
+            tenant.currency.to_decimal(each.amount),
+            each.account,
+            "254700000001",
+            each.payer_name,
+            each.paid_at,
+        )
+        for each in payments.order_by("paid_at")
+    ]
 
 
 def _point_provider_at(tenant: Tenant, kind: str, stand_in: dict[str, Any], origin: str) -> str:

@@ -71,6 +71,7 @@ FIELD_CHANGES: dict[str, Json] = {
     # An older server leaves these out. A field that is added to a released class belongs here.
     "Backup.encrypted": {"default": False},
     "CardBatch.login": {"default": False},
+    "Checkout.problem_code": {"default": ""},
     "JournalLine.drawer_manager_id": {"default": None},
     "JournalLine.follows": {"default": None},
     "JournalLine.mistake": {"default": False},
@@ -84,6 +85,8 @@ FIELD_CHANGES: dict[str, Json] = {
     "StatementReport.last_day": {"default": None},
     "StatementReport.method": {"default": None},
     "StatementReport.unchecked": {"default": 0},
+    "Provider.checks": {"default": None, "nullable": True},
+    "Provider.status": {"default": None, "nullable": True},
     # The server leaves this out unless `credit_unused` was asked for.
     "CommitResult.credited": {"default": "0", "nullable": False},
     # Secrets stay out of `repr`, and so out of logs.

@@ -1,34 +1,55 @@
-"""M-Pesa's Daraja API for one paybill, as its documentation describes it, and its payers."""
+"""M-Pesa's Daraja API for one paybill, and its payers. It refuses what Daraja refuses.
+
+A source is a page of Safaricom's, as `daraja_messages` describes.
+"""
 
 import json
 import re
 import secrets
 from base64 import b64encode
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
-from hashlib import sha256
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from core import clock
+from demo.standins import daraja_messages as messages
+from demo.standins.daraja_messages import CANCELLED, SHORTCODE, Transaction, confirmation, error
 from demo.standins.server import Deliver, Reply, Request, StandIn, post
 
+__all__ = ["NAIROBI", "SHORTCODE", "DarajaStandIn", "Prompt", "Transaction", "confirmation"]
+
 NAIROBI = ZoneInfo("Africa/Nairobi")
+# Source: CustomerToBusiness, "URL Requirements". Like the sandbox, this one allows http.
 FORBIDDEN_IN_URLS = re.compile("m-?pesa|safaricom|exe|cmd|sql|query", re.IGNORECASE)
 PULL_REACH = timedelta(hours=48)
-CANCELLED = 1032
-SHORTCODE = "600100"
+PROMPT_LASTS = timedelta(minutes=1)
+MOST_SHILLINGS = 250_000
 
-
-@dataclass(frozen=True, slots=True)
-class Transaction:
-    receipt: str
-    amount: Decimal
-    account: str
-    phone: str
-    name: str
-    made_at: datetime
+# Source: the table of errors on each product's page.
+BAD_TOKEN = {
+    "/mpesa/c2b/v2/registerurl": (400, "400.003.01"),
+    "/mpesa/stkpush/v1/processrequest": (404, "404.001.03"),
+    "/pulltransactions/v1/register": (401, "401.001"),
+    "/pulltransactions/v1/query": (401, "401.001"),
+}
+# Source: MpesaExpressSimulate, "Request Parameter Definition".
+PROMPT_FIELDS = {
+    "BusinessShortCode": "[0-9]{5,7}",
+    "Timestamp": "[0-9]{14}",
+    "TransactionType": "CustomerPayBillOnline|CustomerBuyGoodsOnline",
+    "Amount": "[1-9][0-9]*",
+    "PartyA": "254[17][0-9]{8}",
+    "PartyB": "[0-9]{5,7}",
+    "PhoneNumber": "254[17][0-9]{8}",
+    "CallBackURL": "https?://.+",
+    "AccountReference": ".{1,12}",
+    "TransactionDesc": ".{0,13}",
+}
+PHONE_IS_BUSY = (
+    "Unable to lock subscriber, a transaction is already in process for the current subscriber"
+)
 
 
 @dataclass(slots=True)
@@ -39,26 +60,8 @@ class Prompt:
     account: str
     callback_url: str
     answered: bool = False
-
-
-def confirmation(made: Transaction, shortcode: str = SHORTCODE) -> dict[str, str]:
-    return {
-        "TransactionType": "Pay Bill",
-        "TransID": made.receipt,
-        "TransTime": f"{made.made_at:%Y%m%d%H%M%S}",
-        "TransAmount": f"{made.amount:.2f}",
-        "BusinessShortCode": shortcode,
-        "BillRefNumber": made.account,
-        "InvoiceNumber": "",
-        "OrgAccountBalance": "",
-        "ThirdPartyTransID": "",
-        "MSISDN": sha256(made.phone.encode()).hexdigest(),
-        "FirstName": made.name,
-    }
-
-
-def error(status: int, code: str, message: str) -> Reply:
-    return Reply(status, {"requestId": "1", "errorCode": code, "errorMessage": message})
+    merchant_id: str = field(default_factory=messages.request_id)
+    sent_at: datetime = field(default_factory=clock.now)
 
 
 class DarajaStandIn(StandIn):
@@ -66,11 +69,15 @@ class DarajaStandIn(StandIn):
     consumer_key = "stand-in-key"
     consumer_secret = "stand-in-secret"
     passkey = "stand-in-passkey"
+    nominated_number = "254700000100"
     page_size = 1000
+    is_busy = False  # if so, it takes no prompt
+    empty_page_is_error = False
 
     def __init__(self, deliver: Deliver = post) -> None:
         super().__init__(deliver)
         self.token = ""  # only the latest works. Clearing it is how it expires
+        self.token_issued_at = clock.now()
         self.confirmation_url = self.validation_url = ""
         self.pull_registered = False
         self.prompts: list[Prompt] = []
@@ -79,7 +86,7 @@ class DarajaStandIn(StandIn):
     @property
     def settings(self) -> dict[str, str]:
         """What a provider needs in order to use this stand-in."""
-        names = ("shortcode", "consumer_key", "consumer_secret", "passkey")
+        names = ("shortcode", "consumer_key", "consumer_secret", "passkey", "nominated_number")
         return {"api_url": self.url, **{name: getattr(self, name) for name in names}}
 
     # What a payer does.
@@ -109,7 +116,11 @@ class DarajaStandIn(StandIn):
         return made
 
     def cancel(self, prompt: Prompt) -> int:
-        return self._result(prompt, ResultCode=CANCELLED, ResultDesc="Request cancelled by user")
+        return self.decline(prompt, CANCELLED)
+
+    def decline(self, prompt: Prompt, code: int) -> int:
+        """End a prompt with no payment, for a reason in `daraja_messages.RESULTS`."""
+        return self._send_result(prompt, code)
 
     # Callbacks. None is signed, and none is sent again.
 
@@ -118,20 +129,12 @@ class DarajaStandIn(StandIn):
         return self.deliver(self.confirmation_url, body, {})
 
     def report(self, prompt: Prompt, made: Transaction) -> int:
-        items = [
-            {"Name": "Amount", "Value": float(made.amount)},
-            {"Name": "MpesaReceiptNumber", "Value": made.receipt},
-            {"Name": "Balance"},
-            {"Name": "TransactionDate", "Value": int(f"{made.made_at:%Y%m%d%H%M%S}")},
-            {"Name": "PhoneNumber", "Value": int(made.phone)},
-        ]
-        return self._result(prompt, ResultCode=0, ResultDesc="OK", CallbackMetadata={"Item": items})
+        return self._send_result(prompt, messages.PAID, made)
 
-    def _result(self, prompt: Prompt, **fields: Any) -> int:
+    def _send_result(self, prompt: Prompt, code: int, made: Transaction | None = None) -> int:
         prompt.answered = True
-        result = {"MerchantRequestID": "1-1-1", "CheckoutRequestID": prompt.id, **fields}
-        body = json.dumps({"Body": {"stkCallback": result}}).encode()
-        return self.deliver(prompt.callback_url, body, {})
+        result = messages.prompt_result(prompt.merchant_id, prompt.id, code, made)
+        return self.deliver(prompt.callback_url, json.dumps(result).encode(), {})
 
     # The API.
 
@@ -144,78 +147,102 @@ class DarajaStandIn(StandIn):
             "/pulltransactions/v1/register": self._register_pull,
             "/pulltransactions/v1/query": self._pull,
         }
-        if request.method != "POST" or request.path not in calls:
+        # Source: MpesaExpressSimulate, "Common Error Codes", and its FAQ on Content-Type.
+        if request.path not in calls:
             return error(404, "404.001.01", "Resource not found")
-        if not self.token or request.headers["Authorization"] != f"Bearer {self.token}":
-            return error(404, "404.001.03", "Invalid Access Token")
-        body = json.loads(request.body)
-        if str(body.get("ShortCode") or body.get("BusinessShortCode")) != self.shortcode:
-            return error(400, "400.002.02", "Bad Request - Invalid ShortCode")
-        if any(FORBIDDEN_IN_URLS.search(body[name]) for name in body if name.endswith("URL")):
-            return error(400, "400.003.02", "Bad Request - Invalid URL")
-        return calls[request.path](body)
+        if request.method != "POST":
+            return error(405, "405.001", f"{request.method} Method Not Allowed")
+        if not self._has_token(request):
+            return error(*BAD_TOKEN[request.path], "Invalid Access Token")
+        is_json = request.headers.get_content_type() == "application/json"
+        return calls[request.path](json.loads(request.body) if is_json else {})
+
+    def _has_token(self, request: Request) -> bool:
+        is_fresh = (clock.now() - self.token_issued_at).total_seconds() < messages.TOKEN_SECONDS
+        given = request.headers["Authorization"]
+        return bool(self.token) and is_fresh and given == f"Bearer {self.token}"
 
     def _issue_token(self, request: Request) -> Reply:
+        """Source of its refusals: Authorization, which shows no body for a wrong key."""
         expected = b64encode(f"{self.consumer_key}:{self.consumer_secret}".encode()).decode()
+        given = request.headers.get("Authorization", "")
         if request.query.get("grant_type") != "client_credentials":
             return error(400, "400.008.02", "Invalid grant type passed")
-        if request.headers["Authorization"] != f"Basic {expected}":
+        if not given.startswith("Basic "):
+            return error(400, "400.008.01", "Invalid authentication type passed")
+        if given != f"Basic {expected}":
             return Reply(400)
-        self.token = secrets.token_hex(14)
-        return Reply(200, {"access_token": self.token, "expires_in": "3599"})
+        self.token, self.token_issued_at = secrets.token_hex(14), clock.now()
+        return messages.token_issued(self.token)
 
     def _register_urls(self, body: dict[str, Any]) -> Reply:
+        """Source of its refusals: CustomerToBusiness, "Error Codes"."""
+        urls = [body.get(name, "") for name in ("ConfirmationURL", "ValidationURL")]
+        if (
+            str(body.get("ShortCode")) != self.shortcode
+            or body.get("ResponseType") not in ("Completed", "Cancelled")
+            or not all(url and not FORBIDDEN_IN_URLS.search(url) for url in urls)
+        ):
+            return error(400, "400.003.02", "Bad Request")
         if self.confirmation_url:
-            return error(500, "500.003.1001", "Urls are already registered")
-        self.confirmation_url, self.validation_url = body["ConfirmationURL"], body["ValidationURL"]
-        return Reply(200, {"ResponseCode": "0", "ResponseDescription": "Success"})
+            return error(500, "500.003.1001", "Urls are already registered.")
+        self.confirmation_url, self.validation_url = urls
+        return messages.urls_registered()
 
-    def _register_pull(self, _body: dict[str, Any]) -> Reply:
-        status, self.pull_registered = "1001" if self.pull_registered else "1000", True
-        return Reply(200, {"ResponseStatus": status, "ShortCode": self.shortcode})
+    def _register_pull(self, body: dict[str, Any]) -> Reply:
+        """Source of its refusal: PullTransaction, "Error Codes"."""
+        if str(body.get("ShortCode")) != self.shortcode:
+            return error(400, "400.001", "Invalid ShortCode")
+        again, self.pull_registered = self.pull_registered, True
+        return messages.pull_registered(self.shortcode, again=again)
 
     def _prompt(self, body: dict[str, Any]) -> Reply:
-        password = b64encode(f"{self.shortcode}{self.passkey}{body['Timestamp']}".encode()).decode()
-        if body["Password"] != password:
-            return error(500, "500.001.1001", "Wrong credentials")
-        patterns = {
-            "Amount": "[1-9][0-9]*",
-            "PhoneNumber": "254[17][0-9]{8}",
-            "AccountReference": ".{1,12}",
-            "TransactionDesc": ".{1,13}",
-        }
-        for name, pattern in patterns.items():
-            if not re.fullmatch(pattern, str(body[name])):
-                return error(400, "400.002.02", f"Bad Request - Invalid {name}")
+        if refusal := self._prompt_refusal(body):
+            return refusal
         prompt = Prompt(
-            id=f"ws_CO_{secrets.token_hex(8)}",
+            id=f"ws_CO_{clock.now().astimezone(NAIROBI):%d%m%Y%H%M%S}{secrets.randbelow(10**12):012}",
             phone=str(body["PhoneNumber"]),
             amount=int(body["Amount"]),
             account=body["AccountReference"],
             callback_url=body["CallBackURL"],
         )
         self.prompts.append(prompt)
-        return Reply(200, {"CheckoutRequestID": prompt.id, "ResponseCode": "0"})
+        return messages.prompt_accepted(prompt.merchant_id, prompt.id)
+
+    def _prompt_refusal(self, body: dict[str, Any]) -> Reply | None:
+        """Source: MpesaExpressSimulate, "Common Error Codes", and its FAQ on limits."""
+        if self.is_busy:
+            return error(500, "500.003.02", "System is busy. Please try again in few minutes.")
+        for name, pattern in PROMPT_FIELDS.items():
+            if not re.fullmatch(pattern, str(body.get(name, ""))):
+                return error(400, "400.002.02", f"Bad Request - Invalid {name}")
+        if int(body["Amount"]) > MOST_SHILLINGS:
+            return error(400, "400.002.02", "Bad Request - Invalid Amount")
+        if str(body["BusinessShortCode"]) != self.shortcode:
+            return error(500, "500.001.1001", "Merchant does not exist")
+        password = b64encode(f"{self.shortcode}{self.passkey}{body['Timestamp']}".encode()).decode()
+        if body.get("Password") != password:
+            return error(500, "500.001.1001", "Wrong credentials")
+        phone, open_since = str(body["PhoneNumber"]), clock.now() - PROMPT_LASTS
+        if any(
+            p.phone == phone and not p.answered and p.sent_at > open_since for p in self.prompts
+        ):
+            return error(500, "500.001.1001", PHONE_IS_BUSY)
+        return None
 
     def _pull(self, body: dict[str, Any]) -> Reply:
+        if str(body.get("ShortCode")) != self.shortcode:
+            return error(400, "400.001", "Invalid ShortCode")
+        if not self.pull_registered:
+            return messages.nothing_pulled()
         start, end = (
             datetime.fromisoformat(body[name]).replace(tzinfo=NAIROBI)
             for name in ("StartDate", "EndDate")
         )
         start = max(start, clock.now() - PULL_REACH)
         found = [made for made in self.transactions if start <= made.made_at <= end]
-        rows = [
-            {
-                "transactionId": made.receipt,
-                "trxDate": made.made_at.isoformat(),
-                "msisdn": int(made.phone),
-                "sender": "MPESA",
-                "transactiontype": "c2b-pay-bill-debit",
-                "billreference": made.account,
-                "amount": f"{made.amount:.2f}",
-            }
-            for made in found[int(body["OffSetValue"]) :][: self.page_size]
-        ]
-        if not rows:
-            return Reply(200, {"ResponseCode": "1001", "ResponseMessage": "No records found"})
-        return Reply(200, {"ResponseCode": "1000", "Response": [rows]})
+        if page := found[int(body["OffSetValue"]) :][: self.page_size]:
+            return messages.pulled_page(page)
+        if self.empty_page_is_error:
+            return messages.nothing_pulled_as_error()
+        return messages.nothing_pulled()

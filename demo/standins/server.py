@@ -76,7 +76,7 @@ class StandIn:
                 with suppress(ConnectionError):  # the caller may have stopped waiting
                     self.send(stand_in.before_reply(request) or reply)
 
-            do_POST = do_GET
+            do_POST = do_DELETE = do_GET
 
             def send(self, reply: Reply) -> None:
                 text, kind = reply.content, "text/html; charset=utf-8"

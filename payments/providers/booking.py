@@ -16,10 +16,24 @@ from core.rows import update_rows
 from core.sql import compiled
 from core.text import match_key
 from payments.models import Payment, PaymentEntry, Reason, Source, Status
-from payments.providers import settling
+from payments.providers import recurring, settling, status
 from payments.providers.backends import backend_of
-from payments.providers.backends.base import NotPaid, NotUnderstood, Paid, Returned
-from payments.providers.models import Callback, CallbackStatus, CancelledReturn, Checkout
+from payments.providers.backends.base import (
+    CallbackReport,
+    Linked,
+    NotPaid,
+    NotUnderstood,
+    Paid,
+    Returned,
+    TooEarly,
+)
+from payments.providers.models import (
+    Callback,
+    CallbackStatus,
+    CancelledReturn,
+    Checkout,
+    ProblemCode,
+)
 from payments.recording import PaymentCall, PaymentRound
 from payments.reports import PaymentReport
 from payments.returns import return_payment, undo_return
@@ -32,10 +46,6 @@ from wallets.models import Line
 
 RETRY_EVERY = timedelta(minutes=10)
 LONGEST_WAIT = timedelta(days=3)  # as long as Stripe goes on sending a late event
-
-
-class TooEarly(Exception):
-    """A callback depends on another, which has not come yet."""
 
 
 def book(callback: Callback) -> Exception | None:
@@ -84,27 +94,29 @@ def _book_in_order(callbacks: Sequence[Callback]) -> list[Booked]:
             if isinstance(report, Paid):
                 payments.append(_paid_callback(callback, report, payments))
                 continue
-        except (NotUnderstood, DomainError) as error:
+        except (TooEarly, NotUnderstood, DomainError) as error:
             report, problem = None, error
         results += _record_payments(payments)
-        results.append(Booked(callback, problem or _book_return_or_failure(callback, report)))
+        results.append(Booked(callback, problem or _book_other_report(callback, report)))
         payments = []
     results += _record_payments(payments)
     _store_statuses(results)
     return results
 
 
-def _read_report(callback: Callback) -> Paid | Returned | NotPaid | None:
+def _read_report(callback: Callback) -> CallbackReport | None:
     if not callback.provider.enabled:
         raise NotUnderstood(_("It came while the provider was switched off."))
     report = backend_of(callback.provider).read(callback)  # such as `Mpesa.read`
     if isinstance(report, Paid | Returned):
         callback.reference = report.reference
+    if isinstance(report, Paid) and report.invoice_id:
+        return recurring.with_account(callback, report)
     return report
 
 
-def _book_return_or_failure(
-    callback: Callback, report: Returned | NotPaid | None
+def _book_other_report(
+    callback: Callback, report: Returned | NotPaid | Linked | None
 ) -> Exception | None:
     """Book a report that is not a payment. Returns what stopped it, if anything did."""
     provider = callback.provider
@@ -113,8 +125,12 @@ def _book_return_or_failure(
             _book_return(
                 Actor.of_provider(provider.tenant), f"sys-{provider.kind}-{report.id}", report
             )
+        elif isinstance(report, Linked):
+            recurring.store_link(callback, report)
         elif report and (checkout := _checkout_named(callback, report.checkout_id)):
-            settling.fail(checkout, report.reason)
+            settling.fail(checkout, report.reason, report.code)
+            if report.code == ProblemCode.PROVIDER_REFUSED:
+                status.record_problem(provider, status.CHECKOUTS, report.reason)
     except (TooEarly, NotUnderstood, DomainError) as problem:
         return problem
     return None

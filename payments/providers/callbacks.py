@@ -21,13 +21,12 @@ from core.db import write_transaction
 from core.deadlines import database_deadline
 from core.errors import Forbidden, Invalid, NotFound
 from core.failures import log_failure
-from core.jobs import holding_claim
 from core.rows import insert_new, new_row, update_rows
 from core.shared_commits import run_unshared, share
 from core.sql import compiled
-from payments.providers import held
+from payments.providers import held, status
 from payments.providers.backends import backend_of
-from payments.providers.backends.base import ForAnotherAccount, NotGenuine, ProviderError
+from payments.providers.backends.base import ForAnotherAccount, NotGenuine, WrongSettings
 from payments.providers.booking import book_each
 from payments.providers.held import CallbackRequest
 from payments.providers.models import Callback, CallbackStatus, Provider
@@ -37,9 +36,6 @@ logger = logging.getLogger(__name__)
 STORING_SECONDS = 4  # less than a node that is told to stop gives its requests
 BOOKING_SECONDS = 3
 FIRST_RETRY = timedelta(seconds=10)  # if the request that stored a callback does not book it
-PULL_EVERY = timedelta(minutes=5)
-PULL_OVERLAP = timedelta(hours=3)  # a payment may be listed some time after it was made
-PULL_REACH = timedelta(hours=48)
 
 
 def take_request(request: CallbackRequest) -> Provider:
@@ -96,29 +92,44 @@ def receive(
     try:
         _check_genuine(provider, body, headers, address)
     except NotGenuine as error:
-        run_unshared(partial(_note_refusal, provider, str(error)))
+        run_unshared(partial(status.record_problem, provider, status.CALLBACKS, str(error)))
         raise Invalid(str(error), "not_genuine") from None
     new = _new(provider, body, checkout_code=checkout_code)
     callback = share(_store_each, new, group=provider.id, subject="storing")
-    if callback.status in (CallbackStatus.DONE, CallbackStatus.DISMISSED):
+    if callback.status == CallbackStatus.DISMISSED:
         return
+    problem = None
     try:
         with database_deadline(seconds=BOOKING_SECONDS):
-            problem = share(book_each, callback, group=provider.id).problem
+            if callback.status != CallbackStatus.DONE:
+                problem = share(book_each, callback, group=provider.id).problem
+            _record_status(provider, callback, problem)
     except (OperationalError, InterfaceError) as error:
         log_failure(logger, f"The booking of callback {callback.id}", error)
-        return
     if isinstance(problem, ForAnotherAccount):
         raise Forbidden(str(problem), "wrong_account")
+
+
+def _record_status(provider: Provider, callback: Callback, problem: Exception | None) -> None:
+    """A prompt's result goes to the URL in that prompt, so it proves no registration."""
+    if isinstance(problem, WrongSettings):
+        run_unshared(partial(status.record_problem, provider, status.CALLBACKS, str(problem)))
+    elif not (problem or callback.checkout_code or status.is_working(provider, status.CALLBACKS)):
+        share(_record_working, provider, group=provider.id)
+
+
+def _record_working(copies: Sequence[Provider]) -> list[bool]:
+    status.record_working(copies[-1], status.CALLBACKS)
+    return [True] * len(copies)
 
 
 def _store_each(callbacks: Sequence[Callback]) -> list[Callback]:
     """Store one provider's callbacks. One that it has sent before comes back as it stands."""
     provider = callbacks[0].provider
-    provider.last_heard_at, provider.callback_problem = clock.now(), ""
+    provider.last_heard_at = clock.now()
     with write_transaction():
         # This locks the provider's row, so two requests cannot both find a callback new.
-        update_rows([provider], "last_heard_at", "callback_problem")
+        update_rows([provider], "last_heard_at")
         digests = {callback.digest for callback in callbacks}
         stored = {row.digest: row for row in _with_digests(provider.id, digests)}
         new = {each.digest: each for each in callbacks if each.digest not in stored}
@@ -134,25 +145,11 @@ def _with_digests(provider_id: int, digests: Collection[str]) -> QuerySet[Callba
     return Callback.unscoped.filter(provider_id=provider_id, digest__in=digests)
 
 
-def _note_refusal(provider: Provider, problem: str) -> None:
+def store_pulled(provider: Provider, bodies: Sequence[str]) -> None:
+    """Queue for the worker what we fetched ourselves, unless it was fetched before."""
+    found = [_new(provider, body, pulled=True) for body in bodies]
     with write_transaction():
-        _row(provider).update(callback_problem=problem)
-
-
-def pull(provider: Provider) -> None:
-    """Fetch a claimed provider's latest payments, and queue those that no earlier pull saw."""
-    now = clock.now()
-    since = max(min(provider.pulled_until or now, now) - PULL_OVERLAP, now - PULL_REACH)
-    try:
-        for rows in backend_of(provider).pull(since, now):
-            found = [_new(provider, row, pulled=True) for row in rows]
-            with write_transaction():
-                Callback.unscoped.bulk_create(found, batch_size=500, ignore_conflicts=True)
-        result = {"pulled_until": now, "pull_problem": ""}
-    except ProviderError as error:
-        result = {"pull_problem": str(error)}
-    with holding_claim(provider, due_at=now + PULL_EVERY):
-        _row(provider).update(**result)
+        Callback.unscoped.bulk_create(found, batch_size=500, ignore_conflicts=True)
 
 
 def _new(
@@ -180,7 +177,3 @@ def _check_genuine(provider: Provider, body: str, headers: Mapping[str, str], ad
         message = _("A callback was refused: %(address)s is not among the allowed addresses.")
         raise NotGenuine(message % {"address": address})
     backend_of(provider).verify(body, headers)
-
-
-def _row(provider: Provider) -> QuerySet[Provider]:
-    return Provider.unscoped.filter(id=provider.id)

@@ -13,7 +13,7 @@ from activations.plans import add_plan, edit_plan
 from activations.services import activate
 from core import clock
 from demo.cast import GIB, KES
-from demo.standins import stripe
+from demo.standins import stripe, stripe_objects
 from demo.standins.daraja import NAIROBI, SHORTCODE, Transaction, confirmation
 from demo.trade import DAYS, DemoEvent, Habit, Trade, key
 from payments.providers.callbacks import receive
@@ -136,21 +136,16 @@ def pay_paybill(trade: Trade, account: str, shillings: int = 0, **changes: str) 
 def pay_by_card(trade: Trade, account: str, *, refunded: bool) -> None:
     """Through a Payment Link. A refund is made in Stripe's dashboard, and Stripe reports it."""
     provider = Provider.of(trade.isp.owner.tenant).get(kind="stripe")
-    money = {"payment_intent": stripe.new_id("pi"), "currency": "kes"}
+    intent = stripe.new_id("pi")
 
-    def report(kind: str, **subject: Any) -> None:
-        body = json.dumps(stripe.event(kind, subject | money))
+    def report(kind: str, subject: dict[str, Any]) -> None:
+        body = json.dumps(stripe.event(kind, subject))
         receive(provider, body, stripe.signed(body, provider.webhook_secret), "")
 
-    report(
-        "checkout.session.completed",
-        id=stripe.new_id("cs_test"),
-        payment_status="paid",
-        amount_total=900 * KES,
-        client_reference_id=account,
-    )
+    paid = {"payment_intent": intent, "payment_status": "paid", "status": "complete"}
+    report("checkout.session.completed", stripe_objects.session(900 * KES, "kes", account) | paid)
     if refunded:
-        report("refund.created", id=stripe.new_id("re"), status="succeeded", amount=300 * KES)
+        report("refund.created", stripe_objects.refund(intent, 300 * KES, "kes"))
 
 
 def _paybill(trade: Trade) -> Provider:

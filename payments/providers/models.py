@@ -84,8 +84,13 @@ class Provider(TenantOwned, Job):
 
     last_heard_at = models.DateTimeField(null=True, blank=True)
     pulled_until = models.DateTimeField(null=True, blank=True)
-    callback_problem = models.TextField(blank=True)  # why the latest callback was refused
-    pull_problem = models.TextField(blank=True)  # why the latest pull failed
+    # What was last seen of each part. Only `status` reads and writes these.
+    callback_problem = models.TextField(blank=True)
+    checkout_problem = models.TextField(blank=True, default="")
+    pull_problem = models.TextField(blank=True)
+    callback_proof = models.CharField(max_length=64, blank=True, default="")
+    checkout_proof = models.CharField(max_length=64, blank=True, default="")
+    pull_proof = models.CharField(max_length=64, blank=True, default="")
     created_at = models.DateTimeField(default=clock.now)
 
     longest_wait = timedelta(hours=1)
@@ -110,6 +115,28 @@ class CheckoutStatus(models.TextChoices):
     PENDING = "pending", _("Waiting")
     PAID = "paid", _("Paid")
     FAILED = "failed", _("Not paid")
+
+
+class ProblemCode(models.TextChoices):
+    """Why a checkout failed or is held up. The labels are said to the payer."""
+
+    PHONE_BUSY = "phone_busy", _("The phone is busy with another request. Finish or cancel it.")
+    PROVIDER_BUSY = "provider_busy", _("The payment service is busy or out of reach.")
+    PROVIDER_REFUSED = (
+        "provider_refused",
+        _("The payment service refused our request. Pay another way, or contact us."),
+    )
+    SUPERSEDED = "superseded", _("Another request to this phone took its place.")
+    CANCELLED = "cancelled", _("The request was cancelled on the phone.")
+    NO_ANSWER = "no_answer", _("The phone did not answer. Keep it switched on and unlocked.")
+    WRONG_PIN = "wrong_pin", _("The PIN was not accepted.")
+    INSUFFICIENT_FUNDS = "insufficient_funds", _("There is not enough money in the paying account.")
+    OVER_LIMIT = "over_limit", _("The amount is over a limit of the payment service.")
+    TOO_SOON = "too_soon", _("The same amount was asked for just now. Wait two minutes.")
+    AMOUNT_TOO_SMALL = (
+        "amount_too_small",
+        _("The amount is less than the payment service takes. Add more to your balance instead."),
+    )
 
 
 class Checkout(Record, Job):
@@ -140,6 +167,7 @@ class Checkout(Record, Job):
     external_id = models.TextField(blank=True)  # the provider's own
     url = models.TextField(blank=True)
     problem = models.TextField(blank=True)  # why it failed, or why its payment bought nothing
+    problem_code = models.CharField(max_length=24, choices=ProblemCode, blank=True, default="")
     payment = models.OneToOneField(Payment, models.PROTECT, null=True, related_name="checkout")
     activation = models.ForeignKey(Activation, models.PROTECT, "+", null=True, db_index=False)
     voucher = models.ForeignKey(Card, models.PROTECT, "+", null=True, db_index=False)
@@ -172,6 +200,11 @@ class Checkout(Record, Job):
     def payment_page(self) -> str | None:
         """The provider's page, once it has given one that is safe to link to."""
         return self.url if self.url.startswith(("https://", "http://")) else None
+
+    @property
+    def payer_reason(self) -> str:
+        """Why it failed or is held up, in words for the payer. `problem` is for the staff."""
+        return self.get_problem_code_display()
 
     @property
     def return_url(self) -> str:
@@ -234,4 +267,18 @@ class CancelledReturn(TenantOwned):
         db_table = "cancelled_returns"
         constraints = [
             models.UniqueConstraint(fields=["tenant", "external_id"], name="cancelled_return_id")
+        ]
+
+
+class RecurringLink(TenantOwned):
+    """A provider's invoice and its subscription, or a subscription and the account it pays."""
+
+    external_id = models.CharField(max_length=MAX_ID_LENGTH)
+    belongs_to = models.TextField(blank=True)
+    payer_name = models.TextField(blank=True)
+
+    class Meta:
+        db_table = "recurring_links"
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "external_id"], name="recurring_link_id")
         ]

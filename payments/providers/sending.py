@@ -2,14 +2,15 @@
 
 from datetime import timedelta
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from core import clock
 from core.jobs import holding_claim
-from payments.providers import settling
+from payments.providers import settling, status
 from payments.providers.backends import backend_of
-from payments.providers.backends.base import OutcomeUnknown, ProviderError
-from payments.providers.models import Checkout, CheckoutStatus
+from payments.providers.backends.base import Busy, OutcomeUnknown, ProviderError
+from payments.providers.models import Checkout, CheckoutStatus, ProblemCode
 
 LEASE = timedelta(seconds=90)  # longer than a token, a call, and both again
 RETRY_AFTER = timedelta(seconds=5)
@@ -32,7 +33,12 @@ def send_or_expire(checkout: Checkout) -> None:
         with holding_claim(checkout, due_at=gives_up_at):
             return
     elif now >= checkout.created_at + SEND_WITHIN:
-        settling.fail(checkout, checkout.problem or _("It could not be sent in time."))
+        if checkout.problem:
+            _fail(checkout, checkout.problem, checkout.problem_code or ProblemCode.PROVIDER_BUSY)
+        else:  # no worker reached it, which is not the provider's fault
+            settling.fail(checkout, _("It could not be sent in time."))
+    elif checkout.problem_code and _is_superseded(checkout):
+        _fail(checkout, str(ProblemCode.SUPERSEDED.label), ProblemCode.SUPERSEDED)
     else:
         _send(checkout)
 
@@ -40,16 +46,38 @@ def send_or_expire(checkout: Checkout) -> None:
 def _send(checkout: Checkout) -> None:
     row = Checkout.unscoped.filter(id=checkout.id)
     with holding_claim(checkout, due_at=checkout.due_at):
-        row.update(sent_at=clock.now())
+        row.update(sent_at=clock.now(), problem_code="")
     callback_url = checkout.provider.callback_url(checkout.origin)
     try:
         started = backend_of(checkout.provider).start_checkout(checkout, callback_url)
     except OutcomeUnknown as error:
         with holding_claim(checkout, due_at=clock.now() + RETRY_AFTER):
             row.filter(status=CheckoutStatus.PENDING).update(problem=str(error))
+    except Busy as error:  # nothing went out, so even a prompt may be sent again
+        with holding_claim(checkout, due_at=clock.now() + error.wait):
+            pending = row.filter(status=CheckoutStatus.PENDING)
+            pending.update(sent_at=None, problem=str(error), problem_code=error.code)
     except ProviderError as error:
-        settling.fail(checkout, str(error))
+        _fail(checkout, str(error), error.code)
     else:
         with holding_claim(checkout, due_at=clock.now() + RETRY_AFTER):
             row.update(external_id=started.id, url=started.url)
             row.filter(status=CheckoutStatus.PENDING).update(problem="")
+            status.record_working(checkout.provider, status.CHECKOUTS)
+
+
+def _fail(checkout: Checkout, problem: str, code: str) -> None:
+    settling.fail(checkout, problem, code)
+    if code in (ProblemCode.PROVIDER_REFUSED, ProblemCode.PROVIDER_BUSY):
+        status.record_problem(checkout.provider, status.CHECKOUTS, problem)
+
+
+def _is_superseded(checkout: Checkout) -> bool:
+    """Whether its phone has paid, or was asked again, while it waited. Or they might pay twice."""
+    lifetime = backend_of(checkout.provider).checkout_lifetime
+    to_the_phone = Checkout.of(checkout.tenant).filter(
+        phone=checkout.phone, created_at__gte=checkout.created_at - lifetime
+    )
+    is_newer = Q(id__gt=checkout.id, prompts=True)
+    was_paid_meanwhile = Q(payment__created_at__gte=checkout.created_at)
+    return bool(checkout.phone) and to_the_phone.filter(is_newer | was_paid_meanwhile).exists()

@@ -14,9 +14,11 @@ from core.db import write_transaction
 from core.errors import Invalid, NotAllowedNow
 from core.text import match_key
 from core.validation import assign_and_validate, invalid_fields
+from payments.providers import status
 from payments.providers.backends import BACKENDS, backend_of
-from payments.providers.backends.base import ProviderError
+from payments.providers.backends.base import Busy, OutcomeUnknown, ProviderError, Registered
 from payments.providers.booking import book
+from payments.providers.callbacks import store_pulled
 from payments.providers.models import (
     Callback,
     CallbackStatus,
@@ -46,6 +48,7 @@ def add_provider(actor: Actor, *, kind: str, unfinished: bool = False, **details
     """An `unfinished` provider lacks a secret that is only given out once its URL is registered."""
     actor.require(Action.MANAGE)
     provider = Provider(tenant=actor.tenant, kind=kind)
+    _require_same_currency(provider)
     required = ("method",) if unfinished else ("method", *BACKENDS[kind].required_fields)
     _assign(provider, dict.fromkeys(required, "") | details)
     with write_transaction():
@@ -53,6 +56,7 @@ def add_provider(actor: Actor, *, kind: str, unfinished: bool = False, **details
         if Provider.of(actor.tenant).count() >= MAX_PROVIDERS:
             message = _("A tenant has at most %(most)d providers. Change one that you have.")
             raise NotAllowedNow(message % {"most": MAX_PROVIDERS}, "too_many_providers")
+        _require_new_account(provider)
         _register_method(provider)
         provider.save()
         audit.record(actor, "provider.created", provider, kind=kind, method=provider.method)
@@ -66,7 +70,11 @@ def edit_provider(actor: Actor, provider_id: int, **details: Any) -> Provider:
         before = copy(provider)
         if changed := _assign(provider, details):
             _require_keys_for_new_address(before, provider, details)
+            if backend_of(provider).account_field in changed:
+                actor.tenant.locked()
+                _require_new_account(provider)
             _register_method(provider)
+            status.forget_changed_parts(before, provider)
             provider.save()
             audit.record_change(actor, "provider.changed", before, provider, changed)
     return provider
@@ -79,8 +87,12 @@ def replace_callback_url(actor: Actor, provider_id: int) -> Provider:
         provider = Provider.find(actor, provider_id, lock=True)
         provider.callback_secret = new_callback_secret()
         provider.save(update_fields=["callback_secret"])
+        problem = _(
+            "Its URL was replaced, so it reports no payment until you register the new one."
+        )
+        status.record_problem(provider, status.CALLBACKS, problem)
         audit.record(actor, "provider.callback_url_replaced", provider)
-    return provider
+    return Provider.find(actor, provider_id)
 
 
 def check_connection(actor: Actor, provider_id: int) -> Provider:
@@ -88,7 +100,13 @@ def check_connection(actor: Actor, provider_id: int) -> Provider:
     actor.require(Action.MANAGE)
     provider = Provider.find(actor, provider_id)
     with _provider_errors_as_refusals():
-        backend_of(provider).check_connection()
+        try:
+            backend_of(provider).check_connection()
+        except (Busy, OutcomeUnknown):  # which say nothing of the keys
+            raise
+        except ProviderError as error:
+            status.record_problem(provider, status.CHECKOUTS, str(error))
+            raise
     return provider
 
 
@@ -96,14 +114,40 @@ def register_callback_url(actor: Actor, provider_id: int, *, origin: str) -> Pro
     """Tell the provider where to send its callbacks."""
     actor.require(Action.MANAGE)
     provider = Provider.find(actor, provider_id)
+    backend, url = backend_of(provider), provider.callback_url(origin)
+    # Pull is asked for first, since Daraja refuses a second registration of the URL.
+    pull_error = None
+    try:
+        backend.register_pull(url)
+    except ProviderError as error:
+        pull_error = error
     with _provider_errors_as_refusals():
-        given = backend_of(provider).register(provider.callback_url(origin))
+        registered = backend.register(url)
     with write_transaction():
         Provider.of(actor.tenant).filter(id=provider_id).update(
-            due_at=_first_pull(provider), **given
+            due_at=_first_pull(provider), **registered.settings
         )
+        status.clear_problem(provider, status.CALLBACKS)
         audit.record(actor, "provider.callback_url_registered", provider)
+    if pull_error:
+        message = _("The URL is registered, but lost payments cannot be fetched yet. %(why)s")
+        raise NotAllowedNow(message % {"why": pull_error}, "provider_failed")
+    _remove_replaced(provider, registered)
     return Provider.find(actor, provider_id)
+
+
+def _remove_replaced(provider: Provider, registered: Registered) -> None:
+    """Their undelivered callbacks are fetched first, since nobody would send those again."""
+    if not registered.replaces:
+        return
+    backend = backend_of(provider)
+    try:
+        store_pulled(provider, backend.undelivered_callbacks(min(registered.replaces.values())))
+        for registration_id in registered.replaces:
+            backend.unregister(registration_id)
+    except ProviderError as error:
+        message = _("The URL is registered, but an earlier registration remains. %(why)s")
+        raise NotAllowedNow(message % {"why": error}, "provider_failed") from None
 
 
 def retry_callback(actor: Actor, callback_id: int) -> Callback:
@@ -158,6 +202,29 @@ def _assign(provider: Provider, details: dict[str, Any]) -> dict[str, Any]:
     changed = assign_and_validate(provider, details)
     provider.due_at = _first_pull(provider)
     return changed
+
+
+def _require_same_currency(provider: Provider) -> None:
+    if not backend_of(provider).takes_tenants_currency:
+        message = _(
+            "%(kind)s pays only in %(theirs)s, so it cannot be connected to books in %(ours)s. "
+            "Nothing was saved."
+        )
+        currencies = {
+            "theirs": backend_of(provider).only_currency,
+            "ours": provider.tenant.currency_code,
+        }
+        kind = {"kind": provider.get_kind_display()}
+        raise NotAllowedNow(message % (kind | currencies), "other_currency")
+
+
+def _require_new_account(provider: Provider) -> None:
+    """Under the tenant's lock. Two providers for one account would each report its payments."""
+    if name := backend_of(provider).account_field:
+        others = Provider.of(provider.tenant).filter(kind=provider.kind).exclude(id=provider.id)
+        if other := others.filter(**{name: getattr(provider, name)}).first():
+            message = _("This is connected already, as %(provider)s. Edit that one instead.")
+            raise Invalid.field(name, message % {"provider": other})
 
 
 def _require_keys_for_new_address(before: Provider, after: Provider, given: dict[str, Any]) -> None:

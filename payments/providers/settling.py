@@ -96,16 +96,21 @@ def mark_paid(checkout: Checkout, payment: Payment) -> bool:
         return False
     get_or_add_subscriber(checkout)
     unpaid = Checkout.unscoped.filter(id=checkout.id, payment=None)
-    if not unpaid.update(status=CheckoutStatus.PAID, payment=payment, due_at=None, problem=""):
+    if not unpaid.update(
+        status=CheckoutStatus.PAID, payment=payment, due_at=None, problem="", problem_code=""
+    ):
         return False
     _announce(checkout, events.CHECKOUT_PAID, payment.id)
     return True
 
 
-def fail(checkout: Checkout, reason: str) -> None:
+def fail(checkout: Checkout, reason: str, code: str = "") -> None:
+    """`reason` is for the staff, and `code` is the `ProblemCode` that the payer is told."""
     pending = Checkout.unscoped.filter(id=checkout.id, status=CheckoutStatus.PENDING)
     with write_transaction():
-        if pending.update(status=CheckoutStatus.FAILED, due_at=None, problem=reason):
+        if pending.update(
+            status=CheckoutStatus.FAILED, due_at=None, problem=reason, problem_code=code
+        ):
             _announce(checkout, events.CHECKOUT_FAILED, None)
 
 

@@ -14,7 +14,7 @@ from core.failures import log_failure
 from core.halving import run_halving_on_failure
 from core.jobs import ClaimLost, any_due, claim, claim_many
 from core.tasks import periodic_task
-from payments.providers import callbacks, held, sending, unpaid_orders
+from payments.providers import callbacks, held, pulling, sending, unpaid_orders
 from payments.providers.booking import book_each
 from payments.providers.models import Callback, CallbackStatus, Checkout, Provider
 from tenants.models import Tenant
@@ -59,8 +59,8 @@ def _send_or_expire(checkout: Checkout) -> None:
 
 @periodic_task(idle_seconds=1, may_have_work=any_due(Provider))
 def pull_payments() -> bool:
-    if provider := claim(Provider.unscoped.all(), callbacks.PULL_EVERY):
-        callbacks.pull(provider)
+    if provider := claim(Provider.unscoped.all(), pulling.PULL_EVERY):
+        pulling.pull(provider)
     return provider is not None
 
 

@@ -159,6 +159,7 @@ def test_an_owner_may_list_their_hotspots_public_name(world, daraja, hour):
 def test_a_phone_that_strangers_pestered_can_still_pay_by_hand(world, daraja, hour):
     for _pest in range(7):
         order(world, hour, address="192.0.2.66")
+        daraja.cancel(daraja.prompts[-1])  # or the phone would be busy
     visitor, address = order(world, hour)
     account = Checkout.of(world.tenant).latest("id").code
     assert (len(daraja.prompts), account in words(visitor.get(address))) == (5, True)

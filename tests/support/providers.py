@@ -11,8 +11,10 @@ from demo.standins.stripe import StripeStandIn
 from payments.providers import sending, tasks
 from payments.providers.checkouts import request_payment
 from payments.providers.models import Checkout
+from payments.providers.queries import paybills
 from payments.providers.services import add_provider
 from payments.providers.walk_ins import order_voucher
+from tenants.models import Tenant
 from tests.support.api import key
 
 ORIGIN = "http://testserver"
@@ -45,10 +47,18 @@ def connect(world, stand_in, origin=ORIGIN, **details):
         {"kind": "mpesa", "method": "M-Pesa"} if is_mpesa else {"kind": "stripe", "method": "Card"}
     )
     provider = add_provider(world.actor(), **{**kind, **stand_in.settings, **details})
-    setattr(
-        stand_in, "confirmation_url" if is_mpesa else "webhook_url", provider.callback_url(origin)
-    )
+    if is_mpesa:
+        stand_in.confirmation_url, stand_in.pull_registered = provider.callback_url(origin), True
+    else:
+        stand_in.webhook_url = provider.callback_url(origin)
     return provider
+
+
+def connect_shared_paybill(world):
+    """For the walks, whose books may be in dollars, and which may ask for it twice."""
+    Tenant.objects.filter(id=world.tenant.id).update(currency_code="KES")
+    world.tenant.refresh_from_db()
+    return paybills(world.tenant).first() or connect(world, shared_daraja())
 
 
 def ask(world, provider, subscriber, amount=500_00, by=None, **details):

@@ -49,7 +49,7 @@ class CheckoutSerializer(ModelOutputSerializer):
         model = models.Checkout
         fields = [
             "id", "provider_id", "user_id", "amount", "phone", "plan_id", "account", "status",
-            "url", "payment_id", "activation_id", "problem", "created_at",
+            "url", "payment_id", "activation_id", "problem", "problem_code", "created_at",
         ]  # fmt: skip
 
 

@@ -9,6 +9,7 @@ from rest_framework import serializers
 
 from payments.providers import models, services
 from payments.providers.backends import backend_of
+from payments.providers.status import PARTS, ProviderStatus, health_of
 from tenants.roles import Action
 from web.api.fields import InstantField, TextField
 from web.api.filters import ChoiceFilter, FilterSet, NumberFilter
@@ -45,6 +46,11 @@ class NewProviderSerializer(ProviderDetailsSerializer):
     kind = serializers.ChoiceField(models.ProviderKind.values)
 
 
+class ProviderCheckSerializer(OutputSerializer):
+    name = serializers.ChoiceField([part.name for part in PARTS])
+    status = serializers.ChoiceField(["failing", "unproven", "working"])
+
+
 class ProviderSerializer(OutputSerializer):
     id = serializers.IntegerField()
     kind = serializers.ChoiceField(models.ProviderKind.values)
@@ -52,6 +58,10 @@ class ProviderSerializer(OutputSerializer):
     enabled = serializers.BooleanField()
     shortcode = serializers.CharField(allow_blank=True)
     takes_checkouts = serializers.BooleanField()
+    status = serializers.ChoiceField(
+        ProviderStatus.values, help_text="`working` only if all has worked since it last changed."
+    )
+    checks = ProviderCheckSerializer(many=True, help_text="The parts that it has the settings for.")
     last_heard_at = InstantField(allow_null=True)
     callback_url = serializers.CharField(required=False, help_text=FOR_OWNERS)
     api_url = serializers.CharField(required=False, help_text=FOR_OWNERS)
@@ -74,7 +84,7 @@ class CallbackFilterSet(FilterSet):
 
 
 def _visible_fields(call: ApiCall, provider: models.Provider) -> dict[str, Any]:
-    backend = backend_of(provider)
+    backend, health = backend_of(provider), health_of(provider)
     fields = {
         "id": provider.id,
         "kind": provider.kind,
@@ -82,6 +92,8 @@ def _visible_fields(call: ApiCall, provider: models.Provider) -> dict[str, Any]:
         "enabled": provider.enabled,
         "shortcode": provider.shortcode,
         "takes_checkouts": backend.can_check_out,
+        "status": health.status,
+        "checks": [{"name": each.part.name, "status": each.status} for each in health.parts],
         "last_heard_at": provider.last_heard_at,
     }
     if call.actor.may(Action.READ_SECRETS):
@@ -90,7 +102,7 @@ def _visible_fields(call: ApiCall, provider: models.Provider) -> dict[str, Any]:
             "api_url": backend.api_url,
             "nominated_number": provider.nominated_number,
             "allowed_addresses": provider.allowed_addresses,
-            "problem": provider.callback_problem or provider.pull_problem,
+            "problem": " ".join(health.problems),
         }
     return fields
 
@@ -104,7 +116,7 @@ class ProvidersView(ApiListView):
     serializer_class = ProviderSerializer
 
     def get_queryset(self) -> QuerySet[models.Provider]:
-        return models.Provider.visible_to(self.call.actor)
+        return models.Provider.visible_to(self.call.actor).select_related("tenant")
 
     def prepare_page(self, rows: list[models.Provider]) -> list[dict[str, Any]]:
         return [_visible_fields(self.call, provider) for provider in rows]

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any, ClassVar
@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from django.utils.translation import gettext as _
 
 from core.text import UNPRINTABLE
-from payments.providers.models import MAX_ID_LENGTH, Callback, Checkout, Provider
+from payments.providers.models import MAX_ID_LENGTH, Callback, Checkout, ProblemCode, Provider
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +25,7 @@ class Paid:
     payer_name: str = ""
     paid_at: datetime | None = None
     checkout_id: str = ""  # the provider's own id, where it gives that in place of an account
+    invoice_id: str = ""  # of a recurring payment, which names nothing else
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,9 +46,29 @@ class NotPaid:
 
     checkout_id: str  # the provider's own id
     reason: str
+    code: str = ""  # a `ProblemCode`, where one fits
 
 
-CallbackReport = Paid | Returned | NotPaid
+@dataclass(frozen=True, slots=True)
+class Linked:
+    """An invoice belongs to a subscription, or a subscription to an account. Or to none."""
+
+    id: str
+    belongs_to: str
+    payer_name: str = ""
+    paid_invoice_id: str = ""  # one that was paid with it, and has callbacks of its own
+
+
+CallbackReport = Paid | Returned | NotPaid | Linked
+
+
+@dataclass(frozen=True, slots=True)
+class Registered:
+    """A provider will send its callbacks to our URL."""
+
+    settings: dict[str, str] = field(default_factory=dict)  # which it gave in turn
+    # Earlier registrations of ours that this one replaces, and when each was made.
+    replaces: dict[str, datetime] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,12 +87,37 @@ class NotUnderstood(Exception):
     """A genuine callback cannot be booked as it is."""
 
 
-class ForAnotherAccount(NotUnderstood):
+class TooEarly(Exception):
+    """A callback depends on another, which has not come yet."""
+
+
+class WrongSettings(NotUnderstood):
+    """A callback shows that the provider's settings here are wrong."""
+
+
+class ForAnotherAccount(WrongSettings):
     """A callback names an account at the provider that is not this tenant's."""
 
 
 class ProviderError(Exception):
     """A call to the provider failed, and did nothing."""
+
+    def __init__(self, message: str, code: str = ProblemCode.PROVIDER_REFUSED) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Busy(ProviderError):
+    """A call to the provider did nothing, and may work if it is made again after `wait`."""
+
+    def __init__(
+        self,
+        message: str,
+        code: str = ProblemCode.PROVIDER_BUSY,
+        wait: timedelta = timedelta(seconds=15),
+    ) -> None:
+        super().__init__(message, code)
+        self.wait = wait
 
 
 class OutcomeUnknown(ProviderError):
@@ -87,6 +133,8 @@ class Backend:
     checkout_lifetime: ClassVar[timedelta]
     prompts_phone: ClassVar[bool] = False  # if so, a checkout is never sent twice
     takes_whole_units_only: ClassVar[bool] = False
+    only_currency: ClassVar[str] = ""  # if it pays in no other
+    account_field: ClassVar[str] = ""  # which no two of a tenant's providers may share
     # If it reports refunds and chargebacks itself: how the references of its payments begin.
     reports_returns_of: ClassVar[str] = ""
 
@@ -97,16 +145,19 @@ class Backend:
     @property
     def can_check_out(self) -> bool:
         needed = ("enabled", *self.required_fields, *self.credential_fields)
-        return all(getattr(self.provider, name) for name in needed)
+        return all(getattr(self.provider, name) for name in needed) and self.takes_tenants_currency
+
+    @property
+    def takes_tenants_currency(self) -> bool:
+        return not self.only_currency or self.only_currency == self.provider.tenant.currency_code
 
     @property
     def can_pull(self) -> bool:
         return False
 
-    @property
-    def minimum_amount(self) -> Decimal:
-        """The least that a checkout may ask for, in the tenant's currency."""
-        return Decimal(0)
+    def payable_amount(self, amount: Decimal) -> Decimal:
+        """The least amount that the provider takes, among those of at least `amount`."""
+        return amount
 
     def verify(self, body: str, headers: Mapping[str, str]) -> None:
         """Raise `NotGenuine` for a callback that the provider should have signed, and did not."""
@@ -126,8 +177,19 @@ class Backend:
         """Raise `ProviderError` unless the provider accepts our credentials."""
         raise NotImplementedError
 
-    def register(self, callback_url: str) -> dict[str, str]:
-        """Tell the provider where to send callbacks. Returns any settings that it gave in turn."""
+    def register(self, callback_url: str) -> Registered:
+        """Tell the provider where to send callbacks."""
+        raise NotImplementedError
+
+    def register_pull(self, callback_url: str) -> None:
+        """Have the provider list its payments, if it must be asked to. It may be repeated."""
+
+    def undelivered_callbacks(self, since: datetime) -> list[str]:
+        """The bodies that it has failed to deliver. Needed where `Registered.replaces` is used."""
+        raise NotImplementedError
+
+    def unregister(self, registration_id: str) -> None:
+        """Remove a registration that `Registered.replaces` named."""
         raise NotImplementedError
 
     def pull(self, since: datetime, until: datetime) -> Iterator[list[str]]:

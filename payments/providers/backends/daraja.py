@@ -1,16 +1,26 @@
 """Authorised calls to Daraja, Safaricom's API for M-Pesa."""
 
 from base64 import b64encode
+from datetime import timedelta
 from typing import Any
 
 import httpx
 from django.utils.translation import gettext as _
 
-from payments.providers.backends.base import OutcomeUnknown, ProviderError, parse_json, text_at
+from payments.providers.backends.base import (
+    Busy,
+    OutcomeUnknown,
+    ProviderError,
+    parse_json,
+    text_at,
+)
+from payments.providers.models import ProblemCode
 from webhooks.outbound import CallFailed, NoAnswer, call
 
 # Each of Daraja's products has its own code for a token that it does not accept.
 BAD_TOKEN_CODES = {"404.001.03", "400.003.01", "401.001"}
+BUSY_CODES = {"500.003.02", "500.003.03"}  # the system is busy, or we are over a rate or a quota
+PHONE_BUSY_FOR = timedelta(minutes=1)  # as long as Safaricom says to wait
 
 # A new token ends the one before, so the threads of a process share theirs.
 _tokens: dict[tuple[str, str], str] = {}
@@ -30,10 +40,12 @@ class DarajaClient:
         try:
             response = call(request)
         except CallFailed as error:
-            raise ProviderError(str(error)) from None
+            raise Busy(str(error)) from None
         token = text_at(parse_json(response.content), "access_token")
         if response.status_code in (400, 401, 403):
             raise ProviderError(_("M-Pesa did not accept the consumer key and secret."))
+        if response.status_code == 429 or response.is_server_error:
+            raise Busy(_unexpected(response))
         if not (token.isascii() and token.isprintable() and token):
             raise ProviderError(_unexpected(response))
         _tokens[self.api_url, self.credentials] = token
@@ -47,6 +59,8 @@ class DarajaClient:
         if response.status_code == 401 or code in BAD_TOKEN_CODES:
             response = self._send(path, body, self.renew_token())
         answer = parse_json(response.content)
+        if response.status_code == 429:
+            raise Busy(_unexpected(response))
         # A 502, 503 or 504 is from a gateway, which may have passed the request on.
         if not isinstance(answer, dict) or response.status_code > 500:
             failure = ProviderError if response.is_client_error else OutcomeUnknown
@@ -60,13 +74,33 @@ class DarajaClient:
         except NoAnswer as error:
             raise OutcomeUnknown(str(error)) from None
         except CallFailed as error:
-            raise ProviderError(str(error)) from None
+            raise Busy(str(error)) from None
+
+
+def reason_in(answer: dict[str, Any]) -> str:
+    names = ("errorMessage", "ResponseDescription", "Response Description", "ResponseMessage")
+    return next(filter(None, (text_at(answer, name) for name in names)), "?")
 
 
 def refusal(answer: dict[str, Any]) -> ProviderError:
-    names = ("errorMessage", "ResponseDescription", "ResponseMessage")
-    reason = next(filter(None, (text_at(answer, name) for name in names)), "?")
-    return ProviderError(_("M-Pesa refused: %(reason)s") % {"reason": reason})
+    """Daraja gives one code to several causes, which only their words tell apart."""
+    reason = reason_in(answer)
+    message, words = _("M-Pesa refused: %(reason)s") % {"reason": reason}, reason.lower()
+    if text_at(answer, "errorCode") in BUSY_CODES:
+        return Busy(message)
+    if "unable to lock subscriber" in words:
+        return Busy(message, ProblemCode.PHONE_BUSY, PHONE_BUSY_FOR)
+    if "invalid phonenumber" in words or "invalid partya" in words:
+        return ProviderError(message, ProblemCode.NO_ANSWER)
+    if "internal server error" in words:
+        return OutcomeUnknown(message)
+    if "urls are already registered" in words:
+        advice = _(
+            "This paybill has a URL already registered. If it is not this one, delete it under "
+            "URL management in the Daraja portal, and register again."
+        )
+        return ProviderError(advice)
+    return ProviderError(message)
 
 
 def _unexpected(response: httpx.Response) -> str:

@@ -5,7 +5,7 @@ import re
 from base64 import b64encode
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from decimal import Decimal
+from decimal import ROUND_CEILING, Decimal
 from functools import cached_property
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -16,8 +16,8 @@ from core import clock
 from core.errors import Invalid
 from payments.providers.backends import base
 from payments.providers.backends.base import required_text, text_at, value_at
-from payments.providers.backends.daraja import DarajaClient, refusal
-from payments.providers.models import Callback, Checkout
+from payments.providers.backends.daraja import DarajaClient, reason_in, refusal
+from payments.providers.models import Callback, Checkout, ProblemCode
 from tenants.phones import normalise_phone
 
 NAIROBI = ZoneInfo("Africa/Nairobi")
@@ -26,6 +26,23 @@ AMOUNT = re.compile(r"[0-9]{1,20}(\.[0-9]{1,20})?")
 MAX_PULL_PAGES = 1000
 ROWS_FOUND, NO_ROWS = "1000", "1001"
 REGISTERED, ALREADY_REGISTERED = "1000", "1001"
+CURRENCY = "KES"  # Daraja names none
+MAX_SHILLINGS = 250_000  # in one payment
+RESULT_CODES = {
+    "1": ProblemCode.INSUFFICIENT_FUNDS,
+    "3": ProblemCode.OVER_LIMIT,
+    "4": ProblemCode.OVER_LIMIT,
+    "8": ProblemCode.PROVIDER_REFUSED,  # the paybill is full
+    "17": ProblemCode.TOO_SOON,
+    "1001": ProblemCode.PHONE_BUSY,
+    "1019": ProblemCode.NO_ANSWER,
+    "1032": ProblemCode.CANCELLED,
+    "1037": ProblemCode.NO_ANSWER,
+    "2001": ProblemCode.WRONG_PIN,
+    "2028": ProblemCode.PROVIDER_REFUSED,  # the shortcode is not a paybill
+    "8006": ProblemCode.WRONG_PIN,
+    "SFC_IC0003": ProblemCode.PROVIDER_REFUSED,
+}
 
 
 class Mpesa(base.Backend):
@@ -37,6 +54,8 @@ class Mpesa(base.Backend):
     checkout_lifetime = timedelta(minutes=3)
     prompts_phone = True
     takes_whole_units_only = True
+    only_currency = CURRENCY
+    account_field = "shortcode"
 
     @cached_property
     def daraja(self) -> DarajaClient:
@@ -67,15 +86,22 @@ class Mpesa(base.Backend):
         return base.Paid(
             reference=required_text(data, "TransID"),
             amount=_amount(data, "TransAmount"),
+            currency=CURRENCY,
             account=text_at(data, "BillRefNumber"),
             phone=_mobile(text_at(data, "MSISDN")),
             payer_name=" ".join(filter(None, names)),
             paid_at=_time(text_at(data, "TransTime")),
         )
 
+    def payable_amount(self, amount: Decimal) -> Decimal:
+        return amount.to_integral_value(ROUND_CEILING)
+
     def check_checkout(self, amount: Decimal, phone: str) -> str:
         if amount % 1:
             raise Invalid.field("amount", _("M-Pesa takes whole amounts only."))
+        if amount > MAX_SHILLINGS:
+            message = _("M-Pesa takes at most %(most)s KES at once.")
+            raise Invalid.field("amount", message % {"most": MAX_SHILLINGS})
         if mobile := _mobile(phone):
             return mobile
         raise Invalid.field("phone", _("Give an M-Pesa number, such as 0712 345 678."))
@@ -106,23 +132,32 @@ class Mpesa(base.Backend):
     def check_connection(self) -> None:
         self.daraja.renew_token()
 
-    def register(self, callback_url: str) -> dict[str, str]:
-        shortcode = {"ShortCode": self.provider.shortcode}
-        # This comes first, because it may be repeated and the other is refused a second time.
-        if number := self.provider.nominated_number:
-            pull = {"RequestType": "Pull", "NominatedNumber": number, "CallBackURL": callback_url}
-            answer = self.daraja.post("/pulltransactions/v1/register", shortcode | pull)
-            if text_at(answer, "ResponseStatus") not in (REGISTERED, ALREADY_REGISTERED):
-                raise refusal(answer)
+    def register(self, callback_url: str) -> base.Registered:
         urls = {
+            "ShortCode": self.provider.shortcode,
             "ResponseType": "Completed",  # take a payment even while we are out of reach
             "ConfirmationURL": callback_url,
             "ValidationURL": f"{callback_url}/validation",
         }
-        answer = self.daraja.post("/mpesa/c2b/v2/registerurl", shortcode | urls)
+        answer = self.daraja.post("/mpesa/c2b/v2/registerurl", urls)
         if not text_at(answer, "ResponseDescription").lower().startswith("success"):
             raise refusal(answer)
-        return {}
+        return base.Registered()
+
+    def register_pull(self, callback_url: str) -> None:
+        if not self.provider.nominated_number:
+            return
+        request = {
+            "ShortCode": self.provider.shortcode,
+            "RequestType": "Pull",
+            "NominatedNumber": self.provider.nominated_number,
+            "CallBackURL": callback_url,
+        }
+        answer = self.daraja.post("/pulltransactions/v1/register", request)
+        # Safaricom's documentation spells this key both ways.
+        status = text_at(answer, "Response Status") or text_at(answer, "ResponseStatus")
+        if status not in (REGISTERED, ALREADY_REGISTERED):
+            raise refusal(answer)
 
     def pull(self, since: datetime, until: datetime) -> Iterator[list[str]]:
         span = {
@@ -144,7 +179,8 @@ class Mpesa(base.Backend):
 def _rows(answer: dict[str, Any]) -> list[Any]:
     """The rows of a page, which come as a list inside a list."""
     code, groups = text_at(answer, "ResponseCode"), answer.get("Response") or []
-    if code == NO_ROWS:
+    # Safaricom documents this error as "no transactions". `pulling` checks an empty list.
+    if code == NO_ROWS or "failed to retrieve transactions" in reason_in(answer).lower():
         return []
     if code != ROWS_FOUND or not isinstance(groups, list):
         raise refusal(answer)
@@ -159,6 +195,7 @@ def _read_pulled_row(row: Any) -> base.Paid:
     return base.Paid(
         reference=required_text(row, "transactionId"),
         amount=_amount(row, "amount"),
+        currency=CURRENCY,
         account=text_at(row, "billreference"),
         phone=_mobile(text_at(row, "msisdn")),
         paid_at=_time(text_at(row, "trxDate")),
@@ -167,8 +204,8 @@ def _read_pulled_row(row: Any) -> base.Paid:
 
 def _read_prompt_result(result: Any) -> base.Paid | base.NotPaid:
     checkout_id = required_text(result, "CheckoutRequestID")
-    if required_text(result, "ResultCode") != "0":
-        return base.NotPaid(checkout_id, text_at(result, "ResultDesc"))
+    if (code := required_text(result, "ResultCode")) != "0":
+        return base.NotPaid(checkout_id, text_at(result, "ResultDesc"), RESULT_CODES.get(code, ""))
     items = value_at(result, "CallbackMetadata", "Item")
     if not isinstance(items, list):
         raise base.unreadable("CallbackMetadata")
@@ -176,6 +213,7 @@ def _read_prompt_result(result: Any) -> base.Paid | base.NotPaid:
     return base.Paid(
         reference=required_text(values, "MpesaReceiptNumber"),
         amount=_amount(values, "Amount"),
+        currency=CURRENCY,
         phone=_mobile(text_at(values, "PhoneNumber")),
         paid_at=_time(text_at(values, "TransactionDate")),
         checkout_id=checkout_id,

@@ -1,9 +1,11 @@
-"""Stripe Checkout, through Stripe's own library: sessions, refunds and disputes."""
+"""Stripe Checkout, through Stripe's own library."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
-from decimal import Decimal
+from decimal import ROUND_CEILING, Decimal
+from hashlib import sha256
+from itertools import islice
 from typing import Any
 
 import httpx
@@ -12,24 +14,37 @@ from django.utils.translation import gettext as _
 
 from core.errors import Invalid
 from payments.providers.backends import base
-from payments.providers.backends.base import required_text, text_at, value_at
-from payments.providers.models import Callback, Checkout
+from payments.providers.backends.base import value_at
+from payments.providers.backends.stripe_events import API_VERSION, EVENTS, decimals_of, read_event
+from payments.providers.models import Callback, Checkout, ProblemCode
 from webhooks.outbound import CallFailed, call
 
 stripe.enable_telemetry = False  # it would keep an id in the home folder, and send it along
 
-# Stripe's minor units are not ISO's for ISK and UGX, which it gives two decimals, or for MGA.
-NO_DECIMALS = "bif clp djf gnf jpy kmf krw mga pyg rwf vnd vuv xaf xof xpf"
-THREE_DECIMALS = "bhd jod kwd omr tnd"
-DECIMALS = dict.fromkeys(NO_DECIMALS.split(), 0) | dict.fromkeys(THREE_DECIMALS.split(), 3)
-
-SESSION_PAID = ("checkout.session.completed", "checkout.session.async_payment_succeeded")
-SESSION_ENDED = ("checkout.session.expired", "checkout.session.async_payment_failed")
-REFUND = ("refund.created", "refund.updated", "refund.failed", "charge.refund.updated")
-FUNDS_WITHDRAWN = "charge.dispute.funds_withdrawn"
-FUNDS_REINSTATED = "charge.dispute.funds_reinstated"
-DISPUTE_CLOSED = "charge.dispute.closed"
-EVENTS = (*SESSION_PAID, *SESSION_ENDED, *REFUND, FUNDS_WITHDRAWN, FUNDS_REINSTATED, DISPUTE_CLOSED)
+MAX_UNDELIVERED = 10_000
+LIVE_KEYS = ("sk_live_", "rk_live_")
+# From docs.stripe.com/currencies. In any other currency, and for an account that is paid out in
+# another, the minimum depends on the day's rate. Only Stripe can then refuse an amount.
+MINIMUMS = {
+    "0.30": "GBP",
+    "0.50": "ARS AUD BRL CAD CHF COP EUR IDR ILS INR NZD PHP RUB SGD USD ZAR",
+    "2": "AED MYR PLN RON",
+    "2.50": "DKK",
+    "3": "NOK SEK",
+    "4": "HKD",
+    "10": "MXN THB",
+    "15": "CZK",
+    "50": "JPY KRW",
+    "175": "HUF",
+}
+MINIMUM_IN = {code: Decimal(least) for least, codes in MINIMUMS.items() for code in codes.split()}
+PROBLEM_CODES = {
+    "amount_too_small": ProblemCode.AMOUNT_TOO_SMALL,
+    "amount_too_large": ProblemCode.OVER_LIMIT,
+}
+# Stripe shows an endpoint's signing secret only once. So the endpoint whose secret we hold is
+# known by this key in its metadata, which has a digest of that secret.
+SECRET_DIGEST = "xradius_secret_digest"
 
 
 class GuardedClient(stripe.HTTPClient):
@@ -73,26 +88,35 @@ class Stripe(base.Backend):
 
     def read(self, callback: Callback) -> base.CallbackReport | None:
         event = base.parse_json(callback.body)
-        kind, subject = required_text(event, "type"), value_at(event, "data", "object")
-        if kind in SESSION_PAID:
-            return _read_session(subject, value_at(event, "created"))
-        if kind in SESSION_ENDED:
-            return base.NotPaid(required_text(subject, "id"), _("The payment was not completed."))
-        if kind in REFUND:
-            return _read_refund(subject)
-        is_won = kind == DISPUTE_CLOSED and text_at(subject, "status") == "won"
-        if kind in (FUNDS_WITHDRAWN, FUNDS_REINSTATED) or is_won:
-            return _returned(subject, undone=kind != FUNDS_WITHDRAWN, is_dispute=True)
-        return None
+        is_test = value_at(event, "livemode") is False
+        if is_test and self.provider.secret_key.startswith(LIVE_KEYS):
+            raise base.WrongSettings(
+                _(
+                    "A test event came beside a live key, and was not booked. "
+                    "Register the URL again, so that live payments are reported."
+                )
+            )
+        return read_event(event)
+
+    def payable_amount(self, amount: Decimal) -> Decimal:
+        currency = self.provider.tenant.currency_code
+        step = Decimal(1).scaleb(-min(decimals_of(currency), 2))  # a third decimal must be 0
+        return max(amount.quantize(step, ROUND_CEILING), MINIMUM_IN.get(currency, step))
 
     def check_checkout(self, amount: Decimal, phone: str) -> str:
-        if amount.scaleb(_decimals(self.provider.tenant.currency_code)) % 1:
+        currency = self.provider.tenant.currency_code
+        if amount < (least := MINIMUM_IN.get(currency, 0)):
+            message = _("Stripe takes at least %(least)s %(currency)s.")
+            raise Invalid.field("amount", message % {"least": least, "currency": currency})
+        if amount != self.payable_amount(amount):
             raise Invalid.field("amount", _("Stripe cannot take this fraction of the currency."))
         return ""
 
     def start_checkout(self, checkout: Checkout, callback_url: str) -> base.Started:
         tenant = checkout.tenant
-        amount = tenant.currency.to_decimal(checkout.amount).scaleb(_decimals(tenant.currency_code))
+        amount = tenant.currency.to_decimal(checkout.amount).scaleb(
+            decimals_of(tenant.currency_code)
+        )
         price: Any = {
             "currency": tenant.currency_code.lower(),
             "unit_amount": int(amount),
@@ -114,13 +138,41 @@ class Stripe(base.Backend):
         with self._client() as client:
             client.v1.checkout.sessions.list({"limit": 1})
 
-    def register(self, callback_url: str) -> dict[str, str]:
+    def register(self, callback_url: str) -> base.Registered:
+        """Change our endpoint if it can be kept, since Stripe then retries its events there."""
+        wanted: Any = {"url": callback_url, "enabled_events": list(EVENTS)}
+        digest, settings = _digest(self.provider.webhook_secret), {}
         with self._client() as client:
-            events: Any = list(EVENTS)
-            endpoint = client.v1.webhook_endpoints.create(
-                {"url": callback_url, "enabled_events": events}
+            endpoints = client.v1.webhook_endpoints
+            replaces, kept = {}, None
+            for each in endpoints.list({"limit": 100}).auto_paging_iter():
+                has_our_secret = value_at(each.to_dict(), "metadata", SECRET_DIGEST) == digest
+                if has_our_secret and each.api_version == API_VERSION:
+                    kept = each
+                elif has_our_secret or each.url == callback_url:
+                    replaces[each.id] = datetime.fromtimestamp(each.created, UTC)
+            if kept:
+                endpoints.update(kept.id, wanted | {"disabled": False})
+            else:  # an endpoint's version can never be changed
+                made = endpoints.create(wanted | {"api_version": API_VERSION})
+                settings = {"webhook_secret": made.secret or ""}
+                # Without its mark it still works, and the next registration replaces it.
+                with suppress(stripe.StripeError, base.ProviderError):
+                    mark = {SECRET_DIGEST: _digest(made.secret or "")}
+                    endpoints.update(made.id, {"metadata": mark})
+        return base.Registered(settings, replaces)
+
+    def undelivered_callbacks(self, since: datetime) -> list[str]:
+        created: Any = {"gte": int(since.timestamp())}
+        with self._client() as client:
+            events = client.v1.events.list(
+                {"delivery_success": False, "types": list(EVENTS), "created": created, "limit": 100}
             )
-            return {"webhook_secret": endpoint.secret or ""}
+            return [str(each) for each in islice(events.auto_paging_iter(), MAX_UNDELIVERED)]
+
+    def unregister(self, registration_id: str) -> None:
+        with self._client() as client:
+            client.v1.webhook_endpoints.delete(registration_id)
 
     @contextmanager
     def _client(self) -> Iterator[stripe.StripeClient]:
@@ -129,6 +181,7 @@ class Stripe(base.Backend):
         try:
             yield stripe.StripeClient(
                 self.provider.secret_key,
+                stripe_version=API_VERSION,
                 base_addresses={"api": self.api_url},
                 http_client=GuardedClient(),
                 max_network_retries=0,  # the worker tries again, without holding a thread
@@ -140,53 +193,9 @@ class Stripe(base.Backend):
             raise base.OutcomeUnknown(_("Stripe gave an unexpected answer.")) from None
         except stripe.StripeError as error:
             message = _("Stripe refused: %(reason)s") % {"reason": error.user_message}
-            raise base.ProviderError(message) from None
+            code = PROBLEM_CODES.get(error.code or "", ProblemCode.PROVIDER_REFUSED)
+            raise base.ProviderError(message, code) from None
 
 
-def _read_session(session: Any, created: Any) -> base.Paid | None:
-    status = text_at(session, "payment_status")
-    if status in ("unpaid", "no_payment_required"):
-        return None  # a delayed payment method sends another event when it succeeds
-    if status != "paid":
-        raise base.unreadable("payment_status")
-    is_dated = type(created) is int and 0 < created < 2**35
-    return base.Paid(
-        reference=required_text(session, "payment_intent"),
-        amount=_amount(session, "amount_total"),
-        currency=required_text(session, "currency").upper(),
-        account=text_at(session, "client_reference_id"),
-        phone=text_at(session, "customer_details", "phone"),
-        payer_name=text_at(session, "customer_details", "name"),
-        paid_at=datetime.fromtimestamp(created, UTC) if is_dated else None,
-    )
-
-
-def _read_refund(refund: Any) -> base.Returned | None:
-    status = text_at(refund, "status")
-    if status == "requires_action":
-        return None  # nothing leaves until the payer says where to send it
-    if status not in ("pending", "succeeded", "failed", "canceled"):
-        raise base.unreadable("status")
-    return _returned(refund, undone=status in ("failed", "canceled"), is_dispute=False)
-
-
-def _returned(subject: Any, *, undone: bool, is_dispute: bool) -> base.Returned:
-    return base.Returned(
-        id=required_text(subject, "id"),
-        reference=required_text(subject, "payment_intent"),
-        amount=_amount(subject, "amount"),
-        currency=required_text(subject, "currency").upper(),
-        undone=undone,
-        is_dispute=is_dispute,
-    )
-
-
-def _amount(subject: Any, name: str) -> Decimal:
-    minor = value_at(subject, name)
-    if type(minor) is not int:
-        raise base.unreadable(name)
-    return Decimal(minor).scaleb(-_decimals(text_at(subject, "currency")))
-
-
-def _decimals(currency: str) -> int:
-    return DECIMALS.get(currency.lower(), 2)
+def _digest(secret: str) -> str:
+    return sha256(secret.encode()).hexdigest()[:32]

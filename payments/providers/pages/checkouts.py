@@ -157,6 +157,7 @@ class CheckoutPage(Page):
         link = checkout.payment_page if is_pending else None
         if is_pending:
             self.refresh_seconds = 30 if link else 2  # leave time to copy the link
+        is_held_up = is_pending and checkout.problem_code
         bought = checkout.activation_id or checkout.voucher_id
         facts = ui.facts(
             (_("Status"), _status(checkout)),
@@ -171,6 +172,7 @@ class CheckoutPage(Page):
         )
         return [
             ui.notice(checkout.problem, tone="warn") if checkout.problem else "",
+            ui.notice(_("It will be sent again shortly.")) if is_held_up else "",
             ui.card(_("Send the payer this link"), ui.code(link)) if link else "",
             ui.card("", facts),
         ]

@@ -8,11 +8,20 @@ from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 
-from core.errors import NotAllowedNow
 from payments.providers import services
 from payments.providers.backends import backend_of
 from payments.providers.models import Provider, ProviderKind
 from payments.providers.queries import callbacks_to_review
+from payments.providers.status import (
+    CALLBACKS,
+    CHECKOUTS,
+    PULLS,
+    PartHealth,
+    ProviderHealth,
+    ProviderStatus,
+    health_of,
+    is_working,
+)
 from tenants.roles import Action
 from web.hosts import origin_of
 from web.pages import ui
@@ -21,17 +30,29 @@ from web.pages.editing import EditPage
 from web.pages.form_page import FormPage
 from web.pages.formats import number
 from web.pages.list_page import ListPage
-from web.pages.registry import Menu, Section, page
+from web.pages.registry import Menu, Place, Section, page, panel
+
+TONES: dict[str, ui.Tone] = {
+    ProviderStatus.FAILING: "bad",
+    ProviderStatus.UNPROVEN: "warn",
+    ProviderStatus.RECEIVING: "good",
+    ProviderStatus.WORKING: "good",
+}
+HOW_TO_PROVE = {
+    CALLBACKS: _("Register the URL if you have not yet. Then make a small payment."),
+    CHECKOUTS: _("Ask for a small payment from a subscriber's page."),
+    PULLS: _("This shows within minutes of the next payment."),
+}
 
 
-def _health(provider: Provider) -> str:
-    if not provider.enabled:
-        return ui.badge(_("Switched off"))
-    if provider.callback_problem or provider.pull_problem:
-        return ui.badge(_("Needs attention"), "bad")
-    if provider.last_heard_at is None:
-        return ui.badge(_("Not heard from yet"), "warn")
-    return ui.badge(_("Working"), "good")
+def _badge(status: ProviderStatus) -> str:
+    return ui.badge(status.label, TONES.get(status, "neutral"))
+
+
+def _part(health: PartHealth) -> str:
+    if health.status == ProviderStatus.UNPROVEN:
+        return ui.two_lines(_badge(health.status), HOW_TO_PROVE[health.part])
+    return _badge(health.status)
 
 
 def _last_heard(provider: Provider) -> ui.Text:
@@ -50,15 +71,28 @@ class Providers(ListPage):
     intro = _("A connected provider's payments reach subscribers' wallets by themselves.")
 
     def rows(self) -> QuerySet[Provider]:
-        return Provider.visible_to(self.actor)
+        return Provider.visible_to(self.actor).select_related("tenant")
 
     def columns(self) -> Sequence[ui.Column]:
         return [
             ui.Column(_("Provider"), lambda row: ui.link(str(row), url("provider", row.id))),
             ui.Column(_("Kind"), lambda row: row.get_kind_display(), sort=("kind", "id")),
-            ui.Column(_("Status"), _health),
+            ui.Column(_("Status"), lambda row: _badge(health_of(row).status)),
             ui.Column(_("Last heard from"), _last_heard),
         ]
+
+
+@panel(Place.HOME, order=60, action=Action.MANAGE)
+def providers_not_working(home: Page) -> str:
+    notices = []
+    for provider in Provider.visible_to(home.actor).select_related("tenant").order_by("id"):
+        health = health_of(provider)
+        if health.status in (ProviderStatus.FAILING, ProviderStatus.UNPROVEN):
+            unproven = str(_("It has reported no payment since it was set up or changed."))
+            name = ui.link(str(provider), url("provider", provider.id))
+            tone: ui.Tone = "warn" if health.problems else "info"
+            notices.append(ui.notice(name, *health.problems or [unproven], tone=tone))
+    return ui.join(notices)
 
 
 class AboutProvider(Page):
@@ -87,34 +121,30 @@ class ProviderPage(AboutProvider):
         provider, backend = self.provider, backend_of(self.provider)
         to_review = callbacks_to_review(self.actor).filter(provider=provider).count()
         pulled = provider.pulled_until and ui.time(provider.pulled_until)
+        health = health_of(provider)
+        parts = {each.part: _part(each) for each in health.parts}
         state = ui.facts(
-            (_("Status"), _health(provider)),
+            (_("Status"), _badge(health.status)),
+            (CALLBACKS.label, parts.get(CALLBACKS, _("No"))),
+            (CHECKOUTS.label, parts.get(CHECKOUTS, _("No"))),
+            (PULLS.label, parts.get(PULLS, "")),
+            (_("Lost payments fetched up to"), pulled if is_working(provider, PULLS) else ""),
             (_("Last heard from"), _last_heard(provider)),
-            (_("Lost payments fetched up to"), pulled),
-            (_("Asks for money"), _("Yes") if backend.can_check_out else _("No")),
             (_("API address"), backend.api_url),
             (_("Callbacks to review"), ui.link(number(to_review), url("callbacks"))),
         )
-        return [*self._warnings(), ui.card("", state), self._callback_url()]
+        return [*self._warnings(health), ui.card("", state), self._callback_url()]
 
-    def _warnings(self) -> list[str]:
-        provider, is_mpesa = self.provider, self.provider.kind == ProviderKind.MPESA
-        not_pulled = _("Lost payments could not be fetched. %(why)s")
-        problems: list[ui.Text] = [
-            provider.callback_problem,
-            provider.pull_problem and not_pulled % {"why": provider.pull_problem},
-        ]
-        if is_mpesa and self.actor.tenant.currency_code != "KES":
-            problems.append(_("M-Pesa pays in KES, and these books are in another currency."))
-        if not is_mpesa and not provider.webhook_secret:
-            problems.append(_("Register the URL, or enter its signing secret, to take payments."))
+    def _warnings(self, health: ProviderHealth) -> list[str]:
+        problems: list[ui.Text] = [*health.problems]
         if not origin_of(self.request).startswith("https://"):
             problems.append(_("A live provider needs an https address. Set XRADIUS_PUBLIC_URL."))
-        return [ui.notice(problem, tone="warn") for problem in problems if problem]
+        return [ui.notice(problem, tone="warn") for problem in problems]
 
     def _callback_url(self) -> str:
         provider = self.provider
-        register = self.button("provider_register", provider.id, primary=not provider.last_heard_at)
+        is_needed = not is_working(provider, CALLBACKS)
+        register = self.button("provider_register", provider.id, primary=is_needed)
         return ui.card(
             _("Callback URL"),
             ui.paragraph(_("The provider reports payments here. Keep it as secret as a password.")),
@@ -200,15 +230,6 @@ class AddMpesa(AddProvider):
     kind = ProviderKind.MPESA
     intro = _("Subscribers pay your paybill, with their username or phone as the account.")
 
-    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
-        if (currency := self.actor.tenant.currency_code) != "KES":
-            message = _(
-                "M-Pesa pays only in KES, so it cannot be connected to books in %(currency)s. "
-                "Nothing was saved."
-            )
-            raise NotAllowedNow(message % {"currency": currency}, "other_currency")
-        return super().perform(data)
-
 
 @page("providers/add/stripe/", "provider_add_stripe")
 class AddStripe(AddProvider):
@@ -254,12 +275,12 @@ class CheckConnection(AboutProvider, FormPage):
 class RegisterUrl(AboutProvider, FormPage):
     title = submit = _("Register the URL")
     icon = "link"
-    intro = _("Tells the provider to report payments here. Remove any earlier URL there first.")
+    intro = _("Tells the provider to report payments here.")
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         services.register_callback_url(self.actor, self.provider.id, origin=origin_of(self.request))
         return self.done(
-            _("Registered. Payments now arrive by themselves."), self.subject_link().url
+            _("Registered. Make a small payment, to see it arrive."), self.subject_link().url
         )
 
 
@@ -270,6 +291,12 @@ class ReplaceUrl(AboutProvider, FormPage):
     action = Action.REVOKE
     danger = True
     intro = _("The old URL stops working at once, so register the new one straight away.")
+
+    def parts(self) -> Sequence[ui.Text]:
+        if self.provider.kind != ProviderKind.MPESA:
+            return []
+        warning = _("Safaricom takes a new URL only once you delete the old one in its portal.")
+        return [ui.notice(warning, tone="warn")]
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         services.replace_callback_url(self.actor, self.provider.id)

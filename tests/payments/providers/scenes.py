@@ -5,8 +5,8 @@ from tests.support.providers import (
     LOOPBACK,
     ask,
     connect,
+    connect_shared_paybill,
     order_bundle,
-    shared_daraja,
     shared_stripe,
 )
 from tests.support.scenes import OWNER, READERS, SELLERS, STAFF, Scene, scene
@@ -100,7 +100,7 @@ def checkout(world):
 
 @scene("POST", "checkouts/<id:checkout_id>/assign")
 def assign_to_order(world):
-    connect(world, shared_daraja())
+    connect_shared_paybill(world)
     plan = world.plan(price=50_00)
     path, other = (f"checkouts/{order_bundle(world, plan).id}/assign" for _ in range(2))
     others = [other, {"payment_id": pay(world, "R2").id}]

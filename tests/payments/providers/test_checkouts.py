@@ -130,7 +130,7 @@ def test_a_result_for_no_checkout_goes_to_suspense_and_not_to_the_phone(world, m
 def test_a_prompt_that_timed_out_is_not_sent_again_and_still_counts(
     world, mpesa, daraja, ann, monkeypatch
 ):
-    _checkout, _prompt = prompted(world, mpesa, daraja, ann)  # so that a token is in hand
+    daraja.cancel(prompted(world, mpesa, daraja, ann)[1])  # so that a token is in hand
     monkeypatch.setattr(daraja_client, "call", partial(daraja_client.call, deadline_seconds=0.5))
     daraja.before_reply = lambda _request: time.sleep(1)
     checkout = ask(world, mpesa, ann)
@@ -172,7 +172,7 @@ def test_a_checkout_that_waited_too_long_prompts_nobody(world, mpesa, daraja, an
 def test_an_expired_token_is_renewed_and_the_phone_prompted_once(world, mpesa, daraja, ann):
     for count in (1, 2, 3):
         daraja.token = "" if count == 3 else daraja.token
-        prompted(world, mpesa, daraja, ann)
+        daraja.cancel(prompted(world, mpesa, daraja, ann)[1])
         assert len(daraja.prompts) == count
     assert [request.method for request in daraja.requests].count("GET") == 2
 
@@ -308,7 +308,10 @@ def test_what_cannot_be_asked_for_is_refused(world, mpesa, ann, wrong, answer):
 
 def test_a_provider_without_keys_and_a_plan_that_is_not_theirs_to_sell(world, mpesa, daraja, ann):
     body = {"user_id": ann.id, "amount": "10"}
-    keyless, plan = connect(world, daraja, passkey=""), world.plan(sold_by=["owner"])
+    keyless, plan = (
+        connect(world, daraja, passkey="", shortcode="600200"),
+        world.plan(sold_by=["owner"]),
+    )
     cashier = world.api(world.cashier)
 
     assert (

@@ -4,11 +4,13 @@ import pytest
 from django.db import connection
 
 from demo.standins.daraja import FORBIDDEN_IN_URLS
+from demo.standins.daraja_messages import error
 from payments.providers.models import CODE_ALPHABET, Provider
+from payments.providers.queries import paybills
 from tenants.models import AuditEntry
 from tests.support.api import ok, refusal
 from tests.support.console import Operator, text_of
-from tests.support.providers import in_process
+from tests.support.providers import in_process, pull_and_book
 from tests.support.world import World
 
 
@@ -124,7 +126,7 @@ def test_calls_out_pass_the_address_guard(world, request, settings, name):
 def test_an_owner_connects_stripe_with_only_its_secret_key(world, stripe):
     owner, ann = Operator(world.owner), world.subscriber(username="ann")
     page = owner.submit("provider_add_stripe", secret_key=stripe.secret_key, api_url=stripe.url)
-    assert "Not heard from yet" in text_of(page)
+    assert "Register the URL, or enter its signing secret" in text_of(page)
     provider = Provider.of(world.tenant).get()
 
     owner.submit("provider_register", provider.id)
@@ -179,3 +181,48 @@ def test_the_form_does_not_connect_mpesa_to_books_in_another_currency(db):
 
     assert (page.status_code, Provider.of(abroad.tenant).count()) == (422, 0)
     assert "pays only in KES" in text_of(page)
+
+
+def test_the_api_does_not_connect_mpesa_to_books_in_another_currency(db, daraja):
+    abroad = World(currency="USD")
+    assert refusal(add(abroad, daraja)) == (422, "other_currency")
+    assert not Provider.of(abroad.tenant).exists()
+
+
+def test_shillings_are_never_booked_as_another_currency(world, mpesa, daraja):
+    ann = world.subscriber(username="ann")
+    ok(world.api().patch("tenant", currency="USD"))
+    daraja.pay(100, "ann")
+    daraja.take(200, "ann")
+    pull_and_book()
+
+    kept = world.api().results("provider-callbacks?status=review")
+    assert (world.balance(ann), len(kept)) == (0, 3)
+    shown = ok(world.api().get(f"providers/{mpesa.id}"))
+    assert (shown["status"], shown["takes_checkouts"]) == ("failing", False)
+    world.tenant.refresh_from_db()
+    assert not paybills(world.tenant)
+    ok(world.api().patch(f"providers/{mpesa.id}", enabled=False))
+
+
+def test_a_paybill_is_connected_once(world, mpesa, daraja):
+    other = ok(add(world, daraja, shortcode="600200"))
+    for answer in (
+        add(world, daraja, method="Paybill"),
+        world.api().patch(f"providers/{other['id']}", shortcode=daraja.shortcode),
+    ):
+        assert refusal(answer) == (400, "invalid")
+        assert list(answer.json()["details"]["fields"]) == ["shortcode"]
+    assert [each.shortcode for each in paybills(world.tenant)] == ["600100", "600200"]
+    ok(world.api().patch(f"providers/{mpesa.id}", shortcode=daraja.shortcode))
+
+
+def test_a_refusal_of_pull_does_not_keep_the_url_from_being_registered(world, daraja):
+    provider, refused = ok(add(world, daraja)), error(401, "401.001", "Invalid Access Token")
+    daraja.before_reply = lambda request: refused if "pull" in request.path else None
+
+    answer = world.api().post(f"providers/{provider['id']}/register")
+
+    assert daraja.confirmation_url == provider["callback_url"]
+    assert refusal(answer) == (422, "provider_failed")
+    assert "The URL is registered" in answer.json()["message"]

@@ -151,6 +151,7 @@ class Checkout(Model):
     payment_id: int | None
     activation_id: int | None
     problem: str
+    problem_code: str = ""
     created_at: datetime
 
 
@@ -404,21 +405,6 @@ class Printout(Job):
     expires_at: datetime
 
 
-class Provider(Model):
-    id: int
-    kind: str
-    method: str
-    enabled: bool
-    shortcode: str
-    takes_checkouts: bool
-    last_heard_at: datetime | None
-    callback_url: str | None = Field(None, repr=False)
-    api_url: str | None = None
-    nominated_number: str | None = None
-    allowed_addresses: list[str] | None = None
-    problem: str | None = None
-
-
 class ProviderCallback(Model):
     id: int
     provider_id: int
@@ -427,6 +413,11 @@ class ProviderCallback(Model):
     problem: str
     body: str
     created_at: datetime
+
+
+class ProviderCheck(Model):
+    name: str
+    status: str
 
 
 class Purchase(CamelOutcome):
@@ -842,6 +833,23 @@ class PaymentEntryResult(PaymentResult):
 
 class PlanRevenue(RevenueFigures):
     plan_id: int | None
+
+
+class Provider(Model):
+    id: int
+    kind: str
+    method: str
+    enabled: bool
+    shortcode: str
+    takes_checkouts: bool
+    status: str | None = None
+    checks: list[ProviderCheck] | None = None
+    last_heard_at: datetime | None
+    callback_url: str | None = Field(None, repr=False)
+    api_url: str | None = None
+    nominated_number: str | None = None
+    allowed_addresses: list[str] | None = None
+    problem: str | None = None
 
 
 class RevenueReport(Report, RevenueFigures):
