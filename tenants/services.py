@@ -19,6 +19,8 @@ from tenants.actors import Actor
 from tenants.models import Manager, Tenant
 from tenants.queries import currency_is_fixed
 from tenants.roles import GRANTS, Action, Role
+from tenants.signals import password_set
+from tenants.tokens import revoke_all_tokens
 
 # The roles that may use the admin UI. The others are programs, and have tokens.
 ADMIN_UI_ROLES = (Role.OWNER, Role.CASHIER, Role.RESELLER, Role.AUDITOR)
@@ -167,6 +169,10 @@ def save_manager(actor: Actor, manager: Manager, details: ManagerDetails) -> Non
     manager.save(update_fields=None if is_new else [*changed, "username_key", "session_epoch"])
     action = "manager.created" if is_new else "manager.changed"
     audit.record_change(actor, action, before, manager, changed, amounts=["credit_limit"])
+    if before.enabled and not manager.enabled:
+        revoke_all_tokens(actor, manager)  # or enabling them again would revive each one
+    if "password" in changed:
+        password_set.send(Manager, manager=manager)
 
 
 def username_taken() -> Conflict:

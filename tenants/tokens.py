@@ -62,9 +62,20 @@ def revoke_token(actor: Actor, *, manager_id: int, token_id: int) -> None:
         if token.manager_id != manager_id:
             raise Token.not_found()
         if token.revoked_at is None:
-            token.revoked_at = clock.now()
-            token.save(update_fields=["revoked_at"])
-            audit.record(actor, "token.revoked", token.manager, token_id=token.id, name=token.name)
+            _revoke(actor, token)
+
+
+def revoke_all_tokens(actor: Actor, manager: Manager) -> None:
+    """In the transaction that disables the manager."""
+    live = Token.of(actor.tenant).filter(manager=manager, revoked_at=None)
+    for token in live.select_for_update(no_key=True).order_by("id"):
+        _revoke(actor, token)
+
+
+def _revoke(actor: Actor, token: Token) -> None:
+    token.revoked_at = clock.now()
+    token.save(update_fields=["revoked_at"])
+    audit.record(actor, "token.revoked", token.manager, token_id=token.id, name=token.name)
 
 
 def _digest(secret: str) -> str:

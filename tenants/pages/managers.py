@@ -24,6 +24,7 @@ from web.pages.form_page import FormPage
 from web.pages.formats import money, number
 from web.pages.list_page import ListPage
 from web.pages.registry import Menu, Place, Section, page
+from xradius.signin.lockout import lock_out_ends
 
 
 def _role(manager: Manager) -> str:
@@ -47,7 +48,14 @@ class Managers(ListPage):
     def rows(self) -> QuerySet[Manager]:
         return Manager.visible_to(self.actor).select_related("wallet")
 
+    def prefetch(self, rows: list[Manager]) -> None:
+        self.locked_out = lock_out_ends(self.actor.tenant, rows)
+
     def columns(self) -> Sequence[ui.Column]:
+        def role(manager: Manager) -> str:
+            locked_out = manager.id in self.locked_out and ui.badge(_("Locked out"), "warn")
+            return ui.join([_role(manager), locked_out])
+
         def name(manager: Manager) -> str:
             return ui.link(manager.username, url("manager", manager.id))
 
@@ -56,7 +64,7 @@ class Managers(ListPage):
 
         return [
             ui.Column(_("Manager"), name, sort=self.order),
-            ui.Column(_("Role"), _role, sort=("role", "username_key")),
+            ui.Column(_("Role"), role, sort=("role", "username_key")),
             ui.time_column(_("Last sign-in"), "last_login"),
             ui.Column(_("Balance"), balance_of, number=True, sort=("wallet__balance", "id")),
             ui.Column(_("Credit limit"), credit_limit, number=True, sort=("-credit_limit", "id")),
@@ -168,6 +176,7 @@ class EditManager(AboutManager, EditPage):
 
     def prepare(self, form: forms.BaseForm) -> None:
         form.fields["password"].help_text = _("Leave it empty to keep the present one.")
+        form.fields["enabled"].help_text = _("Disabling them revokes their API tokens for good.")
         if self.manager.id == self.actor.manager_id:
             del form.fields["password"]  # changing one's own asks for the old one, elsewhere
 

@@ -104,3 +104,14 @@ def test_the_pages_take_rights_away_while_paused_too(world):
     assert "Disabled" in text_of(owner.submit("subscriber_edit", subscriber.id, enabled=""))
     cashier.refresh_from_db()
     assert not cashier.enabled
+
+
+def test_a_disabled_managers_token_does_not_come_back_with_them(world):
+    old, path = world.api(world.cashier), f"managers/{world.cashier.id}"
+    ok(old.get("me"))
+    ok(world.api().patch(path, enabled=False))
+    ok(world.api().patch(path, enabled=True))
+
+    assert old.get("me").status_code == 401
+    assert len(world.api().results("audit-log?action=token.revoked")) == 1
+    ok(Api(world.token(world.cashier)).get("me"))

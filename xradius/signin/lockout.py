@@ -7,14 +7,18 @@ Those other browsers are also counted by address, whichever names they try.
 
 import hashlib
 import json
-from datetime import timedelta
+from collections.abc import Iterable
+from datetime import datetime, timedelta
 
 from axes.models import AccessAttempt
+from django.conf import settings
+from django.db.models import Min, Sum
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 
+from core import clock
 from core.text import fold
-from tenants.models import Manager
+from tenants.models import Manager, Tenant
 from tenants.rate_limits import RateLimit
 
 REMEMBERED_FOR = timedelta(days=365)
@@ -59,6 +63,25 @@ def clear(*counters: str) -> None:
 def clear_for_manager(manager: Manager) -> None:
     account = _account(manager.tenant.slug, manager.username)
     clear(f"{account}:{KNOWN}", f"{account}:{UNKNOWN}")
+
+
+def lock_out_ends(tenant: Tenant, managers: Iterable[Manager]) -> dict[int, datetime]:
+    """By id, when each of those who are locked out on either counter may try again."""
+    ids = {
+        f"{_account(tenant.slug, manager.username)}:{browser}": manager.id
+        for manager in managers
+        for browser in (KNOWN, UNKNOWN)
+    }
+    wait = settings.AXES_COOLOFF_TIME
+    # django-axes keeps a row for each address and browser that tried, and adds them up.
+    counters = (
+        AccessAttempt.objects.filter(username__in=ids, attempt_time__gte=clock.now() - wait)
+        .values_list("username")
+        .annotate(failures=Sum("failures_since_start"), oldest=Min("attempt_time"))
+        .filter(failures__gte=settings.AXES_FAILURE_LIMIT)
+        .order_by("oldest")
+    )
+    return {ids[counter]: oldest + wait for counter, _failures, oldest in counters}
 
 
 def _account(slug: str, username: str) -> str:

@@ -160,3 +160,22 @@ def test_guessing_across_many_names_stops_the_guesser_and_nobody_else(visit, net
 
 def test_sign_ins_that_succeed_use_up_nothing(visit):
     assert {visit().sign_in().status_code for _ in range(21)} == {302}
+
+
+def test_a_new_password_from_an_owner_lifts_the_lock_out(world, cashier, visitor):
+    visitor.guess(5)
+    Operator(world.owner).submit("manager_edit", cashier.id, password="a brand new one")
+    assert visitor.sign_in(password="a brand new one").status_code == 302
+
+
+def test_a_managers_page_and_the_list_show_a_lock_out_while_it_lasts(world, cashier, visitor):
+    def is_shown():
+        pages = [Operator(world.owner).open(*at) for at in (["manager", cashier.id], ["managers"])]
+        return ["Locked out" in text_of(page) for page in pages]
+
+    visitor.guess(4)
+    assert is_shown() == [False, False]
+    visitor.guess(1)
+    assert is_shown() == [True, True]
+    wait(16)
+    assert is_shown() == [False, False]

@@ -18,12 +18,12 @@ from tenants.models import Manager
 from tenants.roles import Action
 from tenants.services import ADMIN_UI_ROLES, set_own_language
 from wallets.pages.subjects import AboutManager
-from web.pages import ui
+from web.pages import formats, ui
 from web.pages.base import url
 from web.pages.fields import LanguageField
 from web.pages.form_page import FormPage
 from web.pages.registry import Menu, Place, Section, page, panel
-from xradius.signin import totp
+from xradius.signin import lockout, totp
 from xradius.signin.pages.sign_in import code_field, password_field
 from xradius.signin.services import let_back_in, set_password, verify_credentials
 
@@ -187,4 +187,9 @@ def sign_in_of_manager(page: AboutManager) -> str:
         (_("Last sign-in"), ui.time(manager.last_login) if manager.last_login else _("Never")),
         (_("Two-step sign-in"), _("On") if totp.is_enrolled(manager) else _("Off")),
     )
-    return ui.card(_("Sign-in"), facts, header_buttons=[page.button("manager_unlock", manager.id)])
+    locked_out = ""
+    if until := lockout.lock_out_ends(page.actor.tenant, [manager]).get(manager.id):
+        said = _("Locked out until %(time)s, after too many failed sign-ins.")
+        locked_out = ui.notice(said % {"time": formats.hour(until)}, tone="warn")
+    unlock = page.button("manager_unlock", manager.id)
+    return ui.card(_("Sign-in"), locked_out, facts, header_buttons=[unlock])
