@@ -20,7 +20,11 @@ def new_code() -> str:
 def new_login_code() -> str:
     """Never one such as 2345E678, which a spreadsheet would turn into a number."""
     code = "".join(secrets.choice(LOGIN_ALPHABET) for _ in range(LOGIN_CODE_LENGTH))
-    return new_login_code() if set(code) <= set("23456789E") else code
+    return new_login_code() if looks_like_a_number(code) else code
+
+
+def looks_like_a_number(login_code: str) -> bool:
+    return set(login_code) <= set("23456789E")
 
 
 def read_code(typed: str) -> str | None:

@@ -2,10 +2,11 @@
 
 from django.db.models import Count, F, Q, QuerySet, Sum
 
-from core.text import fold_for_search, match_key
+from core.text import match_key
 from payments.models import Payment, Status
 from tenants.actors import Actor
-from tenants.phones import country_of, national_digits
+from tenants.phones import country_of
+from tenants.search_terms import search_terms, terms_filter
 from wallets.models import PAID_KINDS, Line
 
 
@@ -16,9 +17,9 @@ def unassigned(actor: Actor) -> QuerySet[Payment]:
 
 def payment_search_filter(words: str, country: str) -> Q:
     """Those with this reference, or whose reference, account, payer or phone has each word."""
-    has_words = Q(*[Q(search_text__contains=word) for word in fold_for_search(words).split()])
-    if digits := national_digits(words, country):
-        has_words |= Q(search_text__contains=digits)
+    if not words.strip():
+        return Q()
+    has_words = terms_filter(search_terms(words, country))
     key = match_key(words)
     return has_words | Q(search_text__contains=key) if key else has_words
 

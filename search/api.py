@@ -14,7 +14,15 @@ from web.api.views import ApiCall, ApiView, operation
 from web.api.wire import json_response
 
 HitType = Literal[
-    "user", "journal_line", "activation", "invoice", "credit_note", "card", "card_batch"
+    "user",
+    "journal_line",
+    "activation",
+    "invoice",
+    "credit_note",
+    "card",
+    "card_batch",
+    "callback",
+    "statement_row",
 ]
 
 
@@ -35,7 +43,7 @@ class SearchHits(TypedDict):
 class SearchEverythingView(ApiView):
     @operation(Action.READ, query=SearchQuerySerializer, responses={200: SearchHits})
     def get(self, call: ApiCall) -> HttpResponse:
-        """Up to 20 of each kind that fit a name, phone, reference, number, serial or request id."""
+        """Up to 20 of each kind that fit a name, phone, reference, number, card or request id."""
         search = Search(call.actor, call.data["q"])
         ids = search.subscriber_ids()
         names = dict(
@@ -50,12 +58,16 @@ class SearchEverythingView(ApiView):
             "credit_note": {row.id: row.label for row in search.credit_notes()},
             "card": {card.id: card.serial for card in search.cards()},
             "card_batch": {batch.id: str(batch) for batch in search.batches()},
+            "callback": {row.id: str(row) for row in search.callbacks()},
+            "statement_row": {row.id: str(row) for row in search.statement_rows()},
         }
         hits = [
             SearchHit(type=kind, id=row_id, label=label)
             for kind, rows in labels.items()
             for row_id, label in rows.items()
         ]
+        if search.refusal and not hits:
+            raise search.refusal
         return json_response(SearchHits(results=hits))
 
 

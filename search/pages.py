@@ -1,7 +1,9 @@
 """One box for a name, a phone, a payment's reference, a number, a serial or a request id."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from functools import cached_property
+from operator import itemgetter
 
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
@@ -13,9 +15,9 @@ from invoices.pages.invoices import invoice_columns, listed_invoices
 from search.queries import MOST_OF_A_KIND, Search
 from wallets.pages.lines import line_columns, visible_lines
 from wallets.pages.subscribers import listed_subscribers, subscriber_columns
-from web.pages import ui
-from web.pages.base import Page
-from web.pages.registry import Place, page
+from web.pages import formats, ui
+from web.pages.base import Page, url
+from web.pages.registry import PAGES, Place, page
 
 
 @page("search/", "search")
@@ -35,9 +37,12 @@ class SearchPage(Page):
 
     def parts(self) -> Sequence[ui.Text]:
         found = [part for part in self._results() if part] if self.typed.strip() else []
+        if self.search.refusal:
+            return [ui.notice(self.search.refusal.message, tone="warn"), *found]
         advice = _(
             "Nothing was found. Try part of a username, name, phone or batch name, or the whole of "
-            "a payment's reference, a receipt or invoice number, a card's serial or a request id."
+            "a payment's reference, a receipt or invoice number, a card's serial or code, or a "
+            "request id."
         )
         return found or [ui.notice(advice)]
 
@@ -49,6 +54,7 @@ class SearchPage(Page):
         batches = list(search.batches().select_related("plan", "actor").order_by("-id"))
         return [
             self._subscribers(),
+            self._waiting_money(),
             ui.results(_("Receipts"), line_columns(actor), lines[:MOST_OF_A_KIND]),
             *self.panels(Place.SEARCH),
             ui.results(_("Activations"), activation_columns(actor), activations),
@@ -64,6 +70,43 @@ class SearchPage(Page):
         see_all = more and self.button("subscribers", label=_("See all"), words=self.typed)
         shown = [rows[row_id] for row_id in ids[:MOST_OF_A_KIND] if row_id in rows]
         return ui.results(_("Subscribers"), subscriber_columns(self.actor), shown, see_all)
+
+    def _waiting_money(self) -> str:
+        """Callbacks and statement rows in review. Only those who may open them get a link."""
+
+        def name(page_name: str, label: ui.Text, row_id: int) -> ui.Text:
+            may_open = PAGES[page_name].allows(self.actor)
+            return ui.link(label, url(page_name, row_id)) if may_open else label
+
+        rows = [
+            (
+                name("callback", row.reference or _("Callback"), row.id),
+                ui.time(row.created_at),
+                row.provider,
+                "",
+                row.problem,
+            )
+            for row in self.search.callbacks()
+        ] + [
+            (
+                name("statement_row", row.reference or _("Statement row"), row.id),
+                formats.day(row.paid_at),
+                ui.isolated(row.method, row.account, row.payer_name),
+                f"{row.currency} {formats.number(Decimal(row.amount_as_read))}",
+                row.why,
+            )
+            for row in self.search.statement_rows()
+        ]
+        columns = [
+            ui.Column(_("Reference"), itemgetter(0), below=[ui.Column(_("When"), itemgetter(1))]),
+            ui.Column(_("Details"), itemgetter(2)),
+            ui.Column(_("Amount"), itemgetter(3), number=True),
+            ui.Column(_("Why"), itemgetter(4)),
+        ]
+        advice = _("These wait for an owner to review them. Do not enter the money again.")
+        if not rows:
+            return ""
+        return ui.card(_("Not booked yet"), ui.notice(advice, tone="warn"), ui.table(columns, rows))
 
     def _invoices(self) -> str:
         """A credit note is shown with the invoice that it takes back."""

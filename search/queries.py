@@ -7,11 +7,17 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from activations.models import Activation, Refund
-from cards.codes import read_serial
+from cards.codes import LOGIN_CODE_LENGTH, looks_like_a_number, read_code, read_serial
+from cards.guesses import MANAGER_GUESSES
 from cards.models import Batch, Card, Redemption, Void
+from core.errors import Throttled
 from core.text import UNPRINTABLE, fold, fold_for_search
 from invoices.models import CreditNote, Invoice
+from payments.providers.models import Callback
+from payments.statements.models import StatementRow
+from search.waiting import waiting_callbacks, waiting_statement_rows
 from tenants.actors import Actor
+from tenants.roles import Action
 from wallets.models import Line, Subscriber
 from wallets.search import search_subscribers
 
@@ -28,6 +34,7 @@ class Search:
     def __init__(self, actor: Actor, typed: str) -> None:
         self.actor = actor
         self.typed = UNPRINTABLE.sub(" ", typed[:MAX_QUERY_LENGTH])
+        self.refusal: Throttled | None = None  # set by `cards`, if a code was not looked up
 
     def subscriber_ids(self, most: int = MOST_OF_A_KIND) -> list[int]:
         """Matching subscribers: the exact username first, then the newest, and walk-ins last."""
@@ -59,15 +66,42 @@ class Search:
         numbers = self._number("credit note", "cn", _("Credit note"))
         return CreditNote.visible_to(self.actor).filter(number__in=numbers)
 
+    def callbacks(self) -> list[Callback]:
+        return waiting_callbacks(self.actor, self.typed, MOST_OF_A_KIND)
+
+    def statement_rows(self) -> list[StatementRow]:
+        return waiting_statement_rows(self.actor, self.typed, MOST_OF_A_KIND)
+
     def cards(self) -> QuerySet[Card]:
-        """The card with this serial, if the actor may see it or its redemption."""
+        """The card with this serial or code, if the actor may see it or its redemption."""
         cards = Card.of(self.actor.tenant)
-        if not (serial := read_serial(self.typed)):
+        if serial := read_serial(self.typed):
+            card = cards.filter(batch_id=serial[0], position=serial[1])
+            return card if self._sees(card) or self._sees_redemption(card) else cards.none()
+        code = read_code(self.typed)
+        if not code or (len(code) == LOGIN_CODE_LENGTH and looks_like_a_number(code)):
             return cards.none()
-        card = cards.filter(batch_id=serial[0], position=serial[1])
-        is_seen = Card.visible_to(self.actor).filter(id__in=card).exists()
-        is_spent = Redemption.visible_to(self.actor).filter(card__in=card).exists()
-        return card if is_seen or is_spent else cards.none()
+        return self._card_with(code)
+
+    def _card_with(self, code: str) -> QuerySet[Card]:
+        """A code that shows no card counts as a wrong guess, as it does at a redemption."""
+        card = Card.of(self.actor.tenant).filter(code=code)
+        guesser = self.actor.tenant.id, self.actor.manager_id
+        try:
+            MANAGER_GUESSES.spend(*guesser)  # first, so that guesses sent at once are all counted
+        except Throttled as refusal:
+            self.refusal = refusal
+            return card.none()
+        if (self.actor.may(Action.READ_CODES) and self._sees(card)) or self._sees_redemption(card):
+            MANAGER_GUESSES.give_back(*guesser)
+            return card
+        return card.none()
+
+    def _sees(self, card: QuerySet[Card]) -> bool:
+        return Card.visible_to(self.actor).filter(id__in=card).exists()
+
+    def _sees_redemption(self, card: QuerySet[Card]) -> bool:
+        return Redemption.visible_to(self.actor).filter(card__in=card).exists()
 
     def batches(self) -> QuerySet[Batch]:
         """By number, by request id, or by words of the name."""
@@ -90,7 +124,7 @@ class Search:
     def _number(self, *words: str) -> list[int]:
         """The number in `17`, `#17` or, after one of `words`, `Invoice no. 17`, if there is one."""
         found = _NUMBERED.fullmatch(fold_for_search(self.typed))
-        if not found:
+        if not found or found[0].startswith("0"):  # a bare 000111 is the end of a phone
             return []
         word = " ".join(re.findall(r"\w+", found["word"])).removesuffix("no").strip()
         return [int(found["number"])] if word in ("", *map(fold_for_search, words)) else []

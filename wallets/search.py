@@ -5,14 +5,14 @@ from collections.abc import Collection
 
 from django.db.models import Q, QuerySet
 
-from core.text import fold, fold_for_search
+from core.text import fold
 from tenants.actors import Actor
 from tenants.models import Tenant
-from tenants.phones import country_of, national_digits, normalise_phone, phone_key
+from tenants.phones import country_of, normalise_phone, phone_key
+from tenants.search_terms import search_terms, terms_filter
 from wallets import above
 from wallets.models import Subscriber
 
-MAX_WORDS = 12
 KEYS_AT_ONCE = 500
 
 
@@ -28,10 +28,8 @@ def search_subscribers(
 
 def subscriber_search_filter(actor: Actor, typed: str) -> Q:
     """Those whose username, name, phone or email holds each word, or whose phone `typed` is."""
-    words = fold_for_search(typed).split()[:MAX_WORDS]
-    found = Q(username_key=fold(typed)) | Q(*[Q(search_text__contains=word) for word in words])
-    if digits := national_digits(typed, country_of(actor.tenant)):
-        found |= Q(search_text__contains=digits)
+    terms = search_terms(typed, country_of(actor.tenant))
+    found = Q(username_key=fold(typed)) | terms_filter(terms)
     if ids := [subscriber.id for subscriber in subscribers_with_phone(actor.tenant, typed)]:
         found |= Q(id__in=ids)
     if by_address := above.radius.search_by_address_or_device(actor, typed.strip()):

@@ -3,7 +3,9 @@ from urllib.parse import quote
 import pytest
 
 from activations.services import refund
+from cards.guesses import MANAGER_GUESSES
 from cards.services import redeem
+from tests.support.api import ok
 from tests.support.console import Operator, text_of
 
 
@@ -81,3 +83,66 @@ def test_a_batch_is_found_by_its_number_or_its_name(world):
         assert "Café du marché" in found(world.owner, words), words
         assert hits(world, words) == {("card_batch", batch.id)}
     assert hits(world, f"B{other.id}", world.reseller) == set()
+
+
+@pytest.mark.parametrize(
+    ("words", "usernames"),
+    [
+        ("000111", {"amina"}),
+        ("000 111", {"amina"}),
+        ("amina 0722", {"amina"}),
+        ("0722 amina", {"amina"}),
+        ("amina +254 722", {"amina"}),
+        ("amina 0722 000 111", {"amina"}),
+        ("0722 000 111", {"amina"}),
+        ("0722", {"amina", "brian"}),
+        ("Otieno, Brian", {"brian"}),
+        ("Otieno,Brian", {"brian"}),
+        ("B. Otieno", {"brian"}),
+        (",", set()),
+    ],
+)
+def test_a_search_finds_who_was_meant_and_no_stranger(world, words, usernames):
+    people = [
+        world.subscriber(username="amina", phone="+254 722 000111"),
+        world.subscriber(username="amina2", phone="+254 733 722999"),
+        world.subscriber(username="brian", full_name="Brian Otieno", phone="0722 111 000"),
+        world.subscriber(username="carol", phone="0111 222333"),
+    ]
+    meant = {("user", person.id) for person in people if person.username in usernames}
+    assert hits(world, words) == meant
+
+
+def test_the_end_of_a_phone_is_not_taken_for_a_number_or_another_payers_phone(world):
+    world.activate(world.subscriber(username="ann"), world.plan())
+    paid = {"method": "bank", "reference": "X", "amount": 5, "phone": "0711 222333"}
+    ok(world.api().post("payments", request_id="paid", **paid))
+    for words in ("000001", "000011"):
+        assert "Nothing was found" in found(world.owner, words), words
+
+
+@pytest.mark.parametrize("login", [False, True])
+def test_a_code_finds_its_card_for_those_who_may_see_it(world, login):
+    card = world.card(plan=world.plan(), login=login)
+    typed = f"{card.code[:4]} {card.code[4:]}".lower()
+    assert card.serial in found(world.owner, typed)
+    for manager in (world.cashier, world.reseller, world.auditor, world.gateway):
+        assert hits(world, typed, manager) == set(), manager.role
+
+    subscriber = world.subscriber(username="amina")
+    redeem(world.actor(), request_id="spend", subscriber_id=subscriber.id, code=card.code)
+
+    assert "amina" in found(world.cashier, typed)
+    assert hits(world, typed, world.reseller) == set()
+
+
+def test_searching_for_codes_spends_the_managers_guesses(world):
+    card, subscriber = world.card(), world.subscriber(username="jeanette")
+    assert hits(world, card.code) == {("card", card.id)}
+    for number in range(MANAGER_GUESSES.max_tries):
+        assert hits(world, f"{number:016d}") == hits(world, f"{number + 22222222}") == set()
+
+    assert "too many unknown codes" in found(world.owner, card.code)
+    assert card.serial not in found(world.owner, card.code)
+    assert world.api().get(f"search?q={card.code}").status_code == 429
+    assert hits(world, "jeanette") == {("user", subscriber.id)}  # a name that could be a code
