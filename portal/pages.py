@@ -23,6 +23,7 @@ from web.pages import ui
 from web.pages.base import Page, url
 from web.pages.editing import EditPage
 from web.pages.registry import Menu, Section, page
+from web.pages.uploads import MAX_UPLOAD_BYTES, FileField, FileInput
 
 
 def _address(request: HttpRequest, name: str, slug: str) -> str:
@@ -34,10 +35,12 @@ class PortalForm(forms.Form):
         label=_("The portal is on, and offers the plans above"), required=False
     )
     brand_colour = forms.CharField(label=_("Colour"), widget=forms.ColorInput)
-    logo = forms.FileField(
+    logo = FileField(
         label=_("Logo"),
         required=False,
-        widget=forms.FileInput({"accept": "image/png,image/jpeg,image/webp,image/gif"}),
+        max_bytes=5 * 2**20,
+        too_large=_("The file is over %(size)s. Choose a smaller picture."),
+        widget=FileInput({"accept": "image/png,image/jpeg,image/webp,image/gif"}),
         help_text=_("PNG, JPEG, WebP or GIF, up to 5 MB. It is shrunk for phones."),
     )
     remove_logo = forms.BooleanField(label=_("Remove the logo"), required=False)
@@ -59,7 +62,7 @@ class Portal(EditPage):
     menu = Menu(Section.SETUP, 27)
     action = Action.MANAGE
     form_class = PortalForm
-    max_body_bytes = 6 * 2**20
+    max_body_bytes = MAX_UPLOAD_BYTES  # so that the form, with what was typed, refuses a large logo
     intro = _("Where subscribers see their plan and pay, and walk-ins buy a hotspot bundle.")
 
     def buttons(self) -> Sequence[ui.Text]:

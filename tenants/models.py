@@ -10,6 +10,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.utils.crypto import salted_hmac
+from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from core import clock
@@ -150,6 +151,14 @@ class TenantOwned(QuickToLoad):
     class Meta:
         abstract = True
 
+    def __str__(self) -> str:
+        return self.name_by_id(self.pk)
+
+    @classmethod
+    def name_by_id(cls, row_id: int) -> str:
+        """What a row with no name of its own is called, such as "Journal line 283"."""
+        return f"{capfirst(cls._meta.verbose_name)} {row_id}"
+
     @classmethod
     def of(cls, tenant: Tenant) -> models.QuerySet[Self]:
         return cls.unscoped.filter(tenant_id=tenant.id)
@@ -212,6 +221,9 @@ class Manager(TenantOwned, AbstractBaseUser):
         constraints = [
             models.UniqueConstraint(fields=["tenant", "username_key"], name="manager_username")
         ]
+
+    def __str__(self) -> str:
+        return self.username
 
     @property
     def is_active(self) -> bool:  # type: ignore[override]

@@ -49,8 +49,13 @@ class RequestChecks:
     def process_view(
         self, request: HttpRequest, view: Any, *_arguments: Any
     ) -> HttpResponse | None:
+        view = getattr(view, "view_class", view)
         try:
-            _check_size(request, getattr(view, "view_class", view))
+            _check_size(request, view)
+        except TooLarge as error:
+            if hasattr(view, "refuse_unread") and request.user.is_authenticated:
+                return cast(HttpResponse, view.refuse_unread(request, error))
+            return answer_error(request, error)
         except Exception as error:
             return answer_error(request, error)
         return HttpResponse(status=BODY_ACCEPTED_STATUS) if BODY_NOT_READ in request.META else None

@@ -7,7 +7,6 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from tenants.queries import currency_is_fixed
 from tenants.roles import Action
 from web.pages import formats, ui
 from web.pages.base import Page, url
@@ -25,7 +24,7 @@ class Home(Page):
     def get(self, request: HttpRequest, **ids: object) -> HttpResponseBase:
         tenant = self.actor.tenant
         may_set_up = self.actor.may(Action.MANAGE) and not tenant.paused
-        if tenant.needs_setup and may_set_up and not currency_is_fixed(tenant):
+        if tenant.needs_setup and may_set_up:
             return HttpResponseRedirect(url("welcome"))
         return super().get(request, **ids)
 

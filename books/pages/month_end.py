@@ -7,7 +7,7 @@ from io import BytesIO
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.formats import date_format
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
@@ -27,7 +27,7 @@ from books.pages.report_parts import (
 from books.reconciliation import last_check
 from books.reports import accounts, tables
 from books.reports.queries import Reports, reading_reports
-from core.errors import Invalid
+from core.errors import DomainError, Invalid
 from tenants.roles import Action
 from web.downloads import attachment
 from web.pages import formats, ui
@@ -85,18 +85,27 @@ class MonthEnd(AboutMonth):
         ]
 
     def parts(self) -> Sequence[ui.Text]:
-        form = MonthForm({"month": self.month})
-        set_choices(
-            form, "month", [(name, date_format(day, "F Y")) for name, day in self.months.items()]
-        )
         with reading_reports(self.actor, *self.days) as reports:
             return [
-                self.include("console/parts/filters.html", form=form),
+                self.month_picker(self.month),
                 self.still_open(reports),
                 *self.overview(reports),
                 *self.reports(reports),
                 reports.seal and ui.card(_("Seal"), seal_text(reports.seal)),
             ]
+
+    def month_picker(self, month: str) -> str:
+        form = MonthForm(initial={"month": month})
+        set_choices(
+            form, "month", [(name, date_format(day, "F Y")) for name, day in self.months.items()]
+        )
+        return self.include("console/parts/filters.html", form=form)
+
+    def refused(self, refusal: DomainError) -> HttpResponse:
+        if not isinstance(refusal, Invalid):
+            return super().refused(refusal)
+        problem = ui.notice(refusal.message, tone="bad")
+        return self.render_plain(self.title, problem, self.month_picker(""), status=400)
 
     def still_open(self, reports: Reports) -> str:
         columns = [

@@ -9,7 +9,7 @@ from django_filters import CharFilter
 
 from core.text import fold_for_search
 from tenants.models import AuditEntry, Manager
-from tenants.pages.audit_words import action_text, detail_texts, referenced_row_names
+from tenants.pages.audit_words import action_text, detail_texts, referenced_row_names, subject_text
 from tenants.roles import Action
 from wallets.pages.naming import manager_name
 from web.pages import ui
@@ -75,7 +75,7 @@ class AuditLog(ListPage):
                 below=[ui.time_column(_("When"))],
                 sort=NEWEST_FIRST,
             ),
-            ui.Column(_("Subject"), "subject"),
+            ui.Column(_("Subject"), subject_text),
             ui.Column(_("Who"), who, below=[channel]),
             ui.Column(_("Details"), details),
         ]

@@ -79,6 +79,8 @@ ACTIONS = {
 }
 # For details whose field has no name that a reader would know.
 _LABELS = {
+    "address": _("Address"),
+    "count": _("Count"),
     "currency_code": _("Currency"),
     "manager_id": _("Reseller"),
     "page": _("Page"),
@@ -90,6 +92,16 @@ _LABELS = {
 
 def action_text(action: str) -> str:
     return str(ACTIONS.get(action) or _plain(action))
+
+
+def subject_text(entry: AuditEntry) -> str:
+    """A row that has no name of its own is named afresh, in the reader's language."""
+    for table in apps.get_models():
+        if table._meta.model_name == entry.subject_type and issubclass(table, TenantOwned):
+            has_no_name = table.__str__ is TenantOwned.__str__
+            if has_no_name or entry.subject == f"{table.__name__} object ({entry.subject_id})":
+                return table.name_by_id(entry.subject_id)
+    return entry.subject
 
 
 def referenced_row_names(actor: Actor, entries: list[AuditEntry]) -> Names:

@@ -1,5 +1,6 @@
 """The tenant's own details, and the questions of its first sign-in."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 from zoneinfo import available_timezones
@@ -8,17 +9,20 @@ import iso4217
 import phonenumbers
 from babel import Locale
 from django import forms
-from django.http import HttpResponseBase
-from django.utils.translation import get_language
+from django.http import HttpRequest, HttpResponseBase
+from django.utils.translation import get_language, gettext
 from django.utils.translation import gettext_lazy as _
 
+from core.errors import Forbidden
 from core.text import fold_for_search
+from tenants.actors import Actor
 from tenants.models import Language
 from tenants.queries import currency_is_fixed
 from tenants.roles import Action
 from tenants.services import edit_tenant
+from web.pages import ui
 from web.pages.base import url
-from web.pages.editing import EditPage
+from web.pages.editing import EditPage, value_in_words
 from web.pages.fields import LinesField, NumberField
 from web.pages.registry import Menu, Section, page
 
@@ -104,6 +108,21 @@ class TenantDetails(AboutTenant):
     form_class = TenantForm
     intro = _("The name, address and tax id are shown on receipts and invoices.")
 
+    @classmethod
+    def allows(cls, actor: Actor) -> bool:
+        return actor.may(Action.MANAGE) or actor.may(Action.AUDIT)
+
+    def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
+        if self.actor.may(Action.MANAGE):
+            return super().get(request, **ids)
+        facts = ui.facts(*((bound.label, value_in_words(bound)) for bound in self.form))
+        return self.render(ui.card("", facts))
+
+    def post(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
+        if not self.actor.may(Action.MANAGE):
+            raise Forbidden(gettext("Only an owner may change these."))
+        return super().post(request, **ids)
+
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         edit_tenant(self.actor, **self.changes())
         return self.done(_("Saved."), url("tenant"))
@@ -115,6 +134,17 @@ class Welcome(AboutTenant):
     form_class = WelcomeForm
     submit = _("Start")
     intro = _("Three answers before the first sale. The rest is under Business details.")
+
+    def parts(self) -> Sequence[ui.Text]:
+        tenant = self.actor.tenant
+        if not (tenant.needs_setup and currency_is_fixed(tenant)):
+            return []
+        said = _(
+            "A price or a payment is already in %(currency)s. If that was only a trial, start "
+            "afresh: stop X-Radius, delete its data folder or its database, and start it again. "
+            "That erases everything in it."
+        )
+        return [ui.notice(said % {"currency": tenant.currency_code}, tone="warn")]
 
     def prepare(self, form: forms.BaseForm) -> None:
         super().prepare(form)

@@ -1,6 +1,9 @@
 import pytest
+from django.apps import apps
+from django.db.models import Model
 
 from tenants import audit
+from tenants.models import AuditEntry, TenantOwned
 from tests.support.api import ok
 from tests.support.console import Operator, text_of
 
@@ -58,3 +61,18 @@ def test_the_filter_matches_the_words_that_are_shown(world, typed, action):
     shown = log(world.auditor, action=typed)
     assert f"Manager {action.replace('_', ' ')}" in shown
     assert "Manager created" not in shown
+
+
+def test_no_table_leaves_the_naming_of_its_rows_to_django():
+    tables = [table for table in apps.get_models() if issubclass(table, TenantOwned)]
+    assert [table.__name__ for table in tables if table.__str__ is Model.__str__] == []
+
+
+def test_a_line_is_named_in_words_also_in_an_entry_of_an_older_release(world):
+    line = world.deposit(world.subscriber(), 5_00)
+    audit.record(world.actor(), "duplicate.dismissed", line)
+    older = AuditEntry.of(world.tenant).latest("id")
+    assert older.subject == f"Journal line {line.id}"
+    older.pk, older.subject = None, f"Line object ({line.id})"
+    older.save()
+    assert log(world.auditor).count(f"Journal line {line.id}") == 2

@@ -28,8 +28,43 @@ def test_the_currency_can_change_until_there_is_money_in_it(world):
 def test_the_first_price_or_line_fixes_the_currency(world, first_money):
     first_money(world)
     assert refusal(world.api().patch("tenant", currency="KES")) == (422, "currency_fixed")
-    Operator(world.owner).submit("tenant", currency="KES", timezone="UTC")
+    Operator(world.owner).submit("tenant", timezone="UTC")
     assert ok(world.api().patch("tenant", currency="USD"))["timezone"] == "UTC"
+
+
+@pytest.mark.parametrize("name", ["tenant", "welcome"])
+def test_a_form_opened_before_the_first_plan_cannot_change_the_currency(world, name):
+    owner = Operator(world.owner)
+    opened = owner.open(name)
+    world.plan()
+
+    answer = owner.fill(opened, currency="KES", name="Typed")
+
+    assert "Saved" not in text_of(answer)
+    assert "can no longer be changed" in text_of(answer)
+    assert ok(world.api().get("tenant"))["name"] == world.tenant.name
+    assert "Saved" in text_of(owner.fill(answer))
+    saved = ok(world.api().get("tenant"))
+    assert (saved["name"], saved["currency"]) == ("Typed", "USD")
+
+
+def test_an_owner_who_tried_a_deposit_first_is_still_asked_and_told_how_to_start_afresh(db):
+    world = World(timezone="UTC", needs_setup=True)
+    world.subscriber(250_00)
+    owner = Operator(world.owner)
+    assert "start afresh" in text_of(owner.open("index"))
+    owner.submit("welcome", timezone="Africa/Nairobi")
+    assert owner.get(url("index")).status_code == 200
+
+
+def test_an_auditor_reads_the_business_details_and_cannot_change_them(world):
+    ok(world.api().patch("tenant", tax_id="P051", tax_percent="16"))
+    auditor = Operator(world.auditor)
+    page = auditor.open("tenant")
+    assert ("Tax id P051" in text_of(page), "Tax rate (%) 16" in text_of(page)) == (True, True)
+    assert 'name="tax_id"' not in page.text
+    assert auditor.post(url("tenant"), {"tax_id": "X"}).status_code == 403
+    assert Operator(world.cashier).open("tenant").status_code == 403
 
 
 def test_a_first_sign_in_asks_for_the_name_currency_and_time_zone_once(db):

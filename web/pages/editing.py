@@ -1,5 +1,6 @@
 """The base of every edit form. It saves only the edited fields, and detects conflicting edits."""
 
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -53,17 +54,34 @@ class EditPage(FormPage):
 
     def post(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
         self.check_subject()
+        if self.form.is_valid() and (fixed := self._edited_fixed_fields()):
+            for name in fixed:
+                self.form.add_error(name, _("This can no longer be changed, so nothing was saved."))
+            self._mark_seen(fixed)
+            return self.rejected(409)
         if not self.form.is_valid() or not (conflicts := self._conflicting_fields()):
             return super().post(request, **ids)
         for name in conflicts:
             message = _("Someone changed this to “%s” meanwhile. Save again to replace it.")
-            self.form.add_error(name, message % _in_words(self.form[name]))
+            self.form.add_error(name, message % value_in_words(self.form[name]))
         self._mark_seen(conflicts)
         return self.rejected(409)
 
     def changes(self) -> Any:
         """The cleaned values of the fields that were edited."""
         return {name: self.form.cleaned_data[name] for name in self.form.changed_data}
+
+    def _edited_fixed_fields(self) -> list[str]:
+        """The fields that were edited, and that were disabled after the form was opened."""
+        sent, names = self.request.POST, []
+        for bound in self.form:
+            if bound.field.disabled and bound.html_name in sent:
+                field = copy(bound.field)
+                field.disabled = False  # Django takes a disabled field for unchanged
+                is_edited = sent[bound.html_name] != sent.get(bound.html_initial_name)
+                if is_edited and field.has_changed(bound.initial, bound.data):
+                    names.append(bound.name)
+        return names
 
     def _conflicting_fields(self) -> list[str]:
         """The edited fields that now hold neither what was seen nor what was typed."""
@@ -106,7 +124,7 @@ def _as_shown(bound: forms.BoundField) -> Any:
     return bound.field.prepare_value(bound.initial)
 
 
-def _in_words(bound: forms.BoundField) -> str:
+def value_in_words(bound: forms.BoundField) -> str:
     value = _as_shown(bound)
     if isinstance(value, bool):
         return _("Yes") if value else _("No")

@@ -160,6 +160,12 @@ class PeriodForm(forms.Form):
     first_day = DayField(label=_("From"), required=False)
     last_day = DayField(label=_("To"), required=False)
 
+    def clean(self) -> dict[str, Any]:
+        first, last = self.cleaned_data.get("first_day"), self.cleaned_data.get("last_day")
+        if first and last and last < first:
+            self.add_error("last_day", gettext("The period ends before it starts."))
+        return self.cleaned_data
+
 
 def within(tenant: Tenant, period: dict[str, Any], field: str = "created_at") -> Q:
     """The rows whose `field` falls in the days of a cleaned `PeriodForm`."""

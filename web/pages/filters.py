@@ -11,7 +11,7 @@ from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from tenants.actors import Actor
-from web.pages.fields import DayField, IdChoiceField, row_choices, within
+from web.pages.fields import DayField, IdChoiceField, PeriodForm, row_choices, within
 
 ANY = _("Any")
 
@@ -57,6 +57,9 @@ class PeriodFilters(FilterSet):
 
     first_day = DayFilter(label=_("From"), method="by_day")
     last_day = DayFilter(label=_("To"), method="by_day")
+
+    class Meta:
+        form = PeriodForm
 
     def by_day(self, rows: QuerySet[Any], name: str, day: date) -> QuerySet[Any]:
         return rows.filter(within(self.actor.tenant, {name: day}, self.time_field))

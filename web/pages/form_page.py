@@ -4,7 +4,8 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from django import forms
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -80,6 +81,12 @@ class FormPage(Page):
         except errors.DomainError as refusal:
             self.add_refusal(refusal)
             return self.rejected(describe(refusal)[0])
+
+    @classmethod
+    def refuse_unread(cls, request: HttpRequest, refusal: errors.DomainError) -> HttpResponse:
+        """Lead back to the form when what it sent is too large to be read."""
+        messages.error(request, refusal.message)
+        return HttpResponseRedirect(request.get_full_path().removesuffix("&sent"), status=303)
 
     def check_subject(self) -> None:
         """Raise NotFound if the actor may not see what this page is about, whatever was sent."""

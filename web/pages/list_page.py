@@ -96,11 +96,17 @@ class ListPage(Page):
         return self.filterset.qs if self.filterset else self.rows()
 
     def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
-        if "export" in request.GET:
-            self.actor.require(Action.EXPORT)
-            if self.form.is_valid():
-                return self._export()
-        return super().get(request, **ids)
+        try:
+            if "export" in request.GET:
+                self.actor.require(Action.EXPORT)
+                if self.form.is_valid():
+                    return self._export()
+            return super().get(request, **ids)
+        except Invalid as refusal:  # what the filters ask for cannot be done
+            if not self.form.fields:
+                raise
+            self.form.add_error(None, refusal.message)
+            return self.render(self._filter_bar(), status=400)
 
     def parts(self) -> Sequence[ui.Text]:
         if not self.form.is_valid():

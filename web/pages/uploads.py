@@ -5,7 +5,6 @@ from typing import IO, Any, ClassVar
 
 from django import forms
 from django.contrib import messages
-from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -20,6 +19,7 @@ from web.pages import formats, ui
 from web.pages.base import Page, url
 from web.pages.form_page import FormPage
 
+MAX_UPLOAD_BYTES = MAX_FILE_BYTES + 2**20  # with room for the rest of the form
 ROWS_SHOWN = 200
 AUTOMATIC = ("", _("Automatic"))
 ENCODINGS = [
@@ -46,22 +46,42 @@ class FileInput(forms.FileInput):
         return format_html(markup, super().render(*args, **kwargs))
 
 
-class UploadForm(forms.Form):
-    file = forms.FileField(label=_("File"), widget=FileInput)
+class FileField(forms.FileField):
+    """A file of at most `max_bytes`. The browser checks that too, before it sends anything."""
 
-    def clean_file(self) -> "UploadedFile[bytes]":
-        file: UploadedFile[bytes] = self.cleaned_data["file"]
-        if (file.size or 0) > MAX_FILE_BYTES:
-            limit = {"size": formats.size(MAX_FILE_BYTES)}
-            raise forms.ValidationError(_("The file is over %(size)s. Split it.") % limit)
-        return file
+    widget = FileInput
+
+    def __init__(self, *, max_bytes: int, too_large: ui.Text, **options: Any) -> None:
+        """`too_large` is the refusal, with `%(size)s` for the limit."""
+        self.max_bytes, self.too_large = max_bytes, too_large
+        super().__init__(**options)
+
+    def get_bound_field(self, form: forms.BaseForm, field_name: str) -> forms.BoundField:
+        self.widget.attrs |= {"data-max-bytes": self.max_bytes, "data-too-large": self._refusal()}
+        return super().get_bound_field(form, field_name)
+
+    def validate(self, value: Any) -> None:
+        super().validate(value)
+        if value and value.size > self.max_bytes:
+            raise forms.ValidationError(self._refusal())
+
+    def _refusal(self) -> str:
+        return str(self.too_large % {"size": formats.size(self.max_bytes)})
+
+
+class UploadForm(forms.Form):
+    file = FileField(
+        label=_("File"),
+        max_bytes=MAX_FILE_BYTES,
+        too_large=_("The file is over %(size)s. Split it."),
+    )
 
 
 class UploadPage(FormPage):
     action = Action.MANAGE
     form_class: type[forms.Form] = UploadForm
     submit = _("Preview")
-    max_body_bytes = MAX_FILE_BYTES + 2**20  # with room for the rest of the form
+    max_body_bytes = MAX_UPLOAD_BYTES
     preview: ClassVar[str]
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:

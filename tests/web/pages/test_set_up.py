@@ -57,7 +57,9 @@ def test_a_plans_limits_are_typed_in_large_units_and_fixed_once_sold(world):
     owner.submit("plan_add", name="Home", price="0", **terms)
     plan = Plan.of(world.tenant).get()
     world.activate(world.subscriber(), plan)
-    owner.submit("plan_edit", plan.id, price="9.50", quota_bytes="99")
+    refused = owner.submit("plan_edit", plan.id, price="9.50", quota_bytes="99")
+    assert "can no longer be changed" in text_of(refused)
+    owner.fill(refused, step="confirm")
     plan.refresh_from_db()
     limits = (plan.quota_bytes, plan.download_kbps, plan.upload_kbps)
     assert (plan.price, limits) == (9_50, (1536 * 1024**2, 512, None))
@@ -66,7 +68,8 @@ def test_a_plans_limits_are_typed_in_large_units_and_fixed_once_sold(world):
 def test_the_tenants_details_change_but_not_a_currency_in_use(world):
     details = {"tax_percent": "7.5", "timezone": "Europe/Berlin", "currency": "EUR"}
     world.plan()
-    Operator(world.owner).submit("tenant", **details)
+    assert Operator(world.owner).submit("tenant", **details).status_code == 409
+    Operator(world.owner).submit("tenant", **{**details, "currency": "USD"})
     tenant = world.actor().tenant
     assert (tenant.tax_percent, tenant.timezone) == (Decimal("7.5"), "Europe/Berlin")
     assert tenant.currency_code == "USD"

@@ -53,3 +53,11 @@ document.addEventListener("DOMContentLoaded", () => {
   const isListed = field && [...field.options].some((option) => option.value === zone);
   if (isListed && field.value === "UTC") field.value = zone;
 });
+
+// A file that is too large is refused before it is sent, which on a slow link takes minutes.
+document.addEventListener("change", ({ target }) => {
+  if (!target.dataset.maxBytes) return;
+  const isTooLarge = target.files[0]?.size > Number(target.dataset.maxBytes);
+  target.setCustomValidity(isTooLarge ? target.dataset.tooLarge : "");
+  if (isTooLarge) target.reportValidity();
+});

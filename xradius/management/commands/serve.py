@@ -3,6 +3,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
+from django.db import connection
 
 from core.errors import Invalid
 from core.observe import counting_intents
@@ -25,7 +26,9 @@ Made the tenant "{tenant}" ({currency}, {timezone}). Its owner's secrets are sho
   password: {password}
   token: {token}
 
-Sign in at {public_url}/admin/, or make a subscriber and send one deposit twice:
+Sign in at {public_url}/admin/, or make a subscriber and send one deposit twice.
+A first deposit fixes the currency as {currency}. To start afresh after a trial, stop the server and
+delete {database}.
 
 curl {url}/api/v1/users {headers} -d '{{"username": "amina"}}'
 curl {url}/api/v1/users/1/deposit {headers} -d '{{"request_id": "first", "amount": "250.00"}}'
@@ -80,6 +83,7 @@ class Command(base.Command):
             username=new.owner.username,
             password=new.password,
             token=new.token,
+            database=DATA_DIR if connection.vendor == "sqlite" else "its database",
             url=url,
             public_url=settings.PUBLIC_URL or url,
             headers=f"-H 'Authorization: Bearer {new.token}' -H 'Content-Type: application/json'",
