@@ -178,7 +178,7 @@ def _sample_columns() -> list[ui.Column]:
 
     return [
         ui.Column(_("Subscriber"), who),
-        ui.Column(_("Phone"), lambda row: ui.left_to_right(row.subscriber.phone)),
+        ui.Column(_("Phone"), "subscriber.phone"),
         ui.Column(_("Password"), lambda row: _("given") if row.subscriber.password else _("none")),
         ui.Column(_("Plan"), lambda row: row.plan and row.plan.name),
         ui.Column(_("Runs until"), lambda row: row.expires_at and formats.expiry(row.expires_at)),

@@ -68,6 +68,6 @@ def _draw(
             (tax, printed_amount(currency, document.tax)),
         ],
         total=printed_amount(currency, document.total),
-        footnote=f"{settled} {_('Prices include tax.')}",
+        footnote=" ".join([settled, _("Prices include tax.")]),
     )
     return draw_bill(bill)

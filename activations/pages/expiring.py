@@ -32,7 +32,7 @@ def _columns(page: Page) -> list[ui.Column]:
 
     return [
         naming.subscriber_column(page.actor),
-        ui.Column(_("Phone"), lambda row: ui.left_to_right(row.subscriber.phone)),
+        ui.Column(_("Phone"), "subscriber.phone"),
         ui.Column(_("Plan"), plan),
         ui.Column(_("Expiry"), lambda row: ui.expiry(row.expires_at), sort=SOONEST_FIRST),
         ui.money_column(_("Balance"), "subscriber.wallet.balance"),

@@ -108,4 +108,4 @@ def _receipt(loss: Loss) -> str:
 
 
 def _phone(loss: Loss) -> ui.Text:
-    return ui.left_to_right(readable_phone(loss.phone)) or _("not given")
+    return readable_phone(loss.phone) or _("not given")

@@ -35,13 +35,14 @@ def reports_pdf(reports: Reports) -> bytes:
     sheet.set_margin(MARGIN)
     sheet.add_page()
     sheet.pen(20, bold=True)
-    sheet.cell(0, 12, sheet.printable(_("Month end")))
+    sheet.write_cell(_("Month end"), MARGIN, sheet.epw, 12)
     sheet.ln(12)
     for label, value in _header_fields(reports):
         sheet.pen(9, shade=FAINT)
-        sheet.cell(AMOUNT_WIDTH, 5, sheet.fit(label, AMOUNT_WIDTH))
+        sheet.write_cell(sheet.fit(label, AMOUNT_WIDTH), MARGIN, AMOUNT_WIDTH, 5)
         sheet.pen(9)
-        sheet.cell(0, 5, sheet.fit(value, sheet.epw - AMOUNT_WIDTH))
+        width = sheet.epw - AMOUNT_WIDTH
+        sheet.write_cell(sheet.fit(value, width), MARGIN + AMOUNT_WIDTH, width, 5)
         sheet.ln(5)
     for table in all_tables(reports):
         _draw_table(sheet, reports, table)
@@ -68,7 +69,7 @@ def _draw_table(sheet: PdfSheet, reports: Reports, table: ReportTable) -> None:
     if sheet.will_page_break(LINE * min(len(table.rows) + 4, 12)):
         sheet.add_page()
     sheet.pen(12, bold=True)
-    sheet.cell(0, 8, sheet.printable(table.title))
+    sheet.write_cell(table.title, MARGIN, sheet.epw, 8)
     sheet.ln(8)
     _draw_row(sheet, table.headings, shade=FAINT, border="B")
     for row in table.rows:
@@ -84,6 +85,6 @@ def _draw_row(
     widths = [sheet.epw - AMOUNT_WIDTH * (len(texts) - 1), *[AMOUNT_WIDTH] * (len(texts) - 1)]
     for column, (text, width) in enumerate(zip(texts, widths, strict=True)):
         sheet.pen(9, bold=bold, shade=shade)
-        shown = sheet.fit(text, width - 1)
-        sheet.cell(width, LINE, shown, border=border or 0, align="R" if column else "L")
+        shown, x = sheet.fit(text, width - 1), MARGIN + sum(widths[:column])
+        sheet.write_cell(shown, x, width, LINE, at_end=column > 0, border=border)
     sheet.ln(LINE)

@@ -66,7 +66,7 @@ class Redeem(AboutSubscriber, KeyedPage[Redemption]):
             return f"{redeemed} {describe_activation(self.actor, record.activation)}"
         name = naming.subscriber_name(self.actor, record.subscriber)
         words = {"amount": money(record.amount), "subscriber": name}
-        return f"{redeemed} {_('Credited %(amount)s to %(subscriber)s.') % words}"
+        return " ".join([redeemed, _("Credited %(amount)s to %(subscriber)s.") % words])
 
     def result_url(self, record: Redemption) -> str:
         return redemption_url(record)

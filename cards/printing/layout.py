@@ -127,9 +127,14 @@ def _record_face(
         is_beside_qr = y < layout.pad + layout.qr_side
         width = layout.width - 2.5 * layout.pad - (layout.qr_side if is_beside_qr else 0)
         sheet.pen(size_pt, bold=bold, shade=shade)
-        sheet.set_xy(layout.pad, y)
-        sheet.cell(width, 3, sheet.fit(text, width))
+        sheet.set_xy(_left_of(sheet, layout, width), y)
+        sheet.cell(width, 3, sheet.fit(text, width), align="R" if sheet.is_mirrored else "L")
     return sheet.stop_recording(start)
+
+
+def _left_of(sheet: PdfSheet, layout: VoucherLayout, width: float) -> float:
+    """Where something of this width begins, if it is at the side from which a voucher is read."""
+    return layout.width - layout.pad - width if sheet.is_mirrored else layout.pad
 
 
 def _draw_card(
@@ -137,10 +142,10 @@ def _draw_card(
 ) -> None:
     # A login code has no gap, since the password must be typed exactly.
     code = voucher.code if login_url else voucher.grouped_code
-    sheet.pen(layout.code[1], bold=True, shade=0)
-    sheet.text(x + layout.pad, y + layout.code[0], code)
-    sheet.pen(layout.serial[1], shade=FAINT)
-    sheet.text(x + layout.pad, y + layout.serial[0], f"№ {voucher.serial}")
+    lines = [(code, *layout.code, True, 0), (f"№ {voucher.serial}", *layout.serial, False, FAINT)]
+    for text, top, size_pt, bold, shade in lines:
+        sheet.pen(size_pt, bold=bold, shade=shade)
+        sheet.text(x + _left_of(sheet, layout, sheet.unshaped_width(text)), y + top, text)
     # A fixed mask spares trying all eight. segno raises the error correction as far as fits.
     rows = segno.make_qr(_qr_text(voucher, login_url), error="l", mask=0).matrix
     runs = [
@@ -148,7 +153,7 @@ def _draw_card(
         for row_number, row in enumerate(rows)
         for run in re.finditer(b"\x01+", row)
     ]
-    qr_x = x + layout.width - layout.pad - layout.qr_side
+    qr_x = x + layout.width - layout.qr_side - _left_of(sheet, layout, layout.qr_side)
     sheet.fill_runs(runs, qr_x, y + layout.pad, layout.qr_side / len(rows))
 
 

@@ -94,7 +94,7 @@ class Messages(ListPage):
         with_display_texts(self.actor.tenant, rows)
 
     def columns(self) -> Sequence[ui.Column]:
-        address = ui.Column(_("Address"), lambda row: ui.left_to_right(row.recipient))
+        address = ui.Column(_("Address"), "recipient")
         event, *rest = _columns(self)
         return [event, ui.Column(_("Recipient"), partial(_recipient, self), below=[address]), *rest]
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 from babel.units import format_unit
 from django import template
 from django.utils import timezone
-from django.utils.translation import get_language, get_language_bidi
+from django.utils.translation import get_language
 
 from activations.models import Plan
 from core import clock
@@ -22,10 +22,7 @@ register.filter("size", wording.size_text)
 
 @register.filter
 def money(minor: int) -> str:
-    text = wording.money_text(formats.currency(), minor).replace(" ", "\N{NO-BREAK SPACE}")
-    # Without the isolate, right-to-left text would move the sign and the code around the figure.
-    isolated = f"\N{LEFT-TO-RIGHT ISOLATE}{text}\N{POP DIRECTIONAL ISOLATE}"
-    return isolated if get_language_bidi() else text
+    return wording.money_text(formats.currency(), minor).replace(" ", "\N{NO-BREAK SPACE}")
 
 
 @register.filter

@@ -117,8 +117,8 @@ class EndPurchase(FormPage):
 
     def ended(self, outcome: Outcome[Purchase]) -> HttpResponseBase:
         said = f"{outcome.record}: {outcome.record.get_status_display().lower()}."
-        again = f"{_('Already done, and not repeated.')} " if outcome.replay else ""
-        return self.done(again + said, url("purchases"))
+        again = _("Already done, and not repeated.") if outcome.replay else ""
+        return self.done(f"{again} {said}".strip(), url("purchases"))
 
 
 @page("purchases/<int:purchase_id>/confirm/", "purchase_confirm")

@@ -53,7 +53,7 @@ def subscriber_columns(actor: Actor) -> list[ui.Column]:
 
     return [
         naming.subscriber_column(actor, lambda row: row, sort=("username_key",)),
-        ui.Column(_("Phone"), lambda row: ui.left_to_right(row.phone)),
+        ui.Column(_("Phone"), "phone"),
         ui.Column(_("Plan"), plan, below=[until]),
         ui.Column(_("Status"), lambda row: naming.status(row, subscription(row))),
         ui.money_column(_("Balance"), "wallet.balance"),
@@ -132,7 +132,7 @@ class SubscriberPage(AboutSubscriber):
         subscriber = self.subscriber
         known_by = [
             subscriber.username,
-            ui.left_to_right(subscriber.phone),
+            subscriber.phone,
             subscriber.email,
             subscriber.ip_address,
         ]

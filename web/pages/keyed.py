@@ -82,7 +82,7 @@ class KeyedPage(FormPage, Generic[R]):
         what, address = self.describe(outcome.record), self.result_url(outcome.record)
         if not outcome.replay:
             return self.done(what, address)
-        messages.info(self.request, f"{_('Already done, and not repeated.')} {what}")
+        messages.info(self.request, " ".join([_("Already done, and not repeated."), str(what)]))
         return HttpResponseRedirect(address, status=303)
 
     # If the key has been used, the page says so in place of any refusal. An operator who is told
@@ -130,7 +130,7 @@ class KeyedPage(FormPage, Generic[R]):
     def _what_was_done(self, record: R) -> str:
         if not self._is_mine(record):
             return _("Another manager used it.")
-        return f"{_('Already done:')} {self.describe(record)}"
+        return " ".join([_("Already done:"), str(self.describe(record))])
 
     def _fresh_button(self) -> str:
         return ui.button(_("Start a fresh form"), self._address(), primary=True)

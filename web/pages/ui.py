@@ -92,11 +92,6 @@ def isolated(*parts: Text) -> SafeString:
     return format_html_join(" · ", "<bdi>{}</bdi>", ((part,) for part in parts if part))
 
 
-def left_to_right(text: Text) -> SafeString | str:
-    """For a phone number or an address, whose groups would swap places on a right-to-left page."""
-    return text and format_html('<bdi dir="ltr">{}</bdi>', text)
-
-
 def link(label: Text, url: str) -> SafeString:
     return _keep_value(format_html('<a class="xr-link" href="{}">{}</a>', url, label), label)
 

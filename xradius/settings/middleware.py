@@ -22,6 +22,7 @@ BROWSER_MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
+    "web.direction.order_right_to_left_pages",
     *SIGNIN_MIDDLEWARE,
 ]
 

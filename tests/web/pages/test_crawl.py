@@ -1,47 +1,22 @@
 """Every page as each role, and every form. A page that is added later is walked too."""
 
 import re
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urlsplit
 
 import pytest
 from django.test import Client
 from django.utils.safestring import mark_safe
 
 from tests.support.console import Markup, Operator, text_of, ui_key, url
+from tests.support.crawling import crawl, is_html
 from tests.support.database import stored_rows, undone_afterwards
 from tests.support.stage import HOSTILE, PEOPLE, ROLES, pages, parts_of
 from web.pages.keyed import KeyedPage
-
-EXAMPLES_OF_A_PAGE = 3
-RECEIPT = r"/(journal|activations)/\d+/$"  # each kind of record is laid out in its own way
-
-
-def is_html(response):
-    return response.get("Content-Type", "").startswith("text/html")
 
 
 def without_the_search_box(response):
     """It repeats what was typed, which is no leak."""
     return re.sub(r'name="q" value="[^"]*"', "", response.content.decode())
-
-
-def crawl(operator, addresses):
-    """Each of `addresses`, and a few examples of every kind of link that they lead to."""
-    queue, seen, examples = list(addresses), set(addresses), {}
-    while queue:
-        address = queue.pop()
-        response = operator.get(address, follow=True)
-        yield address, response
-        if not is_html(response):
-            continue
-        for tag, attributes in Markup(response).tags:
-            target = urljoin(address, attributes.get("href", ""))
-            if tag == "a" and target.startswith("/admin/") and target not in seen:
-                seen.add(target)
-                kind = examples.setdefault(re.sub(r"\d+", "", target), [])
-                kind.append(target)
-                if len(kind) <= EXAMPLES_OF_A_PAGE or re.search(RECEIPT, target):
-                    queue.append(target)
 
 
 def faults_of(response, hidden_marks):
