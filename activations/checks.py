@@ -1,11 +1,22 @@
-"""What `reconcile` proves of subscriptions, their invoices, credits, refunds and gifts."""
+"""What `reconcile` proves of subscriptions, their invoices, credits, refunds and favours."""
 
 from datetime import timedelta
+from itertools import islice
 
-from django.db.models import Case, Count, F, OuterRef, Q, Subquery, Sum, When
+from django.db.models import Case, Count, Exists, F, OuterRef, Q, Subquery, Sum, When
 from django.db.models.functions import Coalesce, NullIf
 
-from activations.models import Activation, Extension, Outage, Plan, Refund, Subscription
+from activations.favour_checks import wrong_loans, wrong_moves, wrong_repayments
+from activations.models import (
+    Activation,
+    Extension,
+    ExtensionKind,
+    Loan,
+    Outage,
+    Plan,
+    Refund,
+    Subscription,
+)
 from core.checks import (
     MAX_FINDINGS_PER_CHECK,
     Discrepancies,
@@ -43,6 +54,8 @@ def subscriptions(tenant: Tenant) -> Discrepancies:
     )
     others = ("plan", "started_at", "quota_bytes", "online_seconds")
     yield from mismatches(rows.filter(takeover_at=None), **{name: _term(name) for name in others})
+    favours = {name: F(f"extension__{name}") for name in ("paused_until", "loan", "lent_until")}
+    yield from mismatches(rows.filter(takeover_at=None), **favours)
     yield from mismatches(rows.exclude(takeover_at=None), takeover_at=F("activation__started_at"))
     yield from missing(Activation.of(tenant), "subscription", Subscription.unscoped.filter(theirs))
 
@@ -133,3 +146,32 @@ def outages(tenant: Tenant) -> Discrepancies:
     given = Extension.unscoped.filter(outage=OuterRef("id")).values("outage")
     count = Subquery(given.annotate(count=Count("id")).values("count"))
     yield from mismatches(Outage.of(tenant), extended=Coalesce(count, 0))
+
+
+@check
+def pauses(tenant: Tenant) -> Discrepancies:
+    """Every pause moved the expiry by just the time paused, and ended before the next sale."""
+    yield from islice(wrong_moves(tenant), MAX_FINDINGS_PER_CHECK)
+    while_paused = Activation.of(tenant).filter(previous_extension__paused_until__isnull=False)
+    yield from report_each(while_paused, "pause before it", "ended", "not ended")
+
+
+@check
+def loans(tenant: Tenant) -> Discrepancies:
+    """Days were lent only after an expiry, and are owed or came out of a period that stands."""
+    rows = Loan.of(tenant)
+    terms = Extension.unscoped.filter(
+        subscriber=OuterRef("subscriber"),
+        kind=ExtensionKind.LOAN,
+        loan=OuterRef("id"),
+        lent_until=OuterRef("expires_at"),
+        **{term: OuterRef(term) for term in ("plan", "started_at", "expires_at")},
+    )
+    yield from missing(rows, "terms", terms)
+    unpaid = Loan.unscoped.filter(subscriber=OuterRef("subscriber"), repaid_by=None)
+    yield from mismatches(Subscription.of(tenant), has_unpaid_loan=Exists(unpaid))
+    yield from mismatches(
+        rows.exclude(repaid_by=None), repaid_by__subscriber=F("subscriber"), repaid_by__refund=None
+    )
+    yield from islice(wrong_loans(tenant), MAX_FINDINGS_PER_CHECK)
+    yield from islice(wrong_repayments(tenant), MAX_FINDINGS_PER_CHECK)

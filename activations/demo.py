@@ -1,12 +1,15 @@
-"""Installations, a refunded visit, an outage, a gift, and two changes of plan."""
+"""Installations, a refunded visit, an outage, two changes of plan, and favours."""
 
 from datetime import date, timedelta
+from decimal import Decimal
 from functools import partial
 
 from activations.gifts import extend
+from activations.loans import lend
 from activations.models import Unit
 from activations.offers import Order
 from activations.outages import record_outage
+from activations.pauses import pause
 from activations.plans import add_plan
 from activations.renewals import set_renewal
 from activations.services import activate
@@ -20,6 +23,7 @@ from wallets.subscribers import add_subscriber
 from wallets.tenders import Tender
 
 MOVERS = {"esther.wambui": "Esther Wambui", "daniel.kiptoo": "Daniel Kiptoo"}
+TRAVELLER, BORROWER, SCHOOL = "halima.noor", "silas.barasa", "lanet.primary"
 
 
 def set_up(trade: Trade) -> None:
@@ -30,10 +34,13 @@ def set_up(trade: Trade) -> None:
 
 def daily(trade: Trade, age: int, day: date) -> list[DemoEvent]:
     events = {
+        DAYS - 35: welcome_the_favoured,
         DAYS - 20: outage,
+        DAYS - 15: pause_a_traveller,
         DAYS - 12: welcome_movers,
         DAYS - 8: refund_a_visit,
         DAYS - 2: change_plans,
+        DAYS - 1: lend_days,
     }
     return [partial(events[age], trade)] if age in events else []
 
@@ -98,3 +105,34 @@ def change_plans(trade: Trade) -> None:
         quota_bytes=20 * GIB,
         note="We came late to install",
     )
+
+
+def welcome_the_favoured(trade: Trade) -> None:
+    owner, cashier, plan = trade.isp.owner, trade.isp.cashiers[0], trade.isp.monthly_plans[0]
+    for username, name, discount, months in [
+        (TRAVELLER, "Halima Noor", 0, 1),
+        (BORROWER, "Silas Barasa", 0, 1),
+        (SCHOOL, "Lanet Primary School", 25, 2),
+    ]:
+        joined = add_subscriber(
+            owner,
+            username=username,
+            password=key(),
+            full_name=name,
+            discount_percent=Decimal(discount),
+        )
+        for _month in range(months):
+            activate(cashier, request_id=key(), order=Order(joined.id, plan.id), tender=Tender())
+
+
+def pause_a_traveller(trade: Trade) -> None:
+    cashier = trade.isp.cashiers[0]
+    traveller = Subscriber.of(cashier.tenant).get(username=TRAVELLER)
+    until = clock.end_of(clock.now().date() + timedelta(days=45), cashier.tenant.zone)
+    pause(cashier, request_id=key(), subscriber_id=traveller.id, until=until, note="In Mombasa")
+
+
+def lend_days(trade: Trade) -> None:
+    cashier = trade.isp.cashiers[0]
+    borrower = Subscriber.of(cashier.tenant).get(username=BORROWER)
+    lend(cashier, request_id=key(), subscriber_id=borrower.id, note="Will pay on payday")

@@ -8,7 +8,7 @@ from activations.events import EXTENSION_CREATED
 from activations.models import Extension, ExtensionKind, Subscription
 from activations.models.subscriptions import TERMS
 from activations.offers import check_limits
-from activations.periods import add_duration
+from activations.periods import Span, add_duration, share_of
 from activations.plans import check_duration
 from activations.queries import subscription_of
 from activations.results import extension_result
@@ -31,7 +31,10 @@ def extend(
     quota_bytes: int | None = None,
     note: str = "",
 ) -> Outcome[Extension]:
-    """Give time, data or both on the latest plan, from the later of now and the expiry."""
+    """Give time, data or both on the latest plan, from the later of now and the expiry.
+
+    Time comes with its share of any allowance that is spent, since it would be of no use alone.
+    """
     actor.require(Action.FUND)
     _check_gift(duration, duration_unit, quota_bytes)
     gift = {"duration": duration, "duration_unit": duration_unit, "quota_bytes": quota_bytes}
@@ -43,6 +46,9 @@ def extend(
         if subscription.expires_at is None:
             message = _("This subscriber has no plan to extend. Activate one first.")
             raise NotAllowedNow(message, "no_plan")
+        if not duration and subscription.quota_bytes is None:
+            message = _("Their data is unlimited already. Give time instead.")
+            raise NotAllowedNow(message, "unlimited_data")
         given_from = subscription.expires_at
         if duration and duration_unit:
             given_from = max(given_from, clock.now().replace(microsecond=0))
@@ -50,9 +56,12 @@ def extend(
                 given_from, duration, duration_unit, actor.tenant.zone
             )
         add_data(subscription, quota_bytes or 0)
-        check_limits(subscription.expires_at, subscription.quota_bytes)
+        given_bytes = quota_bytes or 0
+        if duration and subscription.is_spent:
+            given_bytes += _add_shares(subscription, Span(given_from, subscription.expires_at))
+        check_limits(subscription.expires_at, subscription.quota_bytes, subscription.online_seconds)
 
-        extension = extension_of(intent, subscription, given_from, quota_bytes or 0)
+        extension = extension_of(intent, subscription, given_from, given_bytes)
         extension.save()
         subscription.extension = extension
         subscription.save()
@@ -78,6 +87,20 @@ def add_data(subscription: Subscription, given_bytes: int) -> None:
     if given_bytes and subscription.quota_bytes is not None:
         subscription.forgive_overuse()
         subscription.quota_bytes += given_bytes
+
+
+def _add_shares(subscription: Subscription, time: Span) -> int:
+    """Add this time's share of each spent allowance, and return the bytes added."""
+    plan, added_bytes = subscription.plan, 0
+    assert plan
+    subscription.forgive_overuse()
+    if subscription.bytes_left == 0:
+        added_bytes = share_of(plan.quota_bytes, time.length, plan.nominal_length) or 0
+        add_data(subscription, added_bytes)
+    if subscription.seconds_left == 0:
+        added_seconds = share_of(plan.online_seconds, time.length, plan.nominal_length) or 0
+        subscription.online_seconds = subscription.used_seconds + added_seconds
+    return added_bytes
 
 
 def extension_of(

@@ -12,8 +12,9 @@ from django.utils.translation import gettext as _
 from activations import above
 from activations.events import OUTAGE_COMPLETED
 from activations.gifts import extension_of
-from activations.models import Activation, Extension, Outage, Plan, Subscription
-from activations.periods import Span, total_length
+from activations.models import Activation, Extension, ExtensionKind, Outage, Plan, Subscription
+from activations.pause_history import PauseHistory, pause_histories
+from activations.periods import Span, moved, total_length
 from core import clock
 from core.errors import Invalid, NotFound
 from core.jobs import holding_claim
@@ -109,6 +110,8 @@ def _extend(outage: Outage, subscriber_ids: list[int]) -> int:
         if subscription.takeover_at:
             subscription = subscription.after_takeover()
             subscription.save()
+        if subscription.is_spent:  # more time would be of no use, and would put off their renewal
+            continue
         given_from = max(subscription.expires_at or now, now)
         subscription.expires_at = given_from + owed[subscription.subscriber_id]
         intent = system.make_intent(
@@ -118,7 +121,7 @@ def _extend(outage: Outage, subscriber_ids: list[int]) -> int:
         extensions[-1].outage_id = outage.id
     insert_new(extensions)
     given = Extension.unscoped.filter(outage=outage, subscriber=OuterRef("subscriber"))
-    theirs.update(
+    theirs.filter(subscriber_id__in=[each.subscriber_id for each in extensions]).update(
         extension=Subquery(given.values("id")), expires_at=Subquery(given.values("expires_at"))
     )
     return len(extensions)
@@ -126,11 +129,12 @@ def _extend(outage: Outage, subscriber_ids: list[int]) -> int:
 
 def _time_owed(outage: Outage, subscriber_ids: list[int]) -> dict[int, timedelta]:
     """The time that each one's plan ran inside the outage, less what other outages gave for it."""
-    earlier = _overlapping_outages(outage, subscriber_ids)
+    earlier, pauses = _overlapping_outages(outage, subscriber_ids), pause_histories(subscriber_ids)
     owed = {}
-    for subscriber_id, history in _history(outage, subscriber_ids).items():
+    for subscriber_id, history in _history(outage, subscriber_ids, pauses).items():
         given = [span for other in earlier[subscriber_id] for span in _part_inside(other, history)]
-        if time := total_length(given + _part_inside(outage, history)) - total_length(given):
+        not_owed = given + pauses[subscriber_id].spans
+        if time := total_length(not_owed + _part_inside(outage, history)) - total_length(not_owed):
             owed[subscriber_id] = time
     return owed
 
@@ -151,13 +155,18 @@ def _overlapping_outages(outage: Outage, ids: Collection[int]) -> dict[int, list
     return found
 
 
-def _history(outage: Outage, ids: Collection[int]) -> History:
+def _history(
+    outage: Outage, ids: Collection[int], pauses: defaultdict[int, PauseHistory]
+) -> History:
     """Read from what still stands: activations that were not refunded, and the gifts on them."""
-    reaching = Q(subscriber_id__in=ids, expires_at__gt=outage.started_at)
+    may_have_moved = Q(subscriber_id__in=list(pauses))
+    reaching = Q(subscriber_id__in=ids) & (Q(expires_at__gt=outage.started_at) | may_have_moved)
     activations = Activation.unscoped.filter(reaching, refund=None).values_list(
-        "subscriber_id", "plan_id", _sold_from(), "expires_at", _replaced_at(OuterRef("id"))
+        "id", "subscriber_id", "plan_id", _sold_from(), "expires_at", _replaced_at(OuterRef("id"))
     )
-    gifts = Extension.unscoped.filter(reaching, activation__refund=None).values_list(
+    adding_time = Q(kind__in=[ExtensionKind.GIFT, ExtensionKind.LOAN])
+    gifts = Extension.unscoped.filter(reaching, adding_time, activation__refund=None).values_list(
+        "id",
         "subscriber_id",
         "plan_id",
         "given_from",
@@ -165,9 +174,15 @@ def _history(outage: Outage, ids: Collection[int]) -> History:
         _replaced_at(Coalesce(OuterRef("activation_id"), 0)),
     )
     history: History = defaultdict(list)
-    for subscriber_id, plan_id, start, end, replaced_at in [*activations, *gifts]:
-        ran = Span(start, min(end, replaced_at or end))
-        history[subscriber_id].append((ran.within(outage.span), plan_id))
+    for rows, since in [
+        (activations, PauseHistory.since_activation),
+        (gifts, PauseHistory.since_extension),
+    ]:
+        for row_id, subscriber_id, plan_id, start, end, replaced_at in rows:
+            moves = since(pauses[subscriber_id], row_id)
+            start, end = moved(start, moves), moved(end, moves)
+            ran = Span(start, min(end, replaced_at or end))
+            history[subscriber_id].append((ran.within(outage.span), plan_id))
     return history
 
 

@@ -21,6 +21,9 @@ class PauseHistory:
     def since_extension(self, extension_id: int) -> list[Move]:
         return [row.move for row in self.rows if row.id > extension_id]
 
+    def before_extension(self, extension_id: int) -> "PauseHistory":
+        return PauseHistory([row for row in self.rows if row.id < extension_id])
+
     @property
     def spans(self) -> list[Span]:
         return paused_spans(row.move for row in self.rows)

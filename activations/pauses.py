@@ -3,14 +3,15 @@
 A pause moves the expiry by its whole length at once, so it ends on time with no worker.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 from django.utils.translation import gettext as _
 
 from activations.events import SUBSCRIPTION_PAUSED, SUBSCRIPTION_UNPAUSED
 from activations.gifts import extension_of
-from activations.models import Extension, ExtensionKind, Status, Subscription
+from activations.models import Extension, ExtensionKind, Refund, Status, Subscription
 from activations.offers import check_limits
 from activations.queries import subscription_of
 from activations.results import favour_result
@@ -50,8 +51,8 @@ def pause(
         if refusal := pause_refusal(subscription):
             raise refusal
         end_pauses(actor.tenant, [(subscription, wallet, now)])  # one that has just ended by itself
-        record = start_pause(actor.tenant, intent, subscription, wallet, end, now)
-        subscription.save()
+        record = _store(_start_pause(intent, subscription, end, now), subscription)
+        announce(actor.tenant, _event(SUBSCRIPTION_PAUSED, record, wallet))
         return record
 
     return at_most_once(Extension, intent, effect)
@@ -79,24 +80,23 @@ def pause_refusal(subscription: Subscription) -> NotAllowedNow | None:
     return None
 
 
-def start_pause(
-    tenant: Tenant,
-    intent: Intent,
-    subscription: Subscription,
-    wallet: LockedWallet,
-    until: datetime,
-    now: datetime,
+def _start_pause(
+    intent: Intent, subscription: Subscription, until: datetime, now: datetime
 ) -> Extension:
-    """Record and announce a pause. The caller saves the subscription."""
+    """Change the subscription, and return the unsaved record."""
     assert subscription.expires_at
     expiry = subscription.expires_at
     subscription.expires_at, subscription.paused_until = expiry + (until - now), until
     check_limits(subscription.expires_at)
     record = extension_of(intent, subscription, expiry, kind=ExtensionKind.PAUSE)
     record.moved_at = now
+    return record
+
+
+def _store(record: Extension, subscription: Subscription) -> Extension:
     record.save()
     subscription.extension = record
-    announce(tenant, _event(SUBSCRIPTION_PAUSED, record, wallet))
+    subscription.save()
     return record
 
 
@@ -112,10 +112,7 @@ def unpause(
         subscription, now = subscription_of(actor, subscriber_id), _now()
         if not subscription.is_paused(now):
             raise NotAllowedNow(_("This plan is not paused. Nothing was changed."), "not_paused")
-        record = _end_pause(intent, subscription, now)
-        record.save()
-        subscription.extension = record
-        subscription.save()
+        record = _store(_end_pause(intent, subscription, now), subscription)
         announce(actor.tenant, _event(SUBSCRIPTION_UNPAUSED, record, wallet))
         return record
 
@@ -130,16 +127,41 @@ def end_pauses(
     paused = [each for each in ending if each[0].paused_until]
     if not paused:
         return
-    system, records = Actor.system(tenant), []
-    for subscription, _wallet, at in paused:
-        intent = system.make_intent("unpause", f"sys-unpause-{subscription.extension_id}")
-        records.append(_end_pause(intent, subscription, at))
+    records = [_end_pause(_own_intent(tenant, row), row, at) for row, _wallet, at in paused]
     insert_new(records)
     events = []
     for (subscription, wallet, _at), record in zip(paused, records, strict=True):
         subscription.extension = record
         events.append(_event(SUBSCRIPTION_UNPAUSED, record, wallet))
     announce_all(tenant, events)
+
+
+def _own_intent(tenant: Tenant, paused: Subscription) -> Intent:
+    return Actor.system(tenant).make_intent("unpause", f"sys-unpause-{paused.extension_id}")
+
+
+@contextmanager
+def pause_lifted(
+    intent: Intent, refund: Refund, subscription: Subscription, wallet: LockedWallet, now: datetime
+) -> Iterator[None]:
+    """Let a refund work on a running plan. Any pause then goes on, if a plan is left to pause."""
+    until, tenant = subscription.paused_until, refund.tenant
+    if until is None:
+        yield
+        return
+    lifted = _end_pause(_own_intent(tenant, subscription), subscription, now)
+    lifted.refund = refund
+    _store(lifted, subscription)
+    yield
+    if now < until and not pause_refusal(subscription):
+        again = _start_pause(intent.leg("pause"), subscription, until, now)
+        again.refund = refund
+        _store(again, subscription)
+    else:
+        announce(
+            tenant,
+            _event(SUBSCRIPTION_UNPAUSED, lifted, wallet, expires_at=subscription.expires_at),
+        )
 
 
 def record_ended_pauses(tenant: Tenant, subscriber_ids: Collection[int]) -> list[Subscription]:
@@ -163,12 +185,15 @@ def _end_pause(intent: Intent, subscription: Subscription, at: datetime) -> Exte
     return record
 
 
-def _event(event_type: str, record: Extension, wallet: LockedWallet) -> OutboxEvent:
+def _event(
+    event_type: str, record: Extension, wallet: LockedWallet, **changed: object
+) -> OutboxEvent:
     data = {
         **favour_result(Outcome(record, replay=False)),
         "request_id": record.request_id,
         "user_id": record.subscriber_id,
         **({"until": record.paused_until} if record.paused_until else {}),
+        **changed,
     }
     return OutboxEvent(event_type, data, [wallet.manager_id])
 

@@ -176,7 +176,7 @@ def refund(
             line=line,
             credit_line=credit_line,
         )
-        roll_back(actor, intent, subscription, record)
+        roll_back(actor, intent, subscription, wallet, record)
         if line:
             issue_credit_note(actor.tenant, activation.invoice, line, line.amount, refund=record)
         if credit_line:

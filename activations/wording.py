@@ -36,6 +36,12 @@ def status_text(
     if subscription.paused_until and subscription.is_paused(clock.now()):
         words["until"] = expiry(subscription.paused_until)
         return _("%(plan)s is paused until %(until)s. It then runs until %(expiry)s.") % words
+    if subscription.lent_until == subscription.expires_at and subscription.is_running(clock.now()):
+        return _("%(plan)s runs on lent days until %(expiry)s.") % words
+    if subscription.lent_until == subscription.expires_at:
+        ended = _("The days of %(plan)s that were lent ended on %(expiry)s.")
+        spent = _("Days of %(plan)s are lent until %(expiry)s, but their allowance is used up.")
+        return (spent if subscription.has_time_left(clock.now()) else ended) % words
     sentences = {
         Status.ACTIVE: _("%(plan)s runs until %(expiry)s."),
         Status.EXPIRED: _("%(plan)s ended on %(expiry)s."),

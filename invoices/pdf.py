@@ -19,11 +19,22 @@ def invoice_pdf(invoice: Invoice) -> bytes:
         if invoice.period_end:
             until = expiry_text(invoice.period_end, invoice.zone)
             details.append(_("Service until %(expiry)s") % {"expiry": until})
+        if invoice.discount:
+            details.append(discount_text(invoice))
         if invoice.cancels:
             cancelled = _("Credit note %(number)s of %(day)s") % _number_and_day(invoice.cancels)
             facts.append((_("Cancels"), cancelled))
         title = _("Invoice %(number)s") % {"number": invoice.label}
         return _draw(invoice, title, facts, details, _("Paid in full."))
+
+
+def discount_text(invoice: Invoice) -> str:
+    currency = invoice.tenant.currency
+    return _("Price %(price)s, less a discount of %(percent)s%%: %(discount)s") % {
+        "price": printed_amount(currency, invoice.total + invoice.discount),
+        "percent": f"{invoice.discount_percent.normalize():f}",
+        "discount": printed_amount(currency, invoice.discount),
+    }
 
 
 def credit_note_pdf(note: CreditNote) -> bytes:

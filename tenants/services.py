@@ -38,6 +38,7 @@ class TenantFields(TypedDict, total=False):
     quiet_from_hour: int
     quiet_until_hour: int
     expired_pool: str
+    grace_days: int
     portal_enabled: bool
     brand_colour: str
 

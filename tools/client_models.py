@@ -72,6 +72,8 @@ FIELD_CHANGES: dict[str, Json] = {
     "Backup.encrypted": {"default": False},
     "CardBatch.login": {"default": False},
     "Checkout.problem_code": {"default": ""},
+    "Invoice.discount": {"default": "0"},
+    "Invoice.discount_percent": {"default": "0"},
     "JournalLine.drawer_manager_id": {"default": None},
     "JournalLine.follows": {"default": None},
     "JournalLine.mistake": {"default": False},
@@ -87,6 +89,11 @@ FIELD_CHANGES: dict[str, Json] = {
     "StatementReport.unchecked": {"default": 0},
     "Provider.checks": {"default": None, "nullable": True},
     "Provider.status": {"default": None, "nullable": True},
+    "Subscription.has_unpaid_loan": {"default": False},
+    "Subscription.lent_until": {"default": None},
+    "Subscription.paused_until": {"default": None},
+    "Tenant.grace_days": {"default": 0},
+    "User.discount_percent": {"default": "0"},
     # The server leaves this out unless `credit_unused` was asked for.
     "CommitResult.credited": {"default": "0", "nullable": False},
     # Secrets stay out of `repr`, and so out of logs.

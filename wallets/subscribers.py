@@ -1,6 +1,7 @@
 """Adds and edits subscribers."""
 
 from copy import copy
+from decimal import Decimal
 from ipaddress import IPv4Address
 from itertools import count
 from typing import Any, TypedDict, Unpack
@@ -36,6 +37,7 @@ class SubscriberDetails(TypedDict, total=False):
     ip_address: str | None
     manager_id: int | None
     enabled: bool
+    discount_percent: Decimal
 
 
 def add_subscriber(actor: Actor, **details: Unpack[SubscriberDetails]) -> Subscriber:
@@ -149,6 +151,8 @@ def _save(actor: Actor, subscriber: Subscriber, details: SubscriberDetails, acti
         actor.require(Action.MANAGE)
         if subscriber.manager_id is not None:
             Manager.find(actor, subscriber.manager_id)
+    if "discount_percent" in changed and not is_owner:
+        raise Forbidden(_("Only an owner may set a subscriber's discount."))
     if "ip_address" in changed and actor.is_reseller:
         raise Forbidden(_("A reseller may not set a subscriber's fixed address."))
     if changed.get("enabled") and before.disabled_by_owner and not is_owner:

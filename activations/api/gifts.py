@@ -1,5 +1,6 @@
 """Gifts of time and data: to one subscriber, or to everyone after an outage."""
 
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import path
 from rest_framework import serializers
@@ -70,10 +71,19 @@ class ExtensionsView(ApiListView):
     serializer_class = ExtensionSerializer
     filterset_class = SubscriberHistoryFilterSet
 
+    def get_queryset(self) -> QuerySet[Extension]:
+        return Extension.gifts_visible_to(self.call.actor)
+
 
 class OneExtensionView(ApiDetailView):
     read_action = Action.READ
     serializer_class = ExtensionSerializer
+
+    def get_object(self) -> Extension:
+        gifts = Extension.gifts_visible_to(self.call.actor)
+        if gift := gifts.filter(id=self.kwargs["extension_id"]).first():
+            return gift
+        raise Extension.not_found()
 
 
 class OutagesView(ApiListView):

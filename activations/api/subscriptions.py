@@ -1,5 +1,7 @@
 """What a subscriber has, what a plan would give them, and who is expiring."""
 
+from datetime import datetime
+
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import path
@@ -24,16 +26,25 @@ MAX_DAYS = 366
 class SubscriptionSerializer(ModelOutputSerializer):
     active = serializers.SerializerMethodField()
     status = serializers.SerializerMethodField(help_text=", ".join(Status.values))
+    paused_until = serializers.SerializerMethodField(help_text="Null unless it is paused now.")
+    lent_until = serializers.SerializerMethodField(help_text="Null unless it is on lent days now.")
 
     class Meta:
         model = Subscription
         fields = [
             "plan_id", "expires_at", "quota_bytes", "used_bytes", "online_seconds", "used_seconds",
-            "active", "status", "auto_renew", "renewal_plan_id",
+            "active", "status", "auto_renew", "renewal_plan_id", "paused_until", "lent_until",
+            "has_unpaid_loan",
         ]  # fmt: skip
 
     def get_active(self, subscription: Subscription) -> bool:
         return subscription.is_running(clock.now())
+
+    def get_paused_until(self, subscription: Subscription) -> datetime | None:
+        return subscription.paused_until if subscription.is_paused(clock.now()) else None
+
+    def get_lent_until(self, subscription: Subscription) -> datetime | None:
+        return subscription.lent_until if subscription.is_on_lent_days(clock.now()) else None
 
     def get_status(self, subscription: Subscription) -> str:
         return subscription.status(clock.now()).value

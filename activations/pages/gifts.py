@@ -1,6 +1,7 @@
 """An owner gives time or data, to one subscriber or to those who were ticked on a list."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
 from django import forms
@@ -10,11 +11,14 @@ from django.utils.translation import gettext_lazy as _
 
 from activations.gifts import extend
 from activations.models import Extension, Unit
-from activations.models.plans import MAX_PLAN_QUOTA_BYTES, seconds_text
+from activations.models.plans import MAX_PLAN_QUOTA_BYTES, duration_text, seconds_text
 from activations.pages.plans import GIB, LimitField
+from activations.periods import NOMINAL_LENGTHS
+from activations.plans import check_duration
+from activations.queries import subscription_of
 from activations.wording import status_text
 from core import clock
-from core.errors import Invalid
+from core.errors import Invalid, NotAllowedNow
 from core.once import Outcome
 from tenants.roles import Action
 from wallets.models import Subscriber
@@ -28,6 +32,8 @@ from web.pages.list_page import ListPage
 from web.pages.registry import Place, page, panel
 
 RECENT_GIFTS = 5
+# A larger gift is confirmed first, since a slip of the unit cannot be taken back.
+USUAL_MOST_TIME, USUAL_MOST_BYTES = timedelta(days=7), 100 * GIB
 
 
 class GiftForm(ReasonForm):
@@ -51,16 +57,30 @@ class GiftPage(KeyedPage[Extension]):
     record_model = Extension
     intro = _("It is free, and is added to the latest plan. Time runs from now if that has ended.")
 
+    def review(self, data: dict[str, Any]) -> ui.Text:
+        count, unit = data["duration"] or 0, data["duration_unit"]
+        given_bytes = data.get("quota_bytes") or 0
+        if count:
+            check_duration(count, unit)
+        if count * NOMINAL_LENGTHS[unit] <= USUAL_MOST_TIME and given_bytes <= USUAL_MOST_BYTES:
+            return ""
+        facts = ui.facts(
+            (_("Time"), duration_text(count, unit) if count else ""),
+            (_("Data"), formats.size(given_bytes) if given_bytes else ""),
+        )
+        warning = _("This is a large gift, and it cannot be taken back.")
+        return ui.join([facts, ui.notice(warning, tone="warn")])
+
     def give(self, subscriber: Subscriber, key: str, data: dict[str, Any]) -> Outcome[Extension]:
         gift = {**data, "duration_unit": data["duration"] and data["duration_unit"]}
         return extend(self.actor, request_id=key, subscriber_id=subscriber.id, **gift)
 
     def describe(self, record: Extension) -> str:
-        return _("Gave %(subscriber)s %(gift)s. Their plan runs until %(expiry)s.") % {
-            "subscriber": record.subscriber.username,
-            "gift": gift_text(record),
-            "expiry": formats.expiry(record.expires_at),
-        }
+        words = {"subscriber": record.subscriber.username, "gift": gift_text(record)}
+        if subscription_of(self.actor, record.subscriber_id).is_running(clock.now()):
+            words["expiry"] = formats.expiry(record.expires_at)
+            return _("Gave %(subscriber)s %(gift)s. Their plan runs until %(expiry)s.") % words
+        return _("Gave %(subscriber)s %(gift)s. They still cannot connect.") % words
 
     def result_url(self, record: Extension) -> str:
         return url("subscriber", record.subscriber_id)
@@ -70,7 +90,11 @@ class GiftPage(KeyedPage[Extension]):
 class Extend(AboutSubscriber, GiftPage):
     def parts(self) -> Sequence[ui.Text]:
         now = status_text(self.actor.tenant, self.subscription, formats.expiry)
-        return [self.subscriber_figures(), ui.notice(now)]
+        share = _("Time that you give comes with its share of what is used up.")
+        return [
+            self.subscriber_figures(),
+            ui.notice(now, share if self.subscription.is_spent else ""),
+        ]
 
     def prepare(self, form: forms.BaseForm) -> None:
         if self.subscription.quota_bytes is None:
@@ -95,7 +119,15 @@ class ExtendMany(AboutSelectedSubscribers, GiftPage):
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         outcomes = []
-        count = self.for_each(lambda one: outcomes.append(self.give(one, self.key_for(one), data)))
+
+        def give(subscriber: Subscriber) -> None:
+            has_time = subscription_of(self.actor, subscriber.id).has_time_left(clock.now())
+            if not (data["duration"] or has_time) and data["quota_bytes"]:
+                message = gettext("The plan has ended, so give some time too.")
+                raise NotAllowedNow(message, "plan_ended")
+            outcomes.append(self.give(subscriber, self.key_for(subscriber), data))
+
+        count = self.for_each(give)
         if outcomes and all(outcome.replay for outcome in outcomes):
             return self.done(_("Already done, and not repeated."), url("subscribers"))
         message = ngettext(
@@ -128,6 +160,6 @@ def latest_gifts(page: AboutSubscriber) -> str:
         ui.Column(_("Runs until"), lambda gift: ui.expiry(gift.expires_at)),
         naming.by_column(page.actor),
     ]
-    theirs = Extension.visible_to(page.actor).filter(subscriber=page.subscriber)
+    theirs = Extension.gifts_visible_to(page.actor).filter(subscriber=page.subscriber)
     rows = theirs.select_related("outage", "actor").order_by("-id")[:RECENT_GIFTS]
     return ui.results(_("Latest gifts"), columns, rows)

@@ -114,9 +114,9 @@ class AddOutage(KeyedPage[Outage]):
             (_("Plan"), plan or _("Any")),
             (_("Router"), router_names(self.actor.tenant).get(data["router_id"], _("Any"))),
         )
-        return ui.join(
-            [facts, ui.notice(_("Time that is given cannot be taken back."), tone="warn")]
-        )
+        passed_over = _("Paused time earns nothing, and nor does a plan that is used up.")
+        warning = ui.notice(_("Time that is given cannot be taken back."), tone="warn")
+        return ui.join([facts, ui.paragraph(passed_over), warning])
 
     def operate(self, data: dict[str, Any]) -> Outcome[Outage]:
         return record_outage(self.actor, request_id=self.key, **data)

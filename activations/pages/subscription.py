@@ -6,6 +6,8 @@ from django.utils.translation import gettext_lazy as _
 from activations.models.plans import seconds_text
 from activations.outlook import RenewalWait, renewal_outlook
 from activations.pages.auto_renew import SWITCH_LABELS
+from activations.pages.loans import lend_button
+from activations.pages.pauses import pause_button
 from activations.wording import renewal_text, status_text
 from core import clock
 from tenants.wording import last_day
@@ -74,6 +76,8 @@ def subscription_card(page: AboutSubscriber) -> str:
             page.button("auto_renew", subscriber_id, label=SWITCH_LABELS[not current.auto_renew]),
             page.button("next_plan", subscriber_id),
             may_extend and page.button("extend", subscriber_id),
+            pause_button(page),
+            lend_button(page),
         ),
         half=True,
     )

@@ -10,6 +10,7 @@ from invoices.models import CreditNote, Invoice
 from invoices.pages.downloads import pdf_response
 from tenants.roles import Action
 from wallets.api.users import SubscriberHistoryFilterSet
+from web.api.fields import AmountField
 from web.api.filters import NumberFilter
 from web.api.generics import ApiDetailView, ApiListView
 from web.api.serializers import ModelOutputSerializer
@@ -30,6 +31,7 @@ class DocumentSerializer(ModelOutputSerializer):
 
 class InvoiceSerializer(DocumentSerializer):
     charge_id = serializers.IntegerField(source="charge.id", allow_null=True)
+    discount = AmountField(help_text="Already taken off `total`.")
     cancels_credit_note_id = serializers.IntegerField(source="cancels_id", allow_null=True)
     credit_note_number = serializers.IntegerField(
         source="latest_credit_note.number", allow_null=True
@@ -39,7 +41,8 @@ class InvoiceSerializer(DocumentSerializer):
         model = Invoice
         fields = [
             *DocumentSerializer.Meta.fields, "activation_id", "charge_id", "period_start",
-            "period_end", "cancels_credit_note_id", "credit_note_number",
+            "period_end", "cancels_credit_note_id", "credit_note_number", "discount",
+            "discount_percent",
         ]  # fmt: skip
 
 

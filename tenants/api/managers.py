@@ -66,6 +66,12 @@ class TenantDetailsSerializer(InputSerializer):
     quiet_from_hour = WholeNumberField(min_value=0, max_value=23, required=False)
     quiet_until_hour = WholeNumberField(min_value=0, max_value=23, required=False)
     expired_pool = TextField(64)
+    grace_days = WholeNumberField(
+        min_value=0,
+        max_value=models.MAX_GRACE_DAYS,
+        required=False,
+        help_text="The most days that may be lent. 0 is none.",
+    )
     portal_enabled = serializers.BooleanField(required=False)
     brand_colour = TextField(7, help_text="Such as #0f766e.")
 
@@ -80,7 +86,7 @@ class TenantSerializer(ModelOutputSerializer):
         fields = [
             "slug", "name", "currency", "timezone", "address", "tax_id", "tax_percent", "country",
             "language", "quiet_from_hour", "quiet_until_hour", "expired_pool", "portal_enabled",
-            "brand_colour", "series", "paused",
+            "brand_colour", "series", "paused", "grace_days",
         ]  # fmt: skip
 
     def get_country(self, tenant: models.Tenant) -> str:

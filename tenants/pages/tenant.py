@@ -16,7 +16,7 @@ from django.utils.translation import gettext_lazy as _
 from core.errors import Forbidden
 from core.text import fold_for_search
 from tenants.actors import Actor
-from tenants.models import Language
+from tenants.models import MAX_GRACE_DAYS, Language
 from tenants.queries import currency_is_fixed
 from tenants.roles import Action
 from tenants.services import edit_tenant
@@ -78,6 +78,12 @@ class TenantForm(WelcomeForm):
     tax_percent = NumberField(
         label=_("Tax rate (%)"),
         help_text=_("Prices include it. Invoices already issued keep their rate and details."),
+    )
+    grace_days = forms.IntegerField(
+        label=_("Most days to lend"),
+        min_value=0,
+        max_value=MAX_GRACE_DAYS,
+        help_text=_("Staff and resellers can lend these to someone whose plan has expired."),
     )
     expired_pool = forms.CharField(
         label=_("Address pool for expired subscribers"),

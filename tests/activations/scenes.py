@@ -1,12 +1,15 @@
 from datetime import timedelta
 
 from activations.gifts import extend
+from activations.loans import lend
 from activations.outages import record_outage
+from activations.pauses import pause
 from activations.services import refund
 from core import clock
 from invoices.services import charge
+from tests.activations.support import lapsed_subscriber
 from tests.support.api import key
-from tests.support.scenes import OWNER, READERS, SELLERS, Scene, scene
+from tests.support.scenes import OWNER, READERS, SELLERS, STAFF, Scene, scene
 
 HISTORIANS = READERS - {"gateway"}
 OVERSEERS = {"owner", "auditor"}
@@ -25,6 +28,11 @@ def _credit_note(world):
 def _extension(world):
     gift = {"subscriber_id": _activation(world).subscriber_id, "duration_unit": "days"}
     return extend(world.actor(), request_id=key(), duration=1, **gift).record
+
+
+def _loan(world):
+    lapsed = lapsed_subscriber(world, of=world.reseller)
+    return lend(world.actor(), request_id=key(), subscriber_id=lapsed.id).record
 
 
 def _charge(world):
@@ -51,6 +59,7 @@ def _list_and_row(path, id_name, make, roles=READERS, seen_by=HISTORIANS):
 
 _list_and_row("credit-notes", "credit_note_id", _credit_note)
 _list_and_row("extensions", "extension_id", _extension)
+_list_and_row("loans", "loan_id", _loan)
 _list_and_row("charges", "charge_id", _charge)
 _list_and_row("outages", "outage_id", _outage, OVERSEERS, OVERSEERS)
 
@@ -82,6 +91,29 @@ def give(world):
     path, other = (f"users/{_activation(world).subscriber_id}/extension" for _ in range(2))
     others = [{"duration": 3}, {"duration_unit": "hours"}, {"quota_bytes": 1}, other]
     return Scene(path, OWNER, {"duration": 2, "duration_unit": "days"}, others=others)
+
+
+@scene("POST", "users/<id:user_id>/pause")
+def pause_plan(world):
+    path, other = (f"users/{_activation(world).subscriber_id}/pause" for _ in range(2))
+    until, later = ((clock.now() + n * HOUR).isoformat() for n in (24, 48))
+    return Scene(path, STAFF, {"until": until}, others=[{"until": later}, other])
+
+
+@scene("POST", "users/<id:user_id>/unpause")
+def unpause_plan(world):
+    paused = [_activation(world).subscriber_id for _ in range(2)]
+    for subscriber_id in paused:
+        pause(world.actor(), request_id=key(), subscriber_id=subscriber_id)
+    path, other = (f"users/{subscriber_id}/unpause" for subscriber_id in paused)
+    return Scene(path, STAFF, {}, others=[other])
+
+
+@scene("POST", "users/<id:user_id>/grace")
+def lend_days(world):
+    lapsed = [lapsed_subscriber(world, of=world.reseller) for _ in range(2)]
+    path, other = (f"users/{subscriber.id}/grace" for subscriber in lapsed)
+    return Scene(path, SELLERS, {"days": 2}, others=[{"days": 3}, other])
 
 
 @scene("POST", "outages")

@@ -1,12 +1,15 @@
 from datetime import timedelta
 
 from activations.gifts import extend
+from activations.loans import lend
 from activations.models import Refund
 from activations.outages import record_outage
+from activations.pauses import pause
 from core import clock
 from invoices.services import charge
+from tests.activations.support import lapsed_subscriber
 from tests.support.api import key
-from tests.support.scenes import OWNER, SELLERS
+from tests.support.scenes import OWNER, SELLERS, STAFF
 
 
 def seed(stage):
@@ -40,3 +43,21 @@ def seed(stage):
     stage.post("outage_add", {**down, **reason}, roles=OWNER)
     stage.post("charge", one_off, roles=SELLERS)
     stage.post("charge_refund", {**reason, "mistake": "off"}, roles=OWNER)
+    seed_favours(stage, other)
+
+
+def seed_favours(stage, running):
+    world, owner, text = stage.world, stage.world.actor(), stage.text
+    plan = world.plan(name=stage.shared_text("f"))
+    lapsed, paused = (
+        lapsed_subscriber(world, plan, of=stage.reseller, username=text(name))
+        for name in ("lapsed", "paused")
+    )
+    lend(owner, request_id=key(), subscriber_id=paused.id, note=text())
+    world.activate(paused, plan)
+    pause(owner, request_id=key(), subscriber_id=paused.id, note=text())
+
+    until = {"until": f"{clock.now() + timedelta(days=9):%Y-%m-%d}"}
+    stage.post("pause", until, roles=STAFF, ids={"subscriber_id": running.id})
+    stage.post("unpause", {}, roles=STAFF, ids={"subscriber_id": paused.id})
+    stage.post("lend", {"days": 2}, roles=SELLERS, ids={"subscriber_id": lapsed.id})

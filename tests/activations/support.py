@@ -3,9 +3,10 @@
 from datetime import UTC, datetime, timedelta
 
 from activations import tasks
+from activations.importing import ImportedPlan, import_plans
 from activations.models import Subscription
 from core import clock
-from tests.support.api import ok
+from tests.support.api import key, ok
 
 START = datetime(2031, 3, 3, 9, tzinfo=UTC)
 MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
@@ -13,8 +14,21 @@ MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 
 def work():
     """Do all that the worker would do now."""
-    for task in (tasks.renew_subscriptions, tasks.change_plans, tasks.extend_for_outages):
+    for task in (
+        tasks.renew_subscriptions,
+        tasks.change_plans,
+        tasks.extend_for_outages,
+        tasks.announce_ended_pauses,
+    ):
         assert not all(task() for _ in range(50)), "it never runs out of work"
+
+
+def lapsed_subscriber(world, plan=None, **details):
+    """Someone whose renewal plan ended yesterday, whatever the clock says."""
+    subscriber, plan = world.subscriber(**details), plan or world.plan()
+    intent = world.actor().make_intent("import", key())
+    import_plans(world.tenant, [ImportedPlan(intent, subscriber.id, plan.id, clock.now() - DAY)])
+    return subscriber
 
 
 class Time:
@@ -49,6 +63,16 @@ class Customer:
     def refund(self, **body):
         latest = self.subscription.activation_id
         return self.world.api().do(f"activations/{latest}/refund", **body)
+
+    def pause(self, length, by=None):
+        until = (clock.now() + length).isoformat()
+        return self.world.api(by).do(f"users/{self.id}/pause", until=until)
+
+    def unpause(self, by=None):
+        return self.world.api(by).do(f"users/{self.id}/unpause")
+
+    def borrow(self, days, by=None):
+        return self.world.api(by).do(f"users/{self.id}/grace", days=days)
 
     def patch(self, by=None, **body):
         return self.world.api(by).patch(f"users/{self.id}/subscription", **body)

@@ -72,4 +72,5 @@ def seed(stage):
     stage.post("token_revoke", {}, roles=OWNER)
     stage.post("plan_add", terms, roles=OWNER)
     stage.post("plan_edit", terms, roles=OWNER)
-    stage.post("tenant", {"name": "New", "tax_percent": "16", "timezone": "UTC"}, roles=OWNER)
+    details = {"name": "New", "tax_percent": "16", "timezone": "UTC", "grace_days": 3}
+    stage.post("tenant", details, roles=OWNER)

@@ -10,7 +10,7 @@ from tenants.roles import Action
 from wallets.models import MAX_PASSWORD_BYTES, Subscriber
 from wallets.search import search_subscribers
 from wallets.subscribers import add_subscriber, edit_subscriber
-from web.api.fields import AmountField, TextField, WholeNumberField
+from web.api.fields import AmountField, PercentField, TextField, WholeNumberField
 from web.api.filters import DatedFilterSet, NumberFilter
 from web.api.generics import ApiDetailView, ApiListView
 from web.api.serializers import InputSerializer, ModelOutputSerializer
@@ -32,6 +32,9 @@ class UserDetailsSerializer(InputSerializer):
         required=False, allow_null=True, help_text="Only an owner sets this."
     )
     enabled = serializers.BooleanField(required=False)
+    discount_percent = PercentField(
+        places=2, required=False, help_text="Off the price of plans. Only an owner sets this."
+    )
 
 
 class UserQuerySerializer(InputSerializer):
@@ -50,6 +53,7 @@ class UserSerializer(ModelOutputSerializer):
         fields = [
             "id", "username", "full_name", "phone", "email", "address", "tax_id", "language",
             "reminders", "ip_address", "walk_in", "manager_id", "enabled", "balance",
+            "discount_percent",
         ]  # fmt: skip
 
 

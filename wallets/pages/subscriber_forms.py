@@ -1,5 +1,6 @@
 """The forms that add and edit a subscriber."""
 
+from decimal import Decimal
 from typing import Any
 
 from django import forms
@@ -17,11 +18,19 @@ from web.pages.fields import (
     LanguageField,
     LinesField,
     NewPasswordField,
+    NumberField,
     UsernameField,
     offer_rows,
 )
 from web.pages.form_page import FormPage
 from web.pages.registry import page
+
+
+class DiscountField(NumberField):
+    """Empty is no discount."""
+
+    def to_python(self, value: Any) -> Any:
+        return super().to_python(value) or Decimal(0)
 
 
 class SubscriberForm(forms.Form):
@@ -41,6 +50,11 @@ class SubscriberForm(forms.Form):
         help_text=_("Without one, the router gives them an address from its pool."),
     )
     manager_id = IdChoiceField(label=_("Reseller"), required=False)
+    discount_percent = DiscountField(
+        label=_("Discount (%)"),
+        required=False,
+        help_text=_("Off every plan that is bought for them, except by a plan card."),
+    )
     reminders = forms.BooleanField(
         label=_("Remind them when their plan or data runs out"), required=False
     )
@@ -56,7 +70,7 @@ class SubscriberFormPage(FormPage):
             choices = resellers(self.actor, also_id=form.initial.get("manager_id"))
             offer_rows(form, "manager_id", choices, _("None"))
         else:
-            del form.fields["manager_id"]
+            del form.fields["manager_id"], form.fields["discount_percent"]
         if self.actor.is_reseller:
             del form.fields["ip_address"]
 

@@ -69,6 +69,7 @@ class SubscriberFilters(forms.Form):
             ("", _("Any")),
             ("active", _("Active")),
             ("lapsed", _("Expired or out of quota")),
+            ("paused", _("Paused")),
             ("new", _("No plan")),
             ("disabled", _("Disabled")),
             ("walk_in", _("Walk-ins")),
@@ -81,6 +82,7 @@ def _with_status(choice: str) -> Q:
     statuses = {
         "active": [Status.ACTIVE],
         "lapsed": [Status.EXPIRED, Status.DATA_SPENT, Status.TIME_SPENT],
+        "paused": [Status.PAUSED],
         "new": [Status.NO_PLAN],
     }
     if choice not in statuses:
@@ -138,6 +140,9 @@ class SubscriberPage(AboutSubscriber):
         ]
         if self.actor.sees_everything and subscriber.manager:
             known_by.append(_("reseller: %s") % subscriber.manager.username)
+        if subscriber.discount_percent:
+            percent = formats.number(subscriber.discount_percent.normalize())
+            known_by.append(_("discount: %(percent)s%%") % {"percent": percent})
         walk_in = subscriber.walk_in and ui.badge(_("Walk-in"), "info")
         return ui.join(
             [naming.status(subscriber, self.subscription), walk_in, ui.isolated(*known_by)]

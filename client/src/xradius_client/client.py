@@ -13,7 +13,16 @@ from .resources.messages import MessageChannels, Messages, MessageTexts
 from .resources.network import Routers, Sessions
 from .resources.payments import PaymentMethods, Payments
 from .resources.people import Managers, Users
-from .resources.plans import Activations, Charges, CreditNotes, Extensions, Invoices, Outages, Plans
+from .resources.plans import (
+    Activations,
+    Charges,
+    CreditNotes,
+    Extensions,
+    Invoices,
+    Loans,
+    Outages,
+    Plans,
+)
 from .resources.providers import Checkouts, ProviderCallbacks, Providers
 from .resources.statements import StatementLayouts, StatementRows, Statements
 from .resources.submissions import Credits, Rates, Submissions
@@ -71,6 +80,7 @@ class Client:
         self.charges = Charges(transport)
         self.credit_notes = CreditNotes(transport)
         self.extensions = Extensions(transport)
+        self.loans = Loans(transport)
         self.outages = Outages(transport)
         self.payments = Payments(transport)
         self.payment_methods = PaymentMethods(transport)

@@ -206,6 +206,10 @@ class ExtensionResult(Outcome):
     quota_bytes: int | None
 
 
+class FavourResult(Outcome):
+    expires_at: datetime
+
+
 class FileJob(Job):
     id: int
     request_id: str
@@ -237,6 +241,23 @@ class Invoice(Document):
     period_end: datetime | None
     cancels_credit_note_id: int | None
     credit_note_number: int | None
+    discount: Decimal = Decimal("0")
+    discount_percent: Decimal = Decimal("0")
+
+
+class Loan(Model):
+    id: int
+    user_id: int
+    plan_id: int
+    days: int
+    started_at: datetime
+    expires_at: datetime
+    quota_bytes: int | None
+    online_seconds: int | None
+    repaid_by_activation_id: int | None
+    request_id: str
+    note: str
+    created_at: datetime
 
 
 class Manager(Model):
@@ -659,6 +680,9 @@ class Subscription(Model):
     status: str
     auto_renew: bool
     renewal_plan_id: int | None
+    paused_until: datetime | None = None
+    lent_until: datetime | None = None
+    has_unpaid_loan: bool = False
 
 
 class TakingsFigures(Model):
@@ -706,6 +730,7 @@ class Tenant(Model):
     brand_colour: str
     series: int
     paused: bool
+    grace_days: int = 0
 
 
 class Token(Model):
@@ -734,6 +759,7 @@ class User(Model):
     manager_id: int | None
     enabled: bool
     balance: Decimal
+    discount_percent: Decimal = Decimal("0")
 
 
 class VoidResult(Outcome):

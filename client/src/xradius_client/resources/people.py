@@ -33,6 +33,7 @@ class UserFields(TypedDict, total=False):
     language: str
     reminders: bool
     ip_address: str | None
+    discount_percent: Amount
     manager_id: int | None
     enabled: bool
 

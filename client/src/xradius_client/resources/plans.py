@@ -12,6 +12,7 @@ from ..models import (
     CreditNote,
     Extension,
     Invoice,
+    Loan,
     Outage,
     OutageResult,
     Plan,
@@ -93,6 +94,11 @@ class Charges(Sales[Charge]):
 class Extensions(History[Extension]):
     _path = "/api/v1/extensions"
     _model = Extension
+
+
+class Loans(History[Loan]):
+    _path = "/api/v1/loans"
+    _model = Loan
 
 
 class Outages(Collection[Outage]):

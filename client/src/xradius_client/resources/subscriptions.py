@@ -9,6 +9,7 @@ from ..models import (
     CommitResult,
     ExpiringSubscription,
     ExtensionResult,
+    FavourResult,
     Quote,
     Subscription,
 )
@@ -105,6 +106,23 @@ class UserSubscriptions(Resource):
             quota_bytes=quota_bytes,
             note=note,
         )
+
+    def pause(
+        self, id: int, until: datetime | None = None, *, request_id: Key, note: str | None = None
+    ) -> FavourResult:
+        """Stop the running plan's clock until an instant or, with none, for a year."""
+        path = self._url(id, "pause")
+        return self._post_keyed(FavourResult, path, request_id, until=until, note=note)
+
+    def unpause(self, id: int, *, request_id: Key, note: str | None = None) -> FavourResult:
+        return self._post_keyed(FavourResult, self._url(id, "unpause"), request_id, note=note)
+
+    def grace(
+        self, id: int, days: int | None = None, *, request_id: Key, note: str | None = None
+    ) -> FavourResult:
+        """Lend days to someone whose plan has expired. With no `days`, as many as may be lent."""
+        path = self._url(id, "grace")
+        return self._post_keyed(FavourResult, path, request_id, days=days, note=note)
 
     def charge(
         self,
