@@ -1,12 +1,14 @@
 """What a period that starts afresh takes over: time that was given, and days that were lent."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from fractions import Fraction
 
-from activations.credits import time_left
+from django.db.models import Prefetch, prefetch_related_objects
+
+from activations.credits import TimeLeft, time_left
 from activations.models import Activation, Loan, Plan, Subscription
 from activations.models.plans import SHORTEST_REGULAR
 from activations.periods import DAY, SECOND, Span, given_time_kept, share_of
@@ -39,12 +41,17 @@ class CarryOver:
 NOTHING_CARRIED = CarryOver()
 
 
-def carry_over(current: Subscription, plan: Plan, now: datetime, *, at_expiry: bool) -> CarryOver:
-    """For a purchase of `plan`. It makes no query unless there is a loan or a change of plan."""
+def carry_over(
+    current: Subscription, plan: Plan, now: datetime, *, at_expiry: bool, left: TimeLeft | None = None
+) -> CarryOver:
+    """For a purchase of `plan`. It makes no query unless there is a loan or a change of plan.
+
+    A caller who weighs several plans may pass the time that is `left`, to read it only once.
+    """
     has_time, is_same_plan = current.has_time_left(now), current.plan_id == plan.id
     if not current.has_unpaid_loan and (not has_time or is_same_plan or at_expiry):
         return NOTHING_CARRIED
-    left = time_left(current, now) if has_time else None
+    left = (left or time_left(current, now)) if has_time else None
     has_bought_time = bool(left and left.bought)
     loans = unpaid_loans(current, now)
     # A period that is added to one of the same plan cannot start early, so it repays nothing.
@@ -52,7 +59,7 @@ def carry_over(current: Subscription, plan: Plan, now: datetime, *, at_expiry: b
     follows_loan = bool(repaid) and not has_bought_time
     starts_now = follows_loan or not (is_same_plan or at_expiry)
     given = left.given if left and starts_now else timedelta(0)
-    given_bytes, given_seconds = _given_allowances(current) if has_time and is_same_plan else (0, 0)
+    given_bytes, given_seconds = _given_allowances(current, loans) if has_time and is_same_plan else (0, 0)
     return CarryOver(
         given=given,
         kept=_kept(given, current, plan),
@@ -66,6 +73,14 @@ def carry_over(current: Subscription, plan: Plan, now: datetime, *, at_expiry: b
     )
 
 
+def prefetch_unpaid_loans(subscriptions: Iterable[Subscription]) -> None:
+    """Before several offers are made, so that one query serves them all."""
+    borrowers = [each.subscriber for each in subscriptions if each.has_unpaid_loan]
+    if borrowers:
+        unpaid = Loan.unscoped.filter(repaid_by=None)
+        prefetch_related_objects(borrowers, Prefetch("loans", unpaid, to_attr="unpaid_loans"))
+
+
 def unpaid_loans(subscription: Subscription, now: datetime) -> list[Loan]:
     """With what has been used of each by now, and the one whose terms stand first.
 
@@ -73,15 +88,18 @@ def unpaid_loans(subscription: Subscription, now: datetime) -> list[Loan]:
     """
     if not subscription.has_unpaid_loan:
         return []
-    unpaid = Loan.unscoped.filter(subscriber_id=subscription.subscriber_id, repaid_by=None)
+    unpaid = getattr(subscription.subscriber, "unpaid_loans", None)
+    if unpaid is None:
+        unpaid = Loan.unscoped.filter(subscriber_id=subscription.subscriber_id, repaid_by=None)
     loans = [_with_use_so_far(loan, subscription, now) for loan in unpaid]
     return sorted(loans, key=lambda loan: (loan.id != subscription.loan_id, loan.id))
 
 
 def _with_use_so_far(loan: Loan, subscription: Subscription, now: datetime) -> Loan:
+    loan = copy(loan)
     if loan.id != subscription.loan_id or subscription.lent_until is None:
         return loan
-    loan, unused = copy(loan), Span(now, subscription.lent_until).length
+    unused = Span(now, subscription.lent_until).length
     loan.elapsed_seconds = max((loan.span.length - unused) // SECOND, 0)
     loan.used_bytes = _up_to(subscription.used_bytes, loan.quota_bytes)
     loan.used_seconds = _up_to(subscription.used_seconds, loan.online_seconds)
@@ -109,9 +127,9 @@ def _owed(loan: Loan, used: int, plan: Plan, allowance: int | None) -> int:
     return 0 if share is None else min(used, share)
 
 
-def _given_allowances(current: Subscription) -> tuple[int, int]:
+def _given_allowances(current: Subscription, loans: Sequence[Loan]) -> tuple[int, int]:
     """With no bought time left, whatever data and online time was not lent was given."""
-    loan = current.loan
+    loan = next((loan for loan in loans if loan.id == current.loan_id), None)
     lent_bytes, lent_seconds = (loan.quota_bytes, loan.online_seconds) if loan else (0, 0)
     return (
         min((current.quota_bytes or 0) - (lent_bytes or 0), current.bytes_left or 0),

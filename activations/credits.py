@@ -37,6 +37,11 @@ def time_left(subscription: Subscription, at: datetime) -> TimeLeft:
     assert subscription.expires_at
     at = max(_when_running(subscription, at), subscription.lent_until or at)
     rest = Span(at, subscription.expires_at)
+    if subscription.loan_id:
+        return TimeLeft(timedelta(0), rest.length)
+    latest = subscription.activation
+    if latest and not subscription.extension_id and latest.counted_from == latest.started_at:
+        return TimeLeft(rest.length, timedelta(0))  # the run is unbroken, which spares two queries
     periods = _unexpired_periods(subscription, at)
     bought = sum((period.within(rest).length for _sale, period in periods), timedelta(0))
     return TimeLeft(bought, max(rest.length - bought, timedelta(0)))

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from activations import above
 from activations.carrying import NOTHING_CARRIED, CarryOver, carry_over
-from activations.credits import Credit
+from activations.credits import Credit, TimeLeft
 from activations.models import Plan, Service, Subscription
 from activations.periods import Run, Span
 from core import clock
@@ -78,11 +78,11 @@ class Offer:
 
 
 def make_offer(
-    tenant: Tenant, subscription: Subscription, plan: Plan, price: int, *, at_expiry: bool = False
+    tenant: Tenant, subscription: Subscription, plan: Plan, price: int, *, at_expiry: bool = False, left: TimeLeft | None = None
 ) -> Offer:
     """The same plan is added to the time left. Another starts now or, if asked, `at_expiry`."""
     now, current = clock.now().replace(microsecond=0), subscription.after_takeover()
-    carried = carry_over(current, plan, now, at_expiry=at_expiry)
+    carried = carry_over(current, plan, now, at_expiry=at_expiry, left=left)
     gives_way = carried.follows_loan or not current.has_time_left(clock.now())
     paid_until = None if gives_way else current.expiry_if_unpaused(now)
     if paid_until and current.plan_id == plan.id:

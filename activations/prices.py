@@ -1,6 +1,8 @@
 """What a plan costs one subscriber, and how an amount that we ask for is rounded."""
 
 from datetime import timedelta
+from decimal import Decimal
+from typing import NamedTuple
 
 from django.db.models import BigIntegerField, Case, F, Value, When
 from django.db.models.expressions import Combinable
@@ -31,6 +33,22 @@ def price_before_discount(subscription: Subscription, plan: Plan) -> int:
         return plan.price
     held = plan.old_prices_at(clock.now())
     return min([plan.price, *(old.price for old in held if old.rise > subscription.rises_before)])
+
+
+class Discount(NamedTuple):
+    amount: int = 0
+    percent: Decimal = Decimal(0)
+
+
+def discount_in(price: int, subscription: Subscription, plan: Plan) -> Discount:
+    """What their discount took off a price, for its invoice.
+
+    A price that was agreed before the plan's price or the discount changed shows none.
+    """
+    if not (percent := subscription.subscriber.discount_percent):
+        return Discount()
+    before = price_before_discount(subscription, plan)
+    return Discount(before - price, percent) if price == discounted(before, percent) else Discount()
 
 
 def renewal_price_in_query(subscription: str = "", subscriber: str = "subscriber__") -> Combinable:

@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 
 from django.db.models import Q, QuerySet
 
-from activations.credits import unused_credits
+from activations.carrying import prefetch_unpaid_loans
+from activations.credits import time_left, unused_credits
 from activations.models import Activation, Plan, Subscription
 from activations.models.sales import RENEWAL_KEY_PREFIX
 from activations.offers import Offer, make_offer
@@ -75,8 +76,12 @@ def quote(actor: Actor, *, subscriber_id: int, plan_id: int) -> Offer:
 
 
 def quotes(actor: Actor, subscription: Subscription, plans: Iterable[Plan]) -> list[Offer]:
+    current, now = subscription.after_takeover(), clock.now().replace(microsecond=0)
+    left = time_left(current, now) if current.has_time_left(now) else None
+    prefetch_unpaid_loans([subscription])
     offers = [
-        make_offer(actor.tenant, subscription, plan, price_to(subscription, plan)) for plan in plans
+        make_offer(actor.tenant, subscription, plan, price_to(subscription, plan), left=left)
+        for plan in plans
     ]
     if not any(offer.replaces for offer in offers):
         return offers

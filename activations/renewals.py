@@ -1,13 +1,14 @@
 """Automatic renewal: the system buys a subscriber's renewal plan from their wallet."""
 
 import logging
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from copy import copy
 from typing import Any, TypedDict, Unpack
 
 from django.db.models import Max, QuerySet
 from django.utils.translation import gettext as _
 
+from activations.carrying import prefetch_unpaid_loans
 from activations.models import Activation, PayWith, Plan, RenewalHold, Subscription
 from activations.models.sales import RENEWAL_KEY_PREFIX
 from activations.offers import Offer, Order, check_offer, make_offer
@@ -123,13 +124,14 @@ def cancel_waiting_purchase(tenant: Tenant, subscriber_id: int | None) -> None:
 
 
 def buy_next_periods(
-    locked: LockedWallets, buying: Iterable[tuple[Subscription, Plan]]
+    locked: LockedWallets, buying: Collection[tuple[Subscription, Plan]]
 ) -> list[Activation]:
     """There is no `at_most_once` here: the caller locked the wallets, then checked who is due.
 
     The unique constraint on each renewal's key stands behind that.
     """
     system, offers = locked.actor, {}
+    prefetch_unpaid_loans(subscription for subscription, _plan in buying)
     for subscription, plan in buying:
         whose, offer = subscription.subscriber_id, _renewal_offer(system.tenant, subscription, plan)
         if reason := _refusal(offer):

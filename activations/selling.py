@@ -13,7 +13,7 @@ from activations.events import ACTIVATION_CREATED
 from activations.models import Activation, PayWith, Plan, RenewalHold, Subscription
 from activations.offers import Offer, Order, changes_service, check_offer, make_offer
 from activations.pauses import end_pauses
-from activations.prices import price_to
+from activations.prices import Discount, discount_in, price_to
 from activations.queries import subscription_of
 from activations.results import activation_result
 from core import clock
@@ -129,6 +129,7 @@ def post_unused_credit(intent: Intent, wallet: LockedWallet, offer: Offer) -> Li
 
 def record_sales(tenant: Tenant, sales: Sequence[PaidOffer]) -> list[Activation]:
     """Record, apply, invoice and announce sales to different subscribers, in a few statements."""
+    discounts = [_discount(sale) for sale in sales]  # a sale can end an old price
     end_pauses(tenant, [(s.offer.subscription, s.wallet, s.offer.made_at) for s in sales])
     activations = [_draft_activation(sale) for sale in sales]
     insert_new(activations)
@@ -139,9 +140,9 @@ def record_sales(tenant: Tenant, sales: Sequence[PaidOffer]) -> list[Activation]
         for credit in sale.offer.credits:
             assert sale.credit_line
             issue_credit_note(tenant, credit.invoice, sale.credit_line, credit.amount)
+    invoiced = zip(sales, activations, discounts, strict=True)
     issue_invoices(
-        tenant,
-        [_invoice_item(sale, activation, sale.line) for sale, activation in granted if sale.line],
+        tenant, [_invoice_item(sale, sold, sale.line, off) for sale, sold, off in invoiced if sale.line]
     )
     announce_all(tenant, (_event(tenant, sale, activation) for sale, activation in granted))
     return activations
@@ -203,7 +204,14 @@ def _sets_renewal_plan(sale: PaidOffer) -> bool:
     return offer.plan.is_regular and not (before.renewal_plan_id and (is_gift or is_more))
 
 
-def _invoice_item(sale: PaidOffer, activation: Activation, line: Line) -> Item:
+def _discount(sale: PaidOffer) -> Discount:
+    """A plan card has its own price."""
+    if sale.line is None or sale.line.source_account == Account.CARDS_OUTSTANDING:
+        return Discount()
+    return discount_in(sale.offer.price, sale.offer.subscription, sale.offer.plan)
+
+
+def _invoice_item(sale: PaidOffer, activation: Activation, line: Line, discount: Discount) -> Item:
     plan, period = sale.offer.plan, sale.offer.period
     return Item(
         line,
@@ -214,6 +222,8 @@ def _invoice_item(sale: PaidOffer, activation: Activation, line: Line) -> Item:
             "plan": plan,
             "period_start": period.start,
             "period_end": period.end,
+            "discount": discount.amount,
+            "discount_percent": discount.percent,
         },
     )
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from activations.carrying import prefetch_unpaid_loans
 from activations.events import ACTIVATION_REFUNDED
 from activations.models import Activation, PayWith, Refund
 from activations.offers import Order
@@ -80,6 +81,7 @@ class ActivationRound(Round[ActivationCall, PaidOffer, Activation]):
         self.booking = Booking(self.locked, [tender for _actor, tender in tendered])
         self.plans = lock_unsold_plans(self.tenant, {call.order.plan_id for call in calls})
         self.subscriptions = subscriptions_of(self.tenant, subscribers)
+        prefetch_unpaid_loans(self.subscriptions.values())
 
     def draft(self, call: ActivationCall) -> PaidOffer:
         actor, intent, order, _tender, pay_with = call
