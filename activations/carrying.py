@@ -42,7 +42,12 @@ NOTHING_CARRIED = CarryOver()
 
 
 def carry_over(
-    current: Subscription, plan: Plan, now: datetime, *, at_expiry: bool, left: TimeLeft | None = None
+    current: Subscription,
+    plan: Plan,
+    now: datetime,
+    *,
+    at_expiry: bool,
+    left: TimeLeft | None = None,
 ) -> CarryOver:
     """For a purchase of `plan`. It makes no query unless there is a loan or a change of plan.
 
@@ -59,7 +64,9 @@ def carry_over(
     follows_loan = bool(repaid) and not has_bought_time
     starts_now = follows_loan or not (is_same_plan or at_expiry)
     given = left.given if left and starts_now else timedelta(0)
-    given_bytes, given_seconds = _given_allowances(current, loans) if has_time and is_same_plan else (0, 0)
+    given_bytes, given_seconds = (
+        _given_allowances(current, loans) if has_time and is_same_plan else (0, 0)
+    )
     return CarryOver(
         given=given,
         kept=_kept(given, current, plan),

@@ -78,7 +78,13 @@ class Offer:
 
 
 def make_offer(
-    tenant: Tenant, subscription: Subscription, plan: Plan, price: int, *, at_expiry: bool = False, left: TimeLeft | None = None
+    tenant: Tenant,
+    subscription: Subscription,
+    plan: Plan,
+    price: int,
+    *,
+    at_expiry: bool = False,
+    left: TimeLeft | None = None,
 ) -> Offer:
     """The same plan is added to the time left. Another starts now or, if asked, `at_expiry`."""
     now, current = clock.now().replace(microsecond=0), subscription.after_takeover()

@@ -142,7 +142,8 @@ def record_sales(tenant: Tenant, sales: Sequence[PaidOffer]) -> list[Activation]
             issue_credit_note(tenant, credit.invoice, sale.credit_line, credit.amount)
     invoiced = zip(sales, activations, discounts, strict=True)
     issue_invoices(
-        tenant, [_invoice_item(sale, sold, sale.line, off) for sale, sold, off in invoiced if sale.line]
+        tenant,
+        [_invoice_item(sale, sold, sale.line, off) for sale, sold, off in invoiced if sale.line],
     )
     announce_all(tenant, (_event(tenant, sale, activation) for sale, activation in granted))
     return activations

@@ -9,7 +9,7 @@ from books.reconciliation import reconcile
 from core.money import MAX_AMOUNT
 from tests.activations.support import DAY, START, Customer, work
 from tests.invoices.test_pdf import download, words
-from tests.payments.support import pay
+from tests.payments.support import pay, taken
 from tests.support.api import key, ok, refusal
 from tests.support.console import Operator, text_of
 from wallets.models import Subscriber
@@ -52,7 +52,9 @@ def test_every_road_but_a_plan_card_pays_the_lower_price(world, customer, time):
     plan = world.plan(price=80_00)
     quoted = ok(world.api().get(f"users/{customer.id}/quote?plan_id={plan.id}"))
     at_counter = ok(customer.buy(plan, pay_with="manager", expected_price="70.00"))
-    by_balance_card = ok(customer.buy(plan, pay_with="card", card_code=world.card(value=70_00).code))
+    by_balance_card = ok(
+        customer.buy(plan, pay_with="card", card_code=world.card(value=70_00).code)
+    )
     assert {quoted["price"], at_counter["amount"], by_balance_card["amount"]} == {"70.00"}
 
     by_plan_card = customer.buy(plan, pay_with="card", card_code=world.card(plan=plan).code)
@@ -86,7 +88,8 @@ def test_credits_and_refunds_go_by_what_was_paid(world, customer, time):
 
     assert ok(customer.change_to(world.plan(price=10_00)))["credited"] == "35.00"
     ok(customer.refund())
-    assert ok(customer.refund())["amount"] == "70.00"
+    ok(customer.refund())
+    assert (customer.balance, taken(world)) == (0, 0)
 
 
 def test_a_whole_discount_renews_for_nothing(world, customer, time):
