@@ -56,12 +56,18 @@ def take_credit_back(intent: Intent, wallet: LockedWallet, change: Activation) -
 
 
 def roll_back(
-    actor: Actor, intent: Intent, subscription: Subscription, wallet: LockedWallet, refund: Refund
+    actor: Actor,
+    intent: Intent,
+    subscription: Subscription,
+    wallet: LockedWallet,
+    refund: Refund,
+    *,
+    keeps_switch: bool,
 ) -> None:
     activation, now = refund.activation, clock.now().replace(microsecond=0)
     with pause_lifted(intent, refund, subscription, wallet, now):
         _restore_terms(actor, intent, subscription, refund, now)
-    _stop_renewal(actor, subscription, activation)
+    _stop_renewal(actor, subscription, activation, keeps_switch)
     subscription.save()
 
 
@@ -135,12 +141,16 @@ def _give_again(
     return given_from
 
 
-def _stop_renewal(actor: Actor, subscription: Subscription, refunded: Activation) -> None:
+def _stop_renewal(
+    actor: Actor, subscription: Subscription, refunded: Activation, keeps_switch: bool
+) -> None:
     """Otherwise the worker, or the next payment, would buy back what was just refunded."""
     if subscription.renewal_plan_id == refunded.plan_id:
         subscription.renewal_plan_id = refunded.previous_renewal_plan_id
         subscription.rises_before = refunded.previous_rises_before
     subscription.cancel_waiting_purchase()
+    if keeps_switch:
+        return
     if subscription.auto_renew:
         subscription.auto_renew, subscription.renewal_hold = False, RenewalHold.SWITCHED_OFF
         audit.record(actor, "subscription.changed", refunded.subscriber, auto_renew=False)

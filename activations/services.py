@@ -146,9 +146,13 @@ def refund(
     activation_id: int,
     drawer_manager_id: int | None = None,
     mistake: bool = False,
+    keeps_switch: bool = False,
     note: str = "",
 ) -> Outcome[Refund]:
-    """Undo a subscriber's latest standing activation, once, and give back what was paid."""
+    """Undo a subscriber's latest standing activation, once, and give back what was paid.
+
+    `keeps_switch` leaves automatic renewal as it is, for a caller who then takes that money away.
+    """
     actor.require(Action.CORRECT)
     drawer = Drawer(drawer_manager_id, mistake)
     meaning = {"activation": activation_id, **drawer.meaning()}
@@ -178,7 +182,7 @@ def refund(
             line=line,
             credit_line=credit_line,
         )
-        roll_back(actor, intent, subscription, wallet, record)
+        roll_back(actor, intent, subscription, wallet, record, keeps_switch=keeps_switch)
         if line:
             issue_credit_note(actor.tenant, activation.invoice, line, line.amount, refund=record)
         if credit_line:

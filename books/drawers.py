@@ -26,8 +26,8 @@ from tenants.roles import GRANTS, Action
 from wallets.models import CASH, Account, Kind, Line
 
 # These always name the drawer that first counted their payment, and a provider's has none.
-_UNCOUNTS_A_PAYMENT = Q(kind__in=[Kind.PAYMENT_VOID, Kind.PAYMENT_LINKED])
-DRAWER = Coalesce("drawer_id", Case(When(~_UNCOUNTS_A_PAYMENT, "actor_id")))
+_MENDS_A_PAYMENT = Q(kind__in=[Kind.PAYMENT_VOID, Kind.PAYMENT_LINKED, Kind.METHOD_CHANGE])
+DRAWER = Coalesce("drawer_id", Case(When(~_MENDS_A_PAYMENT, "actor_id")))
 MONEY_IN = Q(source_account=Account.CASH)
 MONEY_OUT = Q(destination_account=Account.CASH)
 # Money that came in or went out by any method. A shift's difference is neither.
@@ -38,9 +38,7 @@ SIGNED_AMOUNT = Case(When(MONEY_IN, F("amount")), default=-F("amount"))
 
 
 def in_drawer(manager_id: int | None) -> Q:
-    return Q(drawer_id=manager_id) | Q(
-        ~_UNCOUNTS_A_PAYMENT, drawer__isnull=True, actor_id=manager_id
-    )
+    return Q(drawer_id=manager_id) | Q(~_MENDS_A_PAYMENT, drawer__isnull=True, actor_id=manager_id)
 
 
 def cash_lines(tenant: Tenant) -> QuerySet[Line]:

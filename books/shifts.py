@@ -84,6 +84,8 @@ def count_against_closed_shift(line: Line) -> None:
     That shift's count already showed what the drawer held. So the line is left out of the open
     shift, and a second line takes its amount out of the closed shift's difference.
     """
+    if line.method not in (CASH, ""):
+        return
     tenant, mistake_id = line.tenant, line.reverses_id or line.corrects_id or line.follows_id
     change = cash_total(cash_lines(tenant).filter(id=line.id))
     if mistake_id is None or not change:

@@ -10,10 +10,21 @@ from rest_framework import serializers
 from core import clock
 from core.once import Outcome
 from payments import queries
+from payments.method_changes import MAX_PAYMENTS, change_method
 from payments.models import MAX_PAYER_NAME_LENGTH, Payment, PaymentEntry, Reason, Status
+from payments.moving import move_payment
 from payments.recording import record_payment
 from payments.reports import PaymentReport
-from payments.results import PaymentEntryResult, PaymentResult, entry_result, payment_result
+from payments.results import (
+    MethodChangeResult,
+    PaymentEntryResult,
+    PaymentMoveResult,
+    PaymentResult,
+    entry_result,
+    method_change_result,
+    move_result,
+    payment_result,
+)
 from payments.returns import return_payment, undo_return
 from payments.services import assign_payment, void_payment
 from tenants.roles import Action
@@ -58,6 +69,19 @@ class AssignmentSerializer(KeyedSerializer):
 
 class ReturnSerializer(KeyedSerializer):
     amount = AmountField(required=False, allow_null=True, help_text="By default, all that remains.")
+
+
+class PaymentMoveSerializer(KeyedSerializer):
+    user_id = WholeNumberField(source="subscriber_id", help_text="Whom it was meant for.")
+    allow_debt = serializers.BooleanField(
+        required=False, help_text="Move it even if some was spent on what cannot be undone."
+    )
+    expected_refund = AmountField(allow_zero=True, required=False, allow_null=True)
+
+
+class MethodChangeSerializer(KeyedSerializer):
+    payment_ids = serializers.ListField(child=WholeNumberField(), max_length=MAX_PAYMENTS)
+    method = serializers.CharField(max_length=MAX_METHOD_LENGTH, help_text="The right one.")
 
 
 class PaymentQuerySerializer(InputSerializer):
@@ -173,6 +197,22 @@ class UndoReturnView(ApiView):
         return _entry_response(call, undo_return(call.actor, entry_id=entry_id, **call.data))
 
 
+class MovePaymentView(ApiView):
+    @operation(Action.CORRECT, body=PaymentMoveSerializer, responses={200: PaymentMoveResult})
+    def post(self, call: ApiCall, line_id: int) -> HttpResponse:
+        """Move a payment to the right subscriber, and refund the plans that it bought."""
+        outcome = move_payment(call.actor, line_id=line_id, **call.data)
+        return json_response(move_result(call.currency, outcome), replay=outcome.replay)
+
+
+class MethodChangesView(ApiView):
+    @operation(Action.CORRECT, body=MethodChangeSerializer, responses={200: MethodChangeResult})
+    def post(self, call: ApiCall) -> HttpResponse:
+        """Move up to 1000 payments that statements brought to the right method."""
+        outcome = change_method(call.actor, **call.data)
+        return json_response(method_change_result(outcome), replay=outcome.replay)
+
+
 class PaymentMethodsView(ApiListView):
     read_action = Action.READ
     serializer_class = PaymentMethodSerializer
@@ -205,6 +245,8 @@ urlpatterns = [
     path("payments/<id:payment_id>/assign", AssignPaymentView.as_view()),
     path("payments/<id:payment_id>/return", ReturnPaymentView.as_view()),
     path("payments/<id:payment_id>/void", VoidPaymentView.as_view()),
+    path("payments/method-changes", MethodChangesView.as_view()),
+    path("journal/<id:line_id>/move", MovePaymentView.as_view()),
     path("payment-entries/<id:entry_id>/undo", UndoReturnView.as_view()),
     path("payment-methods", PaymentMethodsView.as_view()),
     path("payment-methods/<id:method_id>", OnePaymentMethodView.as_view()),

@@ -1,10 +1,33 @@
 """Payments agree with the journal, so each is counted once and none is lost."""
 
-from django.db.models import BigIntegerField, Case, F, OuterRef, Q, Subquery, Sum, Value, When
+from collections import Counter
+
+from django.db.models import (
+    BigIntegerField,
+    Case,
+    Exists,
+    F,
+    OuterRef,
+    Q,
+    Subquery,
+    Sum,
+    Value,
+    When,
+)
 from django.db.models.functions import Coalesce
 
+from activations.models import Refund
 from core.checks import Discrepancies, Discrepancy, check, mismatches, missing, report_each
-from payments.models import EntryKind, Payment, PaymentEntry, Status
+from payments.models import (
+    METHOD_KEY_PREFIX,
+    MOVE_KEY_PREFIX,
+    EntryKind,
+    MethodChange,
+    Payment,
+    PaymentEntry,
+    PaymentMove,
+    Status,
+)
 from tenants.models import Tenant
 from wallets.checks import DEPOSIT_OF_A_PAYMENT, RELEASES_A_PAYMENT, UNDOING_KINDS
 from wallets.models import Account, Kind, Line
@@ -39,7 +62,10 @@ def payments(tenant: Tenant) -> Discrepancies:
         received_line__amount=F("amount"),
         received_line__source_account=Account.CASH,
     )
-    never_moved = rows.filter(received_line=None, entries=None)
+    moves = PaymentEntry.unscoped.filter(payment=OuterRef("id"))
+    never_moved = rows.filter(
+        ~Exists(moves.exclude(kind=EntryKind.METHOD_CHANGED)), received_line=None
+    )
     yield from mismatches(never_moved, line__amount=F("amount"), line__source_account=Account.CASH)
     yield from mismatches(
         rows,
@@ -69,7 +95,8 @@ def payments(tenant: Tenant) -> Discrepancies:
 def payment_lines(tenant: Tenant) -> Discrepancies:
     """Every entry has its line, and every line that moves a payment has its record."""
     lines, entries = Line.of(tenant), PaymentEntry.of(tenant)
-    yield from mismatches(entries.exclude(kind=EntryKind.RELEASED), line__amount=F("amount"))
+    posted_nothing = Q(kind=EntryKind.RELEASED) | Q(kind=EntryKind.METHOD_CHANGED, amount=0)
+    yield from mismatches(entries.exclude(posted_nothing), line__amount=F("amount"))
     for kind, kind_of_line in _KIND_OF_LINE.items():
         yield from mismatches(entries.filter(kind=kind), line__kind=kind_of_line)
     moves_one = Q(source_account=Account.SUSPENSE) | Q(kind__in=_KIND_OF_LINE.values())
@@ -82,3 +109,48 @@ def payment_lines(tenant: Tenant) -> Discrepancies:
     release = entries.filter(kind=EntryKind.RELEASED, line=OuterRef("reverses"))
     releasing = lines.filter(RELEASES_A_PAYMENT, kind__in=UNDOING_KINDS)
     yield from missing(releasing, "payment that it released", release)
+
+
+@check
+def payment_moves(tenant: Tenant) -> Discrepancies:
+    """Each move gave a line's money to another subscriber, and refunded what it says."""
+    moves = PaymentMove.of(tenant)
+    yield from mismatches(moves, line__corrects=F("wrong_line"), line__kind=Kind.DEPOSIT)
+    yield from mismatches(
+        moves.exclude(activation=None), activation__subscriber=F("line__subscriber")
+    )
+    yield from missing(moves, "reversal", Line.unscoped.filter(reverses=OuterRef("wrong_line")))
+    refunds = Refund.of(tenant).filter(request_id__startswith=MOVE_KEY_PREFIX)
+    refunded: Counter[int] = Counter()
+    for key, amount in refunds.values_list("request_id", "amount").iterator():
+        refunded[_subject_id(key, MOVE_KEY_PREFIX)] += amount
+    for move_id, line_id, amount in moves.values_list("id", "wrong_line_id", "refunded").iterator():
+        if amount != refunded[line_id]:
+            table = PaymentMove._meta.db_table
+            yield Discrepancy(table, move_id, "refunded", refunded[line_id], amount)
+
+
+@check
+def method_changes(tenant: Tenant) -> Discrepancies:
+    """What a change took from one method it gave to another, for as many payments as it says."""
+    lines = Line.of(tenant).filter(kind=Kind.METHOD_CHANGE)
+    yield from mismatches(
+        lines.exclude(corrects=None),
+        amount=F("corrects__amount"),
+        source_account=F("corrects__destination_account"),
+    )
+    second = Line.unscoped.filter(corrects=OuterRef("id"))
+    yield from missing(lines.filter(corrects=None), "line under the new method", second)
+    entries = PaymentEntry.of(tenant).filter(kind=EntryKind.METHOD_CHANGED)
+    keys = entries.values_list("request_id", flat=True).iterator()
+    counts = Counter(_subject_id(key, METHOD_KEY_PREFIX) for key in keys)
+    for change_id, count in MethodChange.of(tenant).values_list("id", "count"):
+        if count != counts[change_id]:
+            yield Discrepancy(
+                MethodChange._meta.db_table, change_id, "count", counts[change_id], count
+            )
+
+
+def _subject_id(key: str, prefix: str) -> int:
+    text = key.removeprefix(prefix).partition("-")[0]
+    return int(text) if text.isdecimal() else 0

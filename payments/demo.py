@@ -9,6 +9,7 @@ from activations.services import activate
 from demo.cast import KES
 from demo.trade import DAYS, Customer, DemoEvent, Habit, Trade, key
 from payments.models import Payment, Status
+from payments.moving import move_payment
 from payments.recording import record_payment
 from payments.reports import PaymentReport
 from payments.returns import return_payment
@@ -37,6 +38,8 @@ def daily(trade: Trade, age: int, day: date) -> list[DemoEvent]:
         events.append(partial(pay_the_wrong_business, trade))
     if age == 70:
         events.append(partial(report_a_test, trade))
+    if age == 80:
+        events.append(partial(pay_to_a_neighbours_account, trade))
     if age in (50, DAYS - 4):
         events.append(partial(charge_back, trade, age, give_up=age == 50))
     return events
@@ -74,6 +77,20 @@ def pay_the_wrong_business(trade: Trade) -> None:
     )
     payment, note = _record(trade, report), "Meant for another paybill"
     return_payment(trade.isp.owner, request_id=key(), payment_id=payment.id, note=note)
+
+
+def pay_to_a_neighbours_account(trade: Trade) -> None:
+    customer, report = _payment(trade)
+    neighbour = next(other for other in trade.customers if other.id != customer.id)
+    payment = _record(trade, replace(report, account=neighbour.username))
+    if payment.line_id:
+        move_payment(
+            trade.isp.owner,
+            request_id=key(),
+            line_id=payment.line_id,
+            subscriber_id=customer.id,
+            note="Paid to the wrong account",
+        )
 
 
 def report_a_test(trade: Trade) -> None:

@@ -7,8 +7,8 @@ from django.db.models import QuerySet
 
 from core.once import Outcome
 from core.sql import compiled
-from payments.models import EntryKind, Payment, PaymentEntry, Status
-from payments.results import entry_result, payment_result
+from payments.models import EntryKind, MethodChange, Payment, PaymentEntry, PaymentMove, Status
+from payments.results import entry_result, method_change_result, move_result, payment_result
 from tenants.models import Tenant
 from wallets.models import Subscriber
 from webhooks.outbox import OutboxEvent, announce_all, event_type
@@ -19,6 +19,8 @@ PAYMENT_UNASSIGNED = event_type("payment.unassigned")
 PAYMENT_RETURNED = event_type("payment.returned")
 PAYMENT_RETURN_UNDONE = event_type("payment.return_undone")
 PAYMENT_VOIDED = event_type("payment.voided")
+PAYMENT_MOVED = event_type("payment.moved")
+PAYMENT_METHOD_CHANGED = event_type("payment.method_changed")
 
 _EVENT_OF_STATUS: dict[str, str] = {
     Status.CREDITED: PAYMENT_CREDITED,
@@ -62,6 +64,20 @@ def announce_entry(tenant: Tenant, entry: PaymentEntry) -> None:
     }
     concerns = [payment.manager_id, _resellers([payment]).get(payment.subscriber_id)]
     announce_all(tenant, [OutboxEvent(_EVENT_OF_ENTRY[entry.kind], data, concerns)])
+
+
+def announce_move(tenant: Tenant, move: PaymentMove) -> None:
+    """In a transaction. It names both subscribers, so neither's reseller hears of it."""
+    answer = move_result(tenant.currency, Outcome(move, replay=False))
+    data = {**answer, "request_id": move.request_id, "currency": tenant.currency.code}
+    announce_all(tenant, [OutboxEvent(PAYMENT_MOVED, data, [])])
+
+
+def announce_method_change(tenant: Tenant, change: MethodChange, payment_ids: list[int]) -> None:
+    """In a transaction: one event for all the payments."""
+    answer = method_change_result(Outcome(change, replay=False))
+    data = {**answer, "request_id": change.request_id, "payment_ids": payment_ids}
+    announce_all(tenant, [OutboxEvent(PAYMENT_METHOD_CHANGED, data, [])])
 
 
 def _facts(tenant: Tenant, payment: Payment, request_id: str) -> dict[str, object]:

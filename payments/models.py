@@ -2,6 +2,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
+from activations.models import Activation
 from core.money import MAX_AMOUNT
 from tenants.actors import Actor
 from tenants.models import Manager, Record
@@ -20,6 +21,9 @@ from wallets.models import (
 MAX_ACCOUNT_LENGTH = 200
 MAX_PHONE_LENGTH = 64  # some providers give a phone's SHA-256 in its place
 MAX_PAYER_NAME_LENGTH = 200
+# The keys of what a move or a change of method does on its way. The id of its subject follows.
+MOVE_KEY_PREFIX = "sys-move-"
+METHOD_KEY_PREFIX = "sys-method-"
 
 
 class Source(models.TextChoices):
@@ -53,7 +57,7 @@ class Reason(models.TextChoices):
 
 
 class Payment(Record):
-    """Money that a provider says has come. The reported facts never change, but its holder may."""
+    """Money that a provider says has come. Its holder may change, and a statement's method."""
 
     method = models.CharField(_("method"), max_length=MAX_METHOD_LENGTH)
     method_key = models.TextField()
@@ -177,6 +181,7 @@ class EntryKind(models.TextChoices):
     RETURNED = "returned", _("Returned to the payer")
     RETURN_UNDONE = "return_undone", _("Return undone")
     VOIDED = "voided", _("Voided")
+    METHOD_CHANGED = "method_changed", _("Method changed")
 
 
 class PaymentEntry(Record):
@@ -224,3 +229,40 @@ class PaymentEntry(Record):
     @classmethod
     def visibility_filter(cls, actor: Actor) -> Q:
         return Q(payment__in=Payment.visible_to(actor))
+
+
+class PaymentMove(Record):
+    """A payment was taken from the wrong subscriber, and given to the right one."""
+
+    wrong_line = models.OneToOneField(Line, models.PROTECT, related_name="+")
+    line = models.OneToOneField(Line, models.PROTECT, related_name="+")  # the right deposit
+    refunded = models.BigIntegerField()  # the prices of the plans that it had bought
+    # What it bought for the right subscriber.
+    activation = models.ForeignKey(Activation, models.PROTECT, "+", null=True, db_index=False)
+
+    append_only = True
+
+    class Meta:
+        db_table = "payment_moves"
+        verbose_name = _("payment move")
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "request_id"], name="payment_move_request_id")
+        ]
+
+
+class MethodChange(Record):
+    """Some payments were moved to another method. Each has an entry that says so."""
+
+    method = models.CharField(_("method"), max_length=MAX_METHOD_LENGTH)
+    count = models.PositiveIntegerField()
+
+    append_only = True
+
+    class Meta:
+        db_table = "method_changes"
+        verbose_name = _("change of method")
+        constraints = [
+            models.UniqueConstraint(
+                fields=["tenant", "request_id"], name="method_change_request_id"
+            )
+        ]

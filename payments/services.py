@@ -143,7 +143,7 @@ def _take_out_of_takings(intent: Intent, kind: Kind, payment: Payment) -> Line:
         Account.SUSPENSE,
         Account.CASH,
         payment.remaining,
-        method=first.method,
+        method=payment.method if payment.received_line_id else first.method,
         reference=payment.reference,
         drawer_id=first.drawer_id or first.actor_id,
         mistake=True,

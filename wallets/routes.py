@@ -69,6 +69,7 @@ ROUTES: dict[str, frozenset[Route]] = {
     Kind.PAYMENT: _PAYMENT,
     Kind.PAYMENT_VOID: _reversed(_PAYMENT),
     Kind.PAYMENT_LINKED: _reversed(_PAYMENT),
+    Kind.METHOD_CHANGE: _PAYMENT | _reversed(_PAYMENT),
     Kind.RELEASE: _between(_PAYMENT_HOLDERS, [Account.SUSPENSE]),
     Kind.RETURN: _RETURN,
     Kind.RETURN_UNDONE: _reversed(_RETURN),

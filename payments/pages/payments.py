@@ -1,6 +1,7 @@
 """Reported payments: the list, the inbox of unassigned ones, and one payment with its history."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -9,6 +10,7 @@ from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from payments import queries
+from payments.method_changes import changeable_payments
 from payments.models import EntryKind, Payment, PaymentEntry, Status
 from payments.pages.payment_parts import (
     AboutPayment,
@@ -22,11 +24,13 @@ from payments.pages.payment_parts import (
     suggested_assignments,
 )
 from payments.providers.assigning import orders_without_vouchers
+from payments.providers.interface import provider_reporting_returns
 from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.methods import method_names
-from wallets.models import GOODWILL, Line
+from wallets.models import GOODWILL, Line, PaymentMethod
 from wallets.pages import naming
+from wallets.pages.wrong_account import move_button, wrong_account_advice
 from web.pages import formats, paging, ui
 from web.pages.base import Page, url
 from web.pages.fields import PeriodForm, set_choices, within
@@ -117,6 +121,10 @@ class PaymentPage(AboutPayment):
     def get_heading(self) -> ui.Text:
         return gettext("Payment %(reference)s") % {"reference": self.payment.reference}
 
+    @cached_property
+    def returned_by(self) -> str:
+        return provider_reporting_returns(self.actor, self.payment)
+
     def buttons(self) -> Sequence[ui.Text]:
         payment, waits = self.payment, self.payment.status == Status.UNASSIGNED
         has_orders = waits and orders_without_vouchers(self.actor).exists()
@@ -124,8 +132,12 @@ class PaymentPage(AboutPayment):
             waits and self.button("payment_assign", payment.id, primary=True),
             has_orders and self.button("order_assign", payment.id),
             waits and self.button("payment_link", payment.id),
-            payment.remaining and self.button("payment_return", payment.id),
+            payment.remaining and move_button(self, payment.line),
+            payment.remaining
+            and not self.returned_by
+            and self.button("payment_return", payment.id),
             waits and not payment.returned and self.button("payment_void", payment.id),
+            self._method_button(),
         ]
 
     def parts(self) -> Sequence[ui.Text]:
@@ -140,7 +152,25 @@ class PaymentPage(AboutPayment):
             (_("Note"), payment.note),
         )
         likely = suggested_assignments(self, payment)
-        return [facts, likely and ui.card(_("Whose is it?"), likely), self._history()]
+        whose = likely and ui.card(_("Whose is it?"), likely)
+        return [facts, *map(ui.notice, self._advice()), whose, self._history()]
+
+    def _advice(self) -> Iterator[str]:
+        if not self.payment.remaining:
+            return
+        if advice := wrong_account_advice(self, self.payment.line):
+            yield advice
+        if self.returned_by and self.actor.may(Action.CORRECT):
+            advice = gettext("To give it back, refund it in %(provider)s, which reports that here.")
+            yield advice % {"provider": self.returned_by}
+
+    def _method_button(self) -> str:
+        payment = self.payment
+        if not changeable_payments(self.actor).filter(id=payment.id).exists():
+            return ""
+        method = PaymentMethod.of(self.actor.tenant).filter(key=payment.method_key).first()
+        label, prefix = _("Change the method"), payment.reference
+        return self.button("method_change", method.id, label=label, prefix=prefix) if method else ""
 
     def _history(self) -> str:
         entries = self.payment.entries.select_related("actor", "undone_by").order_by("id")
@@ -155,6 +185,7 @@ class PaymentPage(AboutPayment):
 
         def more(entry: PaymentEntry) -> str:
             stands = entry.kind == EntryKind.RETURNED and not hasattr(entry, "undone_by")
+            stands = stands and not self.returned_by
             return ui.join(
                 [self._receipt(entry.line_id), stands and self.button("return_undo", entry.id)]
             )

@@ -65,8 +65,8 @@ def buy_checkout_plans(actor: Actor, payments: Sequence[Payment]) -> list[int]:
     ]
 
 
-def check_may_return_by_hand(actor: Actor, payment: Payment) -> None:
-    """Refuse where the provider reports returns, since its event would return the money again.
+def provider_reporting_returns(actor: Actor, payment: Payment) -> str:
+    """The name of the provider that reports this payment's returns by itself, if one does.
 
     That holds while the provider is switched off too, since its events are kept for later.
     """
@@ -76,9 +76,14 @@ def check_may_return_by_hand(actor: Actor, payment: Payment) -> None:
             payment.method_key == match_key(provider.method)
         )
         if prefix and (is_from_it or payment.reference.startswith(prefix)):
-            message = _(
-                "Refund this payment in %(provider)s, which then reports it here. No money moved."
-            )
-            raise NotAllowedNow(
-                message % {"provider": provider.get_kind_display()}, "returned_by_provider"
-            )
+            return provider.get_kind_display()
+    return ""
+
+
+def check_may_return_by_hand(actor: Actor, payment: Payment) -> None:
+    """Refuse where the provider reports returns, since its event would return the money again."""
+    if provider := provider_reporting_returns(actor, payment):
+        message = _(
+            "Refund this payment in %(provider)s, which then reports it here. No money moved."
+        )
+        raise NotAllowedNow(message % {"provider": provider}, "returned_by_provider")

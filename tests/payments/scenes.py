@@ -68,6 +68,21 @@ def _method(world):
     return add_method(world.actor(), name=f"Bank {key()[:8]}")
 
 
+@scene("POST", "journal/<id:line_id>/move")
+def move(world):
+    line_id, body = _credited(world).line_id, {"user_id": world.subscriber().id}
+    others = [{"user_id": world.subscriber().id}, {"allow_debt": True}]
+    return Scene(f"journal/{line_id}/move", OWNER, body, others=others)
+
+
+@scene("POST", "payments/method-changes")
+def change_method(world):
+    first, second = (pay(world, name, method="statement", source="statement") for name in "AB")
+    body = {"payment_ids": [first.id], "method": _method(world).name}
+    others = [{"payment_ids": [second.id]}, {"method": _method(world).name}]
+    return Scene("payments/method-changes", OWNER, body, others=others)
+
+
 @scene("GET", "payment-methods")
 def methods(world):
     method = _method(world)

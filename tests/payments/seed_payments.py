@@ -28,5 +28,9 @@ def seed(stage):
     stage.post("payment_void", reason, roles=OWNER)
     stage.post("return_undo", reason, roles=OWNER)
     stage.post("write_off", reason, roles=OWNER, ids={"subscriber_id": debtor.id})
+    moved = {"line_id": world.deposit(world.subscriber(of=stage.reseller), 1_00).id}
+    stage.post("payment_move", {"username": stage.subscriber.username}, roles=OWNER, ids=moved)
+    pay(world, text("p3"), 3_00, stage.subscriber.username, method.name, source="statement")
+    stage.post("method_change", {"method": "mpesa"}, roles=OWNER)
     stage.post("payment_method_add", {"name": "Cheque"}, roles=OWNER)
     stage.post("payment_method_edit", {"name": method.name, "retired": "on"}, roles=OWNER)

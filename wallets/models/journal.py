@@ -80,6 +80,7 @@ class Kind(models.TextChoices):
     PAYMENT = "payment", _("Unassigned payment")
     PAYMENT_VOID = "payment_void", _("Payment voided")
     PAYMENT_LINKED = "payment_linked", _("Payment counted once")
+    METHOD_CHANGE = "method_change", _("Method changed")
     RELEASE = "release", _("Moved to suspense")
     RETURN = "return", _("Payment returned")
     RETURN_UNDONE = "return_undone", _("Return undone")

@@ -22,6 +22,7 @@ from wallets.pages.tender_fields import (
     offer_drawers,
     offer_wallets,
 )
+from wallets.pages.wrong_account import move_button
 from web.pages import formats, ui
 from web.pages.base import url
 from web.pages.fields import AmountField, NoteField
@@ -114,7 +115,12 @@ class Correct(AboutLine, LinePage):
             (_("Moved"), ui.route(*sides(self.actor, line))),
             (_("Method"), ui.isolated(line.method, line.reference)),
         )
-        return [ui.card(_("As it was typed"), facts)]
+        advice = _(
+            "If it went to the wrong subscriber, move it instead. That also undoes what it bought, "
+            "and renews the right one."
+        )
+        move = move_button(self, line)
+        return [move and ui.notice(advice, move), ui.card(_("As it was typed"), facts)]
 
     def review(self, data: dict[str, Any]) -> ui.Text:
         line, (payer, first) = self.line, sides(self.actor, self.line)

@@ -20,6 +20,7 @@ from wallets.corrections import is_correctable
 from wallets.models import Kind, Line, Subscriber, Wallet
 from wallets.pages import naming
 from wallets.pages.lines import BY_TIME, LineList, sides, undone_badge, visible_lines
+from wallets.pages.wrong_account import move_button
 from wallets.results import balance_after
 from wallets.undoing import REVERSIBLE
 from web.pages import formats, ui
@@ -123,6 +124,7 @@ class LineReceipt(AboutLine, Receipt):
             hasattr(line, "charge")
             and self.button("charge_receipt", line.charge.id, label=_("See the charge")),
             is_correctable(line) and self.button("correct", line.id, primary=line.is_undone),
+            move_button(self, line),
             line.kind in REVERSIBLE and not line.is_undone and self.button("reverse", line.id),
         ]
 

@@ -9,6 +9,7 @@ from django.http import HttpResponseBase
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from payments.method_changes import changeable_payments
 from tenants.roles import Action
 from wallets.methods import add_method, edit_method
 from wallets.models import CASH, PaymentMethod
@@ -37,8 +38,15 @@ class PaymentMethods(ListPage):
         def status(method: PaymentMethod) -> str:
             return ui.badge(_("Retired")) if method.retired else ui.badge(_("Offered"), "good")
 
+        from_statements = set(
+            changeable_payments(self.actor).values_list("method_key", flat=True).distinct()
+        )
+
         def edit(method: PaymentMethod) -> str:
-            return ui.buttons(method.key != CASH and self.button("payment_method_edit", method.id))
+            return ui.buttons(
+                method.key != CASH and self.button("payment_method_edit", method.id),
+                method.key in from_statements and self.button("method_change", method.id),
+            )
 
         return [
             ui.Column(_("Method"), str, sort=self.order),

@@ -17,6 +17,7 @@ from wallets.models import CASH, GOODWILL, MAX_REFERENCE_LENGTH, Line, PaymentMe
 from wallets.pages import naming
 from wallets.pages.lookalikes import lookalike_warning
 from wallets.pages.subjects import HOW_TO_NAME, named_subscriber
+from wallets.pages.wrong_account import move_button, wrong_account_advice
 from wallets.queries import spendable
 from wallets.tenders import Tender
 from web.pages import formats, ui
@@ -167,9 +168,11 @@ class TakesPayment(FormPage):
     def _remedy(self, booked: Line) -> str:
         """What can be done about the line that has this receipt."""
         booked.is_undone = booked.reversals.exists()
-        return (
-            self.button("correct", booked.id) if booked.is_undone and is_correctable(booked) else ""
-        )
+        if booked.is_undone:
+            return self.button("correct", booked.id) if is_correctable(booked) else ""
+        if booked.subscriber_id == self.kwargs.get("subscriber_id"):
+            return ""
+        return move_button(self, booked) or wrong_account_advice(self, booked)
 
 
 def offer_methods(form: forms.BaseForm, actor: Actor, *, goodwill: bool = True) -> None:

@@ -8,6 +8,7 @@ from payments.models import Payment
 from payments.providers.models import Callback
 from payments.providers.services import edit_provider
 from tests.support.api import ok, refusal
+from tests.support.console import Operator, text_of
 from tests.support.providers import ask, connect, in_process, send_checkouts
 from tests.support.racing import at_once
 from tests.support.world import World
@@ -147,3 +148,10 @@ def test_amounts_go_out_and_come_back_in_stripes_own_units(world, stripe, curren
     stripe.pay(session)
 
     assert (session["amount_total"], abroad.balance(subscriber)) == (stripes, ours)
+
+
+def test_a_payments_page_offers_no_return_that_would_be_refused(world, stripe, card_provider):
+    stripe.send(Sale(world, stripe).paid)
+    page = Operator(world.owner).open("payment", Payment.of(world.tenant).get().id)
+    assert "/return/" not in page.text
+    assert "refund it in Stripe" in text_of(page)

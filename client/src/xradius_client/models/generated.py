@@ -316,6 +316,12 @@ class MessageText(Model):
     sms_count: int
 
 
+class MethodChangeResult(Outcome):
+    change_id: int
+    method: str
+    count: int
+
+
 class MoneyResult(Outcome):
     journal_id: int
     amount: Decimal
@@ -386,6 +392,16 @@ class PaymentMethod(Model):
     id: int
     name: str
     retired: bool
+
+
+class PaymentMoveResult(Outcome):
+    move_id: int
+    journal_id: int
+    amount: Decimal
+    from_user_id: int
+    user_id: int
+    refunded: Decimal
+    activation_id: int | None
 
 
 class PaymentResult(Outcome):

@@ -5,7 +5,7 @@ from datetime import date
 from typing import Required, TypedDict, Unpack
 
 from ..errors import ApiError, error_for
-from ..models import BulkAnswer, JournalLine, MoneyResult, Page
+from ..models import BulkAnswer, JournalLine, MoneyResult, Page, PaymentMoveResult
 from ..wire import Amount, normalize_amounts, without_none
 from .base import Collection, DateFilters, Key, Resource
 
@@ -83,6 +83,27 @@ class Journal(Collection[JournalLine]):
             user_id=user_id,
             manager_id=manager_id,
             allow_debt=allow_debt,
+            note=note,
+        )
+
+    def move(
+        self,
+        id: int,
+        user_id: int,
+        *,
+        request_id: Key,
+        allow_debt: bool | None = None,
+        expected_refund: Amount | None = None,
+        note: str | None = None,
+    ) -> PaymentMoveResult:
+        """Move a payment to the right subscriber, and refund the plans that it bought."""
+        return self._post_keyed(
+            PaymentMoveResult,
+            self._url(id, "move"),
+            request_id,
+            user_id=user_id,
+            allow_debt=allow_debt,
+            expected_refund=expected_refund,
             note=note,
         )
 

@@ -1,10 +1,17 @@
 """Payments that a provider reported, and the list of methods."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import Unpack
 
-from ..models import Payment, PaymentEntry, PaymentEntryResult, PaymentMethod, PaymentResult
+from ..models import (
+    MethodChangeResult,
+    Payment,
+    PaymentEntry,
+    PaymentEntryResult,
+    PaymentMethod,
+    PaymentResult,
+)
 from ..wire import Amount, without_none
 from .base import Collection, DateFilters, Key, Paging
 
@@ -104,6 +111,15 @@ class Payments(Collection[Payment]):
     def void(self, id: int, *, request_id: Key, note: str | None = None) -> PaymentEntryResult:
         """Cancel an unassigned payment that was never separate money."""
         return self._post_keyed(PaymentEntryResult, self._url(id, "void"), request_id, note=note)
+
+    def change_method(
+        self, ids: Iterable[int], method: str, *, request_id: Key, note: str | None = None
+    ) -> MethodChangeResult:
+        """Move up to 1000 payments that statements brought to the right method."""
+        path = f"{self._path}/method-changes"
+        return self._post_keyed(
+            MethodChangeResult, path, request_id, payment_ids=[*ids], method=method, note=note
+        )
 
 
 class PaymentMethods(Collection[PaymentMethod]):

@@ -1,0 +1,157 @@
+import core.clock
+import django.db.models.deletion
+import django.db.models.manager
+from django.conf import settings
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("activations", "0006_undo_short_renewal_plans"),
+        ("payments", "0002_index_references_by_shape"),
+        ("tenants", "0005_revoke_disabled_managers_tokens"),
+        ("wallets", "0009_moves_and_method_changes"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
+
+    operations = [
+        migrations.AlterField(
+            model_name="paymententry",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("assigned", "Assigned"),
+                    ("linked", "Linked to a typed line"),
+                    ("released", "Moved to suspense"),
+                    ("returned", "Returned to the payer"),
+                    ("return_undone", "Return undone"),
+                    ("voided", "Voided"),
+                    ("method_changed", "Method changed"),
+                ],
+                max_length=16,
+            ),
+        ),
+        migrations.CreateModel(
+            name="MethodChange",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("request_id", models.CharField(max_length=320)),
+                ("fingerprint", models.CharField(blank=True, max_length=64)),
+                ("note", models.CharField(blank=True, max_length=1000, verbose_name="note")),
+                ("created_at", models.DateTimeField(default=core.clock.now)),
+                ("method", models.CharField(max_length=32, verbose_name="method")),
+                ("count", models.PositiveIntegerField()),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "change of method",
+                "db_table": "method_changes",
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("tenant", "request_id"), name="method_change_request_id"
+                    )
+                ],
+            },
+            managers=[
+                ("unscoped", django.db.models.manager.Manager()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="PaymentMove",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("request_id", models.CharField(max_length=320)),
+                ("fingerprint", models.CharField(blank=True, max_length=64)),
+                ("note", models.CharField(blank=True, max_length=1000, verbose_name="note")),
+                ("created_at", models.DateTimeField(default=core.clock.now)),
+                ("refunded", models.BigIntegerField()),
+                (
+                    "activation",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="activations.activation",
+                    ),
+                ),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "line",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="wallets.line",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+                (
+                    "wrong_line",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="wallets.line",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "payment move",
+                "db_table": "payment_moves",
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("tenant", "request_id"), name="payment_move_request_id"
+                    )
+                ],
+            },
+            managers=[
+                ("unscoped", django.db.models.manager.Manager()),
+            ],
+        ),
+    ]
