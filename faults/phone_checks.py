@@ -9,9 +9,10 @@ from faults.history import Checkout, Intent, PaidCheckout, Prompt
 
 # The tenant's own texts. Each states facts that the history can confirm, with semicolons between.
 MESSAGE_TEXTS = {
-    "payment_received": "paid {reference} {amount}",
-    "renewed": "renewed",
-    "paid_and_renewed": "paid {reference} {amount};renewed",
+    "payment_received": "paid {reference} {amount}|{advice}",
+    "payment_short": "paid {reference} {amount}|{advice}",
+    "renewed": "renewed|{advice}",
+    "paid_and_renewed": "paid {reference} {amount};renewed|{advice}",
 }
 
 
@@ -42,7 +43,9 @@ def check_messages(
     for reference, cents, payer in receipts_of(acknowledged):
         true.add((payer.phone, f"paid {reference} {cents}"))
     told = Counter(
-        (phone, _with_cents(part)) for phone, text in messages for part in text.split(";")
+        (phone, _with_cents(part))
+        for phone, text in messages
+        for part in text.partition("|")[0].split(";")
     )
     for (phone, fact), count in told.items():
         if (phone, fact) not in true:

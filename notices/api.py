@@ -21,6 +21,7 @@ from web.api.schema import page_serializer
 from web.api.serializers import InputSerializer, ModelOutputSerializer, OutputSerializer
 from web.api.views import ApiCall, ApiView, operation
 from web.api.wire import json_response
+from webhooks.api import Resent
 
 LISTED_STATUSES = [
     status for status in models.MessageStatus.values if status != models.MessageStatus.SKIPPED
@@ -72,10 +73,6 @@ class TestMessageSerializer(InputSerializer):
 class TestMessageResult(TypedDict):
     sent: bool
     error: str
-
-
-class ResendResult(TypedDict):
-    count: int
 
 
 class MessageFilterSet(FilterSet):
@@ -175,10 +172,10 @@ class ResendMessageView(ApiView):
 
 
 class ResendFailedMessagesView(ApiView):
-    @operation(Action.MANAGE, responses={200: ResendResult})
+    @operation(Action.MANAGE, responses={200: Resent})
     def post(self, call: ApiCall) -> HttpResponse:
         """Send again every message of the last 7 days that failed, if it is still true."""
-        return json_response(ResendResult(count=resending.resend_failed_messages(call.actor)))
+        return json_response(Resent(resent=resending.resend_failed_messages(call.actor)))
 
 
 class MessageTextsView(ApiView):

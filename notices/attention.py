@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from core import clock
 from core.db import write_transaction
 from notices.models import ChannelKind, Message, MessageEvent, MessageStatus
-from notices.outbox import Outbox
+from notices.outbox import Outbox, store_messages
 from payments.queries import unassigned
 from radius.queries import silent_routers
 from tenants.actors import Actor
@@ -28,7 +28,7 @@ def queue_owner_alerts(outbox: Outbox, template: str, occasion: object, **about:
     ]
     if not messages and ChannelKind.EMAIL in outbox.channels:
         messages = [outbox.draft(template, f"{template}:{occasion}", None, **about)]
-    outbox.render_and_store(messages)
+    store_messages(outbox.render_all(messages))
 
 
 def queue_suspense_alert(outbox: Outbox) -> None:

@@ -1,29 +1,31 @@
 """What messages would say now: the values of their placeholders, or None once they are untrue."""
 
 from collections.abc import Callable, Collection, Sequence
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
 from django.db.models import Count, Exists, F, OuterRef, QuerySet, Sum
 
-from activations.models import Activation, Refund, Subscription
-from activations.outlook import RenewalWait, renewal_outlook
+from activations.discounts import discounted
+from activations.models import Activation, Refund
+from activations.outlook import RenewalWait
 from cards.models import Card, State
 from core import clock
 from core.sql import compiled, rows_where_in
-from notices.models import REMINDERS, CodeToSend, Message, PlanNotice
-from notices.queries import needing_reminder
-from notices.texts import MASKED_CODE
+from notices.account_facts import AccountFacts
+from notices.models import REMINDERS, CodeToSend, Message, MessageEvent, PlanNotice
+from notices.reminder_rules import needing_reminder
+from notices.texts import MASKED_CODE, MessageFacts
 from payments.models import Payment
 from payments.queries import unassigned
+from radius.connections import Connection, connections_of
 from radius.models import Router
 from radius.queries import silent_routers
 from tenants.actors import Actor
 from tenants.models import Manager, Tenant
-from tenants.wording import day_text, expiry_text, money_text, size_text
+from tenants.wording import day_text, expiry_text, money_text
 from wallets.models import Line, Subscriber
-
-MessageFacts = dict[str, str]
 
 
 class FactReader:
@@ -33,11 +35,11 @@ class FactReader:
     """
 
     def __init__(self, tenant: Tenant, messages: Sequence[Message]) -> None:
-        self.tenant, self._messages = tenant, messages
+        self.tenant, self._messages, self._accounts = tenant, messages, AccountFacts(tenant)
 
     def person(self, message: Message) -> Subscriber | Manager | None:
         if message.subscriber_id:
-            return self._subscriber(message)
+            return self._connection(message).subscriber
         return self._managers[message.manager_id] if message.manager_id else None
 
     def facts(self, template: str, message: Message) -> MessageFacts | None:
@@ -45,26 +47,32 @@ class FactReader:
         return _READERS[template](self, message)
 
     def facts_at_the_time(self, message: Message) -> MessageFacts:
-        """What a receipt or a voucher's message would have said just after its cause."""
+        """What a message that was never worded would have said just after its cause."""
         if message.card_id:
             return _card_facts(self._card(message))
-        subscriber, facts = self._subscriber(message), {"code": MASKED_CODE}
+        connection, money = self._connection(message), self._accounts.money
+        facts = self._accounts.of_plan(connection) | {
+            "code": MASKED_CODE,
+            "to_pay": "",
+            "until": "",
+        }
+        if message.about_time:
+            facts["expiry"] = expiry_text(message.about_time, self.tenant.zone)
         if message.plan_notice_id:
-            facts = self._plan_notice_facts(self._plan_notices[message.plan_notice_id])
-        balance: int | None = subscriber.wallet.balance
+            facts |= self._plan_notice_facts(self._plan_notices[message.plan_notice_id], connection)
         if message.line_id:
             line = self._lines[message.line_id]
-            facts, balance = self._line_facts(line), line.destination_balance
+            facts |= self._line_facts(line) | {"balance": money(line.destination_balance or 0)}
         if message.activation_id:
             sale = self._sales[message.activation_id]
             facts |= {
                 "plan": sale.plan.name,
                 "expiry": expiry_text(sale.expires_at, self.tenant.zone),
-                "price": money_text(self.tenant.currency, sale.amount),
+                "price": money(sale.amount),
             }
-            if sale.line and sale.line.source_id == subscriber.wallet.id:
-                balance = sale.line.source_balance
-        return _subscriber_facts(self.tenant, subscriber, balance or 0) | facts
+            if sale.line and sale.line.source_id == connection.subscriber.wallet.id:
+                facts["balance"] = money(sale.line.source_balance or 0)
+        return facts
 
     def code(self, message: Message) -> str:
         """In clear, a voucher's code or a sign-in code. It must never be stored or shown."""
@@ -74,30 +82,40 @@ class FactReader:
 
     def is_renewal_due(self, message: Message) -> bool:
         """Whether the worker is about to renew this subscriber's plan from their wallet."""
-        subscription = self._subscription(message)
-        return (
-            subscription is not None and renewal_outlook(subscription).wait == RenewalWait.NOTHING
-        )
+        return self._connection(message).renewal.wait == RenewalWait.NOTHING
 
     def _reminder(self, message: Message) -> MessageFacts | None:
-        occasion = (message.event, message.subscriber_id, message.about_time, message.about_number)
-        subscription = self._needing_reminder.get(occasion)
-        return subscription_facts(self.tenant, subscription) if subscription else None
+        occasion = self._occasions.get((message.event, message.subscriber_id, message.about_number))
+        if not (occasion and message.about_time and occasion <= message.about_time):
+            return None
+        if message.event == MessageEvent.DATA_LOW:
+            return self._accounts.of_plan(self._connection(message))
+        return self._accounts.request_for_money(self._connection(message))
 
     def _payment(self, message: Message) -> MessageFacts | None:
-        line, subscriber = self._lines[message.line_id or 0], self._subscriber(message)
+        line, connection = self._lines[message.line_id or 0], self._connection(message)
         if line.is_reversed_or_returned:
             return None
-        held = subscriber.wallet.balance
-        return _subscriber_facts(self.tenant, subscriber, held) | self._line_facts(line)
+        advice = self._accounts.why_offline(connection) or self._accounts.what_is_missing(
+            connection
+        )
+        return (
+            self._accounts.of_subscriber(connection) | self._line_facts(line) | {"advice": advice}
+        )
+
+    def _short_payment(self, message: Message) -> MessageFacts | None:
+        connection = self._accounts.judged(self._connection(message))
+        payment = self._payment(message) if connection.money_would_connect else None
+        return payment and payment | self._accounts.request_for_money(connection)
 
     def _renewal(self, message: Message) -> MessageFacts | None:
-        subscription = self._subscription(message)
-        if not (subscription and subscription.has_time_left(clock.now())):
+        connection = self._connection(message)
+        if not connection.subscription.has_time_left(clock.now()):
             return None
         if message.activation_id in self._refunded_sale_ids:
             return None
-        return subscription_facts(self.tenant, subscription.after_takeover())
+        obstacle = self._accounts.why_offline(connection)
+        return self._accounts.of_plan(connection) | {"advice": obstacle}
 
     def _payment_and_renewal(self, message: Message) -> MessageFacts | None:
         payment, renewal = self._payment(message), self._renewal(message)
@@ -113,22 +131,45 @@ class FactReader:
             or (message.about_time or clock.now()) <= clock.now()
         ):
             return None
-        return {"code": MASKED_CODE, "username": self._subscriber(message).username}
+        return {"code": MASKED_CODE, "username": self._connection(message).subscriber.username}
+
+    def _pause(self, message: Message) -> MessageFacts | None:
+        connection = self._connection(message)
+        subscription = connection.subscription
+        until = subscription.paused_until if subscription.is_paused(clock.now()) else None
+        if until is None or subscription.expires_at != message.about_time:
+            return None
+        return self._accounts.of_plan(connection) | {"until": expiry_text(until, self.tenant.zone)}
+
+    def _end_of_pause(self, message: Message) -> MessageFacts | None:
+        """A sale that ended the pause has moved the expiry, and has a message of its own."""
+        connection = self._connection(message)
+        subscription = connection.subscription
+        if subscription.is_running(clock.now()) and subscription.expires_at == message.about_time:
+            return self._accounts.of_plan(connection)
+        return None
+
+    def _loan(self, message: Message) -> MessageFacts | None:
+        connection = self._connection(message)
+        is_lent = connection.subscription.is_on_lent_days(clock.now())
+        return self._accounts.request_for_money(connection) if is_lent else None
 
     def _plan_notice(self, message: Message) -> MessageFacts | None:
-        notice = self._plan_notices[message.plan_notice_id or 0]
-        subscriber, subscription = self._subscriber(message), self._subscription(message)
-        if not (
-            notice.is_still_true and subscription and subscription.renewal_plan_id == notice.plan_id
-        ):
+        notice, connection = (
+            self._plan_notices[message.plan_notice_id or 0],
+            self._connection(message),
+        )
+        if not notice.is_still_true or connection.subscription.renewal_plan_id != notice.plan_id:
             return None
-        held = subscriber.wallet.balance
-        return _subscriber_facts(self.tenant, subscriber, held) | self._plan_notice_facts(notice)
+        return self._accounts.of_subscriber(connection) | self._plan_notice_facts(
+            notice, connection
+        )
 
-    def _plan_notice_facts(self, notice: PlanNotice) -> MessageFacts:
+    def _plan_notice_facts(self, notice: PlanNotice, connection: Connection) -> MessageFacts:
+        price = discounted(notice.price, connection.subscriber.discount_percent)
         return {
             "plan": notice.plan.name,
-            "price": money_text(self.tenant.currency, notice.price),
+            "price": self._accounts.money(price),
             "day": day_text(notice.starts_at.astimezone(self.tenant.zone).date()),
         }
 
@@ -155,18 +196,15 @@ class FactReader:
     def _card(self, message: Message) -> Card:
         return self._cards[message.card_id or 0]
 
-    def _subscriber(self, message: Message) -> Subscriber:
-        return self._subscribers[message.subscriber_id or 0]
-
-    def _subscription(self, message: Message) -> Subscription | None:
-        return getattr(self._subscriber(message), "subscription", None)
+    def _connection(self, message: Message) -> Connection:
+        return self._connections[message.subscriber_id or 0]
 
     def _ids(self, column: str) -> set[int]:
         return {getattr(message, column) for message in self._messages} - {None}
 
     @cached_property
-    def _subscribers(self) -> dict[int, Subscriber]:
-        return {row.id: row for row in _with_subscriptions(self._ids("subscriber_id"))}
+    def _connections(self) -> dict[int, Connection]:
+        return connections_of(self.tenant, self._ids("subscriber_id"))
 
     @cached_property
     def _managers(self) -> dict[int, Manager]:
@@ -202,14 +240,19 @@ class FactReader:
         )
 
     @cached_property
-    def _needing_reminder(self) -> dict[tuple[object, ...], Subscription]:
-        """By the event, the subscriber and the occasion."""
+    def _occasions(self) -> dict[tuple[object, ...], datetime]:
+        """Each true reminder's `occasion_from`, by its event, subscriber and number."""
         events = {message.event for message in self._messages if message.event in REMINDERS}
-        ids = self._ids("subscriber_id")
+        ids, columns = (
+            self._ids("subscriber_id"),
+            ("subscriber_id", "about_number", "occasion_from"),
+        )
         return {
-            (event, row.subscriber_id, row.about_time, row.about_number): row
+            (event, subscriber_id, number): occasion_from
             for event in events
-            for row in needing_reminder(self.tenant, event).filter(subscriber_id__in=ids)
+            for subscriber_id, number, occasion_from in needing_reminder(self.tenant, event)
+            .filter(subscriber_id__in=ids)
+            .values_list(*columns)
         }
 
     @cached_property
@@ -225,10 +268,14 @@ class FactReader:
 _READERS: dict[str, Callable[[FactReader, Message], MessageFacts | None]] = {
     **dict.fromkeys(REMINDERS, FactReader._reminder),
     "payment_received": FactReader._payment,
+    "payment_short": FactReader._short_payment,
     "renewed": FactReader._renewal,
     "paid_and_renewed": FactReader._payment_and_renewal,
     "voucher": FactReader._voucher,
     "sign_in_code": FactReader._sign_in_code,
+    "paused": FactReader._pause,
+    "resumed": FactReader._end_of_pause,
+    "days_lent": FactReader._loan,
     "price_rise": FactReader._plan_notice,
     "plan_retired": FactReader._plan_notice,
     "findings": FactReader._day,
@@ -238,52 +285,8 @@ _READERS: dict[str, Callable[[FactReader, Message], MessageFacts | None]] = {
 }
 
 
-def subscription_facts(tenant: Tenant, subscription: Subscription) -> MessageFacts:
-    """Makes no query, if the subscriber, their wallet and the plans came with the row."""
-    subscriber, plan, expires_at = (
-        subscription.subscriber,
-        subscription.plan,
-        subscription.expires_at,
-    )
-    assert plan and expires_at
-    facts = _subscriber_facts(tenant, subscriber, subscriber.wallet.balance) | {
-        "plan": plan.name,
-        "expiry": expiry_text(expires_at, tenant.zone),
-        "price": money_text(tenant.currency, (subscription.renewal_plan or plan).price),
-    }
-    if subscription.quota_bytes is not None:
-        facts["quota"] = size_text(subscription.quota_bytes)
-        facts["left"] = size_text(subscription.bytes_left or 0)
-    return facts
-
-
-def _subscriber_facts(tenant: Tenant, subscriber: Subscriber, balance: int) -> MessageFacts:
-    return {
-        "name": subscriber.full_name or subscriber.username,
-        "username": subscriber.username,
-        "balance": money_text(tenant.currency, balance),
-    }
-
-
 def _card_facts(card: Card) -> MessageFacts:
     return {"plan": str(card.batch.plan), "code": MASKED_CODE}
-
-
-@compiled
-def _with_subscriptions(subscriber_ids: Collection[int]) -> QuerySet[Subscriber]:
-    """With the columns that a message is addressed and rendered from."""
-    plans = ("subscription__plan", "subscription__renewal_plan")
-    of_subscription = (
-        *("subscriber", "activation", "expires_at", "quota_bytes", "used_bytes"),
-        *("auto_renew", "takeover_at"),
-    )
-    subscribers = Subscriber.unscoped.filter(id__in=subscriber_ids)
-    return subscribers.select_related("wallet", *plans).only(
-        *("username", "full_name", "phone", "email", "language", "enabled"),
-        *("wallet__subscriber", "wallet__balance"),
-        *(f"subscription__{column}" for column in of_subscription),
-        *(f"{plan}__{column}" for plan in plans for column in ("name", "price", "retired")),
-    )
 
 
 @compiled

@@ -43,21 +43,30 @@ class MessageChannel(Destination):
 
 class MessageEvent(models.TextChoices):
     PAYMENT_RECEIVED = "payment_received", _("Payment received")
+    PAYMENT_SHORT = "payment_short", _("Payment too small")
     RENEWED = "renewed", _("Plan renewed")
     VOUCHER = "voucher", _("Your code")
     SIGN_IN_CODE = "sign_in_code", _("Sign-in code")
+    WELCOME = "welcome", _("Welcome")
     EXPIRING = "expiring", _("Plan ending soon")
     EXPIRED = "expired", _("Plan ended")
     DATA_LOW = "data_low", _("Data running low")
+    USED_UP = "used_up", _("Plan used up")
+    PAUSED = "paused", _("Plan paused")
+    RESUMED = "resumed", _("Pause ended")
+    DAYS_LENT = "days_lent", _("Days lent")
     PRICE_RISE = "price_rise", _("Price rise")
     PLAN_RETIRED = "plan_retired", _("Plan retired")
     ATTENTION = "attention", _("Attention needed")
 
 
 # These are worked out from the subscriptions, and can be switched off for a subscriber.
-REMINDERS = (MessageEvent.EXPIRING, MessageEvent.EXPIRED, MessageEvent.DATA_LOW)
+QUOTA_REMINDERS = (MessageEvent.DATA_LOW, MessageEvent.USED_UP)
+REMINDERS = (MessageEvent.WELCOME, MessageEvent.EXPIRING, MessageEvent.EXPIRED, *QUOTA_REMINDERS)
 PLAN_NOTICES = (MessageEvent.PRICE_RISE, MessageEvent.PLAN_RETIRED)
-KEEP_QUIET_HOURS = (*REMINDERS, *PLAN_NOTICES)
+KEEP_QUIET_HOURS = (*REMINDERS, *PLAN_NOTICES, MessageEvent.RESUMED)
+# Which of the two a payment gets is decided each time that its receipt is worded.
+RECEIPTS = (MessageEvent.PAYMENT_SHORT, MessageEvent.PAYMENT_RECEIVED)
 
 
 class MessageStatus(models.TextChoices):
@@ -87,7 +96,8 @@ class PlanNotice(TenantOwned):
     def is_still_true(self) -> bool:
         if self.event == MessageEvent.PLAN_RETIRED:
             return self.plan.retired
-        return self.plan.price == self.price and not self.plan.retired
+        is_on_time = self.starts_at <= clock.now() or self.starts_at == self.plan.old_price_until
+        return self.plan.price == self.price and is_on_time and not self.plan.retired
 
 
 class Message(TenantOwned, Job):
@@ -110,7 +120,7 @@ class Message(TenantOwned, Job):
     activation = models.ForeignKey(Activation, models.PROTECT, "+", null=True, db_index=False)
     card = models.ForeignKey(Card, models.PROTECT, "+", null=True, db_index=False)
     plan_notice = models.ForeignKey(PlanNotice, models.PROTECT, "+", null=True, db_index=False)
-    # The end of a plan or a sign-in code, the start of a quota, or when a router was last heard.
+    # A reminder's occasion, the end of a plan or a sign-in code, or when a router was last heard.
     about_time = models.DateTimeField(null=True)
     # A quota in bytes, a router's id, or the id of the newest payment in suspense.
     about_number = models.BigIntegerField(null=True)

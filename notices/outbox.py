@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property, reduce
+from itertools import groupby
 from operator import or_
 
 from django.db.models import Q, QuerySet
@@ -12,10 +13,11 @@ from django.utils.translation import gettext_noop
 from core import clock
 from core.rows import new_row
 from core.sql import compiled
-from notices.facts import FactReader, MessageFacts
+from notices.facts import FactReader
 from notices.mail import MailServer
 from notices.models import (
     KEEP_QUIET_HOURS,
+    RECEIPTS,
     ChannelKind,
     Message,
     MessageChannel,
@@ -23,7 +25,7 @@ from notices.models import (
     Wording,
 )
 from notices.queries import channels_in_use, outside_quiet_hours
-from notices.texts import TEMPLATES, fill
+from notices.texts import TEMPLATES, MessageFacts, fill, suits
 from tenants.languages import language_of
 from tenants.models import Manager, Tenant
 from tenants.phones import country_of, normalise_phone
@@ -32,8 +34,11 @@ from wallets.models import Subscriber
 Addressee = Subscriber | Manager
 
 _ADDRESS_COLUMNS: dict[str, str] = {ChannelKind.SMS: "phone", ChannelKind.EMAIL: "email"}
-# If only a part of a message is still true, that part is sent.
-_PARTS = {"paid_and_renewed": ("payment_received", "renewed")}
+# A message takes the first of these that is true. So if only a part of it is, that part is sent.
+_CANDIDATES: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(RECEIPTS, RECEIPTS),
+    "paid_and_renewed": ("paid_and_renewed", *RECEIPTS, "renewed"),
+}
 
 
 class Outbox:
@@ -107,9 +112,10 @@ class Outbox:
 
         Returns the facts that it gives, or None if it is no longer true.
         """
-        for template in (message.template, *_PARTS.get(message.template, ())):
+        for template in _CANDIDATES.get(message.template, (message.template,)):
             if (facts := reader.facts(template, message)) is not None:
                 message.template, message.text = template, self.fill_template(template, facts)
+                message.event = TEMPLATES[template].event
                 return facts
         return None
 
@@ -119,16 +125,20 @@ class Outbox:
         return own or str(TEMPLATES[template].default)
 
     def fill_template(self, template: str, facts: MessageFacts) -> str:
-        return fill(self.template_text(template), {"isp": self.tenant.name, **facts})
+        text, facts = self.template_text(template), {"isp": self.tenant.name, **facts}
+        return fill(text if suits(text, facts) else str(TEMPLATES[template].default), facts)
 
-    def render_and_store(self, messages: Sequence[Message]) -> None:
-        """Render the messages, and store those that are still true."""
+    def render_all(self, messages: Sequence[Message]) -> list[Message]:
+        """Render each in its person's language, and return those that are still true."""
         reader, still_true = FactReader(self.tenant, messages), []
-        for message in messages:
-            with translation.override(language_of(self.tenant, reader.person(message))):
-                if self.render_text(message, reader) is not None:
-                    still_true.append(message)
-        store_messages(still_true)
+
+        def language(message: Message) -> str:
+            return language_of(self.tenant, reader.person(message))
+
+        for code, in_language in groupby(sorted(messages, key=language), language):
+            with translation.override(code):
+                still_true += [m for m in in_language if self.render_text(m, reader) is not None]
+        return still_true
 
 
 @compiled

@@ -9,14 +9,17 @@ from django.utils.translation import gettext_noop
 
 from core import clock
 from core.errors import NotFound
+from notices.account_facts import AccountFacts
 from notices.facts import FactReader
 from notices.models import Message, MessageStatus
 from notices.outbox import Outbox
 from notices.sms import is_gsm, sms_count
-from notices.texts import TEMPLATES, fill
+from notices.texts import TEMPLATES, MessageFacts, fill
 from tenants.languages import language_of
 from tenants.models import Language, Tenant
 from tenants.wording import day_text, money_text, size_text
+from wallets.models import Subscriber
+from wallets.pay_links import pay_url
 
 WILL_BE_DROPPED = gettext_noop("It is no longer true, so it will not be sent.")
 
@@ -47,33 +50,41 @@ class TextPreview:
 
 
 def previews(tenant: Tenant, language: str) -> list[TextPreview]:
-    outbox = Outbox(tenant)
-    return [_preview(outbox, name, language, "") for name in TEMPLATES]
+    outbox, accounts = Outbox(tenant), AccountFacts(tenant)
+    return [_preview(outbox, accounts, name, language, "") for name in TEMPLATES]
 
 
 def preview(tenant: Tenant, name: str, language: str, draft: str = "") -> TextPreview:
     """Of `draft` or, without one, of the text in use."""
     if name not in TEMPLATES or language not in Language.values:
         raise NotFound(translation.gettext("There is no such text."))
-    return _preview(Outbox(tenant), name, language, draft)
+    return _preview(Outbox(tenant), AccountFacts(tenant), name, language, draft)
 
 
-def _preview(outbox: Outbox, name: str, language: str, draft: str) -> TextPreview:
+def _preview(
+    outbox: Outbox, accounts: AccountFacts, name: str, language: str, draft: str
+) -> TextPreview:
     with translation.override(language):
         text = draft or outbox.template_text(name)
         is_standard = text == str(TEMPLATES[name].default)
-        return TextPreview(name, language, text, is_standard, fill(text, _examples(outbox.tenant)))
+        return TextPreview(name, language, text, is_standard, fill(text, _examples(accounts)))
 
 
-def _examples(tenant: Tenant) -> dict[str, str]:
+def _examples(accounts: AccountFacts) -> MessageFacts:
+    """The paybill is the tenant's own, and there is a link only if its portal is on."""
+    tenant = accounts.tenant
+    link = pay_url(tenant, Subscriber(pay_token="example0example0"))
     money = money_text(tenant.currency, 1500 * 10**tenant.currency.exponent)
     day = day_text(clock.now().astimezone(tenant.zone).date() + timedelta(days=3))
     return {
-        **dict.fromkeys(("amount", "balance", "price"), money),
-        **dict.fromkeys(("expiry", "since"), f"{day}, 14:30"),
+        **dict.fromkeys(("amount", "balance", "price", "to_pay"), money),
+        **dict.fromkeys(("expiry", "since", "until"), f"{day}, 14:30"),
         "isp": tenant.name,
         "name": "Amina Hassan",
         "username": "amina.hassan",
+        "how_to_pay": accounts.how_to_pay("amina.hassan", link),
+        "link": link or "",
+        "advice": "",
         "plan": "Home 10",
         "reference": "SGH7K2L9QX",
         "code": "K7M3XQ9D",

@@ -16,7 +16,7 @@ from core import clock
 from core.rows import insert_new, update_rows
 from core.sql import compiled
 from notices import restores
-from notices.models import Message, MessageEvent, MessageStatus
+from notices.models import RECEIPTS, Message, MessageEvent, MessageStatus
 from notices.outbox import Outbox
 from wallets.models import Account, Line, Subscriber
 
@@ -110,7 +110,7 @@ def _lock_waiting_receipts(subscriber_ids: Collection[int]) -> QuerySet[Message]
     """The courier skips locked messages, and those that it is already sending are not pending."""
     waiting = Message.unscoped.filter(
         subscriber_id__in=subscriber_ids,
-        event=MessageEvent.PAYMENT_RECEIVED,
+        event__in=RECEIPTS,
         status=MessageStatus.PENDING,
     )
     columns = ("subscriber", "activation", "line__amount", "line__destination_balance")

@@ -16,6 +16,7 @@ from core.chunks import chunks
 from core.signals import series_opened
 from notices import receipts
 from notices.attention import queue_owner_alerts
+from notices.favours import MESSAGE_OF_EVENT, queue_favour_messages
 from notices.models import REMINDERS, Message, MessageEvent, MessageStatus, PlanNotice
 from notices.outbox import Outbox
 from notices.plan_notices import order_plan_notice
@@ -37,6 +38,8 @@ def tell_subscribers(tenant: Tenant, events: Sequence[OutboxEvent], **_signal: A
         receipts.queue_deposit_receipts(outbox, some)
     for some in chunks(sales):
         receipts.queue_renewal_receipts(outbox, some)
+    if favours := [event for event in events if event.type in MESSAGE_OF_EVENT]:
+        queue_favour_messages(outbox, favours)
 
 
 @receiver(voucher_issued)

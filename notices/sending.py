@@ -202,7 +202,7 @@ def _render_envelope(
     with translation.override(language_of(outbox.tenant, reader.person(message))):
         if (facts := outbox.render_text(message, reader)) is None:
             return None
-        message.event = event = TEMPLATES[message.template].event
+        event = TEMPLATES[message.template].event
         isp, text = outbox.tenant.name, message.text
         if "code" in facts:
             text = outbox.fill_template(message.template, facts | {"code": reader.code(message)})

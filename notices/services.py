@@ -19,9 +19,9 @@ from notices.mail import MailServer, is_email_address
 from notices.models import (
     MAX_TEXT_LENGTH,
     MAX_URL_LENGTH,
+    QUOTA_REMINDERS,
     ChannelKind,
     MessageChannel,
-    MessageEvent,
     Wording,
 )
 from notices.previews import preview
@@ -170,7 +170,8 @@ def _apply_channel_change(actor: Actor, tenant: Tenant) -> None:
     """Under the tenant's lock, after any change to its channels."""
     has_channels = MessageChannel.of(tenant).filter(enabled=True).exists()
     if has_channels and not tenant.has_message_channels:
-        skip_reminders(tenant, MessageEvent.DATA_LOW)  # nothing records when data ran low
+        for event in QUOTA_REMINDERS:  # nothing records when data ran low
+            skip_reminders(tenant, event)
     Tenant.objects.filter(id=tenant.id).update(has_message_channels=has_channels)
     actor.tenant.has_message_channels = has_channels
     retry_now(tenant)  # and each picks its channel again

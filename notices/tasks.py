@@ -11,7 +11,7 @@ from core.db import write_transaction
 from core.jobs import any_due
 from core.tasks import periodic_task
 from notices.attention import queue_silent_router_alerts, queue_suspense_alert
-from notices.models import REMINDERS, CodeToSend, Message, MessageEvent
+from notices.models import QUOTA_REMINDERS, REMINDERS, CodeToSend, Message
 from notices.outbox import Outbox
 from notices.plan_notices import queue_plan_notices
 from notices.reminders import queue_reminders
@@ -62,7 +62,7 @@ def prune_messages() -> bool:
     old = Message.unscoped.filter(created_at__lt=clock.now() - KEPT_FOR, tenant__paused=False)
     # While its quota still runs, the row is what keeps this reminder from being made again.
     old = old.exclude(
-        event=MessageEvent.DATA_LOW, subscriber__subscription__started_at=F("about_time")
+        event__in=QUOTA_REMINDERS, subscriber__subscription__started_at=F("about_time")
     )
     ids = list(old.values_list("id", flat=True)[:ROWS_AT_ONCE])
     if ids:

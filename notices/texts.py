@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from django.utils.translation import gettext_lazy as _
@@ -14,14 +15,18 @@ if TYPE_CHECKING:
 
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 MASKED_CODE = "********"
+_SENTENCE_END = re.compile(r"((?<=[.!?؟])\s+|\n+)")
+
+MessageFacts = dict[str, str]  # the value of each placeholder
 
 # Number and date formats bring in characters outside the GSM alphabet, which would double the price
 # of an SMS. French allows either spelling of August.
 _GSM_SPELLINGS = {"\N{NO-BREAK SPACE}": " ", "\N{NARROW NO-BREAK SPACE}": " ", " août": " aout"}
 
 _ANYONE = ("isp",)
-_SUBSCRIBER = (*_ANYONE, "name", "username", "balance")
+_SUBSCRIBER = (*_ANYONE, "name", "username", "balance", "to_pay", "how_to_pay", "link")
 _PLAN = (*_SUBSCRIBER, "plan", "expiry", "price")
+_ADVISED_PLAN = (*_PLAN, "advice")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,19 +43,28 @@ TEMPLATES = {
         MessageEvent.PAYMENT_RECEIVED,
         _("A payment is received"),
         _("{isp}: We received {amount}. Your balance is {balance}. Thank you."),
-        (*_SUBSCRIBER, "amount", "reference"),
+        (*_SUBSCRIBER, "amount", "reference", "advice"),
+    ),
+    "payment_short": MessageTemplate(
+        MessageEvent.PAYMENT_SHORT,
+        _("A payment is too small to connect them"),
+        _(
+            "{isp}: We received {amount}. You are still offline. Pay {to_pay} more to connect. "
+            "{how_to_pay}. {advice} {link}"
+        ),
+        (*_ADVISED_PLAN, "amount", "reference"),
     ),
     "renewed": MessageTemplate(
         MessageEvent.RENEWED,
         _("A plan is renewed"),
         _("{isp}: Your plan {plan} now runs until {expiry}. Your balance is {balance}."),
-        _PLAN,
+        _ADVISED_PLAN,
     ),
     "paid_and_renewed": MessageTemplate(
         MessageEvent.RENEWED,
         _("A payment renews a plan"),
         _("{isp}: We received {amount}. Your plan {plan} now runs until {expiry}. Thank you."),
-        (*_PLAN, "amount", "reference"),
+        (*_ADVISED_PLAN, "amount", "reference"),
     ),
     "voucher": MessageTemplate(
         MessageEvent.VOUCHER,
@@ -66,23 +80,68 @@ TEMPLATES = {
         (*_ANYONE, "username", "code"),
         required=("code",),
     ),
+    "welcome": MessageTemplate(
+        MessageEvent.WELCOME,
+        _("A new subscriber has not paid yet"),
+        _(
+            "{isp}: Welcome. Your plan is {plan}. Pay {to_pay} to get online. "
+            "{how_to_pay}. {advice} {link}"
+        ),
+        (*_SUBSCRIBER, "plan", "price", "advice"),
+    ),
     "expiring": MessageTemplate(
         MessageEvent.EXPIRING,
         _("A plan ends in 3 days"),
-        _("{isp}: Your plan {plan} ends on {expiry}. Renew it to stay online. Account: {username}"),
-        _PLAN,
+        _(
+            "{isp}: Your plan {plan} ends on {expiry}. Pay {to_pay} to renew it. "
+            "{how_to_pay}. {advice} {link}"
+        ),
+        _ADVISED_PLAN,
     ),
     "expired": MessageTemplate(
         MessageEvent.EXPIRED,
         _("A plan has ended"),
-        _("{isp}: Your plan {plan} has ended. Renew it to get back online. Account: {username}"),
-        _PLAN,
+        _(
+            "{isp}: Your plan {plan} has ended. Pay {to_pay} to get back online. "
+            "{how_to_pay}. {advice} {link}"
+        ),
+        _ADVISED_PLAN,
     ),
     "data_low": MessageTemplate(
         MessageEvent.DATA_LOW,
         _("Data is running low"),
         _("{isp}: You have {left} of {quota} left on your plan {plan}. Account: {username}"),
         (*_PLAN, "left", "quota"),
+    ),
+    "used_up": MessageTemplate(
+        MessageEvent.USED_UP,
+        _("A plan's data or online time is used up"),
+        _(
+            "{isp}: Your plan {plan} is used up. Pay {to_pay} to get back online. "
+            "{how_to_pay}. {advice} {link}"
+        ),
+        _ADVISED_PLAN,
+    ),
+    "paused": MessageTemplate(
+        MessageEvent.PAUSED,
+        _("A plan is paused"),
+        _("{isp}: Your plan {plan} is paused until {until}. You lose no days."),
+        (*_PLAN, "until"),
+    ),
+    "resumed": MessageTemplate(
+        MessageEvent.RESUMED,
+        _("A pause has ended"),
+        _("{isp}: Your plan {plan} is running again, until {expiry}."),
+        _PLAN,
+    ),
+    "days_lent": MessageTemplate(
+        MessageEvent.DAYS_LENT,
+        _("Days are lent"),
+        _(
+            "{isp}: We lent you days until {expiry}. They count toward your next period. "
+            "Pay {to_pay} to stay online. {how_to_pay}. {advice} {link}"
+        ),
+        _ADVISED_PLAN,
     ),
     "price_rise": MessageTemplate(
         MessageEvent.PRICE_RISE,
@@ -124,8 +183,41 @@ TEMPLATES = {
 
 
 def fill(text: str, values: Mapping[str, str]) -> str:
-    """Put `values` into `text` in one pass, so that a brace in a name stays a brace."""
-    filled = PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), text)
+    """Put `values` into `text` in one pass, so that a brace in a name stays a brace.
+
+    A sentence is left out if all of its placeholders are empty. Advice is added at the end of a
+    text that has no place for it.
+    """
+    if values.get("advice") and "{advice}" not in text:
+        text += " {advice}"
+    empty = frozenset(name for name in PLACEHOLDER.findall(text) if values.get(name) == "")
+    kept = _without_placeholders(_without_empty_sentences(text, empty), empty)
+    filled = PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), kept)
     for original, replacement in _GSM_SPELLINGS.items():
         filled = filled.replace(original, replacement)
     return filled
+
+
+def suits(text: str, values: Mapping[str, str]) -> bool:
+    """False if `text` would come out empty, or would ask for a sum when there is none to pay."""
+    empty = frozenset(name for name in PLACEHOLDER.findall(text) if values.get(name) == "")
+    kept = _without_empty_sentences(text, empty)
+    return bool(kept) and not ("to_pay" in empty and "{to_pay}" in kept)
+
+
+@lru_cache(maxsize=256)  # a run of messages repeats a few texts
+def _without_empty_sentences(text: str, empty: frozenset[str]) -> str:
+    pieces = [*_SENTENCE_END.split(text), ""]
+    kept = [
+        sentence + gap
+        for sentence, gap in zip(pieces[::2], pieces[1::2], strict=True)
+        if not ((names := set(PLACEHOLDER.findall(sentence))) and names <= empty)
+    ]
+    return "".join(kept).strip()
+
+
+def _without_placeholders(text: str, names: frozenset[str]) -> str:
+    """Each goes with the space before it."""
+    for name in names:
+        text = text.replace(f" {{{name}}}", "")
+    return text

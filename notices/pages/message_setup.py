@@ -269,8 +269,9 @@ class Reword(AboutMessages, EditPage):
 
     def prepare(self, form: forms.BaseForm) -> None:
         names = ui.isolated(*(f"{{{name}}}" for name in self.in_use.placeholders))
+        empty = _("A sentence is left out if all that it would fill in is empty.")
         advice = _("Leave it empty to use the standard text. These are filled in:")
-        form.fields["text"].help_text = ui.join([advice, names])
+        form.fields["text"].help_text = ui.join([advice, names, empty])
 
     def review(self, data: dict[str, Any]) -> ui.Text:
         if not data["text"]:

@@ -21,18 +21,19 @@ GIB = 2**30
 STEP = timedelta(hours=7)  # which visits every hour of the day
 # Each text says what it claims in a form that the test can compare with the database.
 TEXTS = {
-    "payment_received": "paid|{username}|{reference}|{balance}",
-    "paid_and_renewed": "renewed|{username}|{expiry}|{balance}",
-    "renewed": "renewed|{username}|{expiry}|{balance}",
-    "expiring": "expiring|{username}|{expiry}|{balance}",
-    "expired": "expired|{username}|{expiry}|{balance}",
-    "data_low": "data_low|{username}|{expiry} {quota}|{balance}",
+    "payment_received": "paid|{username}|{reference}|{balance}|{advice}",
+    "paid_and_renewed": "renewed|{username}|{expiry}|{balance}|{advice}",
+    "renewed": "renewed|{username}|{expiry}|{balance}|{advice}",
+    "expiring": "expiring|{username}|{expiry}|{balance}|{advice}",
+    "expired": "expired|{username}|{expiry}|{balance}|{advice}",
+    "payment_short": "paid|{username}|{reference}|{balance}|{advice}",
+    "data_low": "data_low|{username}|{expiry} {quota}|{balance}|",
 }
 
 
 def untruth(world, text):
     """What is wrong with sending `text` now, if anything."""
-    kind, username, about, balance = text.split("|")
+    kind, username, about, balance, _advice = text.split("|")
     now = clock.now()
     row = Subscription.of(world.tenant).get(subscriber__username=username)
     held, expiry = row.subscriber.wallet.balance, row.expires_at.astimezone(world.tenant.zone)
@@ -99,7 +100,7 @@ def test_each_message_goes_at_most_once_true_and_outside_quiet_hours(world, sms,
     courier.close()
 
     assert faults == []
-    occasions = Counter(text.rpartition("|")[0] for text in taken if not text.startswith("renewed"))
+    occasions = Counter(text.rsplit("|", 2)[0] for text in taken if not text.startswith("renewed"))
     assert [occasion for occasion, count in occasions.items() if count > 1] == []
     rows = Message.of(world.tenant)
     ended = Counter(rows.values_list("status", flat=True))

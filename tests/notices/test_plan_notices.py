@@ -13,8 +13,9 @@ def change(plan, **columns):
 
 
 def raise_price(plan, price):
-    plan = change(plan, price=price)
-    price_rise_announced.send(Plan, plan=plan, starts_at=NOON + timedelta(days=31))
+    starts_at = NOON + timedelta(days=31)
+    plan = change(plan, price=price, old_price_until=starts_at)
+    price_rise_announced.send(Plan, plan=plan, starts_at=starts_at)
 
 
 def test_each_who_renews_a_plan_is_told_once_of_its_price_rise(world, sms, run_worker):

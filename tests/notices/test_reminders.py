@@ -89,7 +89,7 @@ def test_reminders_wait_out_the_quiet_hours_but_receipts_do_not(world, sms, run_
         world.deposit(amina, 1_00)
     run_worker(day(30, 11))
     run_worker(day(31, -4) - timedelta(seconds=1))
-    assert messages(world) == [("payment_received", "sent"), ("expired", "pending")]
+    assert messages(world) == [("payment_short", "sent"), ("expired", "pending")]
     run_worker(day(31, -4))
     assert messages(world)[1] == ("expired", "sent")
 
@@ -152,7 +152,7 @@ def test_a_restored_tenant_does_not_repeat_what_the_old_server_may_have_sent(
 
 
 def test_old_messages_go_but_no_reminder_is_made_again_for_it(world, sms, run_worker):
-    use(customer(world, duration=24, duration_unit="months", quota_bytes=GIB), GIB)
+    use(customer(world, duration=24, duration_unit="months", quota_bytes=GIB), GIB - 1)
     world.subscriber(5_00, phone=PHONE)
     run_worker()
     with clock.fixed_at(day(401)):

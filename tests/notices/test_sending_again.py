@@ -127,7 +127,7 @@ def test_all_that_failed_is_sent_again_but_not_what_may_have_arrived(world, sms,
     with clock.fixed_at(later(days=3)):
         run_worker()
         assert messages(world, failed) == [("payment_received", "failed")]
-        assert [ok(world.api().post("messages/resend"))["count"] for _ in range(2)] == [1, 0]
+        assert [ok(world.api().post("messages/resend"))["resent"] for _ in range(2)] == [1, 0]
         run_worker()
     assert messages(world, failed) == [("payment_received", "sent")]
     assert messages(world, unknown) == [("payment_received", "unknown")]

@@ -90,14 +90,23 @@ def test_each_subscriber_is_written_to_in_their_own_language(world, sms, run_wor
 
 
 @pytest.mark.parametrize("language", Language.values)
-def test_no_standard_text_costs_more_than_it_must(world, language):
-    most = 2 if language == "ar" else 1  # Arabic is outside the GSM alphabet
+def test_no_standard_text_costs_more_than_it_must(world, language, settings):
+    settings.PUBLIC_URL, world.tenant.portal_enabled = "https://billing.mjinet.co.ke", True
+
+    def most(text):
+        usual = 2 if language == "ar" else 1  # Arabic is outside the GSM alphabet
+        return 2 * usual if "{link}" in text.text else usual
+
     for month in range(1, 13):
         with clock.fixed_at(NOON.replace(month=month)):
             texts = previews(world.tenant, language)
-        assert [
-            text.example for text in texts if text.sms_count > most or "{" in text.example
-        ] == []
+        assert [t.example for t in texts if t.sms_count > most(t) or "{" in t.example] == []
+
+
+def test_every_standard_text_that_asks_for_money_says_how_much_and_how(world):
+    asking = [text.text for text in previews(world.tenant, "en") if "Pay " in text.text]
+    assert len(asking) == 6
+    assert all(name in text for text in asking for name in ("{to_pay}", "{how_to_pay}", "{link}"))
 
 
 def test_a_test_message_is_the_reworded_text(world, gateway):

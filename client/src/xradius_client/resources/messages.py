@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, TypedDict, Unpack
 
-from ..models import ChannelTrial, Message, MessageChannel, MessageText, ResendResult
+from ..models import ChannelTrial, Message, MessageChannel, MessageText, Resent
 from ..wire import without_none
 from .base import Collection, Paging, Resource
 
@@ -53,9 +53,9 @@ class Messages(Resource):
         """Send again a message that failed, or whose outcome is unknown."""
         return self._transport.write(Message, "POST", self._url(id, "resend"), {})
 
-    def resend_failed(self) -> ResendResult:
+    def resend_failed(self) -> Resent:
         """Send again every message of the last 7 days that failed, if it is still true."""
-        return self._transport.write(ResendResult, "POST", f"{self._path}/resend", {})
+        return self._transport.write(Resent, "POST", f"{self._path}/resend", {})
 
 
 class MessageTexts(Resource):

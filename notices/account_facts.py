@@ -1,0 +1,130 @@
+"""The placeholders that every message to a subscriber takes from their `Connection`."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from django.utils.translation import gettext as _
+
+from activations.models import Status
+from activations.outlook import RenewalWait
+from activations.prices import price_before_discount, price_to
+from core import clock
+from notices.texts import MessageFacts
+from payments.providers.queries import paybills
+from radius.connections import PLAN_ENDED, Connection, Reason, State
+from radius.models import Router
+from tenants.models import Tenant
+from tenants.wording import day_text, expiry_text, money_text, size_text
+
+
+class AccountFacts:
+    """Words one tenant's connections in the active language, with two queries for any number."""
+
+    def __init__(self, tenant: Tenant) -> None:
+        self.tenant = tenant
+
+    def of_subscriber(self, connection: Connection) -> MessageFacts:
+        subscriber = connection.subscriber
+        return {
+            "name": subscriber.full_name or subscriber.username,
+            "username": subscriber.username,
+            "balance": self.money(subscriber.wallet.balance),
+            "to_pay": self.money(connection.to_pay) if connection.to_pay else "",
+            "how_to_pay": self.how_to_pay(subscriber.username, connection.pay_url),
+            "link": connection.pay_url or "",
+            "advice": "",
+        }
+
+    def of_plan(self, connection: Connection) -> MessageFacts:
+        """`of_subscriber`, and their plan: the one that runs or, before the first, the next."""
+        subscription = connection.subscription.after_takeover()
+        plan, expires_at = subscription.plan or subscription.renewal_plan, subscription.expires_at
+        facts = self.of_subscriber(connection)
+        if plan is None:
+            return facts | dict.fromkeys(("plan", "expiry", "price"), "")
+        facts["plan"] = plan.name
+        facts["expiry"] = expiry_text(expires_at, self.tenant.zone) if expires_at else ""
+        facts["price"] = self.money(price_to(subscription, subscription.renewal_plan or plan))
+        if subscription.quota_bytes is not None:
+            facts["quota"] = size_text(subscription.quota_bytes)
+            facts["left"] = size_text(subscription.bytes_left or 0)
+        return facts
+
+    def request_for_money(self, connection: Connection) -> MessageFacts:
+        """`of_plan`, for a text that asks for `to_pay`. With no sum to ask, it gives advice."""
+        facts = self.of_plan(connection)
+        if connection.to_pay:
+            return facts | {"advice": self._price_warning(connection)}
+        return facts | {"how_to_pay": "", "advice": _instead_of_paying(self.judged(connection))}
+
+    def why_offline(self, connection: Connection) -> str:
+        """For a receipt: that they are still offline, and what to do. Otherwise it is empty."""
+        connection = self.judged(connection)
+        remedy = connection.text_for_subscriber
+        if connection.money_would_connect:
+            remedy = self._ask_for_more(connection)
+        elif connection.reason in PLAN_ENDED:
+            remedy = _instead_of_paying(connection)
+            remedy = remedy and f"{remedy} {connection.pay_url or ''}".strip()
+        if not remedy or connection.state == State.ONLINE:
+            return ""
+        return " ".join((_("You are still offline."), remedy))
+
+    def what_is_missing(self, connection: Connection) -> str:
+        """For a receipt: what their renewal lacks, if their wallet holds only a part of it."""
+        is_part_paid = connection.to_pay and connection.subscriber.wallet.balance > 0
+        is_renewing = connection.subscription.renewal_plan_id
+        return self._ask_for_more(connection) if is_part_paid and is_renewing else ""
+
+    def judged(self, connection: Connection) -> Connection:
+        """An ISP with no routers here checks logins elsewhere, and may keep only wallets here.
+
+        So its subscribers are not told that they lack a password, or a plan that none has chosen.
+        """
+        if connection.reason not in (Reason.NO_PASSWORD, Reason.NO_PLAN) or self._has_routers:
+            return connection
+        status = connection.subscription.status(clock.now())
+        is_fine = status == Status.ACTIVE or (status == Status.NO_PLAN and not connection.to_pay)
+        return replace(connection, reason=None if is_fine else Reason(status))
+
+    def how_to_pay(self, username: str, link: str | None) -> str:
+        if self._paybill:
+            names = {"number": self._paybill, "account": username}
+            return _("Paybill %(number)s, account %(account)s") % names
+        return (_("Account: %s") if link else _("Contact us to pay. Account: %s")) % username
+
+    def money(self, amount: int) -> str:
+        return money_text(self.tenant.currency, amount)
+
+    def _ask_for_more(self, connection: Connection) -> str:
+        sentences = _("Pay %(to_pay)s more for your next period. %(how_to_pay)s. %(link)s")
+        return (sentences % self.of_subscriber(connection)).strip()
+
+    def _price_warning(self, connection: Connection) -> str:
+        """`to_pay` may rest on an old price, which will not be enough for ever."""
+        subscription, plan = connection.subscription, connection.renewal.plan
+        if plan is None or (theirs := price_before_discount(subscription, plan)) == plan.price:
+            return ""
+        ends = max(old.until for old in plan.old_prices_at(clock.now()) if old.price == theirs)
+        return _("The price rises on %s.") % day_text(ends.astimezone(self.tenant.zone).date())
+
+    @cached_property
+    def _paybill(self) -> str:
+        return paybills(self.tenant).values_list("shortcode", flat=True).first() or ""
+
+    @cached_property
+    def _has_routers(self) -> bool:
+        return Router.of(self.tenant).exists()
+
+
+def _instead_of_paying(connection: Connection) -> str:
+    """What someone with no sum to pay must do to be renewed. Nothing, if the worker will do it."""
+    if connection.to_pay is None:
+        return _("Contact us to choose a plan.")
+    renewal = connection.renewal
+    is_waiting_offline = connection.reason in PLAN_ENDED and renewal.wait != RenewalWait.NOTHING
+    if renewal.is_covered and not is_waiting_offline:
+        return ""
+    if connection.pay_url:
+        return _("Your balance covers a renewal. Open the link to renew.")
+    return _("Your balance covers a renewal. Contact us to renew.")

@@ -1,0 +1,107 @@
+"""Who is due each reminder, and when two reminders are the same one."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import BigIntegerField, DateTimeField, F, Q, QuerySet, Value
+from django.db.models.functions import Coalesce, Least
+
+from activations.models import Plan, Status, Subscription
+from activations.outlook import can_auto_renew
+from core import clock
+from notices.models import MessageEvent
+from tenants.models import Tenant
+
+WARNING_AHEAD = timedelta(days=3)
+MIN_PLAN_LENGTH_FOR_WARNING = timedelta(days=7)
+MAX_EXPIRY_AGE = timedelta(days=2)
+LOW_DATA_PERCENT = 90
+# A new customer who pays at the counter within the first of these needs no welcome.
+WELCOME_AFTER, WELCOME_UNTIL = timedelta(minutes=5), timedelta(days=31)
+
+Rows = QuerySet[Any]
+_NO_NUMBER = Value(0, BigIntegerField())
+
+
+def needing_reminder(tenant: Tenant, event: str) -> Rows:
+    """The subscriptions of which this reminder is true now, whether or not it was sent.
+
+    A message stores the row's `about_time` and `about_number`. It is about the row's present
+    occasion as long as that number is the same, and that time is not before `occasion_from`.
+    """
+    now = clock.now()
+    rows = Subscription.of(tenant).filter(
+        subscriber__enabled=True, subscriber__reminders=True, subscriber__walk_in=False
+    )
+    return _RULES[event](tenant, rows.exclude(paused_until__gt=now), now)
+
+
+def _welcome(_tenant: Tenant, rows: Rows, now: datetime) -> Rows:
+    """Someone who has paid a part has been told the rest by their receipt."""
+    rows = rows.filter(
+        expires_at=None,
+        renewal_plan__retired=False,
+        subscriber__imported_at=None,
+        subscriber__created_at__range=(now - WELCOME_UNTIL, now - WELCOME_AFTER),
+        subscriber__wallet__balance__lte=0,
+    )
+    added_at = F("subscriber__created_at")
+    return rows.exclude(can_auto_renew()).annotate(
+        occasion_from=added_at, about_time=added_at, about_number=_NO_NUMBER
+    )
+
+
+def _expiring(tenant: Tenant, rows: Rows, now: datetime) -> Rows:
+    """Gifts, outages and pauses only move a period's end past the one that was sold.
+
+    Lent days get none, since the loan's own message says when they end.
+    """
+    plans = Plan.of(tenant).only("duration", "duration_unit")
+    long = [plan.id for plan in plans if plan.nominal_length >= MIN_PLAN_LENGTH_FOR_WARNING]
+    rows = rows.filter(
+        plan__in=long, expires_at__gt=now, expires_at__lte=now + WARNING_AHEAD, loan=None
+    )
+    return rows.exclude(can_auto_renew()).annotate(
+        occasion_from=Least(Coalesce("activation__expires_at", "started_at"), "expires_at"),
+        about_time=F("expires_at"),
+        about_number=_NO_NUMBER,
+    )
+
+
+def _expired(_tenant: Tenant, rows: Rows, now: datetime) -> Rows:
+    """One that was made after the present expiry is enough, even if that has moved since."""
+    rows = rows.filter(expires_at__range=(now - MAX_EXPIRY_AGE, now))
+    # A plan that was imported after its end gets no reminder.
+    rows = rows.filter(activation__created_at__lt=F("expires_at"))
+    return rows.exclude(can_auto_renew()).annotate(
+        occasion_from=F("expires_at"),
+        about_time=Value(now, DateTimeField()),
+        about_number=_NO_NUMBER,
+    )
+
+
+def _data_low(_tenant: Tenant, rows: Rows, now: datetime) -> Rows:
+    low = Q(used_bytes__gte=F("quota_bytes") - F("quota_bytes") * (100 - LOW_DATA_PERCENT) / 100)
+    rows = rows.filter(low, Subscription.running_at(now), takeover_at=None)
+    return rows.annotate(
+        occasion_from=F("started_at"), about_time=F("started_at"), about_number=F("quota_bytes")
+    )
+
+
+def _used_up(_tenant: Tenant, rows: Rows, now: datetime) -> Rows:
+    """The worker waits for the expiry, so they are told even if their wallet covers renewal."""
+    data, time = (Subscription.with_status(s, now) for s in (Status.DATA_SPENT, Status.TIME_SPENT))
+    allowance = Coalesce("quota_bytes", _NO_NUMBER) + Coalesce("online_seconds", _NO_NUMBER)
+    return rows.filter(data | time, takeover_at=None).annotate(
+        occasion_from=F("started_at"), about_time=F("started_at"), about_number=allowance
+    )
+
+
+_RULES: dict[str, Callable[[Tenant, Rows, datetime], Rows]] = {
+    MessageEvent.WELCOME: _welcome,
+    MessageEvent.EXPIRING: _expiring,
+    MessageEvent.EXPIRED: _expired,
+    MessageEvent.DATA_LOW: _data_low,
+    MessageEvent.USED_UP: _used_up,
+}
