@@ -52,10 +52,13 @@ class AccountFacts:
 
     def request_for_money(self, connection: Connection) -> MessageFacts:
         """`of_plan`, for a text that asks for `to_pay`. With no sum to ask, it gives advice."""
+        connection = self.judged(connection)
         facts = self.of_plan(connection)
-        if connection.to_pay:
-            return facts | {"advice": self._price_warning(connection)}
-        return facts | {"how_to_pay": "", "advice": _instead_of_paying(self.judged(connection))}
+        if not connection.to_pay:
+            return facts | {"how_to_pay": "", "advice": _instead_of_paying(connection)}
+        if connection.reason == Reason.NO_PASSWORD:  # so paying will not be enough
+            return facts | {"advice": connection.text_for_subscriber}
+        return facts | {"advice": self._price_warning(connection)}
 
     def why_offline(self, connection: Connection) -> str:
         """For a receipt: that they are still offline, and what to do. Otherwise it is empty."""

@@ -4,6 +4,7 @@ from datetime import date
 from functools import partial
 
 from demo.trade import DAYS, DemoEvent, Trade
+from notices.gateways.base import BLOCKED
 from notices.models import ChannelKind, Message, MessageChannel
 from notices.sending import MessageCourier
 from notices.services import add_channel
@@ -17,11 +18,12 @@ DAYS_OF_MESSAGES = 6
 NOWHERE = "kannel://demo:demo@127.0.0.1:9"
 LANGUAGES = {"layla.hashimi": "ar", "omar.farouk": "ar", "zoe.lefevre": "fr"}
 SWAHILI_ONE_IN = 5
+BLOCKED_ONE_IN = 25  # so that there is something to send again
 
 
 class PretendMessageCourier(MessageCourier):
     async def attempt(self, destination: MessageChannel, job: Message) -> Attempt:
-        return Attempt()
+        return BLOCKED if job.id % BLOCKED_ONE_IN == 0 else Attempt()
 
 
 def daily(trade: Trade, age: int, day: date) -> list[DemoEvent]:

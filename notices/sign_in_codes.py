@@ -3,12 +3,16 @@
 from datetime import datetime
 from uuid import uuid4
 
+from core import clock
 from core.db import write_transaction
-from notices.models import CodeToSend, MessageEvent
+from notices.models import CodeToSend, Message, MessageEvent, MessageStatus
 from notices.outbox import Outbox
 from notices.sending import MAX_MESSAGE_AGE
 from tenants.models import Tenant
 from wallets.models import Subscriber
+
+# The courier takes first what has been due the longest, and nothing else waits as long as this.
+HEAD_START = 2 * MAX_MESSAGE_AGE
 
 
 def send_sign_in_code(
@@ -24,10 +28,22 @@ def send_sign_in_code(
     )
     if message.channel_id is None:
         return False
-    # The courier takes first what has been due the longest.
-    message.due_at = message.created_at - 2 * MAX_MESSAGE_AGE
+    message.due_at = message.created_at - HEAD_START
     with write_transaction():
         CodeToSend.of(tenant).filter(message__subscriber=subscriber).delete()
         message.save()
         CodeToSend.unscoped.create(tenant=tenant, message=message, code=code)
     return True
+
+
+def keep_codes_first() -> None:
+    """A code that failed once is due again behind all that waited meanwhile. Move it ahead."""
+    now = clock.now()
+    behind = Message.unscoped.filter(
+        id__in=CodeToSend.unscoped.values("message_id"),
+        status=MessageStatus.PENDING,
+        due_at__range=(now - MAX_MESSAGE_AGE, now),
+    )
+    if behind.exists():
+        with write_transaction():
+            behind.update(due_at=now - HEAD_START)

@@ -17,6 +17,7 @@ from notices.plan_notices import queue_plan_notices
 from notices.reminders import queue_reminders
 from notices.resending import follow_quiet_hours, requeue_readdressed
 from notices.sending import MessageCourier
+from notices.sign_in_codes import keep_codes_first
 from tenants.models import Tenant
 from webhooks.courier import ROUND_SECONDS
 
@@ -54,6 +55,7 @@ def release_held_messages() -> bool:
     for outbox in _outboxes():
         follow_quiet_hours(outbox)
         requeue_readdressed(outbox)
+    keep_codes_first()
     return False
 
 

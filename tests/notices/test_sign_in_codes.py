@@ -8,7 +8,7 @@ from core import clock
 from notices.models import CodeToSend
 from notices.sending import MessageCourier
 from notices.sign_in_codes import send_sign_in_code
-from notices.tasks import delete_expired_codes
+from notices.tasks import delete_expired_codes, release_held_messages
 from tests.notices.support import NOON, PHONE, messages
 from tests.support.api import ok
 
@@ -43,6 +43,20 @@ def test_a_code_goes_ahead_of_what_was_waiting(world, sms):
         (first,) = courier.lease(courier.due_destinations()[0], 1)
         courier.close()
     assert first.event == "sign_in_code"
+
+
+def test_a_code_that_met_a_busy_gateway_is_first_again(world, sms, run_worker):
+    person = world.subscriber(phone=PHONE)
+    sms.will(503)
+    ask(world, person)
+    run_worker()
+    world.deposit(person, 5_00)
+    with clock.fixed_at(NOON + timedelta(minutes=1)):
+        release_held_messages()
+        courier = MessageCourier()
+        (first,) = courier.lease(courier.due_destinations()[0], 1)
+        courier.close()
+    assert (first.event, first.failures) == ("sign_in_code", 1)
 
 
 def test_a_code_that_has_expired_is_not_sent_and_is_deleted(world, sms, run_worker):

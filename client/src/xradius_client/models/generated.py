@@ -522,10 +522,6 @@ class Report(Model):
     seal: str | None
 
 
-class ResendResult(Model):
-    count: int
-
-
 class Resent(Model):
     resent: int
 
