@@ -1,10 +1,14 @@
 """What mends a line counts where that line did, whoever clicks."""
 
-import pytest
+import importlib
 
+import pytest
+from django.apps import apps
+
+from books.models import ClosedDay
 from books.reconciliation import reconcile
 from invoices.services import charge
-from tests.books.support import on, report
+from tests.books.support import on, report, work
 from tests.payments.support import pay
 from tests.support.api import key, ok
 from tests.support.console import Operator, text_of
@@ -56,3 +60,17 @@ def test_a_providers_payment_that_is_voided_or_linked_leaves_the_providers_takin
     by_manager = {row["manager_id"]: (row["payments"], row["taken"]) for row in rows}
     assert by_manager == {None: (1, "70.00"), world.cashier.id: (1, "20.00")}
     assert "Payment voided" not in own
+
+
+def test_the_upgrade_has_the_days_since_a_voided_payment_added_up_again(world):
+    with on(10, 12):
+        payment = pay(world)
+    with on(11, 12):
+        ok(world.api().do(f"payments/{payment.id}/void"))
+    with on(13, 12):
+        work()
+    migration = importlib.import_module("books.migrations.0005_recount_days_with_voided_payments")
+
+    migration.forget_stale_totals(apps, None)
+
+    assert [kept.day.day for kept in ClosedDay.of(world.tenant)] == [10]

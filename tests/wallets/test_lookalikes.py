@@ -13,6 +13,8 @@ from tests.payments.support import account, assert_in_order, pay, taken
 from tests.support.api import key, ok, refusal
 from tests.support.console import Operator, text_of
 from tests.support.racing import at_once, statuses
+from wallets.pages.lookalikes import lookalike_warning
+from web.pages import formats
 
 TRUE, MISREAD = "TAB10K5O2Z", "TAB1OK5O2Z"
 SLIPS = ["MPESA TAB10K5O2Z", "TAB1K5O2Z", "TAB10K5O2", "TBA10K5O2Z", "TAB10X5O2Z"]
@@ -188,6 +190,30 @@ def test_the_waiting_report_of_a_misread_receipt_can_be_neither_assigned_nor_typ
     pay(world, MISREAD, 50_00, user.username)  # the provider says that there were two
     ok(api.do(f"payments/{payment.id}/assign", user_id=user.id))
     assert world.balance(user) == 100_00
+
+
+def test_a_report_that_a_person_has_assigned_is_held_only_for_a_misreading(world):
+    ann, ben = world.subscriber(), world.subscriber()
+    world.deposit(ann, 50_00, **by_mpesa(MISREAD))
+    world.deposit(ben, 50_00, **by_mpesa("TAC77QW81"))
+    terms = {"amount": 50_00, "method": "mpesa", "is_reported": True}
+
+    with formats.using(world.tenant, ""):
+        asked = lookalike_warning(world.actor(), ben, reference="TAC77QW81M", **terms)
+
+    assert "TAC77QW81." in asked
+    assert pay(world, TRUE, subscriber_id=ann.id).reason == "looks_booked"
+    assert pay(world, "TAC77QW81M", subscriber_id=ben.id).status == "credited"
+
+
+@pytest.mark.only_on("sqlite")
+def test_look_alikes_are_found_by_an_index(world):
+    with CaptureQueriesContext(connection) as made:
+        world.deposit(world.subscriber(), 50_00, **by_mpesa(TRUE))
+    with connection.cursor() as cursor:
+        by_shape = [query["sql"] for query in made if "REPLACE(" in query["sql"]]
+        plans = str([cursor.execute(f"EXPLAIN QUERY PLAN {sql}").fetchall() for sql in by_shape])
+    assert ("journal_by_shape" in plans, "payment_by_shape" in plans) == (True, True), plans
 
 
 def test_two_reports_are_never_taken_for_one(world):
