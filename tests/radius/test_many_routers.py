@@ -65,9 +65,9 @@ def copied_addresses(server):
 
 
 def test_twenty_routers_are_served_at_once_and_a_payment_puts_a_lapsed_subscriber_online(
-    transactional_db, world, play, tmp_path
+    transactional_db, play, tmp_path
 ):
-    node = Node.on_test_database()
+    world, node = World(currency="KES"), Node.on_test_database()
     server = configure(world.tenant, node.url, tmp_path)
     routers = add_routers(world, play, server, 20)
     strangers = [play(100 + n, router.secret, server) for n, router in enumerate(routers)]

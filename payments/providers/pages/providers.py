@@ -30,7 +30,7 @@ from web.pages.editing import EditPage
 from web.pages.form_page import FormPage
 from web.pages.formats import number
 from web.pages.list_page import ListPage
-from web.pages.registry import Menu, Place, Section, page, panel
+from web.pages.registry import Menu, Section, page
 
 TONES: dict[str, ui.Tone] = {
     ProviderStatus.FAILING: "bad",
@@ -80,19 +80,6 @@ class Providers(ListPage):
             ui.Column(_("Status"), lambda row: _badge(health_of(row).status)),
             ui.Column(_("Last heard from"), _last_heard),
         ]
-
-
-@panel(Place.HOME, order=60, action=Action.MANAGE)
-def providers_not_working(home: Page) -> str:
-    notices = []
-    for provider in Provider.visible_to(home.actor).select_related("tenant").order_by("id"):
-        health = health_of(provider)
-        if health.status in (ProviderStatus.FAILING, ProviderStatus.UNPROVEN):
-            unproven = str(_("It has reported no payment since it was set up or changed."))
-            name = ui.link(str(provider), url("provider", provider.id))
-            tone: ui.Tone = "warn" if health.problems else "info"
-            notices.append(ui.notice(name, *health.problems or [unproven], tone=tone))
-    return ui.join(notices)
 
 
 class AboutProvider(Page):

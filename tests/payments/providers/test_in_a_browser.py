@@ -39,16 +39,16 @@ def test_a_mistyped_payment_is_assigned_and_the_statement_then_agrees(world):
         owner.page.goto("/admin/providers/")
         owner.go("Connect M-Pesa")
         owner.press("Continue", **daraja.settings)
-        owner.sees("Not heard from yet")
+        owner.sees("Not seen to work yet")
         for step in ("Test the connection", "Register the URL"):
             owner.go(step)
             owner.press(step)
-        owner.sees("Payments now arrive by themselves")
+        owner.sees("Registered. Make a small payment")
 
         daraja.pay(800, "otieno")
         mistyped = daraja.pay(1500, "wanjru")
         owner.page.reload()
-        owner.sees("Working")
+        owner.sees("Receiving payments")
         eventually(lambda: world.balance(otieno) == 1000_00)
 
         cashier.page.goto("/admin/")

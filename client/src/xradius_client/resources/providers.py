@@ -27,7 +27,10 @@ class Providers(Collection[Provider]):
     _model = Provider
 
     def create(self, kind: str, **fields: Unpack[ProviderFields]) -> Provider:
-        """`mpesa` needs `method` and `shortcode`; `stripe` needs `method` and `webhook_secret`."""
+        """`mpesa` needs `method`, `shortcode` and books in KES.
+
+        `stripe` needs `method` and `webhook_secret`.
+        """
         return self._transport.write(Provider, "POST", self._path, {"kind": kind, **fields})
 
     def update(self, id: int, **fields: Unpack[ProviderFields]) -> Provider:
