@@ -23,6 +23,7 @@ from tests.radius.played_router import PlayedRouter
 from tests.radius.router import report
 from tests.support.node import Node, eventually
 from tests.support.providers import connect
+from tests.support.world import World
 
 pytestmark = pytest.mark.needs("freeradius")
 
