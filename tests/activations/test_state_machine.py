@@ -10,10 +10,12 @@ import pytest
 from django.db.models import F, Sum
 
 from activations.gifts import extend
+from activations.loans import lend
 from activations.models import Activation, Subscription
 from activations.offers import Order
 from activations.outages import record_outage
 from activations.outlook import LEAD
+from activations.pauses import pause, unpause
 from activations.queries import subscription_of
 from activations.renewals import set_renewal
 from activations.services import activate, refund
@@ -55,6 +57,7 @@ class Machine:
         person = self.dice.choice(self.people)
         moves = ["buy"] * 3 + ["change", "wait", "pay", "work", "refund"] * 2
         moves += ["card", "gift", "outage", "use", "book", "near_expiry", "move_zone"]
+        moves += ["pause", "unpause", "lend"]
         move, before = self.dice.choice(moves), self.expiries()
         asked = False
         with suppress(NotAllowedNow, InsufficientFunds):
@@ -65,7 +68,9 @@ class Machine:
         self.check_money()
 
     def expiries(self):
-        return {p.id: self.subscription(p).expires_at or NEVER for p in self.people}
+        """Without what a pause has yet to add, which its early end takes off again."""
+        now = clock.now()
+        return {p.id: self.subscription(p).expiry_if_unpaused(now) or NEVER for p in self.people}
 
     def subscription(self, person):
         return subscription_of(self.world.actor(), person.id)
@@ -112,6 +117,16 @@ class Machine:
         }
         gift = self.dice.choice([time, {"quota_bytes": 50}, {**time, "quota_bytes": 50}])
         extend(self.world.actor(), request_id=key(), subscriber_id=person.id, **gift)
+
+    def pause(self, person):
+        until = clock.now() + self.dice.choice([HOUR, 40 * DAY])
+        pause(self.world.actor(), request_id=key(), subscriber_id=person.id, until=until)
+
+    def unpause(self, person):
+        unpause(self.world.actor(), request_id=key(), subscriber_id=person.id)
+
+    def lend(self, person):
+        lend(self.world.actor(), request_id=key(), subscriber_id=person.id)
 
     def outage(self, _person):
         end = clock.now() - self.dice.randint(0, 30) * HOUR
