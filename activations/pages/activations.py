@@ -8,6 +8,7 @@ from django import forms
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
+from activations.favour_wording import refund_effects
 from activations.models import Activation, Refund
 from activations.queries import subscription_of
 from activations.services import refund
@@ -162,9 +163,7 @@ class RefundActivation(AboutActivation, KeyedPage[Refund]):
         if activation.credited:
             text = _("The plan before returns, and the wallet gives back its credit of %(amount)s.")
             effects.append(text % {"amount": money(activation.credited)})
-        if subscription.extension_id:
-            effects.append(_("What is left of later gifts is kept."))
-        return effects
+        return [*effects, *refund_effects(subscription, activation)]
 
     def prepare(self, form: forms.BaseForm) -> None:
         offer_drawers(form, self.actor, self.activation.line)

@@ -6,6 +6,7 @@ from django import forms
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
+from activations.favour_wording import given_time_text
 from activations.models import Plan, Subscription
 from core import clock
 from web.pages import formats, ui
@@ -29,6 +30,7 @@ def ask_to_replace(
     if current.plan and current.expires_at and current.has_time_left(clock.now()):
         words = {"plan": current.plan.name, "expiry": formats.expiry(current.expires_at)}
         fields["replace_plan"].label = label % words
+        fields["replace_plan"].help_text = given_time_text(subscription)
     else:
         fields["replace_plan"].widget = forms.HiddenInput()
     if credit:

@@ -8,6 +8,7 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from activations.favour_wording import sale_effects
 from activations.models import Activation, Plan
 from activations.offers import Offer, Order
 from activations.pages.plan_choices import NOT_SHOWN, ChangeOfPlanForm, ask_to_replace, plan_option
@@ -86,7 +87,8 @@ class Activate(AboutSubscriber, KeyedPage[Activation]):
 
     def parts(self) -> Sequence[ui.Text]:
         none = ui.notice(_("No plan is on sale. An owner adds them under Plans."), tone="warn")
-        return [self.subscriber_figures(), "" if self.offers else none]
+        effects = map(ui.notice, sale_effects(self.subscription))
+        return [self.subscriber_figures(), *effects, "" if self.offers else none]
 
     def initial(self) -> dict[str, Any]:
         usual = self.subscription.renewal_plan_id

@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from activations.favour_wording import sale_effects
 from activations.pages.plan_choices import ChangeOfPlanForm, ask_to_replace
 from activations.pages.selling import describe_activation, redemption_url
 from activations.queries import unused_credit
@@ -47,7 +48,7 @@ class Redeem(AboutSubscriber, KeyedPage[Redemption]):
         return unused_credit(self.subscription)
 
     def parts(self) -> Sequence[ui.Text]:
-        return [self.subscriber_figures()]
+        return [self.subscriber_figures(), *map(ui.notice, sale_effects(self.subscription))]
 
     def expected_values(self) -> dict[str, Any]:
         return {"expected_credit": self.credit}

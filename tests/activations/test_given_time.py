@@ -96,10 +96,13 @@ def test_a_change_of_plan_keeps_the_days_that_an_outage_gave_back(world, time, b
     give_back_two_days(world, time)
     if bought_again:
         ok(customer.buy(plan, pay_with="manager"))
-    changed = ok(customer.change_to(world.plan(price=90_00), pay_with="manager"))
+    dearer = world.plan(price=90_00)
+    form = text_of(Operator(world.cashier).open("renew", customer.id))
+    changed = ok(customer.change_to(dearer, pay_with="manager"))
 
     assert changed["expires_at"] == (START + (3 + 2 + 30) * DAY).isoformat()
     assert changed["credited"] == ("57.00" if bought_again else "27.00")
+    assert "Time that was given goes over to the new plan: 2 days." in form
     ok(customer.refund())
     assert customer.expiry == START + (62 if bought_again else 32) * DAY
     assert reconcile(world.tenant) == []

@@ -1,11 +1,15 @@
 import pytest
 
 from activations.models import Loan
+from backups.restoring import restore
 from books.reconciliation import reconcile
-from tests.activations.support import DAY, HOUR, START, Customer, work
+from tests.activations.support import DAY, HOUR, START, Customer, lapsed_subscriber, work
+from tests.backups.test_restore import backup_of, lost_afterwards
 from tests.payments.support import pay
 from tests.support.api import key, ok, refusal
 from tests.support.console import Operator, text_of
+from tests.support.database import dump
+from tests.support.world import World
 from wallets.subscribers import edit_subscriber
 from webhooks.models import Delivery
 from webhooks.services import add_endpoint
@@ -128,10 +132,14 @@ def test_lent_time_that_was_used_is_not_credited(world, customer, time):
     assert ok(customer.change_to(world.plan(), pay_with="manager"))["credited"] == "27.00"
 
 
-def test_a_refund_revives_the_loan(customer, plan, time):
+def test_a_refund_revives_the_loan(world, customer, plan, time):
+    owner = Operator(world.owner)
     ok(customer.borrow(3))
     time.advance(DAY)
-    ok(customer.buy(plan, pay_with="manager")), ok(customer.refund())
+    assert "Lent time used so far: 24 hours" in text_of(owner.open("renew", customer.id))
+    sold = ok(customer.buy(plan, pay_with="manager"))
+    assert "are owed again" in text_of(owner.open("refund", sold["activation_id"]))
+    ok(customer.refund())
 
     assert (customer.expiry, customer.shown["has_unpaid_loan"]) == (day(43), True)
     time.set(day(45))
@@ -183,3 +191,20 @@ def test_a_reseller_lends_from_the_subscribers_page(world, customer, time):
     assert "Lend days" not in page
     time.advance(4 * DAY)
     assert "that were lent ended on 15 Apr" in text_of(reseller.open("subscriber", customer.id))
+
+
+def test_a_loan_and_a_pause_survive_a_backup(db, time):
+    with lost_afterwards():
+        world = World()
+        borrower, traveller = (lapsed_subscriber(world) for _ in range(2))
+        for subscriber in (borrower, traveller):
+            ok(world.api().do(f"users/{subscriber.id}/grace"))
+        time.advance(DAY)
+        world.activate(traveller, world.plan())
+        ok(world.api().do(f"users/{traveller.id}/pause"))
+        file, before = backup_of(world.tenant), dump(world.tenant)
+    restore(file)
+
+    after = dump(world.tenant)
+    for table, count in {"loans": 2, "extensions": 3, "subscriptions": 2}.items():
+        assert (after[table], len(after[table])) == (before[table], count)

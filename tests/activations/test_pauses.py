@@ -189,6 +189,7 @@ def test_a_cashier_pauses_to_the_end_of_a_day_and_starts_it_again(world, custome
     page = text_of(cashier.submit("pause", customer.id, until="2031-03-20"))
     assert "Home is paused until 20 Mar 2031" in page
     assert customer.subscription.paused_until == clock.end_of(day(17).date(), world.tenant.zone)
+    assert "a sale ends the pause" in text_of(cashier.open("renew", customer.id))
     assert customer.username in text_of(cashier.open("subscribers", status="paused"))
 
     assert "Home runs until 2 Apr 2031" in text_of(cashier.submit("unpause", customer.id))
