@@ -1,4 +1,4 @@
-"""Installations, a refunded visit, an outage, two changes of plan, and favours."""
+"""Installations, a refunded visit, an outage, changes of plan, a short payment, and favours."""
 
 from datetime import date, timedelta
 from decimal import Decimal
@@ -11,13 +11,16 @@ from activations.offers import Order
 from activations.outages import record_outage
 from activations.pauses import pause
 from activations.plans import add_plan
-from activations.renewals import set_renewal
+from activations.queries import quote, to_pay_for
+from activations.renewals import add_subscriber_on_plan, set_renewal
 from activations.services import activate
 from activations.tasks import extend_for_outages
 from core import clock
 from demo.cast import GIB, KES
 from demo.trade import DAYS, DemoEvent, Trade, key
 from invoices.services import charge, refund_charge
+from payments.recording import record_payment
+from payments.reports import PaymentReport
 from wallets.models import Subscriber
 from wallets.subscribers import add_subscriber
 from wallets.tenders import Tender
@@ -39,6 +42,7 @@ def daily(trade: Trade, age: int, day: date) -> list[DemoEvent]:
         DAYS - 15: pause_a_traveller,
         DAYS - 12: welcome_movers,
         DAYS - 8: refund_a_visit,
+        DAYS - 3: pay_short,
         DAYS - 2: change_plans,
         DAYS - 1: lend_days,
     }
@@ -89,12 +93,27 @@ def refund_a_visit(trade: Trade) -> None:
     refund_charge(trade.isp.owner, request_id=key(), charge_id=visit.record.id, note=note)
 
 
+def pay_short(trade: Trade) -> None:
+    """A new customer whose first payment is too small, so Home counts her as paid and offline."""
+    plan = trade.isp.monthly_plans[0]
+    joined = add_subscriber_on_plan(
+        trade.isp.cashiers[0],
+        username="mercy.atieno",
+        password=key(),
+        full_name="Mercy Atieno",
+        renewal_plan_id=plan.id,
+    )
+    report = PaymentReport("mpesa", trade.receipt(), plan.price - 200 * KES, joined.username)
+    record_payment(trade.isp.gateway, report)
+
+
 def change_plans(trade: Trade) -> None:
     owner, cashier, faster = trade.isp.owner, trade.isp.cashiers[0], trade.isp.monthly_plans[1]
     movers = Subscriber.of(owner.tenant).filter(username__in=MOVERS).order_by("id")
     at_once, booked = movers.values_list("id", flat=True)
     change = Order(at_once, faster.id, replace_plan=True, credit_unused=True)
-    activate(cashier, request_id=key(), order=change, tender=Tender())
+    difference = to_pay_for(owner.tenant, quote(cashier, subscriber_id=at_once, plan_id=faster.id))
+    activate(cashier, request_id=key(), order=change, top_up=difference)
     set_renewal(cashier, subscriber_id=booked, renewal_plan_id=faster.id, auto_renew=True)
     extend(
         owner,

@@ -7,7 +7,7 @@ from typing import Any, TypedDict, Unpack
 from django.utils.translation import gettext as _
 
 from activations import above, signals
-from activations.models import Plan, Seller, Unit
+from activations.models import Plan, Seller, Subscription, Unit
 from activations.prices import OLD_PRICE_LASTS
 from core import clock
 from core.db import write_transaction
@@ -48,6 +48,7 @@ class PlanDetails(TypedDict, total=False):
     devices: int
     sold_by: list[str] | None
     service: str
+    service_confirmed: bool
     router_ids: list[int]
     address_pool: str
     reply_attributes: dict[str, Any]
@@ -192,6 +193,20 @@ def plans_on_sale(actor: Actor) -> list[Plan]:
 def portal_plans(tenant: Tenant) -> list[Plan]:
     plans = Plan.of(tenant).filter(retired=False).order_by("price", "id")
     return [plan for plan in plans if Seller.PORTAL in plan.sellers]
+
+
+def count_renewing(plan: Plan) -> int:
+    """How many a rise or a retirement touches: the enabled subscribers whose renewal plan it is."""
+    theirs = Subscription.unscoped.filter(tenant_id=plan.tenant_id, renewal_plan=plan)
+    return theirs.filter(subscriber__enabled=True, subscriber__walk_in=False).count()
+
+
+def renewed_among(tenant: Tenant, plans: Collection[Plan]) -> list[Plan]:
+    """Those that are the renewal plan of someone who is no walk-in."""
+    theirs = Subscription.of(tenant).filter(subscriber__walk_in=False)
+    return [
+        plan for plan in plans if plan.is_renewable and theirs.filter(renewal_plan=plan).exists()
+    ]
 
 
 def has_namesake(tenant: Tenant, name: str, plan_id: int | None = None) -> bool:

@@ -1,6 +1,6 @@
 """Reads subscriptions: what a subscriber has, what they could buy, and who is expiring."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -23,6 +23,7 @@ from wallets.models import Line, Subscriber
 
 TIME_TO_PAY = timedelta(minutes=15)  # a quote asks for enough to buy the plan this much later
 JUST_RENEWED = timedelta(minutes=10)
+AT_ONCE = timedelta(seconds=2)
 USUAL_EXPIRING_DAYS = 7
 
 
@@ -97,12 +98,27 @@ def to_pay_for(
     That is its price, less the balance and the credit as it will then stand. By default, `at` is
     `TIME_TO_PAY` from now.
     """
-    wallet, credit = offer.subscription.subscriber.wallet, 0
-    if offer.credits and with_credit:
-        credits = unused_credits(offer.subscription, at or clock.now() + TIME_TO_PAY)
+    return to_pay_for_each(tenant, [offer], at, with_credit=with_credit)[0]
+
+
+def to_pay_for_each(
+    tenant: Tenant, offers: Sequence[Offer], at: datetime | None = None, *, with_credit: bool = True
+) -> list[int]:
+    """`to_pay_for`, for one subscriber's offers, with no query for each."""
+    if not offers:
+        return []
+    subscription, unit, credit = offers[0].subscription, paying_unit(tenant), 0
+    wallet = subscription.subscriber.wallet
+    if with_credit and any(offer.credits for offer in offers):
+        credits = unused_credits(subscription, at or clock.now() + TIME_TO_PAY)
         # A debt that was written off is repaid from a credit first.
         credit = max(sum(part.amount for part in credits) - written_off(wallet.id), 0)
-    return round_up(max(offer.price - wallet.balance - credit, 0), paying_unit(tenant))
+    # A free plan takes nothing from the wallet, so a debt does not stand in its way.
+    lacking = (
+        offer.price and offer.price - wallet.balance - (credit if offer.credits else 0)
+        for offer in offers
+    )
+    return [round_up(max(amount, 0), unit) for amount in lacking]
 
 
 def unused_credit(subscription: Subscription) -> int:
@@ -131,14 +147,14 @@ def recent_renewal(subscription: Subscription) -> Activation | None:
 
 
 def renewal_after(deposit: Line) -> Activation | None:
-    """The automatic renewal that a deposit paid for: the wallet was short of its price before."""
+    """The renewal that a deposit paid for: the wallet was short before, or it came at once."""
     before = (deposit.destination_balance or 0) - deposit.amount
     return Activation.unscoped.filter(
+        Q(amount__gt=before) | Q(created_at__lt=deposit.created_at + AT_ONCE),
         subscriber_id=deposit.subscriber_id or 0,
         request_id__startswith=RENEWAL_KEY_PREFIX,
         line_id__gt=deposit.id,
         created_at__lt=deposit.created_at + JUST_RENEWED,
-        amount__gt=before,
         refund=None,
     ).first()
 

@@ -12,10 +12,10 @@ from activations.carrying import prefetch_unpaid_loans
 from activations.models import Activation, PayWith, Plan, RenewalHold, Subscription
 from activations.models.sales import RENEWAL_KEY_PREFIX
 from activations.offers import Offer, Order, check_offer, make_offer
-from activations.outlook import due_renewals, is_ending
+from activations.outlook import due_renewals, is_ending, plan_a_payment_buys
 from activations.plans import plan_on_sale, require_seller
 from activations.prices import price_to
-from activations.queries import subscription_of
+from activations.queries import subscription_of, subscriptions_with_plans
 from activations.selling import PaidOffer, record_sales
 from core import clock, observe
 from core.db import run_in_transaction, write_transaction
@@ -28,6 +28,7 @@ from tenants.models import AuditEntry, Tenant
 from tenants.roles import Action
 from wallets.ledger import LockedWallets, draft_line, lock_wallets, post_lines
 from wallets.models import Account, Kind, Subscriber
+from wallets.subscribers import SubscriberDetails, add_subscriber
 
 logger = logging.getLogger(__name__)
 
@@ -63,6 +64,17 @@ def set_renewal(
         subscription.save()
         audit.record_all(audit_entries(actor, before, subscription))
     return subscription
+
+
+def add_subscriber_on_plan(
+    actor: Actor, *, renewal_plan_id: int | None = None, **details: Unpack[SubscriberDetails]
+) -> Subscriber:
+    """A new subscriber, whose first payment buys `renewal_plan_id`. Nothing is bought now."""
+    with write_transaction():
+        subscriber = add_subscriber(actor, **details)
+        if renewal_plan_id:
+            set_renewal(actor, subscriber_id=subscriber.id, renewal_plan_id=renewal_plan_id)
+    return subscriber
 
 
 def _set_auto_renew(actor: Actor, subscription: Subscription, on: bool) -> None:
@@ -117,6 +129,23 @@ def renew(tenant: Tenant, subscriber_ids: Collection[int]) -> list[Activation]:
     return renewals
 
 
+def renew_if_offline(tenant: Tenant, subscriber_id: int, expected_price: int | None) -> None:
+    """Under the wallet's lock, at a seller's word: buy one period, if the wallet covers it."""
+    subscription, now = (
+        subscriptions_with_plans(tenant, [subscriber_id])[subscriber_id],
+        clock.now(),
+    )
+    plan = plan_a_payment_buys(subscription)
+    is_offline = not (subscription.after_takeover().is_running(now) or subscription.is_paused(now))
+    if not (plan and is_offline and (price := price_to(subscription, plan))):
+        return
+    if expected_price not in (None, price):
+        message = _("The renewal plan or its price has changed since you looked. No money moved.")
+        raise NotAllowedNow(message, "offer_changed")
+    locked = lock_wallets(Actor.system(tenant), subscribers=[subscriber_id])
+    buy_next_periods(locked, [(subscription, plan)])
+
+
 def cancel_waiting_purchase(tenant: Tenant, subscriber_id: int | None) -> None:
     """Under the wallet's lock, when a payment is taken back out of it."""
     theirs = Subscription.of(tenant).filter(subscriber_id=subscriber_id or 0)
@@ -136,7 +165,7 @@ def buy_next_periods(
         whose, offer = subscription.subscriber_id, _renewal_offer(system.tenant, subscription, plan)
         if reason := _refusal(offer):
             logger.warning("Subscriber %d was not renewed: %s", whose, reason)
-        elif offer.price <= locked.subscribers[whose].balance:  # a plan has no lock on its price
+        elif offer.price <= locked.subscribers[whose].balance:
             offers[whose] = offer
     if not offers:
         return []

@@ -10,19 +10,23 @@ from django.utils.translation import gettext as _
 from activations.carrying import prefetch_unpaid_loans
 from activations.events import ACTIVATION_REFUNDED
 from activations.models import Activation, PayWith, Refund
+from activations.models.sales import TOP_UP_LEG
 from activations.offers import Order
 from activations.plans import fix_terms, lock_unsold_plans, require_may_sell, require_on_sale
+from activations.prices import paying_unit, round_up
 from activations.queries import subscription_of, subscriptions_of
 from activations.refunding import check_refundable, roll_back, take_credit_back
 from activations.selling import PaidOffer, accept_offer, post_unused_credit, record_sales, sell
-from core.errors import DomainError
+from core.errors import DomainError, InsufficientFunds
 from core.once import Intent, KeyConflict, Outcome, Round, at_most_once, key_conflict
 from invoices.issuing import cancel_credit_notes, issue_credit_note
 from invoices.results import refund_result
 from tenants.actors import Actor
+from tenants.models import Tenant
 from tenants.roles import Action
 from wallets.booking import Booking, payers_of
 from wallets.debts import repay_bad_debt
+from wallets.events import announce_moves
 from wallets.ledger import LockedWallet, draft_line, lock_sides, lock_wallets
 from wallets.models import Account, Kind, Line
 from wallets.tenders import Tender
@@ -36,10 +40,14 @@ def activate(
     request_id: str,
     order: Order,
     tender: Tender | None = None,
+    top_up: int = 0,
     note: str = "",
 ) -> Outcome[Activation]:
-    """Sell a plan. The subscriber's wallet pays or, given a `tender`, the actor's source does."""
-    call = ActivationCall.of(actor, request_id, order, tender, note)
+    """Sell a plan. The subscriber's wallet pays or, given a `tender`, the actor's source does.
+
+    With a `top_up`, the tender is a deposit of that amount, and then the wallet pays.
+    """
+    call = ActivationCall.of(actor, request_id, order, tender, note, top_up)
     return ActivationRound.run(call, subject=order.subscriber_id)
 
 
@@ -51,18 +59,27 @@ class ActivationCall(NamedTuple):
     order: Order
     tender: Tender | None
     pay_with: PayWith
+    top_up: int
 
     @classmethod
     def of(
-        cls, actor: Actor, request_id: str, order: Order, tender: Tender | None, note: str = ""
+        cls,
+        actor: Actor,
+        request_id: str,
+        order: Order,
+        tender: Tender | None,
+        note: str = "",
+        top_up: int = 0,
     ) -> "ActivationCall":
         actor.require(Action.ACTIVATE)
+        if top_up:
+            tender = tender or Tender()
         if tender:
             actor.require(Action.DEPOSIT)
-        pay_with = PayWith.MANAGER if tender else PayWith.WALLET
+        pay_with = PayWith.MANAGER if tender and not top_up else PayWith.WALLET
         meaning = {**order.meaning(), "pay_with": pay_with, **(tender.meaning() if tender else {})}
-        intent = actor.make_intent("activation", request_id, note, **meaning)
-        return cls(actor, intent, order, tender, pay_with)
+        intent = actor.make_intent("activation", request_id, note, **meaning, top_up=top_up or None)
+        return cls(actor, intent, order, tender, pay_with, top_up)
 
     @property
     def subjects(self) -> list[Hashable]:
@@ -82,9 +99,10 @@ class ActivationRound(Round[ActivationCall, PaidOffer, Activation]):
         self.plans = lock_unsold_plans(self.tenant, {call.order.plan_id for call in calls})
         self.subscriptions = subscriptions_of(self.tenant, subscribers)
         prefetch_unpaid_loans(self.subscriptions.values())
+        self.top_ups: list[tuple[Line, LockedWallet]] = []
 
     def draft(self, call: ActivationCall) -> PaidOffer:
-        actor, intent, order, _tender, pay_with = call
+        actor, intent, order, _tender, pay_with, _top_up = call
         self.locked.actor = actor
         wallet = self.locked.subscriber(order.subscriber_id)
         plan = require_may_sell(actor, order.plan_id, self.plans)
@@ -97,7 +115,14 @@ class ActivationRound(Round[ActivationCall, PaidOffer, Activation]):
 
     def _draft_payment(self, call: ActivationCall, wallet: LockedWallet, price: int) -> Line | None:
         leg, kind, buyer = call.intent.leg("wallet"), Kind.ACTIVATION, wallet.subscriber_id
-        if call.tender:
+        if call.tender and call.top_up:
+            # The deposit cannot be taken back once it is drafted, so the price is checked first.
+            if price and wallet.balance + call.top_up < price:
+                raise _top_up_too_small(self.tenant, price - wallet.balance)
+            top_up = call.intent.leg(TOP_UP_LEG)
+            deposit = self.booking.draft(top_up, Kind.DEPOSIT, call.tender, wallet, call.top_up)
+            self.top_ups.append((deposit, wallet))
+        elif call.tender:
             return self.booking.draft_unless_free(
                 leg, kind, call.tender, Account.SALES, price, subscriber_id=buyer
             )
@@ -109,12 +134,19 @@ class ActivationRound(Round[ActivationCall, PaidOffer, Activation]):
     def store(self, drafts: Sequence[PaidOffer]) -> list[Activation]:
         fix_terms(sale.offer.plan for sale in drafts)
         self.booking.post()
+        announce_moves(self.tenant, *self.top_ups, payment_ids=self.booking.payment_ids)
         self.booking.assign_payments()
         return record_sales(self.tenant, drafts)
 
     @staticmethod
     def conflict(call: ActivationCall, first: Activation) -> DomainError:
         return activation_conflict(call.order, first)
+
+
+def _top_up_too_small(tenant: Tenant, needed: int) -> InsufficientFunds:
+    message = _("With what the wallet holds, this plan needs %(amount)s. No money moved.")
+    amount = tenant.currency.text(round_up(needed, paying_unit(tenant)))
+    return InsufficientFunds(message % {"amount": amount}, to_pay=amount)
 
 
 def activation_conflict(order: Order, first: Activation) -> DomainError:

@@ -7,6 +7,7 @@ from functools import partial
 from django.utils.translation import gettext as _
 
 from activations.models import RenewalHold, Status, Subscription
+from activations.models.sales import is_top_up
 from activations.outlook import RenewalWait, renewal_outlook
 from activations.prices import price_to
 from activations.queries import renewal_after, renewal_coming_after
@@ -87,10 +88,14 @@ def renewal_text(
 
 def renewal_after_deposit(tenant: Tenant, line: Line) -> str:
     """For a deposit's receipt: the renewal that it paid for or is about to, or "" if none."""
-    if line.kind != Kind.DEPOSIT or line.destination_account != Account.USER:
+    if line.kind not in (Kind.DEPOSIT, Kind.REDEEM) or line.destination_account != Account.USER:
         return ""
+    if is_top_up(line):
+        return _("This deposit was taken with the sale of a plan, which the wallet then paid for.")
     if renewal := renewal_after(line):
-        return _("This deposit renewed %(plan)s until %(expiry)s, for %(price)s.") % {
+        by_deposit = _("This deposit renewed %(plan)s until %(expiry)s, for %(price)s.")
+        by_card = _("This card renewed %(plan)s until %(expiry)s, for %(price)s.")
+        return (by_card if line.kind == Kind.REDEEM else by_deposit) % {
             "plan": renewal.plan.name,
             "expiry": expiry_text(renewal.expires_at, tenant.zone),
             "price": money_text(tenant.currency, renewal.amount),

@@ -11,6 +11,7 @@ from activations.models import Activation, PayWith
 from activations.offers import Offer, Order
 from activations.paying import renew_after_payments
 from activations.plans import plan_on_sale
+from activations.renewals import renew_if_offline
 from activations.selling import accept_offer, sell
 from activations.services import activation_conflict
 from cards.events import CARD_REDEEMED
@@ -40,12 +41,18 @@ def redeem(
     replace_plan: bool = False,
     credit_unused: bool = False,
     expected_credit: int | None = None,
+    renew: bool = False,
+    renewal_price: int | None = None,
     note: str = "",
 ) -> Outcome[Redemption]:
-    """Credit a balance card to a subscriber's wallet, or grant them a plan card's plan."""
+    """Credit a balance card to a subscriber's wallet, or grant them a plan card's plan.
+
+    With `renew`, a balance card also renews someone who is offline, at `renewal_price` if given.
+    """
     terms = PlanTerms(replace_plan, credit_unused, expected_credit)
+    card_id = card_id_for_code(actor, code)
     call = RedemptionCall.of(
-        actor, request_id, subscriber_id, card_id_for_code(actor, code), terms, note
+        actor, request_id, subscriber_id, card_id, terms, note, renew, renewal_price
     )
     return RedemptionRound.run(call, subject=subscriber_id)
 
@@ -66,6 +73,8 @@ class RedemptionCall(NamedTuple):
     subscriber_id: int
     card_id: int | None
     terms: PlanTerms
+    renew: bool
+    renewal_price: int | None
 
     @classmethod
     def of(
@@ -76,11 +85,17 @@ class RedemptionCall(NamedTuple):
         card_id: int | None,
         terms: PlanTerms,
         note: str = "",
+        renew: bool = False,
+        renewal_price: int | None = None,
     ) -> "RedemptionCall":
         actor.require(Action.REDEEM)
+        if renew:
+            actor.require(Action.ACTIVATE)
         agreed = {"replace_plan": terms.replace_plan, "credit_unused": terms.credit_unused}
-        intent = actor.make_intent("redeem", key, note, user=subscriber_id, card=card_id, **agreed)
-        return cls(actor, intent, subscriber_id, card_id, terms)
+        intent = actor.make_intent(
+            "redeem", key, note, user=subscriber_id, card=card_id, renew=renew, **agreed
+        )
+        return cls(actor, intent, subscriber_id, card_id, terms, renew, renewal_price)
 
     @property
     def subjects(self) -> list[Hashable]:
@@ -106,15 +121,19 @@ class RedemptionRound(Round[RedemptionCall, DraftedRedemption, Redemption]):
         card_ids = {call.card_id for call in calls if call.card_id}
         self.cards = {card.id: card for card in lock_cards(calls[0].actor.tenant, card_ids)}
         self.guesses = GuessLimiter([(call.actor, call.subscriber_id) for call in calls])
+        self.renewing: list[RedemptionCall] = []
 
     def draft(self, call: RedemptionCall) -> DraftedRedemption:
-        actor, intent, subscriber_id, card_id, terms = call
+        actor, intent, subscriber_id, card_id, terms, *_renewal = call
         self.locked.actor = actor
         wallet = self.locked.subscriber(subscriber_id)
         card = self.cards[self.guesses.require_known_card(actor, subscriber_id, card_id)]
         if refusal := refusal_of(card):
             raise refusal
-        return _draft_redemption(actor, intent, wallet, card, terms)
+        draft = _draft_redemption(actor, intent, wallet, card, terms)
+        if call.renew and draft.line:
+            self.renewing.append(call)
+        return draft
 
     def store(self, drafts: Sequence[DraftedRedemption]) -> list[Redemption]:
         _mark_used([draft.card for draft in drafts])
@@ -122,6 +141,8 @@ class RedemptionRound(Round[RedemptionCall, DraftedRedemption, Redemption]):
         # A balance card that the subscriber redeems is their way of paying.
         paid = [draft.line for draft in drafts if draft.line and draft.actor.subscriber_id]
         renew_after_payments(drafts[0].actor.tenant, paid)
+        for call in self.renewing:  # only a form asks for this, so it is never one of many
+            renew_if_offline(call.actor.tenant, call.subscriber_id, call.renewal_price)
         return redemptions
 
 

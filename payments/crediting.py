@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from activations.models.sales import is_top_up
 from activations.paying import renew_after_payments
 from core.once import Intent
 from payments import above
@@ -68,7 +69,7 @@ def mark_assigned(actor: Actor, intent: Intent, payment: Payment, line: Line) ->
     payment.hold_in(line)
     entry = save_with_entry(actor, intent, payment, EntryKind.ASSIGNED, line.amount, line)
     # A line that bought something has already spent the payment.
-    if line.kind == Kind.DEPOSIT:
+    if line.kind == Kind.DEPOSIT and not is_top_up(line):
         buy_or_renew_after_payments(actor, [payment])
     return entry
 

@@ -22,6 +22,7 @@ from core.sql import compiled
 from core.text import fold
 from radius import vouchers
 from radius.access import Grant, decide_access, load_subscribers, router_reject_reason
+from radius.connections import PLAN_ENDED, REASON_OF_REJECTION, connections_of
 from radius.contacts import check_router_and_record_contact, record_if_outdated, routers_of
 from radius.models import RefusedLogin, RejectReason, Router, Session
 from radius.packets import LoginRequest
@@ -29,6 +30,7 @@ from tenants.actors import Actor
 from tenants.languages import language_of
 from tenants.models import Tenant
 from tenants.roles import Action
+from tenants.wording import money_text
 from wallets.models import Subscriber
 
 
@@ -44,6 +46,8 @@ class PasswordCheck:
 class Rejection:
     reason: RejectReason
     language: str
+    to_pay: str = ""  # with its currency, if that money would connect them
+    pay_url: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -218,4 +222,10 @@ def _record_rejection(login: _Login, reason: RejectReason) -> Rejection:
                 RefusedLogin.unscoped.bulk_create([first], ignore_conflicts=True)
     # A message in the subscriber's language would tell a stranger that the username exists.
     reader = None if reason == RejectReason.WRONG_PASSWORD else subscriber
-    return Rejection(reason, language_of(tenant, reader))
+    rejection = Rejection(reason, language_of(tenant, reader))
+    if subscriber and REASON_OF_REJECTION.get(reason) in PLAN_ENDED and not subscriber.walk_in:
+        answer = connections_of(tenant, [subscriber.id])[subscriber.id]
+        if answer.money_would_connect:
+            to_pay = money_text(tenant.currency, answer.to_pay or 0)
+            return replace(rejection, to_pay=to_pay, pay_url=answer.pay_url or "")
+    return rejection

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from django.utils import translation
+from django.utils.translation import gettext
 
 from radius.access import Grant
 from radius.logins import PasswordCheck, Rejection
@@ -31,8 +32,15 @@ def acceptance(grant: Grant) -> Attributes:
 
 def rejection(rejected: Rejection) -> Attributes:
     with translation.override(rejected.language):
-        message = str(rejected.reason.label).encode()[:MAX_TEXT].decode(errors="ignore")
-    return _in_list("reply", {"Reply-Message": message})
+        why = str(rejected.reason.label)
+        words = {"why": why, "amount": rejected.to_pay, "link": rejected.pay_url}
+        longest_first = [
+            rejected.pay_url and gettext("%(why)s Pay %(amount)s at %(link)s") % words,
+            rejected.to_pay and gettext("%(why)s Pay %(amount)s.") % words,
+        ]
+    # Half of a link or of an amount would mislead, so each is given whole or not at all.
+    message = next((text for text in longest_first if 0 < len(text.encode()) <= MAX_TEXT), why)
+    return _in_list("reply", {"Reply-Message": message.encode()[:MAX_TEXT].decode(errors="ignore")})
 
 
 def router_list(routers: list[Router]) -> Attributes:

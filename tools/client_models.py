@@ -94,6 +94,10 @@ FIELD_CHANGES: dict[str, Json] = {
     "Subscription.paused_until": {"default": None},
     "Tenant.grace_days": {"default": 0},
     "User.discount_percent": {"default": "0"},
+    "Plan.old_price_until": {"default": None},
+    "Quote.changes_service": {"default": False},
+    "Quote.to_pay": {"default": None, "nullable": True},
+    "Subscription.renews_once": {"default": False},
     # The server leaves this out unless `credit_unused` was asked for.
     "CommitResult.credited": {"default": "0", "nullable": False},
     # Secrets stay out of `repr`, and so out of logs.

@@ -38,6 +38,12 @@ ORDER_FIELDS = (
 class PurchaseSerializer(TenderSerializer):
     plan_id = WholeNumberField()
     pay_with = serializers.ChoiceField(WAYS_TO_PAY, default=PayWith.WALLET.value)
+    top_up = AmountField(
+        allow_zero=True,
+        required=False,
+        allow_null=True,
+        help_text="With `wallet`: deposit this first, by `method`. Both happen, or neither.",
+    )
     card_code = TextField(MAX_TYPED_CODE_LENGTH)
     corrects = WholeNumberField(required=False, allow_null=True)
     replace_plan = serializers.BooleanField(required=False)
@@ -64,12 +70,14 @@ class ActivationSerializer(ModelOutputSerializer):
 
 
 def read_tender(call: ApiCall) -> Tender | None:
-    """How the caller took the money, if `pay_with` is `manager`."""
-    given = call.given(*TENDER_FIELDS)
-    if call.data["pay_with"] == PayWith.MANAGER:
+    """How the caller took the money, if `pay_with` is `manager` or there is a `top_up`."""
+    given, top_up = call.given(*TENDER_FIELDS), call.data.get("top_up")
+    if top_up and call.data["pay_with"] != PayWith.WALLET:
+        raise Invalid.field("top_up", "It goes only with `wallet`.")
+    if top_up or call.data["pay_with"] == PayWith.MANAGER:
         return Tender.given(call.actor, **given)
     if fold(given.pop("method", "")) not in ("", CASH) or any(given.values()):
-        message = "`method`, `reference`, `corrects` and `paid_at` go only with `manager`."
+        message = "`method`, `reference`, `corrects` and `paid_at` need `manager` or a `top_up`."
         raise Invalid.field("pay_with", message)
     return None
 
@@ -86,7 +94,10 @@ class UserActivationView(ApiView):
         if code:
             outcome = activate_by_card(call.actor, order=order, code=code, **key_and_note)
         else:
-            outcome = services.activate(call.actor, order=order, tender=tender, **key_and_note)
+            top_up = call.data.get("top_up") or 0
+            outcome = services.activate(
+                call.actor, order=order, tender=tender, top_up=top_up, **key_and_note
+            )
         result = activation_result(call.currency, outcome, credit_asked=order.credit_unused)
         return json_response(result, replay=outcome.replay)
 

@@ -8,7 +8,7 @@ from activations import models
 from activations.models import plans as limits
 from activations.plans import add_plan, edit_plan
 from tenants.roles import Action
-from web.api.fields import AmountField, TextField, WholeNumberField
+from web.api.fields import AmountField, InstantField, TextField, WholeNumberField
 from web.api.generics import ApiDetailView, ApiListView
 from web.api.serializers import InputSerializer, OutputSerializer
 from web.api.views import ApiCall, operation
@@ -48,10 +48,22 @@ class PlanDetailsSerializer(InputSerializer):
     retired = serializers.BooleanField(required=False)
 
 
+class PlanChangeSerializer(PlanDetailsSerializer):
+    price_now = serializers.BooleanField(
+        required=False, help_text="Everyone pays the present price at once, and no old one."
+    )
+    tell_subscribers = serializers.BooleanField(
+        required=False, help_text="Send those who renew it a message about a rise or a retirement."
+    )
+
+
 class PlanSerializer(OutputSerializer, PlanDetailsSerializer):
     id = serializers.IntegerField()
     sold_by = serializers.ListField(
         child=serializers.ChoiceField(models.Seller.values), source="sellers"
+    )
+    old_price_until = InstantField(
+        allow_null=True, help_text="Until when those who renewed it before a rise pay less."
     )
 
     class Meta:
@@ -71,7 +83,7 @@ class OnePlanView(ApiDetailView):
     read_action = Action.READ
     serializer_class = PlanSerializer
 
-    @operation(Action.MANAGE, body=PlanDetailsSerializer, responses={200: PlanSerializer})
+    @operation(Action.MANAGE, body=PlanChangeSerializer, responses={200: PlanSerializer})
     def patch(self, call: ApiCall, plan_id: int) -> HttpResponse:
         """Once a plan is sold or put on cards, its length, quota and online time are fixed."""
         return call.respond(PlanSerializer, edit_plan(call.actor, plan_id, **call.data))

@@ -9,6 +9,7 @@ from rest_framework import serializers
 
 from activations import queries
 from activations.models import Status, Subscription
+from activations.offers import changes_service
 from activations.outlook import renewal_outlook
 from activations.renewals import set_renewal
 from core import clock
@@ -34,7 +35,7 @@ class SubscriptionSerializer(ModelOutputSerializer):
         fields = [
             "plan_id", "expires_at", "quota_bytes", "used_bytes", "online_seconds", "used_seconds",
             "active", "status", "auto_renew", "renewal_plan_id", "paused_until", "lent_until",
-            "has_unpaid_loan",
+            "has_unpaid_loan", "renews_once",
         ]  # fmt: skip
 
     def get_active(self, subscription: Subscription) -> bool:
@@ -86,12 +87,20 @@ class QuoteQuerySerializer(InputSerializer):
 
 
 class QuoteSerializer(OutputSerializer):
-    plan_id = serializers.IntegerField(source="plan.id")
-    price = AmountField()
-    expires_at = InstantField()
-    quota_bytes = serializers.IntegerField(allow_null=True)
-    needs_replace_plan = serializers.BooleanField(source="replaces")
-    credit = AmountField(help_text="What `credit_unused` would put in the wallet now.")
+    plan_id = serializers.IntegerField(source="offer.plan.id")
+    price = AmountField(source="offer.price")
+    expires_at = InstantField(source="offer.expires_at")
+    quota_bytes = serializers.IntegerField(source="offer.quota_bytes", allow_null=True)
+    needs_replace_plan = serializers.BooleanField(source="offer.replaces")
+    credit = AmountField(
+        source="offer.credit", help_text="What `credit_unused` would put in the wallet now."
+    )
+    to_pay = AmountField(
+        help_text="The price, less the balance and the credit as it will stand in 15 minutes."
+    )
+    changes_service = serializers.BooleanField(
+        help_text="It would replace a running plan with one for another kind of connection."
+    )
 
 
 class UserSubscriptionView(ApiView):
@@ -118,7 +127,9 @@ class UserQuoteView(ApiView):
     def get(self, call: ApiCall, user_id: int) -> HttpResponse:
         """What buying a plan now would cost and give. Nothing is changed."""
         offer = queries.quote(call.actor, subscriber_id=user_id, **call.data)
-        return call.respond(QuoteSerializer, offer)
+        to_pay = queries.to_pay_for(call.actor.tenant, offer)
+        quote = {"offer": offer, "to_pay": to_pay, "changes_service": changes_service(offer)}
+        return call.respond(QuoteSerializer, quote)
 
 
 class ExpiringSubscriptionsView(ApiListView):

@@ -105,6 +105,7 @@ class Plan(TenantOwned):
     service = models.CharField(
         _("service"), max_length=8, choices=Service, default=Service.ANY, db_default="any"
     )
+    service_confirmed = models.BooleanField(default=False, db_default=False)  # so Home asks no more
     router_ids = models.JSONField(_("routers"), default=list, blank=True)  # empty is all
     address_pool = models.CharField(
         _("address pool"), max_length=64, blank=True, default="", validators=[one_line]

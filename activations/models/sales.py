@@ -9,6 +9,7 @@ from tenants.models import Record
 from wallets.models import Line, Subscriber, subscriber_history_filter
 
 RENEWAL_KEY_PREFIX = "sys-renew-"
+TOP_UP_LEG = "top_up"
 
 
 class PayWith(models.TextChoices):
@@ -53,7 +54,7 @@ class Activation(Record):
     online_seconds = models.BigIntegerField(null=True)
 
     append_only = True
-    legs = ("activation:card", "activation:wallet", "activation:credit")
+    legs = ("activation:card", "activation:wallet", "activation:credit", f"activation:{TOP_UP_LEG}")
 
     class Meta:
         db_table = "user_activations"
@@ -88,11 +89,21 @@ class Activation(Record):
         """Whether automatic renewal bought it."""
         return self.request_id.startswith(RENEWAL_KEY_PREFIX)
 
+    def find_top_up(self) -> Line | None:
+        """The deposit that was made with it, if any."""
+        key = f"{self.request_id}:activation:{TOP_UP_LEG}"
+        return Line.unscoped.filter(tenant_id=self.tenant_id, request_id=key).first()
+
     def run_of(self, plan: Plan) -> Run:
         """`plan` is this activation's own, which the caller has in hand."""
         return Run(
             self.counted_from, self.periods, plan.duration, plan.duration_unit, self.timezone
         )
+
+
+def is_top_up(line: Line) -> bool:
+    """Whether a deposit was made as part of a sale."""
+    return line.request_id.endswith(f":activation:{TOP_UP_LEG}")
 
 
 class Refund(Record):

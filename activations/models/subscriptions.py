@@ -89,6 +89,7 @@ class Subscription(TenantOwned):
                 condition=Q(auto_renew=True) | Q(renews_once=True),
                 name="subscription_renewing",
             ),
+            models.Index(fields=["renewal_plan"], name="subscription_by_renewal_plan"),
             models.Index(
                 fields=["takeover_at"],
                 condition=Q(takeover_at__isnull=False),

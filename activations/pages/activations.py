@@ -81,14 +81,22 @@ def latest_activations(page: AboutSubscriber) -> str:
 class AboutActivation(Page):
     activation = row_in_url(Activation, "activation_id")
 
+    @cached_property
+    def top_up(self) -> Line | None:
+        return self.activation.find_top_up()
+
     def terms(self) -> Facts:
-        activation, line = self.activation, self.activation.line
+        activation, line, top_up = self.activation, self.activation.line, self.top_up
+        taken = top_up and ui.join(
+            [ui.link(money(top_up.amount), url("line", top_up.id)), top_up.method, top_up.reference]
+        )
         return [
             (_("Subscriber"), naming.subscriber_cell(self.actor, activation.subscriber)),
             (_("Plan"), activation.plan.name),
             (_("Runs until"), formats.expiry(activation.expires_at)),
             (_("Paid with"), (line and line.method) or activation.get_pay_with_display()),
             (_("Reference"), line and line.reference),
+            (_("Payment taken"), taken),
             (
                 _("Credited for the plan before"),
                 money(activation.credited) if activation.credited else "",
@@ -159,6 +167,13 @@ class RefundActivation(AboutActivation, KeyedPage[Refund]):
         if subscription.auto_renew:
             effects.append(
                 _("This switches automatic renewal off, or it would buy the period back at once.")
+            )
+        if self.top_up:
+            effects.append(
+                _(
+                    "The payment that was taken stays in their wallet. To hand it back, or if it "
+                    "was typed by mistake, reverse it afterwards on its own receipt."
+                )
             )
         if activation.credited:
             text = _("The plan before returns, and the wallet gives back its credit of %(amount)s.")

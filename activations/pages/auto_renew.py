@@ -13,6 +13,7 @@ from django.utils.translation import ngettext
 from activations.models import Plan, Subscription
 from activations.pages.plan_choices import plan_option
 from activations.plans import plans_on_sale
+from activations.prices import price_to
 from activations.renewals import RenewalChoice, set_renewal
 from activations.wording import renewal_text
 from tenants.roles import Action
@@ -53,12 +54,13 @@ class AutoRenew(AboutSubscriber, RenewalPage):
     @cached_property
     def switched_on(self) -> Subscription:
         preview = copy(self.subscription)
-        preview.auto_renew, preview.renewal_plan = True, preview.renewal_plan or preview.plan
+        preview.auto_renew, preview.renews_once = True, False
+        preview.choose_renewal_plan(preview.renewal_plan or preview.plan)
         return preview
 
     def expected_values(self) -> dict[str, Any]:
         plan = self.switched_on.renewal_plan
-        return {"expected_price": plan.price if plan else None}
+        return {"expected_price": price_to(self.switched_on, plan) if plan else None}
 
     def initial(self) -> dict[str, Any]:
         return {"auto_renew": not self.subscription.auto_renew}
@@ -84,6 +86,20 @@ class AutoRenew(AboutSubscriber, RenewalPage):
         return self.done(message, url("subscriber", self.subscriber.id))
 
 
+@page("subscribers/<int:subscriber_id>/cancel-renewal/", "cancel_renewal")
+class CancelWaitingPurchase(AboutSubscriber, RenewalPage):
+    title = submit = _("Cancel the waiting purchase")
+    intro = _("Their money stays in the wallet, and automatic renewal stays off.")
+
+    def parts(self) -> Sequence[ui.Text]:
+        coming = renewal_text(self.actor.tenant, self.subscription, money)
+        return [self.subscriber_figures(), ui.card("", ui.paragraph(coming))]
+
+    def perform(self, data: dict[str, Any]) -> HttpResponse:
+        set_renewal(self.actor, subscriber_id=self.subscriber.id, auto_renew=False)
+        return self.done(_("No purchase waits."), url("subscriber", self.subscriber.id))
+
+
 class NextPlanForm(forms.Form):
     renewal_plan_id = IdChoiceField(label=_("Plan"), widget=forms.RadioSelect)
     switch_on = forms.BooleanField(
@@ -100,12 +116,16 @@ class NextPlanPage(RenewalPage):
     def plans(self) -> list[Plan]:
         return [plan for plan in plans_on_sale(self.actor) if plan.is_renewable]
 
+    def price_of(self, plan: Plan) -> int:
+        return plan.price
+
     def expected_values(self) -> dict[str, Any]:
-        return {f"expected_price_{plan.id}": plan.price for plan in self.plans}
+        return {f"expected_price_{plan.id}": self.price_of(plan) for plan in self.plans}
 
     def prepare(self, form: forms.BaseForm) -> None:
         super().prepare(form)
-        set_choices(form, "renewal_plan_id", [(plan.id, plan_option(plan)) for plan in self.plans])
+        options = [(plan.id, plan_option(plan, price=self.price_of(plan))) for plan in self.plans]
+        set_choices(form, "renewal_plan_id", options)
 
     def set_next_plan(self, subscriber: Subscriber, data: dict[str, Any]) -> Subscription:
         choice = RenewalChoice(renewal_plan_id=data["renewal_plan_id"])
@@ -117,6 +137,9 @@ class NextPlanPage(RenewalPage):
 
 @page("subscribers/<int:subscriber_id>/next-plan/", "next_plan")
 class NextPlan(AboutSubscriber, NextPlanPage):
+    def price_of(self, plan: Plan) -> int:
+        return price_to(self.subscription, plan)
+
     def initial(self) -> dict[str, Any]:
         return {"renewal_plan_id": self.subscription.renewal_plan_id}
 

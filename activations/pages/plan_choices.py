@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from activations.favour_wording import given_time_text
 from activations.models import Plan, Subscription
+from activations.offers import Offer, changes_service
 from core import clock
 from web.pages import formats, ui
 from web.pages.fields import ExpectedField
@@ -40,12 +41,35 @@ def ask_to_replace(
         fields["credit_unused"].widget = forms.HiddenInput()
 
 
-def plan_option(plan: Plan, expires_at: datetime | None = None) -> str:
-    """A radio button's label."""
+def service_warning(offer: Offer) -> str:
+    """For `review`, if a change of plan would stop the subscriber's kind of connection."""
+    if not changes_service(offer):
+        return ""
+    warning = _(
+        "%(plan)s is for another kind of connection (%(service)s). It replaces %(running)s, "
+        "so the connection that they have now stops."
+    )
+    words = {
+        "plan": offer.plan.name,
+        "service": offer.plan.get_service_display(),
+        "running": offer.subscription.plan,
+    }
+    return ui.notice(warning % words, tone="warn")
+
+
+def plan_option(
+    plan: Plan,
+    expires_at: datetime | None = None,
+    *,
+    price: int | None = None,
+    to_pay: int | None = None,
+) -> str:
+    """A radio button's label. `price` is the price to one subscriber."""
     unlimited = _("unlimited") if plan.quota_bytes is None and not plan.online_seconds else ""
     context = {
         "plan": plan,
-        "price": money(plan.price),
+        "price": money(plan.price if price is None else price),
+        "to_pay": None if to_pay is None else money(to_pay),
         "terms": [term for term in (*plan.terms, unlimited, plan.speeds) if term],
         "expiry": expires_at and formats.expiry(expires_at),
     }

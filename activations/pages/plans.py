@@ -2,17 +2,27 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
-from django.utils.translation import gettext
+from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from activations.models import Plan, Seller, Service, Unit
-from activations.models.plans import KBPS_IN_MBPS, seconds_text
-from activations.plans import FIXED_ONCE_SOLD, add_plan, edit_plan, has_namesake
+from activations.models.plans import (
+    KBPS_IN_MBPS,
+    MAX_ONLINE_SECONDS,
+    MAX_PLAN_QUOTA_BYTES,
+    MAX_SPEED_KBPS,
+    seconds_text,
+)
+from activations.pages.plan_services import ServiceField
+from activations.plans import FIXED_ONCE_SOLD, add_plan, count_renewing, edit_plan, has_namesake
+from activations.prices import OLD_PRICE_LASTS
+from core import clock
 from radius.interface import router_names
 from tenants.roles import Action
 from wallets.pages import naming
@@ -21,7 +31,7 @@ from web.pages.base import row_in_url, url
 from web.pages.editing import EditPage
 from web.pages.fields import AmountField, NumberField, set_choices
 from web.pages.form_page import FormPage
-from web.pages.formats import number
+from web.pages.formats import expiry, money, number
 from web.pages.list_page import ListPage
 from web.pages.registry import Menu, Section, page
 
@@ -72,11 +82,20 @@ class Plans(ListPage):
 class LimitField(NumberField):
     """A whole number of small units, typed in large ones. Empty is None."""
 
-    def __init__(self, label: ui.Text, unit: int, *, empty_is_unlimited: bool = True) -> None:
+    def __init__(
+        self, label: ui.Text, unit: int, most: int | None = None, *, empty_is_unlimited: bool = True
+    ) -> None:
         super().__init__(label=label, required=False)
         if empty_is_unlimited:
             self.widget.attrs["placeholder"] = _("Unlimited")
-        self.unit = unit
+        self.unit, self.most = unit, most
+
+    def validate(self, value: Any) -> None:
+        super().validate(value)
+        if self.most and value is not None and not 1 <= value <= self.most:
+            message = gettext("Give a number from %(least)s to %(most)s, or leave it empty.")
+            limits = {"least": number(Decimal("0.001")), "most": number(self.most // self.unit)}
+            raise forms.ValidationError(message % limits)
 
     def prepare_value(self, value: Any) -> Any:
         return number(round(Decimal(value) / self.unit, 3)) if isinstance(value, int) else value
@@ -123,12 +142,13 @@ class AttributesField(forms.Field):
 class PlanForm(forms.Form):
     name = forms.CharField(label=_("Name"))
     price = AmountField(label=_("Price"), allow_zero=True, help_text=_("Tax included."))
+    service = ServiceField()
     duration = forms.IntegerField(label=_("Lasts"), min_value=1, initial=1)
     duration_unit = forms.ChoiceField(label=_("Unit"), choices=Unit, initial=Unit.MONTHS)
-    quota_bytes = LimitField(_("Quota (GiB)"), GIB)
-    online_seconds = LimitField(_("Online time (hours)"), SECONDS_IN_AN_HOUR)
-    download_kbps = LimitField(_("Download (Mbit/s)"), KBPS_IN_MBPS)
-    upload_kbps = LimitField(_("Upload (Mbit/s)"), KBPS_IN_MBPS)
+    quota_bytes = LimitField(_("Quota (GiB)"), GIB, MAX_PLAN_QUOTA_BYTES)
+    online_seconds = LimitField(_("Online time (hours)"), SECONDS_IN_AN_HOUR, MAX_ONLINE_SECONDS)
+    download_kbps = LimitField(_("Download (Mbit/s)"), KBPS_IN_MBPS, MAX_SPEED_KBPS)
+    upload_kbps = LimitField(_("Upload (Mbit/s)"), KBPS_IN_MBPS, MAX_SPEED_KBPS)
     devices = forms.IntegerField(label=_("Devices at a time"), min_value=1, initial=1)
     sold_by = forms.MultipleChoiceField(
         label=_("Sold by"),
@@ -137,7 +157,6 @@ class PlanForm(forms.Form):
         widget=forms.CheckboxSelectMultiple,
         help_text=_("With none ticked, all four sell a priced plan, and only owners a free one."),
     )
-    service = forms.ChoiceField(label=_("Service"), choices=Service, required=False)
     router_ids = forms.TypedMultipleChoiceField(
         label=_("Only on these routers"),
         coerce=int,
@@ -157,9 +176,6 @@ class PlanForm(forms.Form):
 
     def clean_sold_by(self) -> list[str] | None:
         return self.cleaned_data["sold_by"] or None
-
-    def clean_service(self) -> str:
-        return self.cleaned_data["service"] or Service.ANY
 
 
 class PlanFormPage(FormPage):
@@ -216,7 +232,59 @@ class EditPlan(PlanFormPage, EditPage):
         super().prepare(form)
         for name in FIXED_ONCE_SOLD:
             form.fields[name].disabled = self.plan.in_use
+        if not self.renewing:
+            return
+        form.fields["price"].help_text = ui.join([_("Tax included."), self._who_renews()])
+        form.fields["price_now"] = forms.BooleanField(
+            label=_("They pay the new price at once"),
+            required=False,
+            help_text=_("Otherwise they keep the old price for 31 days after a rise."),
+        )
+        if self.actor.tenant.has_message_channels:
+            form.fields["tell_subscribers"] = forms.BooleanField(
+                label=_("Tell them of a rise or a retirement"), required=False, initial=True
+            )
+        form.order_fields(["name", "price", "price_now", "tell_subscribers"])
+
+    @cached_property
+    def renewing(self) -> int:
+        return count_renewing(self.plan)
+
+    def _who_renews(self) -> str:
+        return ngettext(
+            "%(count)s subscriber renews this plan.",
+            "%(count)s subscribers renew this plan.",
+            self.renewing,
+        ) % {"count": number(self.renewing)}
+
+    def review(self, data: dict[str, Any]) -> ui.Text:
+        consequence = self.renewing and self._consequence(data)
+        if not consequence:
+            return super().review(data)
+        told = (
+            _("They are sent a message.")
+            if data.get("tell_subscribers")
+            else _("They are not told.")
+        )
+        touched = ui.notice(self._who_renews(), consequence, told, tone="warn")
+        return ui.join([touched, super().review(data)])
+
+    def _consequence(self, data: dict[str, Any]) -> ui.Text:
+        """What a retirement or a rise does to those who renew the plan, or "" if it is neither."""
+        changes, plan = self.changes(), self.plan
+        if changes.get("retired"):
+            return _("Once it is retired, no payment renews them until they have another plan.")
+        if changes.get("price", 0) <= plan.price:
+            return ""
+        if data["price_now"] or not plan.price:
+            return _("They pay the new price from now, unless a payment has covered their renewal.")
+        return _("They pay %(old)s until %(day)s, and then %(new)s.") % {
+            "old": money(plan.price),
+            "day": expiry(clock.now() + OLD_PRICE_LASTS),
+            "new": money(changes["price"]),
+        }
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
-        edit_plan(self.actor, self.plan.id, **self.changes())
+        choices = {name: data.get(name, False) for name in ("price_now", "tell_subscribers")}
+        edit_plan(self.actor, self.plan.id, **{**self.changes(), **choices})
         return self.done(_("Saved."), url("plans"))

@@ -11,12 +11,19 @@ from django.utils.translation import gettext_lazy as _
 from activations.favour_wording import sale_effects
 from activations.models import Activation, Plan
 from activations.offers import Offer, Order
-from activations.pages.plan_choices import NOT_SHOWN, ChangeOfPlanForm, ask_to_replace, plan_option
+from activations.pages.plan_choices import (
+    NOT_SHOWN,
+    ChangeOfPlanForm,
+    ask_to_replace,
+    plan_option,
+    service_warning,
+)
 from activations.plans import plans_on_sale
-from activations.queries import quotes, recent_renewal
+from activations.queries import quotes, recent_renewal, to_pay_for_each
 from activations.services import activate
 from cards.models import Redemption
-from core.errors import DomainError, NotAllowedNow
+from core.errors import DomainError, InsufficientFunds, Invalid, NotAllowedNow
+from core.money import MAX_AMOUNT
 from core.once import Outcome
 from tenants.actors import Actor
 from tenants.roles import Action
@@ -26,7 +33,7 @@ from wallets.pages.tender_fields import PaymentForm, TakesPayment, own_wallet_re
 from wallets.tenders import Tender
 from web.pages import formats, ui
 from web.pages.base import url
-from web.pages.fields import IdChoiceField, NoteField
+from web.pages.fields import AmountField, IdChoiceField, NoteField
 from web.pages.formats import money
 from web.pages.keyed import KeyedPage
 from web.pages.registry import page
@@ -39,6 +46,9 @@ def describe_activation(actor: Actor, activation: Activation) -> str:
         "price": money(activation.amount),
         "expiry": formats.expiry(activation.expires_at),
     }
+    if top_up := activation.find_top_up():
+        took = _("Took %(amount)s.") % {"amount": money(top_up.amount)}
+        sold = f"{sold} {took}"
     if not activation.credited:
         return sold
     credited = _("Credited %(amount)s to their wallet for the plan before.")
@@ -53,7 +63,20 @@ class ActivationForm(ChangeOfPlanForm):
 
 
 class RenewalForm(ActivationForm, PaymentForm):
-    field_order = ["plan_id", "replace_plan", "credit_unused", "method", "reference", "paid_at"]
+    amount = AmountField(
+        label=_("Amount received"),
+        required=False,
+        help_text=_("Only if it is more than the amount to pay. The rest stays in their wallet."),
+    )
+    field_order = [
+        "plan_id",
+        "replace_plan",
+        "credit_unused",
+        "amount",
+        "method",
+        "reference",
+        "paid_at",
+    ]
 
 
 @page("subscribers/<int:subscriber_id>/activate/", "activate")
@@ -98,10 +121,7 @@ class Activate(AboutSubscriber, KeyedPage[Activation]):
 
     def prepare(self, form: forms.BaseForm) -> None:
         super().prepare(form)
-        choices = [
-            (plan_id, plan_option(offer.plan, offer.expires_at))
-            for plan_id, offer in self.offers.items()
-        ]
+        choices = [(plan_id, self.option(offer)) for plan_id, offer in self.offers.items()]
         form.fields["plan_id"] = IdChoiceField(
             label=_("Plan"), choices=choices, widget=forms.RadioSelect
         )
@@ -115,7 +135,14 @@ class Activate(AboutSubscriber, KeyedPage[Activation]):
         label = _("Give up the rest of %(plan)s, which runs until %(expiry)s")
         ask_to_replace(form, self.subscription, label, self.credit)
 
+    def option(self, offer: Offer) -> str:
+        return plan_option(offer.plan, offer.expires_at, price=offer.price)
+
     def review(self, data: dict[str, Any]) -> ui.Text:
+        other_service = data["replace_plan"] and service_warning(self.offers[data["plan_id"]])
+        return ui.join([other_service, self._just_renewed_warning(data)])
+
+    def _just_renewed_warning(self, data: dict[str, Any]) -> ui.Text:
         renewal, offer = recent_renewal(self.subscription), self.offers[data["plan_id"]]
         if renewal is None:
             return ""
@@ -135,6 +162,9 @@ class Activate(AboutSubscriber, KeyedPage[Activation]):
     def tender_for(self, data: dict[str, Any]) -> Tender | None:
         return None
 
+    def top_up_for(self, data: dict[str, Any]) -> int:
+        return 0
+
     def operate(self, data: dict[str, Any]) -> Outcome[Activation]:
         plan = self.offers[data["plan_id"]].plan
         if data[f"expected_terms_{plan.id}"] not in ("", _terms_key(plan)) and not self.record():
@@ -150,9 +180,14 @@ class Activate(AboutSubscriber, KeyedPage[Activation]):
             expected_expires_at=data["expected_expires_at"],
             expected_credit=data["expected_credit"],
         )
-        tender = self.tender_for(data)
+        tender, top_up = self.tender_for(data), self.top_up_for(data)
         return activate(
-            self.actor, request_id=self.key, order=order, tender=tender, note=data["note"]
+            self.actor,
+            request_id=self.key,
+            order=order,
+            tender=tender,
+            top_up=top_up,
+            note=data["note"],
         )
 
     def add_refusal(self, refusal: DomainError) -> None:
@@ -176,22 +211,87 @@ def _terms_key(plan: Plan) -> str:
 
 @page("subscribers/<int:subscriber_id>/renew/", "renew")
 class Renew(TakesPayment, Activate):
+    """Takes what the wallet lacks for a plan, and sells it from the wallet, as one intent."""
+
     title = submit = _("Take payment and renew")
     icon = "point_of_sale"
     form_class = RenewalForm
 
     def get_intro(self) -> ui.Text:
-        untouched = _("The payment buys the plan. Nothing is taken from the subscriber's wallet.")
-        return own_wallet_reminder(self.actor) or untouched
+        how = _("Take the amount to pay. It counts what their wallet holds, and any debt.")
+        return ui.join([how, own_wallet_reminder(self.actor)])
+
+    @cached_property
+    def amounts_to_pay(self) -> dict[str, int]:
+        """By the name of the hidden field that holds each: with the credit, and without."""
+        tenant = self.actor.tenant
+        return {
+            _to_pay_field(offer.plan.id, credited=credited): amount
+            for credited in (True, False)
+            for offer, amount in zip(
+                self.offers.values(),
+                to_pay_for_each(tenant, list(self.offers.values()), with_credit=credited),
+                strict=True,
+            )
+        }
+
+    def offer_fields(self) -> dict[str, str]:
+        amounts = {name: str(amount) for name, amount in self.amounts_to_pay.items()}
+        return {**super().offer_fields(), **amounts}
+
+    def option(self, offer: Offer) -> str:
+        to_pay = self.amounts_to_pay[_to_pay_field(offer.plan.id, credited=True)]
+        return plan_option(offer.plan, offer.expires_at, price=offer.price, to_pay=to_pay)
+
+    def prepare(self, form: forms.BaseForm) -> None:
+        super().prepare(form)
+        for name in self.amounts_to_pay:
+            form.fields[name] = forms.IntegerField(
+                required=False, min_value=0, max_value=MAX_AMOUNT, widget=forms.HiddenInput
+            )
+
+    def top_up_for(self, data: dict[str, Any]) -> int:
+        """What is handed over. It is read from the form alone, so that a second sending replays."""
+        if self.tender(data).is_goodwill:  # the plan itself is given
+            return 0
+        credited = data["replace_plan"] and data["credit_unused"]
+        return data["amount"] or data[_to_pay_field(data["plan_id"], credited=credited)] or 0
+
+    def tender_for(self, data: dict[str, Any]) -> Tender | None:
+        tender = self.tender(data)
+        if tender.is_goodwill or self.top_up_for(data):
+            return tender
+        if tender.reference:
+            message = gettext("The wallet covers this plan. Say how much this receipt is for.")
+            raise Invalid.field("amount", message)
+        return None
 
     def review(self, data: dict[str, Any]) -> ui.Text:
-        price = self.offers[data["plan_id"]].price
-        return ui.join(
-            [self.already_reported_warning(self.subscriber.id, data, price), super().review(data)]
-        )
+        taken = self.top_up_for(data)
+        lookalike = taken and self.lookalike_warning(self.subscriber, data, taken)
+        return ui.join([lookalike, self._amount_notice(data, taken), super().review(data)])
 
-    def tender_for(self, data: dict[str, Any]) -> Tender:
-        return self.tender(data)
+    def add_refusal(self, refusal: DomainError) -> None:
+        super().add_refusal(refusal)
+        if isinstance(refusal, InsufficientFunds):  # the form is about to show the amounts afresh
+            amounts = {name: str(amount) for name, amount in self.amounts_to_pay.items()}
+            self.form.data = {**self.request.POST.dict(), **amounts}
+
+    def _amount_notice(self, data: dict[str, Any], taken: int) -> ui.Text:
+        """Where the seller might take other money than will be booked."""
+        offer = self.offers[data["plan_id"]]
+        if self.tender_for(data) is None and offer.price:
+            words = _("Take no money: their wallet pays the %(price)s.")
+            return ui.notice(words % {"price": money(offer.price)}, tone="warn")
+        shown = data[_to_pay_field(offer.plan.id, credited=True)]
+        if taken and not data["amount"] and data["replace_plan"] and taken != shown:
+            words = _("With no credit for the unused part, take %(amount)s.")
+            return ui.notice(words % {"amount": money(taken)}, tone="warn")
+        return ""
+
+
+def _to_pay_field(plan_id: int, *, credited: bool) -> str:
+    return f"to_pay_{plan_id}" if credited else f"to_pay_uncredited_{plan_id}"
 
 
 def redemption_url(redemption: Redemption) -> str:

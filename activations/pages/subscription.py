@@ -74,6 +74,7 @@ def subscription_card(page: AboutSubscriber) -> str:
         ui.facts((_("Automatic renewal"), state), (_("Next plan"), current.renewal_plan)),
         ui.buttons(
             page.button("auto_renew", subscriber_id, label=SWITCH_LABELS[not current.auto_renew]),
+            current.renews_once and page.button("cancel_renewal", subscriber_id),
             page.button("next_plan", subscriber_id),
             may_extend and page.button("extend", subscriber_id),
             pause_button(page),

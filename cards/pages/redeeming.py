@@ -8,15 +8,16 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from activations.favour_wording import sale_effects
-from activations.pages.plan_choices import ChangeOfPlanForm, ask_to_replace
+from activations.pages.plan_choices import ChangeOfPlanForm, ask_to_replace, service_warning
+from activations.pages.renewal_offer import OffersRenewal
 from activations.pages.selling import describe_activation, redemption_url
-from activations.queries import unused_credit
-from cards.models import Redemption
+from activations.queries import quotes, unused_credit
+from cards.models import Card, Redemption, State
+from cards.queries import card_id_for_code
 from cards.services import redeem
 from core.once import Outcome
 from tenants.roles import Action
 from wallets.pages import naming
-from wallets.pages.subjects import AboutSubscriber
 from web.pages import ui
 from web.pages.fields import NoteField
 from web.pages.formats import money
@@ -36,7 +37,7 @@ class RedemptionForm(ChangeOfPlanForm):
 
 
 @page("subscribers/<int:subscriber_id>/redeem/", "redeem")
-class Redeem(AboutSubscriber, KeyedPage[Redemption]):
+class Redeem(OffersRenewal, KeyedPage[Redemption]):
     title = submit = _("Redeem card")
     icon = "confirmation_number"
     action = Action.REDEEM
@@ -51,11 +52,21 @@ class Redeem(AboutSubscriber, KeyedPage[Redemption]):
         return [self.subscriber_figures(), *map(ui.notice, sale_effects(self.subscription))]
 
     def expected_values(self) -> dict[str, Any]:
-        return {"expected_credit": self.credit}
+        return {**super().expected_values(), "expected_credit": self.credit}
 
     def prepare(self, form: forms.BaseForm) -> None:
+        super().prepare(form)
         label = _("If the card is for another plan, give up %(plan)s, which runs until %(expiry)s")
         ask_to_replace(form, self.subscription, label, self.credit)
+
+    def review(self, data: dict[str, Any]) -> ui.Text:
+        if not data["replace_plan"]:
+            return ""
+        cards = Card.of(self.actor.tenant).filter(id=card_id_for_code(self.actor, data["code"]))
+        card = cards.filter(state=State.UNUSED).select_related("batch__plan").first()
+        if card is None or card.batch.plan is None:
+            return ""
+        return service_warning(quotes(self.actor, self.subscription, [card.batch.plan])[0])
 
     def operate(self, data: dict[str, Any]) -> Outcome[Redemption]:
         data = {**data, "credit_unused": data["replace_plan"] and data["credit_unused"]}

@@ -37,9 +37,14 @@ def day(instant: datetime) -> str:
 
 @register.filter
 def span(seconds: int) -> str:
-    """A duration in the largest unit that fits it twice, such as "40 hours" or "31 days"."""
-    unit = next((unit for unit, size in SECONDS_IN.items() if seconds >= 2 * size), "minute")
-    return _duration(round(seconds / SECONDS_IN[unit]), unit)
+    """A duration such as "40 hours" or "2 days 13 hours". It is rounded down."""
+    if seconds >= 2 * SECONDS_IN["day"]:
+        large, small = "day", "hour"
+    else:
+        large, small = "hour", "minute"
+    whole, rest = divmod(max(seconds, 0), SECONDS_IN[large])
+    parts = [(whole, large), (rest // SECONDS_IN[small], small)]
+    return " ".join(_duration(*part) for part in parts if part[0]) or _duration(0, small)
 
 
 @register.filter

@@ -9,11 +9,10 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from books.pages.report_parts import GREY, short_day
-from core import clock
 from core.text import BYTE_UNITS, size_in_largest_unit
 from radius import queries
-from radius.access import account_reject_reason
-from radius.models import DailyUse, RefusedLogin, RejectReason
+from radius.connections import REASON_OF_REJECTION, Connection, Reason, State, connection_of
+from radius.models import DailyUse, RefusedLogin
 from radius.pages.sessions import LATEST_FIRST, SubscriberSessions, session_columns
 from wallets.pages.subjects import AboutSubscriber
 from web.pages import formats, ui
@@ -22,21 +21,10 @@ from web.pages.registry import Place, panel
 CHART_DAYS = 30
 RECENT = 5
 
-REJECT_TEXTS: dict[str, ui.Text] = {
-    RejectReason.WRONG_PASSWORD: _("The password was wrong."),
-    RejectReason.DISABLED: _("They are disabled."),
-    RejectReason.NO_PLAN: _("They have no plan."),
-    RejectReason.EXPIRED: _("Their plan has expired."),
-    RejectReason.DATA_SPENT: _("Their quota is used up."),
-    RejectReason.TIME_SPENT: _("Their online time is used up."),
-    RejectReason.WRONG_SERVICE: _("Their plan is for another kind of connection."),
-    RejectReason.WRONG_ROUTER: _("Their plan is not for this router."),
-    RejectReason.DEVICES: _("The plan allows no more devices at once."),
-}
-
 
 @panel(Place.SUBSCRIBER, order=20)
 def connection(page: AboutSubscriber) -> str:
+    answer = connection_of(page.actor, page.subscriber.id)
     online = list(queries.sessions(page.actor, subscriber_id=page.subscriber.id, online=True))
     devices = sorted({session.device for session in online})
     if not online:
@@ -45,26 +33,39 @@ def connection(page: AboutSubscriber) -> str:
         state = ui.badge(_("In the expired pool"), "warn")
     else:
         state = ui.badge(_("Online"), "good")
-    facts = ui.facts((_("Now"), state), (_("Devices"), ui.join(devices, ", ")))
-    return ui.card(_("Connection"), facts, _can_connect_notice(page, len(devices)), half=True)
+    facts = ui.facts(
+        (_("Now"), state),
+        (_("Devices"), ui.join(devices, ", ")),
+        (_("To pay"), _to_pay(answer)),
+        (_("Pay link"), answer.pay_url and ui.code(answer.pay_url)),
+    )
+    return ui.card(_("Connection"), facts, _can_connect_notice(answer, len(devices)), half=True)
 
 
-def _can_connect_notice(page: AboutSubscriber, devices_online: int) -> str:
-    subscriber, plan = page.subscriber, page.subscription.plan
-    if not subscriber.password and not subscriber.walk_in:
-        why_not = _("They have no password. Edit the subscriber to give them one.")
-        return ui.notice(_("Cannot connect."), why_not, tone="warn")
-    if reason := account_reject_reason(subscriber, page.subscription, clock.now()):
-        return ui.notice(_("Cannot connect."), REJECT_TEXTS[reason], tone="warn")
-    if plan and devices_online >= plan.devices:
+def _to_pay(answer: Connection) -> ui.Text:
+    if answer.to_pay is None:
+        return ""
+    words = {"amount": formats.money(answer.to_pay), "plan": answer.renewal.plan}
+    return _("%(amount)s, for the next period of %(plan)s") % words
+
+
+def _can_connect_notice(answer: Connection, devices_online: int) -> str:
+    if answer.state == State.REFUSED:
+        return ui.notice(_("Cannot connect."), answer.text_for_staff, tone="warn")
+    if answer.reason == Reason.ROUTER_DOWN:
+        return ui.notice(answer.text_for_staff, tone="warn")
+    if answer.reason:
+        return ui.notice(_("Their latest login was refused."), answer.text_for_staff, tone="warn")
+    if (plan := answer.subscription.plan) and devices_online >= plan.devices:
         return ui.paragraph(_("Another device cannot connect: the plan allows no more at once."))
-    if subscriber.walk_in:
+    if answer.subscriber.walk_in:
         return ui.paragraph(_("They can connect, with their voucher's code."))
     return ui.paragraph(_("They can connect, with the right password."))
 
 
 def _why_refused(login: RefusedLogin) -> ui.Text:
-    return REJECT_TEXTS.get(login.reason, login.get_reason_display())
+    reason = REASON_OF_REJECTION.get(login.reason)
+    return reason.label if reason else login.get_reason_display()
 
 
 @panel(Place.SUBSCRIBER, order=29)

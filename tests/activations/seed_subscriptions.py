@@ -36,6 +36,8 @@ def seed(stage):
     next_plan = {"renewal_plan_id": stage.ids["plan_id"], "switch_on": "on"}
     down = {"started_at": f"{start:%Y-%m-%dT%H:%M}", "ended_at": f"{end:%Y-%m-%dT%H:%M}"}
     one_off = {"description": "Cable", "amount": "1", "pay_with": "wallet"}
+    stage.post("cancel_renewal", {}, roles=SELLERS)
+    stage.post("plan_service", {"service": "any"}, roles=OWNER)
     stage.post("next_plan", next_plan, roles=SELLERS)
     stage.post("next_plan_many", next_plan, roles=SELLERS, query=ticked)
     stage.post("extend", {**gift, **reason}, roles=OWNER)

@@ -139,7 +139,7 @@ def test_a_payment_respects_a_switch_that_was_turned_off(world, time, by):
     pays(customer, 100_00)
     work()
 
-    assert (customer.shown["auto_renew"], customer.balance) == (False, 100_00)
+    assert (customer.shown["auto_renew"], customer.shown["active"]) == (False, True)
     entries = AuditEntry.of(world.tenant).filter(action="subscription.changed").order_by("id")
     assert [entry.details["auto_renew"] for entry in entries] == [True, False]
 

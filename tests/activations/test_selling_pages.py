@@ -20,7 +20,8 @@ def test_the_price_and_expiry_that_were_shown_are_those_that_are_sold(world):
         receipt = cashier.fill(form, method="mpesa", reference="QK1")
     assert "at $100.00, until 31 Mar 2026, 01:00" in text_of(receipt)
     sale = Activation.of(world.tenant).latest("id")
-    assert (sale.pay_with, sale.line.method, sale.line.reference) == ("manager", "mpesa", "QK1")
+    taken = sale.find_top_up()
+    assert (sale.pay_with, taken.method, taken.reference) == ("wallet", "mpesa", "QK1")
     assert world.balance(subscriber) == 0
 
 

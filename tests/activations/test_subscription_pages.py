@@ -80,7 +80,7 @@ def test_a_deposit_that_renews_says_so_and_another_sale_asks_first(world, custom
 def test_renewal_is_not_switched_on_at_a_price_that_was_not_shown(world, customer):
     cashier = Operator(world.cashier)
     form = cashier.open("auto_renew", customer.id)
-    edit_plan(world.actor(), customer.shown["plan_id"], price=250_00)
+    edit_plan(world.actor(), customer.shown["plan_id"], price=250_00, price_now=True)
 
     refused = cashier.fill(form)
     assert (refused.status_code, customer.shown["auto_renew"]) == (422, False)
@@ -137,7 +137,7 @@ def test_a_second_plan_on_sale_under_one_name_is_questioned(world):
     world.plan(name="Home")
     owner = Operator(world.owner)
     form = owner.open("plan_add")
-    terms = {"name": "HOME", "price": "0", "duration_unit": "minutes"}
+    terms = {"name": "HOME", "service": "any", "price": "0", "duration_unit": "minutes"}
 
     assert "is called HOME too" in text_of(owner.fill(form, **terms))
     assert Plan.unscoped.count() == 1

@@ -32,7 +32,7 @@ def test_the_worker_buys_only_what_it_would_have_bought(released):
     assert (released.ids["renewing"], released.ids["home"]) in would_renew
 
 
-def test_a_payment_renews_unless_a_person_or_a_refund_had_switched_it_off(released):
+def test_a_payment_renews_and_leaves_off_what_a_person_or_a_refund_switched_off(released):
     def is_online_after_paying(name):
         account = subscription(released, name).subscriber.username
         report = {"method": "mpesa", "reference": key(), "amount": 50_000, "account": account}
@@ -41,7 +41,10 @@ def test_a_payment_renews_unless_a_person_or_a_refund_had_switched_it_off(releas
 
     names = ["never_set", "imported", "switched_off", "refunded", "on_free"]
     with clock.fixed_at(released.now + LATER):
-        assert list(filter(is_online_after_paying, names)) == ["never_set", "imported"]
+        assert list(filter(is_online_after_paying, names)) == names[:4]
+    assert [subscription(released, name).auto_renew for name in names[:4]] == [True] * 2 + [
+        False
+    ] * 2
 
 
 def test_an_old_free_plan_is_the_owners_alone(released):

@@ -33,7 +33,7 @@ def test_the_first_screen_says_where_they_stand_and_how_to_pay(world, mpesa, ann
 
     screen = words(visitor.open("home"))
     for fact in (
-        "Time left: 30 days",
+        "Time left: 29 days 23 hours",
         "Data left 75 GiB",
         "Renew for KES 1,500.00",
         "600100 Account number ann",

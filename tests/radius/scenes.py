@@ -83,3 +83,14 @@ def session(world):
 @scene("POST", "sessions/<id:session_id>/disconnect")
 def disconnect(world):
     return Scene(f"sessions/{_session(world).id}/disconnect", SELLERS)
+
+
+@scene("GET", "users/<id:user_id>/connection")
+def connection(world):
+    return Scene(f"users/{world.subscriber(of=world.reseller).id}/connection", READERS)
+
+
+@scene("GET", "subscriptions/paid-offline")
+def paid_offline(world):
+    listed = {"user_id": world.subscriber(5_00, of=world.reseller).id}
+    return Scene("subscriptions/paid-offline", READERS, listed=listed)

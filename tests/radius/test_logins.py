@@ -22,7 +22,8 @@ def test_timeout_on_an_unknown_router_runs_to_the_expiry_but_at_most_a_day(custo
 
 def test_plan_ends_at_its_expiry_with_no_worker(customer):
     with at(30 * DAY):
-        assert customer.login() == {"Reply-Message": RejectReason.EXPIRED.label}
+        assert customer.login().keys() == {"Reply-Message"}
+        assert customer.refusal().startswith(str(RejectReason.EXPIRED.label))
 
 
 @pytest.mark.parametrize(
@@ -49,7 +50,7 @@ def test_last_byte_of_quota_admits_and_none_does_not(customer):
     customer.send("Interim-Update", 1, 0, 10 * GIB - 1)
     assert customer.login()["Mikrotik-Total-Limit"] == 1
     customer.send("Interim-Update", 2, 1, 10 * GIB - 1)
-    assert customer.refusal() == RejectReason.DATA_SPENT.label
+    assert customer.refusal().startswith(str(RejectReason.DATA_SPENT.label))
 
 
 def test_disabled_subscriber_is_refused(world, customer):
@@ -233,14 +234,16 @@ def test_online_time_runs_only_while_connected(world, noon):
         assert customer.login()["Session-Timeout"] == HOUR - 1000
     with at(5 * DAY + HOUR - 1000):
         customer.send("Stop", HOUR - 1000)
-        assert customer.refusal() == RejectReason.TIME_SPENT.label
+        assert customer.refusal().startswith(str(RejectReason.TIME_SPENT.label))
 
 
 def test_ended_plan_goes_to_the_expired_pool_where_nothing_counts(world, anywhere):
     edit_tenant(world.actor(), expired_pool="overdue")
     anywhere.edit(ip_address="100.64.9.9")
     with at(31 * DAY):
-        assert anywhere.refusal() == RejectReason.EXPIRED.label  # a hotspot has its own login page
+        assert anywhere.refusal().startswith(
+            str(RejectReason.EXPIRED.label)
+        )  # a hotspot has its own page
         reply = anywhere.login(**PPPOE)
         anywhere.send("Start", **PPPOE)
         assert anywhere.refusal(LAPTOP, **PPPOE) == RejectReason.DEVICES.label

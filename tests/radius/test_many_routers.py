@@ -90,7 +90,9 @@ def test_twenty_routers_are_served_at_once_and_a_payment_puts_a_lapsed_subscribe
         eventually(lambda: UnknownAddress.unscoped.count() == len(strangers))
 
         tower = routers[13]
-        assert tower.login("ann", "secret", more=PPPOE).refusal == RejectReason.EXPIRED.label
+        assert tower.login("ann", "secret", more=PPPOE).refusal.startswith(
+            str(RejectReason.EXPIRED.label)
+        )
         connect(world, daraja, origin=node.url)
         assert daraja.confirm(daraja.take(1500, "ann")) == 200
         tower.connect("ann")

@@ -81,7 +81,7 @@ def test_card_opens_the_network_quota_closes_it_and_renewal_opens_it_again(world
     second = router.connect("amina", "a%lb", device=LAPTOP)
     assert (second.id, second.reply.quota_bytes) == (first.id, GIB - 1)
     router.report(second, "Stop", down=GIB)
-    assert router.login("amina", "a%lb").refusal == RejectReason.DATA_SPENT.label
+    assert router.login("amina", "a%lb").refusal.startswith(str(RejectReason.DATA_SPENT.label))
 
     world.activate(amina, plan)
     assert router.login("amina", "a%lb").quota_bytes == 5 * GIB

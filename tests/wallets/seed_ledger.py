@@ -48,11 +48,12 @@ def seed(stage):
     }
     manager = {"username": "new", "role": "owner", "credit_limit": "0", "commission_percent": "0"}
     terms = {"name": "New", "price": "1", "duration": 1, "duration_unit": "days", "devices": 1}
+    terms["service"] = "any"
     serials = {"first": cards[3].serial, "last": cards[3].serial}
     stage.post("deposit", amount, roles=SELLERS)
     stage.post("withdraw", amount, roles=STAFF)
     stage.post("transfer", {**amount, "to": direct.username}, roles=STAFF)
-    stage.post("renew", sale, roles=SELLERS)
+    stage.post("renew", {**sale, "amount": "500"}, roles=SELLERS)
     stage.post("activate", sale, roles=SELLERS)
     stage.post("redeem", {"code": cards[2].code}, roles=SELLERS)
     stage.post("subscriber_add", {"username": "new"}, roles=SELLERS)

@@ -5,11 +5,12 @@ from django.http import HttpResponse
 from django.urls import path
 from rest_framework import serializers
 
+from activations.renewals import add_subscriber_on_plan
 from core.text import fold
 from tenants.roles import Action
 from wallets.models import MAX_PASSWORD_BYTES, Subscriber
 from wallets.search import search_subscribers
-from wallets.subscribers import add_subscriber, edit_subscriber
+from wallets.subscribers import edit_subscriber
 from web.api.fields import AmountField, PercentField, TextField, WholeNumberField
 from web.api.filters import DatedFilterSet, NumberFilter
 from web.api.generics import ApiDetailView, ApiListView
@@ -34,6 +35,12 @@ class UserDetailsSerializer(InputSerializer):
     enabled = serializers.BooleanField(required=False)
     discount_percent = PercentField(
         places=2, required=False, help_text="Off the price of plans. Only an owner sets this."
+    )
+
+
+class NewUserSerializer(UserDetailsSerializer):
+    renewal_plan_id = WholeNumberField(
+        required=False, allow_null=True, help_text="The plan that their first payment buys."
     )
 
 
@@ -77,9 +84,9 @@ class UsersView(ApiListView):
             rows = rows.filter(username_key=fold(query["username"]))
         return rows.select_related("wallet").defer("password")
 
-    @operation(Action.EDIT_SUBSCRIBERS, body=UserDetailsSerializer, responses={201: UserSerializer})
+    @operation(Action.EDIT_SUBSCRIBERS, body=NewUserSerializer, responses={201: UserSerializer})
     def post(self, call: ApiCall) -> HttpResponse:
-        return call.respond(UserSerializer, add_subscriber(call.actor, **call.data), 201)
+        return call.respond(UserSerializer, add_subscriber_on_plan(call.actor, **call.data), 201)
 
 
 class OneUserView(ApiDetailView):

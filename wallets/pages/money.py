@@ -6,6 +6,8 @@ from typing import Any
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext, pgettext_lazy
 
+from activations.counter import deposit_and_renew
+from activations.pages.renewal_offer import OffersRenewal
 from core.once import Outcome
 from tenants.roles import Action
 from wallets import services
@@ -34,7 +36,7 @@ class WalletPage(AboutSubscriber, LinePage):
 
 
 @page("subscribers/<int:subscriber_id>/deposit/", "deposit")
-class Deposit(TakesPayment, WalletPage):
+class Deposit(OffersRenewal, TakesPayment, WalletPage):
     title = submit = _("Deposit")
     icon = "add_circle"
     action = Action.DEPOSIT
@@ -47,9 +49,18 @@ class Deposit(TakesPayment, WalletPage):
         return self.lookalike_warning(self.subscriber, data, data["amount"])
 
     def operate(self, data: dict[str, Any]) -> Outcome[Line]:
-        return services.deposit(
-            self.actor, request_id=self.key, subscriber_id=self.subscriber.id, **data
-        )
+        whose: dict[str, Any] = {"request_id": self.key, "subscriber_id": self.subscriber.id}
+        if data["renew"]:
+            return deposit_and_renew(
+                self.actor,
+                **whose,
+                amount=data["amount"],
+                tender=self.tender(data),
+                expected_price=data["renewal_price"],
+                note=data["note"],
+            )
+        typed = {name: data[name] for name in DepositForm.base_fields}
+        return services.deposit(self.actor, **whose, **typed)
 
 
 @page("subscribers/<int:subscriber_id>/withdraw/", "withdraw")

@@ -7,10 +7,12 @@ from django import forms
 from django.http import HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 
+from activations.plans import plans_on_sale
+from activations.renewals import add_subscriber_on_plan
 from tenants.queries import resellers
 from tenants.roles import Action
 from wallets.pages.subjects import AboutSubscriber
-from wallets.subscribers import add_subscriber, edit_subscriber
+from wallets.subscribers import edit_subscriber
 from web.pages.base import url
 from web.pages.editing import EditPage
 from web.pages.fields import (
@@ -23,6 +25,7 @@ from web.pages.fields import (
     offer_rows,
 )
 from web.pages.form_page import FormPage
+from web.pages.formats import money
 from web.pages.registry import page
 
 
@@ -84,9 +87,19 @@ class AddSubscriber(SubscriberFormPage):
     def prepare(self, form: forms.BaseForm) -> None:
         super().prepare(form)
         del form.fields["enabled"], form.fields["reminders"]
+        plans = [plan for plan in plans_on_sale(self.actor) if plan.is_renewable]
+        if plans and self.actor.may(Action.ACTIVATE):
+            named = [(plan.id, f"{plan.name} · {money(plan.price)}") for plan in plans]
+            form.fields["renewal_plan_id"] = IdChoiceField(
+                label=_("Plan"),
+                required=False,
+                choices=[("", _("None yet")), *named],
+                help_text=_("Their first payment buys it. Nothing is charged now."),
+            )
+            form.order_fields(["username", "password", "full_name", "phone", "renewal_plan_id"])
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
-        subscriber = add_subscriber(self.actor, **data)
+        subscriber = add_subscriber_on_plan(self.actor, **data)
         return self.done(_("Added %s.") % subscriber.username, url("subscriber", subscriber.id))
 
 

@@ -173,6 +173,7 @@ def test_a_cashiers_day_charges_nothing_twice(world, sign_in):
     desk.go("Take payment and renew")
     page.get_by_label("Home 10").check()
     desk.sees("$30.00", "new expiry")
+    desk.enter(amount="30")  # or her wallet would pay
     desk.double_click("Take payment and renew")
     desk.sees(REPEATED, "Activated Home 10 for amina at $30.00")
     page.evaluate("() => { window.print = () => (window.printed = true) }")
@@ -271,6 +272,7 @@ def test_an_owners_day_mends_mistakes_once(world, sign_in):
 
     desk.menu("Plans")
     desk.go("Add plan")
+    page.get_by_label("PPPoE only").check()
     desk.press("Add plan", name="Home 10", price="30", quota_bytes="5", download_kbps="10")
     desk.sees("5 GiB", "$30.00")
 

@@ -54,7 +54,7 @@ def test_a_token_works_until_it_is_revoked_and_both_are_in_the_audit_log(world):
 def test_a_plans_limits_are_typed_in_large_units_and_fixed_once_sold(world):
     owner = Operator(world.owner)
     terms = {"duration_unit": "days", "quota_bytes": "1.5", "download_kbps": "0.512"}
-    owner.submit("plan_add", name="Home", price="0", **terms)
+    owner.submit("plan_add", name="Home", service="any", price="0", **terms)
     plan = Plan.of(world.tenant).get()
     world.activate(world.subscriber(), plan)
     refused = owner.submit("plan_edit", plan.id, price="9.50", quota_bytes="99")

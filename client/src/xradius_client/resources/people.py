@@ -38,6 +38,10 @@ class UserFields(TypedDict, total=False):
     enabled: bool
 
 
+class NewUserFields(UserFields, total=False):
+    renewal_plan_id: int | None  # the plan that their first payment buys
+
+
 class Managers(WalletHolders[Manager]):
     _path = "/api/v1/managers"
     _model = Manager
@@ -79,7 +83,7 @@ class Users(UserWallets, UserSubscriptions):
         """The subscriber with this username, in any letter case."""
         return next(self.list(username=username), None) if username else None
 
-    def create(self, **fields: Unpack[UserFields]) -> User:
+    def create(self, **fields: Unpack[NewUserFields]) -> User:
         return self._transport.write(User, "POST", self._path, fields)
 
     def update(self, id: int, **fields: Unpack[UserFields]) -> User:

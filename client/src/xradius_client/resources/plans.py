@@ -42,6 +42,11 @@ class PlanFields(TypedDict, total=False):
     retired: bool
 
 
+class PlanChanges(PlanFields, total=False):
+    price_now: bool  # or those who renew it keep the old price for 31 days after a rise
+    tell_subscribers: bool  # of a rise or a retirement
+
+
 class Plans(Collection[Plan]):
     _path = "/api/v1/plans"
     _model = Plan
@@ -49,7 +54,7 @@ class Plans(Collection[Plan]):
     def create(self, **fields: Unpack[PlanFields]) -> Plan:
         return self._transport.write(Plan, "POST", self._path, fields)
 
-    def update(self, id: int, **fields: Unpack[PlanFields]) -> Plan:
+    def update(self, id: int, **fields: Unpack[PlanChanges]) -> Plan:
         return self._transport.write(Plan, "PATCH", self._url(id), fields)
 
 

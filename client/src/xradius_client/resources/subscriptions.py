@@ -7,9 +7,11 @@ from typing import Literal, TypedDict, Unpack
 from ..models import (
     ChargeResult,
     CommitResult,
+    Connection,
     ExpiringSubscription,
     ExtensionResult,
     FavourResult,
+    PaidOffline,
     Quote,
     Subscription,
 )
@@ -38,6 +40,7 @@ class UserSubscriptions(Resource):
         request_id: Key,
         pay_with: Literal["wallet", "manager", "card"] = "wallet",
         card_code: str | None = None,
+        top_up: Amount | None = None,
         method: str | None = None,
         reference: str | None = None,
         corrects: int | None = None,
@@ -47,11 +50,15 @@ class UserSubscriptions(Resource):
         note: str | None = None,
         **expected: Unpack[ExpectedTerms],
     ) -> CommitResult:
-        """Sell a plan. With `expected_…`, refuse if the offer is no longer the one you showed."""
+        """Sell a plan. With `expected_…`, refuse if the offer is no longer the one you showed.
+
+        A `top_up` is deposited first, by `method`. Both happen, or neither.
+        """
         fields = without_none(
             plan_id=plan_id,
             pay_with=pay_with,
             card_code=card_code,
+            top_up=top_up,
             method=method,
             reference=reference,
             corrects=corrects,
@@ -78,6 +85,14 @@ class UserSubscriptions(Resource):
     def quote(self, id: int, plan_id: int) -> Quote:
         """What buying a plan now would cost and give."""
         return self._transport.read(Quote, f"{self._url(id, 'quote')}?plan_id={plan_id:d}")
+
+    def connection(self, id: int) -> Connection:
+        """Whether they can connect, why not, and what they must pay."""
+        return self._transport.read(Connection, self._url(id, "connection"))
+
+    def paid_offline(self, **paging: Unpack[Paging]) -> Iterator[PaidOffline]:
+        """Those who are refused, although money has come or their wallet covers renewal."""
+        return self._transport.pages(PaidOffline, "/api/v1/subscriptions/paid-offline", **paging)
 
     def expiring(
         self, *, days: int | None = None, **paging: Unpack[Paging]

@@ -1,0 +1,36 @@
+"""A deposit at the counter that also renews someone who is offline."""
+
+from activations.renewals import renew_if_offline
+from core.once import Outcome, at_most_once
+from tenants.actors import Actor
+from tenants.roles import Action
+from wallets.booking import payers_of
+from wallets.ledger import lock_wallets
+from wallets.models import Line
+from wallets.services import post_deposit
+from wallets.tenders import Tender
+
+
+def deposit_and_renew(
+    actor: Actor,
+    *,
+    request_id: str,
+    subscriber_id: int,
+    amount: int,
+    tender: Tender,
+    expected_price: int | None = None,
+    note: str = "",
+) -> Outcome[Line]:
+    """Deposit `amount` and, if they are offline and the wallet then covers it, buy one period."""
+    actor.require(Action.DEPOSIT)
+    actor.require(Action.ACTIVATE)
+    meaning = {"user": subscriber_id, "amount": amount, **tender.meaning(), "renew": True}
+    intent = actor.make_intent("deposit", request_id, note, **meaning)
+
+    def effect() -> Line:
+        locked = lock_wallets(actor, subscribers=[subscriber_id], payers=payers_of(actor, [tender]))
+        line = post_deposit(locked, intent, tender, locked.subscriber(subscriber_id), amount)
+        renew_if_offline(actor.tenant, subscriber_id, expected_price)
+        return line
+
+    return at_most_once(Line, intent, effect)

@@ -1,0 +1,71 @@
+"""Lists those who have paid and cannot connect, and counts them on Home."""
+
+from collections.abc import Sequence
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+
+from core.chunks import chunks
+from radius.connections import Connection, Reason, connections_of
+from radius.paid_offline import paid_offline
+from wallets.models import Subscriber
+from wallets.pages import naming
+from web.counting import count_up_to
+from web.pages import formats, ui
+from web.pages.base import Page, url
+from web.pages.list_page import MAX_COUNTED_ROWS, ListPage
+from web.pages.registry import Menu, Place, Section, page, panel
+
+
+@page("paid-offline/", "paid_offline")
+class PaidOffline(ListPage):
+    title = _("Paid and offline")
+    icon = "wifi_off"
+    menu = Menu(Section.DESK, 21)
+    intro = _(
+        "They cannot connect, although money has come for them since their last purchase, "
+        "or their wallet covers renewal."
+    )
+    empty = _("Everyone who has paid can connect.")
+    connections: dict[int, Connection]
+
+    def rows(self) -> QuerySet[Subscriber]:
+        return paid_offline(self.actor).select_related("wallet").defer("password")
+
+    def prefetch(self, rows: list[Subscriber]) -> None:
+        self.connections = {}
+        for ids in chunks(row.id for row in rows):
+            self.connections |= connections_of(self.actor.tenant, ids)
+
+    def columns(self) -> Sequence[ui.Column]:
+        def to_pay(row: Subscriber) -> str:
+            amount = self.connections[row.id].to_pay
+            return "" if amount is None else formats.money(amount)
+
+        return [
+            naming.subscriber_column(self.actor, lambda row: row),
+            ui.Column(_("Phone"), "phone"),
+            ui.Column(_("Reason"), lambda row: self.connections[row.id].text_for_staff),
+            ui.Column(_("Next plan"), lambda row: self.connections[row.id].renewal.plan),
+            ui.money_column(_("Balance"), "wallet.balance"),
+            ui.Column(_("To pay"), to_pay, number=True),
+            ui.Column("", self._remedy),
+        ]
+
+    def _remedy(self, row: Subscriber) -> str:
+        if self.connections[row.id].reason == Reason.NO_PASSWORD:
+            return ui.buttons(self.button("subscriber_edit", row.id))
+        return ui.buttons(self.button("renew", row.id, label=_("Renew")))
+
+
+@panel(Place.HOME, order=6)
+def paid_and_offline(home: Page) -> str:
+    if not (count := count_up_to(paid_offline(home.actor), MAX_COUNTED_ROWS)):
+        return ""
+    sentence = ngettext(
+        "%(count)s subscriber has paid and is offline.",
+        "%(count)s subscribers have paid and are offline.",
+        count,
+    ) % {"count": formats.number_up_to(count, MAX_COUNTED_ROWS)}
+    return ui.notice(sentence, ui.link(_("See who, and why"), url("paid_offline")), tone="warn")
