@@ -13,10 +13,12 @@ from activations.models import (
     ExtensionKind,
     Loan,
     Outage,
+    PayWith,
     Plan,
     Refund,
     Subscription,
 )
+from activations.models.sales import TOP_UP_LEG
 from core.checks import (
     MAX_FINDINGS_PER_CHECK,
     Discrepancies,
@@ -26,9 +28,11 @@ from core.checks import (
     missing,
     report_each,
     with_leg,
+    without_leg,
 )
 from invoices.models import CreditNote, Invoice
 from tenants.models import Tenant
+from wallets.checks import TOP_UP_OF_A_SALE
 from wallets.leg_checks import KEY, paid_by_line
 from wallets.models import Kind, Line
 
@@ -87,6 +91,26 @@ def periods(tenant: Tenant) -> Discrepancies:
         ):
             table = Activation._meta.db_table
             yield Discrepancy(table, activation.id, "expires_at", end, activation.expires_at)
+
+
+@check
+def top_ups(tenant: Tenant) -> Discrepancies:
+    """Every deposit that was made as part of a sale has that sale, paid from the same wallet."""
+    deposits = Line.of(tenant).filter(TOP_UP_OF_A_SALE)
+    sale = Activation.of(tenant).filter(
+        request_id=without_leg(OuterRef("request_id"), f"activation:{TOP_UP_LEG}"),
+        subscriber=OuterRef("subscriber"),
+        pay_with=PayWith.WALLET,
+    )
+    yield from missing(deposits, "sale", sale)
+
+
+@check
+def waiting_purchases(tenant: Tenant) -> Discrepancies:
+    """A purchase waits only with the switch off, and only for a renewal plan."""
+    waiting = Subscription.of(tenant).filter(renews_once=True)
+    stray = waiting.filter(Q(auto_renew=True) | Q(renewal_plan=None))
+    yield from report_each(stray, "waiting purchase", "none", "one")
 
 
 @check

@@ -29,6 +29,7 @@ RELEASES_A_PAYMENT = Q(reverses__source_account__in=[A.CASH, A.SUSPENSE]) & ~Q(
 DEPOSIT_OF_A_PAYMENT = Q(request_id__endswith=":payment:wallet") | Q(
     request_id__endswith=":payment_assign:wallet"
 )
+TOP_UP_OF_A_SALE = Q(request_id__endswith=":activation:top_up")  # `activations` checks these
 UNDOING_KINDS = [Kind.REVERSAL, Kind.REFUND, Kind.CHARGE_REFUND, Kind.SUBMISSION_REFUND]
 
 
@@ -85,7 +86,7 @@ def routes(tenant: Tenant) -> Discrepancies:
             yield from report_each(wrong, "accounts", allowed or "a known kind", found)
     own_records = [Kind.DEPOSIT, Kind.WITHDRAW, Kind.TRANSFER, Kind.OPENING, Kind.WRITE_OFF]
     posing = lines.filter(kind__in=own_records, request_id__contains=":")
-    posing = posing.exclude(DEPOSIT_OF_A_PAYMENT, kind=Kind.DEPOSIT)
+    posing = posing.exclude(DEPOSIT_OF_A_PAYMENT | TOP_UP_OF_A_SALE, kind=Kind.DEPOSIT)
     yield from report_each(posing, "request_id", "a key of its own", "the key of a leg")
 
 

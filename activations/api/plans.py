@@ -2,6 +2,7 @@
 
 from django.http import HttpResponse
 from django.urls import path
+from drf_spectacular.utils import extend_schema_serializer
 from rest_framework import serializers
 
 from activations import models
@@ -48,6 +49,7 @@ class PlanDetailsSerializer(InputSerializer):
     retired = serializers.BooleanField(required=False)
 
 
+@extend_schema_serializer(component_name="PlanDetails")
 class PlanChangeSerializer(PlanDetailsSerializer):
     price_now = serializers.BooleanField(
         required=False, help_text="Everyone pays the present price at once, and no old one."

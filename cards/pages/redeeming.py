@@ -62,7 +62,9 @@ class Redeem(OffersRenewal, KeyedPage[Redemption]):
     def review(self, data: dict[str, Any]) -> ui.Text:
         if not data["replace_plan"]:
             return ""
-        cards = Card.of(self.actor.tenant).filter(id=card_id_for_code(self.actor, data["code"]))
+        cards = Card.of(self.actor.tenant).filter(
+            id=card_id_for_code(self.actor, data["code"]) or 0
+        )
         card = cards.filter(state=State.UNUSED).select_related("batch__plan").first()
         if card is None or card.batch.plan is None:
             return ""

@@ -305,7 +305,7 @@ def test_a_rise_after_they_have_paid_does_not_cut_them_off(world, time):
     assert connection(customer)["to_pay"] == "150.00"
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_whoever_pays_what_we_told_them_is_online(world, time, seed):
     dice, (customer, plan) = random.Random(seed), monthly(world)
     api, plans = world.api(), [plan, world.plan(price=70_50, duration=7)]

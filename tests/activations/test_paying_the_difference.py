@@ -15,6 +15,9 @@ from tests.payments.support import pay, taken
 from tests.radius import router
 from tests.support.api import key, ok, refusal
 from tests.support.console import Operator, text_of
+from wallets.ledger import lock_wallets
+from wallets.services import post_deposit, reverse
+from wallets.tenders import Tender
 
 pytestmark = pytest.mark.usefixtures("time")
 
@@ -93,9 +96,22 @@ def test_a_sale_with_a_top_up_can_be_undone_whole(world):
     ok(customer.buy(world.plan(), top_up=100))
     deposit = customer.subscription.activation.find_top_up()
     ok(customer.refund())
-    ok(world.api().do(f"journal/{deposit.id}/reverse"))
+    reverse(world.actor(), request_id=key(), line_id=deposit.id)
 
     assert (customer.balance, taken(world), reconcile(world.tenant)) == (0, 0, [])
+
+
+def test_reconcile_finds_a_top_up_with_no_sale_and_a_purchase_that_waits_for_no_plan(world):
+    customer, _day_pass = monthly(world, duration=1)
+    customer.use(renews_once=True)
+    leg = world.actor().make_intent("activation", key()).leg("top_up")
+    locked = lock_wallets(world.actor(), subscribers=[customer.id])
+    post_deposit(locked, leg, Tender(), locked.subscriber(customer.id), 5_00)
+
+    assert {finding.check for finding in reconcile(world.tenant)} == {
+        "top_ups",
+        "waiting_purchases",
+    }
 
 
 @pytest.mark.parametrize(
@@ -162,7 +178,7 @@ def test_a_manager_is_warned_of_another_service_and_may_confirm(world, form):
     customer, _home = monthly(world, service="pppoe")
     hotspot, cashier = world.plan(service="hotspot", price=300_00), Operator(world.cashier)
     assert quote(customer, hotspot)["changes_service"]
-    assert "another kind of connection" in customer.buy(hotspot).json()["error"]["message"]
+    assert "another kind of connection" in customer.buy(hotspot).json()["message"]
     typed = {"plan_id": hotspot.id} if form == "renew" else {"code": world.card(plan=hotspot).code}
 
     asked = cashier.fill(cashier.open(form, customer.id), **typed, replace_plan="on")

@@ -4,6 +4,7 @@ import pytest
 
 from activations import signals
 from activations.models import Plan
+from tenants.models import Tenant
 from tests.activations.support import Customer
 from tests.support.api import ok
 from tests.support.console import Operator, text_of
@@ -62,7 +63,7 @@ def renewed(world):
     for customer in customers:
         ok(customer.patch(renewal_plan_id=plan.id))
     ok(world.api().patch(f"users/{customers[2].id}", enabled=False))
-    type(tenant).objects.filter(id=tenant.id).update(has_message_channels=True)
+    Tenant.objects.filter(id=tenant.id).update(has_message_channels=True)
     return plan, customers[0]
 
 
@@ -98,10 +99,11 @@ def test_home_asks_about_a_plan_that_is_both_renewed_and_sold_to_walk_ins(db):
     world = World(currency="KES")
     home, _day = world.plan(name="Home"), world.plan(name="Day pass", duration=1)
     ok(Customer(world).buy(home, pay_with="manager"))
+    Tenant.objects.update(portal_enabled=True)
     owner, question = Operator(world.owner), "Say which service each is for: Home"
     assert question not in text_of(owner.open("index"))
     keys = {"consumer_key": "k", "consumer_secret": "s", "passkey": "p"}
-    ok(world.api().post("providers", kind="mpesa", shortcode="600100", **keys))
+    ok(world.api().post("providers", kind="mpesa", method="mpesa", shortcode="600100", **keys))
 
     asked = text_of(owner.open("index"))
     assert question in asked

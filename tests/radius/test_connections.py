@@ -112,7 +112,7 @@ def test_to_pay_counts_the_balance_and_is_whole_where_a_provider_needs_that(db):
     world.deposit(customer.subscriber, 30_50)
     assert answer(world, customer.subscriber)["to_pay"] == "69.50"
 
-    ok(world.api().post("providers", kind="mpesa", shortcode="600100"))
+    ok(world.api().post("providers", kind="mpesa", method="mpesa", shortcode="600100"))
     assert answer(world, customer.subscriber)["to_pay"] == "70.00"
     quote = f"users/{customer.subscriber.id}/quote?plan_id={customer.plan.id}"
     assert ok(world.api().get(quote))["to_pay"] == "70.00"
@@ -124,6 +124,7 @@ def test_a_refused_login_says_what_to_pay_but_only_after_the_right_password(worl
     customer = Customer(world)
     world.deposit(customer.subscriber, 40_00)
     time.advance(31 * DAY)
+    Tenant.objects.update(portal_enabled=True)
     link = answer(world, customer.subscriber)["pay_url"]
 
     assert customer.refusal().endswith(f"60.00 at {link}")

@@ -3,6 +3,7 @@
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import path
+from drf_spectacular.utils import extend_schema_serializer
 from rest_framework import serializers
 
 from activations.renewals import add_subscriber_on_plan
@@ -38,6 +39,7 @@ class UserDetailsSerializer(InputSerializer):
     )
 
 
+@extend_schema_serializer(component_name="UserDetails")
 class NewUserSerializer(UserDetailsSerializer):
     renewal_plan_id = WholeNumberField(
         required=False, allow_null=True, help_text="The plan that their first payment buys."
