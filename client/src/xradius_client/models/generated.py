@@ -169,6 +169,13 @@ class CommitResult(Outcome):
     invoice_number: int | None
 
 
+class Connection(Model):
+    state: str
+    reason: str | None
+    to_pay: Decimal | None
+    pay_url: str | None
+
+
 class Document(Model):
     id: int
     series: int
@@ -351,6 +358,18 @@ class OutageResult(Outcome):
     outage_id: int
 
 
+class PaidOffline(Model):
+    state: str
+    reason: str | None
+    to_pay: Decimal | None
+    pay_url: str | None
+    user_id: int
+    username: str
+    full_name: str
+    phone: str
+    balance: Decimal
+
+
 class Party(Model):
     type: str
     id: int | None
@@ -429,6 +448,7 @@ class Plan(Model):
     reply_attributes: dict[str, Any]
     retired: bool
     id: int
+    old_price_until: datetime | None = None
 
 
 class Printout(Job):
@@ -476,6 +496,8 @@ class Quote(Model):
     quota_bytes: int | None
     needs_replace_plan: bool
     credit: Decimal
+    to_pay: Decimal | None = None
+    changes_service: bool = False
 
 
 class Rate(CamelModel):
@@ -695,6 +717,7 @@ class Subscription(Model):
     paused_until: datetime | None = None
     lent_until: datetime | None = None
     has_unpaid_loan: bool = False
+    renews_once: bool = False
 
 
 class TakingsFigures(Model):
