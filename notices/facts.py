@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, Exists, F, OuterRef, QuerySet, Sum
+from django.db.models import Exists, OuterRef, QuerySet
 
 from activations.discounts import discounted
 from activations.models import Activation, Refund
@@ -14,15 +14,12 @@ from cards.models import Card, State
 from core import clock
 from core.sql import compiled, rows_where_in
 from notices.account_facts import AccountFacts
+from notices.alert_facts import AlertFacts
 from notices.models import REMINDERS, CodeToSend, Message, MessageEvent, PlanNotice
 from notices.reminder_rules import needing_reminder
 from notices.texts import MASKED_CODE, MessageFacts
 from payments.models import Payment
-from payments.queries import unassigned
 from radius.connections import Connection, connections_of
-from radius.models import Router
-from radius.queries import silent_routers
-from tenants.actors import Actor
 from tenants.models import Manager, Tenant
 from tenants.wording import day_text, expiry_text, money_text
 from wallets.models import Line, Subscriber
@@ -35,7 +32,8 @@ class FactReader:
     """
 
     def __init__(self, tenant: Tenant, messages: Sequence[Message]) -> None:
-        self.tenant, self._messages, self._accounts = tenant, messages, AccountFacts(tenant)
+        self.tenant, self._messages = tenant, messages
+        self._accounts, self._alerts = AccountFacts(tenant), AlertFacts(tenant)
 
     def person(self, message: Message) -> Subscriber | Manager | None:
         if message.subscriber_id:
@@ -173,21 +171,8 @@ class FactReader:
             "day": day_text(notice.starts_at.astimezone(self.tenant.zone).date()),
         }
 
-    def _day(self, message: Message) -> MessageFacts:
-        return {"day": day_text(message.created_at.astimezone(self.tenant.zone).date())}
-
-    def _suspense(self, _message: Message) -> MessageFacts | None:
-        count, total = self._in_suspense["count"], self._in_suspense["total"]
-        if not count:
-            return None
-        return {"count": str(count), "amount": money_text(self.tenant.currency, total)}
-
-    def _silence(self, message: Message) -> MessageFacts | None:
-        router = self._silent_routers.get(message.about_number or 0)
-        if not (router and message.about_time and router.last_heard_at == message.about_time):
-            return None
-        since = message.about_time.astimezone(self.tenant.zone)
-        return {"router": router.name, "since": f"{day_text(since.date())}, {since:%H:%M}"}
+    def _alert(self, message: Message) -> MessageFacts | None:
+        return self._alerts.facts(message)
 
     def _line_facts(self, line: Line) -> MessageFacts:
         amount = money_text(self.tenant.currency, line.amount)
@@ -255,15 +240,6 @@ class FactReader:
             .values_list(*columns)
         }
 
-    @cached_property
-    def _in_suspense(self) -> dict[str, Any]:
-        waiting = unassigned(Actor.system(self.tenant))
-        return waiting.aggregate(count=Count("id"), total=Sum(F("amount") - F("returned")))
-
-    @cached_property
-    def _silent_routers(self) -> dict[int, Router]:
-        return silent_routers(self.tenant).in_bulk()
-
 
 _READERS: dict[str, Callable[[FactReader, Message], MessageFacts | None]] = {
     **dict.fromkeys(REMINDERS, FactReader._reminder),
@@ -278,10 +254,7 @@ _READERS: dict[str, Callable[[FactReader, Message], MessageFacts | None]] = {
     "days_lent": FactReader._loan,
     "price_rise": FactReader._plan_notice,
     "plan_retired": FactReader._plan_notice,
-    "findings": FactReader._day,
-    "suspense": FactReader._suspense,
-    "backup_failed": FactReader._day,
-    "router_silent": FactReader._silence,
+    **dict.fromkeys(("findings", "suspense", "backup_failed", "router_silent"), FactReader._alert),
 }
 
 

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import BigIntegerField, DateTimeField, F, Q, QuerySet, Value
+from django.db.models.expressions import Combinable
 from django.db.models.functions import Coalesce, Least
 
 from activations.models import Plan, Status, Subscription
@@ -21,7 +22,7 @@ LOW_DATA_PERCENT = 90
 WELCOME_AFTER, WELCOME_UNTIL = timedelta(minutes=5), timedelta(days=31)
 
 Rows = QuerySet[Any]
-_NO_NUMBER = Value(0, BigIntegerField())
+_ZERO = Value(0, BigIntegerField())
 
 
 def needing_reminder(tenant: Tenant, event: str) -> Rows:
@@ -46,10 +47,7 @@ def _welcome(_tenant: Tenant, rows: Rows, now: datetime) -> Rows:
         subscriber__created_at__range=(now - WELCOME_UNTIL, now - WELCOME_AFTER),
         subscriber__wallet__balance__lte=0,
     )
-    added_at = F("subscriber__created_at")
-    return rows.exclude(can_auto_renew()).annotate(
-        occasion_from=added_at, about_time=added_at, about_number=_NO_NUMBER
-    )
+    return _with_occasion(rows.exclude(can_auto_renew()), F("subscriber__created_at"))
 
 
 def _expiring(tenant: Tenant, rows: Rows, now: datetime) -> Rows:
@@ -62,11 +60,8 @@ def _expiring(tenant: Tenant, rows: Rows, now: datetime) -> Rows:
     rows = rows.filter(
         plan__in=long, expires_at__gt=now, expires_at__lte=now + WARNING_AHEAD, loan=None
     )
-    return rows.exclude(can_auto_renew()).annotate(
-        occasion_from=Least(Coalesce("activation__expires_at", "started_at"), "expires_at"),
-        about_time=F("expires_at"),
-        about_number=_NO_NUMBER,
-    )
+    end_as_sold = Least(Coalesce("activation__expires_at", "started_at"), "expires_at")
+    return _with_occasion(rows.exclude(can_auto_renew()), end_as_sold, time=F("expires_at"))
 
 
 def _expired(_tenant: Tenant, rows: Rows, now: datetime) -> Rows:
@@ -74,28 +69,29 @@ def _expired(_tenant: Tenant, rows: Rows, now: datetime) -> Rows:
     rows = rows.filter(expires_at__range=(now - MAX_EXPIRY_AGE, now))
     # A plan that was imported after its end gets no reminder.
     rows = rows.filter(activation__created_at__lt=F("expires_at"))
-    return rows.exclude(can_auto_renew()).annotate(
-        occasion_from=F("expires_at"),
-        about_time=Value(now, DateTimeField()),
-        about_number=_NO_NUMBER,
-    )
+    made_at = Value(now, DateTimeField())
+    return _with_occasion(rows.exclude(can_auto_renew()), F("expires_at"), time=made_at)
 
 
 def _data_low(_tenant: Tenant, rows: Rows, now: datetime) -> Rows:
     low = Q(used_bytes__gte=F("quota_bytes") - F("quota_bytes") * (100 - LOW_DATA_PERCENT) / 100)
     rows = rows.filter(low, Subscription.running_at(now), takeover_at=None)
-    return rows.annotate(
-        occasion_from=F("started_at"), about_time=F("started_at"), about_number=F("quota_bytes")
-    )
+    return _with_occasion(rows, F("started_at"), number=F("quota_bytes"))
 
 
 def _used_up(_tenant: Tenant, rows: Rows, now: datetime) -> Rows:
     """The worker waits for the expiry, so they are told even if their wallet covers renewal."""
     data, time = (Subscription.with_status(s, now) for s in (Status.DATA_SPENT, Status.TIME_SPENT))
-    allowance = Coalesce("quota_bytes", _NO_NUMBER) + Coalesce("online_seconds", _NO_NUMBER)
-    return rows.filter(data | time, takeover_at=None).annotate(
-        occasion_from=F("started_at"), about_time=F("started_at"), about_number=allowance
-    )
+    allowance = Coalesce("quota_bytes", _ZERO) + Coalesce("online_seconds", _ZERO)
+    rows = rows.filter(data | time, takeover_at=None)
+    return _with_occasion(rows, F("started_at"), number=allowance)
+
+
+def _with_occasion(
+    rows: Rows, start: Combinable, *, time: Combinable | None = None, number: Combinable = _ZERO
+) -> Rows:
+    named: Rows = rows.annotate(occasion_from=start, about_time=time or start, about_number=number)
+    return named
 
 
 _RULES: dict[str, Callable[[Tenant, Rows, datetime], Rows]] = {

@@ -259,7 +259,7 @@ class Reword(AboutMessages, EditPage):
         return Language(self.language).label
 
     def buttons(self) -> Sequence[ui.Text]:
-        text = {"template": self.in_use.name, "language": self.language}
+        text: dict[str, Any] = {"template": self.in_use.name, "language": self.language}
         channels = channels_in_use(self.actor.tenant)
         channel = channels.get(ChannelKind.SMS) or channels.get(ChannelKind.EMAIL)
         return [self.button("message_channel_test", channel.id, **text)] if channel else []
@@ -269,9 +269,9 @@ class Reword(AboutMessages, EditPage):
 
     def prepare(self, form: forms.BaseForm) -> None:
         names = ui.isolated(*(f"{{{name}}}" for name in self.in_use.placeholders))
-        empty = _("A sentence is left out if all that it would fill in is empty.")
+        empty = _("A sentence is left out if all its placeholders are empty.")
         advice = _("Leave it empty to use the standard text. These are filled in:")
-        form.fields["text"].help_text = ui.join([advice, names, empty])
+        form.fields["text"].help_text = ui.join([empty, advice, names])
 
     def review(self, data: dict[str, Any]) -> ui.Text:
         if not data["text"]:

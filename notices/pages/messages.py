@@ -1,6 +1,8 @@
 """What has been sent to subscribers and owners, and how it went."""
 
+import re
 from collections.abc import Sequence
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -13,9 +15,11 @@ from notices.models import Message, MessageEvent, MessageStatus
 from notices.previews import WILL_BE_DROPPED, with_display_texts
 from notices.queries import channels_in_use, listed_messages
 from notices.resending import can_resend, recently_failed, resend_failed_messages, resend_message
+from notices.texts import MASKED_CODE
 from tenants.roles import Action
 from wallets.pages import naming
 from wallets.pages.subjects import AboutSubscriber
+from wallets.pay_links import PAY_LINK_PREFIX
 from web.pages import formats, ui
 from web.pages.base import Page, row_in_url, url
 from web.pages.filters import ChoiceFilter, FilterSet, IntegerFilter
@@ -25,6 +29,8 @@ from web.pages.paging import NEWEST_FIRST
 from web.pages.registry import Menu, Place, Section, page, panel
 
 RECENT_MESSAGES = 3
+# A pay link shows a name and a balance to whoever has it, so no file holds one.
+PAY_LINK, MASKED_LINK = re.compile(PAY_LINK_PREFIX + r"\w+"), PAY_LINK_PREFIX + MASKED_CODE
 TONES: dict[str, ui.Tone] = {
     MessageStatus.SENT: "good",
     MessageStatus.FAILED: "bad",
@@ -57,8 +63,19 @@ def _columns(page: Page) -> list[ui.Column]:
             below=[ui.time_column(_("When"))],
             sort=NEWEST_FIRST,
         ),
-        ui.Column(_("Text"), lambda row: ui.isolated(row.text)),
-        ui.Column(_("Status"), partial(_status, page)),
+        ui.Column(
+            _("Text"),
+            lambda row: ui.isolated(row.text),
+            exported_as=[ui.Column(_("Text"), lambda row: PAY_LINK.sub(MASKED_LINK, row.text))],
+        ),
+        ui.Column(
+            _("Status"),
+            partial(_status, page),
+            exported_as=[
+                ui.Column(_("Status"), lambda row: row.get_status_display()),
+                ui.Column(_("Reason"), lambda row: row.last_error and _(row.last_error)),
+            ],
+        ),
     ]
 
 
@@ -117,17 +134,21 @@ class ResendMessage(AboutSentMessages):
         Message.find(self.actor, self.kwargs["message_id"])
 
     def parts(self) -> Sequence[ui.Text]:
-        (message,) = with_display_texts(self.actor.tenant, [self.message])
+        as_if_waiting = copy(self.message)
+        if can_resend(self.message):
+            as_if_waiting.status = MessageStatus.PENDING
+        with_display_texts(self.actor.tenant, [as_if_waiting])
         figures = ui.facts(
-            (_("Recipient"), _recipient(self, message)),
-            (_("Text"), ui.isolated(message.text)),
-            (_("Status"), message.get_status_display()),
+            (_("Recipient"), _recipient(self, self.message)),
+            (_("Text"), ui.isolated(as_if_waiting.text)),
+            (_("Status"), self.message.get_status_display()),
         )
-        twice = _("It may have arrived already, so they may get it twice.")
-        return [
-            message.status == MessageStatus.UNKNOWN and ui.notice(twice, tone="warn"),
-            ui.card("", figures, ui.paragraph(_("It goes with today's figures and address."))),
-        ]
+        warning: ui.Text = ""
+        if as_if_waiting.last_error == WILL_BE_DROPPED:
+            warning = _(WILL_BE_DROPPED)
+        elif self.message.status == MessageStatus.UNKNOWN:
+            warning = _("It may have arrived already, so they may get it twice.")
+        return [warning and ui.notice(warning, tone="warn"), ui.card("", figures)]
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         resend_message(self.actor, self.message.id)
@@ -142,7 +163,7 @@ class ResendFailedMessages(AboutSentMessages):
     def parts(self) -> Sequence[ui.Text]:
         count = recently_failed(self.actor.tenant).count()
         said = _("None of them arrived. Each goes with today's figures, if it is still true.")
-        figures = ui.facts((_("Failed in the last 7 days"), count))
+        figures = ui.facts((_("Failed in the last 7 days, with an address"), count))
         return [ui.card("", figures, ui.paragraph(said))]
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:

@@ -83,6 +83,8 @@ def test_a_message_goes_once_its_phone_is_mended(world, sms, run_worker):
 def test_an_old_message_goes_to_a_mended_phone_only_when_asked(world, sms, run_worker):
     person = world.subscriber(5_00, phone="0722")
     assert refusal(resend_latest(world)) == (422, "unreachable")
+    page = Operator(world.owner).submit("message_resend", world.api().results("messages")[0]["id"])
+    assert "Correct their phone or email first." in text_of(page)
     with clock.fixed_at(later(days=3)):
         ok(world.api().patch(f"users/{person.id}", phone=PHONE))
         run_worker()

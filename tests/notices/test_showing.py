@@ -1,6 +1,9 @@
 """What the page and the API show of a message that has not left."""
 
 from datetime import timedelta
+from io import BytesIO
+
+from openpyxl import load_workbook
 
 from tests.notices.support import NOON, PHONE, lapsed
 from tests.payments.support import pay
@@ -60,3 +63,14 @@ def test_a_receipt_that_never_left_keeps_the_figures_of_its_cause(world, sms, ru
 
     assert [row["status"] for row in world.api().results("messages")] == ["failed"]
     assert shown(world) == ["USD 120.00, Home to 2 Apr 2031, 12:00, USD 20.00"]
+
+
+def test_an_export_holds_no_pay_link(world, sms):
+    ok(world.api().patch("tenant", portal_enabled=True))
+    [amina] = lapsed(world, world.plan())
+    pay(world, "R1", 5_00, amina.username)
+    owner = Operator(world.owner)
+    assert amina.pay_token in text_of(owner.open("messages"))
+    sheet = load_workbook(BytesIO(owner.open("messages", export="xlsx").getvalue())).active
+    cells = str(list(sheet.values))
+    assert ("/p/********" in cells, amina.pay_token in cells) == (True, False)
