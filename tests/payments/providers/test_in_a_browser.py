@@ -61,7 +61,7 @@ def test_a_mistyped_payment_is_assigned_and_the_statement_then_agrees(world):
         owner.page.locator("#content input[type=file]").set_input_files(statement_of(daraja))
         owner.page.locator("#content [name=method]").select_option("M-Pesa")
         owner.press("Preview")
-        owner.sees("The statement and the books agree.")
+        owner.sees("The statement and the books agree")
 
     assert (world.balance(wanjiru), world.balance(otieno)) == (1500_00, 1000_00)
     assert (Payment.of(world.tenant).count(), taken(world), account(world, "suspense")) == (
