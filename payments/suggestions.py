@@ -11,6 +11,7 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from core.text import fold_for_search, match_key
+from payments import above
 from payments.matching import typed_lines
 from payments.models import Payment
 from submissions.queries import purchases_by_code
@@ -58,11 +59,12 @@ def likely_subscribers(actor: Actor, payment: Payment) -> list[Suggestion]:
     def where(condition: Q) -> Iterable[Subscriber]:
         return subscribers.filter(condition)[:MOST_CANDIDATES]
 
-    key = match_key(payment.account)
-    words = {key, *map(match_key, payment.account.split())} - {""}
+    account = above.providers.account_typed_for(payment)
+    key = match_key(account)
+    words = {key, *map(match_key, account.split())} - {""}
     named = [
         *where(Q(account_key__in=words)),
-        *subscribers_with_phone(actor.tenant, payment.account),
+        *subscribers_with_phone(actor.tenant, account),
     ]
     if payment.named_wallet_id:
         named += where(Q(wallet=payment.named_wallet_id))
@@ -74,7 +76,7 @@ def likely_subscribers(actor: Actor, payment: Payment) -> list[Suggestion]:
     name = fold_for_search(payment.payer_name).split()
     namesakes = [s for s in clues if set(name) & set(fold_for_search(s.full_name).split())]
     if not clues:  # this reads every subscriber, so it is the last resort
-        for some in filter(None, (name, fold_for_search(payment.account).split())):
+        for some in filter(None, (name, fold_for_search(account).split())):
             ends = Q(search_text__contains=some[0]) & Q(search_text__contains=some[-1])
             if len(found := list(where(ends))) <= MOST_SUGGESTIONS:
                 namesakes += found

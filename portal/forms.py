@@ -4,6 +4,8 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from core.money import MAX_AMOUNT
+from core.text import one_line
+from portal.codes import CODE_DIGITS
 from portal.refusals import BY_FIELD
 from web.pages.fields import AmountField
 
@@ -28,7 +30,12 @@ def _phone(**options: Any) -> forms.CharField:
     return _text(_("M-Pesa phone number"), attributes, **options)
 
 
-def _shown_figure(min_value: int = 0, **options: Any) -> forms.IntegerField:
+def _account(**options: Any) -> forms.CharField:
+    attributes = {**AS_TYPED, "autocomplete": "username"}
+    return _text(_("Username or phone number"), attributes, validators=[one_line], **options)
+
+
+def shown_figure(min_value: int = 0, **options: Any) -> forms.IntegerField:
     """A hidden amount, in minor units, that the page showed. Nobody is charged another."""
     return forms.IntegerField(
         min_value=min_value, max_value=MAX_AMOUNT, widget=forms.HiddenInput, **options
@@ -51,6 +58,28 @@ class PortalSignInForm(forms.Form):
 class PortalPasswordForm(forms.Form):
     current = _password(_("Current password"), "current-password")
     password = _password(_("New password"), "new-password", min_length=6)
+    again = _password(_("New password again"), "new-password")
+
+    def clean_again(self) -> str:
+        again: str = self.cleaned_data["again"]
+        if self.cleaned_data.get("password", again) != again:
+            raise forms.ValidationError(_("The two passwords are not the same."))
+        return again
+
+
+class AskForCodeForm(forms.Form):
+    account = _account(help_text=_("If several accounts have your phone, give the username."))
+
+
+class EnterCodeForm(forms.Form):
+    code = _text(_("Code"), {**AS_TYPED, "autocomplete": "one-time-code", "inputmode": "numeric"})
+
+    def clean_code(self) -> str:
+        """Its digits, in whatever script they were typed. A slip of the finger costs no try."""
+        digits = "".join(str(int(sign)) for sign in self.cleaned_data["code"] if sign.isdecimal())
+        if len(digits) != CODE_DIGITS:
+            raise forms.ValidationError(_("Enter the 6 digits in the message."))
+        return digits
 
 
 class TopUpForm(forms.Form):
@@ -58,17 +87,30 @@ class TopUpForm(forms.Form):
     phone = _phone(required=False)
 
 
+class NamedAccountForm(forms.Form):
+    account = _account(help_text=_("Of the account that you are paying for."))
+    amount = PortalAmountField(label=_("Amount"), help_text=_("Our latest message says how much."))
+    phone = _phone(required=False, help_text=_("The phone that will pay."))
+
+
 class OfferForm(forms.Form):
-    price = _shown_figure()
-    credit = _shown_figure()
+    price = shown_figure()
+    credit = shown_figure()
     expires_at = forms.DateTimeField(required=False, widget=forms.HiddenInput)
     replace_plan = forms.BooleanField(required=False, widget=forms.HiddenInput)
 
 
-class PayForPlanForm(forms.Form):
-    amount = _shown_figure(min_value=1)
+class PayLinkForm(forms.Form):
+    plan_id = forms.IntegerField(required=False, widget=forms.HiddenInput)
+    price = shown_figure()
     expires_at = forms.DateTimeField(required=False, widget=forms.HiddenInput)
-    price = _shown_figure()
+    amount = PortalAmountField(label=_("Amount"))
+    phone = _phone(required=False, help_text=_("Leave it empty for the phone on this account."))
+
+
+class PayForPlanForm(forms.Form):
+    expires_at = forms.DateTimeField(required=False, widget=forms.HiddenInput)
+    price = shown_figure()
     replace_plan = forms.BooleanField(required=False, widget=forms.HiddenInput)
     phone = _phone(required=False)
 
@@ -77,11 +119,11 @@ class CardForm(forms.Form):
     code = _text(_("Card code"), CODE)
     # Filled in only by the page that asks before a card replaces a plan.
     replace_plan = forms.BooleanField(required=False, widget=forms.HiddenInput)
-    credit = _shown_figure(required=False)
+    credit = shown_figure(required=False)
 
 
 class BundleForm(forms.Form):
-    price = _shown_figure()
+    price = shown_figure()
     phone = _phone()
 
 

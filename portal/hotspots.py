@@ -17,11 +17,15 @@ from django.template.loader import render_to_string
 
 from portal.models import PortalSettings
 from portal.sessions import set_cookie
+from radius.addresses import normalise_address
+from radius.models import Router
 from tenants.models import Tenant
+from web.callers import caller_address
 
 COOKIE, REMEMBERED_FOR = "portal_router", timedelta(hours=2)
 LOGIN_ADDRESS = re.compile(r"https?://[A-Za-z0-9.-]{1,200}(:[0-9]{1,5})?/[A-Za-z0-9/._-]{0,100}")
 LOCAL_DOMAINS = (".lan", ".local", ".internal", ".home.arpa")
+ROW_ID = re.compile(r"[0-9]{1,18}")
 OCTAL_BYTES = re.compile(r"(\\[0-3][0-7]{2}){1,64}")  # as a MikroTik writes them: \371\015
 
 
@@ -31,6 +35,7 @@ class HotspotLogin:
     mac: str = ""
     chap_id: str = ""
     chap_challenge: str = ""
+    router_id: str = ""  # which its `login.html` was written with
 
     def link(self, username: str, password: str) -> str:
         """The address at which the router logs this user in."""
@@ -44,12 +49,19 @@ def hotspot_of(request: HttpRequest, tenant: Tenant) -> HotspotLogin | None:
     """The hotspot that this visitor came from, now or a short while ago."""
     given = request.GET
     if _is_trusted_login_url(login_url := given.get("link-login-only", ""), tenant):
-        names = ("mac", "chap-id", "chap-challenge")
+        names = ("mac", "chap-id", "chap-challenge", "router")
         return HotspotLogin(login_url, *(given.get(name, "")[:256] for name in names))
     kept = request.get_signed_cookie(COOKIE, None, max_age=REMEMBERED_FOR)
     hotspot = HotspotLogin(**loads(kept)) if kept else None
     # Another tenant's portal on this host may have set the cookie.
     return hotspot if hotspot and _is_trusted_login_url(hotspot.login_url, tenant) else None
+
+
+def router_of(request: HttpRequest, tenant: Tenant, hotspot: HotspotLogin | None) -> Router | None:
+    """The router that this visitor's login page named, or else the one whose address they have."""
+    routers, named = Router.of(tenant), hotspot.router_id if hotspot else ""
+    by_id = routers.filter(id=int(named)).first() if ROW_ID.fullmatch(named) else None
+    return by_id or routers.filter(address=normalise_address(caller_address(request))).first()
 
 
 def set_hotspot_cookie(
@@ -77,10 +89,12 @@ def _from_octal(octal: str) -> bytes:
     return bytes(int(digits, 8) for digits in octal.split("\\")[1:])
 
 
-def mikrotik_login_page(hotspot_page_url: str) -> str:
+def mikrotik_login_page(hotspot_page_url: str, router: Router | None = None) -> str:
     """The `login.html` that sends a MikroTik's visitors to the portal."""
     names = ("link-login-only", "mac", "chap-id", "chap-challenge", "error")
     query = "&".join(f"{name}=$({name}-esc)" for name in names)
+    if router:
+        query += f"&router={router.id}"
     return render_to_string(
         "portal/mikrotik_login.html", {"address": f"{hotspot_page_url}?{query}"}
     )

@@ -11,18 +11,44 @@ def password_digest(subscriber: Subscriber) -> str:
     return salted_hmac(salt, subscriber.password, algorithm="sha256").hexdigest()
 
 
+def contact_digest(subscriber: Subscriber) -> str:
+    """It changes with their email or their phone, which draws a new pay token."""
+    contact = f"{subscriber.pay_token} {subscriber.email.lower()}"
+    return salted_hmac("portal contact", contact, algorithm="sha256").hexdigest()
+
+
 class PortalSession(TenantOwned):
     """A subscriber's signed-in browser. It is not a Django session, so it opens only the portal."""
 
     subscriber = models.ForeignKey(Subscriber, models.PROTECT, "+")
     digest = models.CharField(max_length=64, unique=True)  # of the cookie
     password_digest = models.CharField(max_length=64)  # so that a new password ends it
+    contact_digest = models.CharField(max_length=64, default="")  # and so does a new phone
     created_at = models.DateTimeField(default=clock.now)
 
     left_out_of_backups = "everyone signs in again"
 
     class Meta:
         db_table = "portal_sessions"
+
+
+class SignInCode(TenantOwned):
+    """The latest code that was sent at one browser's request. See `portal.codes`."""
+
+    subscriber = models.ForeignKey(Subscriber, models.PROTECT, "+")
+    browser = models.CharField(max_length=64)  # a digest of its cookie
+    digest = models.CharField(max_length=64)  # of the code, keyed
+    contact_digest = models.CharField(max_length=64)  # of where it was sent
+    tries = models.PositiveSmallIntegerField(default=0)
+    expires_at = models.DateTimeField()
+
+    left_out_of_backups = "a code lasts only minutes"
+
+    class Meta:
+        db_table = "portal_codes"
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "browser"], name="portal_code_browser")
+        ]
 
 
 class PortalSettings(TenantOwned):

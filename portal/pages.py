@@ -14,9 +14,11 @@ from activations.plans import portal_plans
 from payments.providers import walk_ins
 from payments.providers.queries import ready_providers
 from portal.branding import colours
-from portal.hotspots import mikrotik_login_page
+from portal.hotspots import ROW_ID, mikrotik_login_page
 from portal.models import PortalSettings
 from portal.services import set_up_portal
+from radius.models import Router
+from tenants.addresses import is_loopback, public_origin
 from tenants.roles import Action
 from web.hosts import origin_of
 from web.pages import ui
@@ -89,8 +91,16 @@ class Portal(EditPage):
         address = ui.code(_address(self.request, "home", tenant.slug))
         return [
             "" if ready_providers(tenant) else ui.notice(cannot_pay, tone="warn"),
-            ui.card(_("Address"), address) if tenant.portal_enabled else "",
+            ui.card(_("Address"), address, *self._pay_links()) if tenant.portal_enabled else "",
             ui.card(_("Plans that it offers"), plans),
+        ]
+
+    def _pay_links(self) -> Sequence[ui.Text]:
+        origin = public_origin(self.actor.tenant)
+        start = _("Subscribers' pay links begin with %(address)s.") % {"address": origin}
+        advice = _("No phone can open that. Have XRADIUS_PUBLIC_URL set to this server's address.")
+        return [
+            ui.notice(start, advice, tone="warn") if is_loopback(origin) else ui.paragraph(start)
         ]
 
     def initial(self) -> dict[str, Any]:
@@ -128,9 +138,21 @@ class Hotspot(Page):
             ui.card(
                 _("2. Replace the login page"),
                 ui.paragraph(upload),
-                ui.buttons(self.button("hotspot_login", primary=True)),
+                *self._downloads(),
             ),
         ]
+
+    def _downloads(self) -> Sequence[ui.Text]:
+        routers = Router.visible_to(self.actor).filter(enabled=True).order_by("name")
+        if len(routers) < 2:
+            return [ui.buttons(self.button("hotspot_login", primary=True))]
+
+        def download(router: Router) -> str:
+            return ui.link(DownloadHotspotLogin.title, url("hotspot_login", router=router.id))
+
+        why = _("Each router has its own, so that its visitors are offered what works there.")
+        columns = [ui.Column(_("Router"), "name"), ui.Column(_("Login page"), download)]
+        return [ui.paragraph(why), ui.table(columns, routers)]
 
 
 @page("portal/hotspot/login.html", "hotspot_login")
@@ -140,6 +162,8 @@ class DownloadHotspotLogin(Page):
     action = Action.MANAGE
 
     def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
-        text = mikrotik_login_page(_address(request, "hotspot", self.actor.tenant.slug))
+        named = request.GET.get("router", "")
+        router = Router.find(self.actor, int(named)) if ROW_ID.fullmatch(named) else None
+        text = mikrotik_login_page(_address(request, "hotspot", self.actor.tenant.slug), router)
         headers = {"Content-Disposition": content_disposition_header(True, "login.html")}
         return HttpResponse(text, "application/octet-stream", headers=headers)

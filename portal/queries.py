@@ -1,73 +1,31 @@
-"""The plans that a subscriber is offered, and the history that they are shown."""
-
-from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
-
-from django.db.models import QuerySet
-from django.utils.translation import gettext_lazy as _
+"""The plans that a subscriber is offered."""
 
 from activations.models import Plan, Service
+from activations.offers import Offer, changes_service
 from activations.plans import plans_on_sale
-from activations.queries import subscription_of
-from invoices.models import Invoice
+from activations.queries import quotes, subscription_of
+from radius.models import Session
 from tenants.actors import Actor
-from wallets.models import Account, Kind, Line, Wallet
-
-ROWS_SHOWN = 40  # of each list, which keeps the page light
-
-TITLES = {
-    Kind.DEPOSIT: _("Payment"),
-    Kind.REDEEM: _("Card"),
-    Kind.ACTIVATION: _("Plan"),
-    Kind.CHARGE: _("Charge"),
-    Kind.TRANSFER: _("Transfer"),
-    Kind.WITHDRAW: _("Paid back to you"),
-    Kind.RETURN: _("Paid back to you"),
-    Kind.REFUND: _("Refund"),
-    Kind.CHARGE_REFUND: _("Refund"),
-    Kind.CREDIT: _("Credit for unused time"),
-    Kind.OPENING: _("Opening balance"),
-}
-DEFAULT_TITLE = _("Correction")
 
 
-@dataclass(frozen=True, slots=True)
-class HistoryEntry:
-    title: Any
-    at: datetime
-    amount: int  # negative if it lowered their balance
-    detail: str  # how it was paid. Never an operator's note, or another subscriber's name
+def offers_for(actor: Actor, plan_id: int | None = None) -> list[Offer]:
+    """The plans on sale that can work for this subscriber, cheapest first, or only one.
 
+    Those are for their renewal plan's service, or one that they have connected by, at a router
+    that they have used. Where nothing is known of either, nothing is left out for it.
+    """
+    subscription = subscription_of(actor, actor.subscriber_id or 0)
+    usual = subscription.renewal_plan or subscription.plan
+    sessions = Session.of(actor.tenant).filter(subscriber_id=subscription.subscriber_id)
+    used = list(sessions.values_list("service", "router_id").distinct())
+    services = {service for service, _router in used} | {usual.service if usual else ""}
+    services -= {"", Service.ANY}
+    routers = {router_id for _service, router_id in used if router_id}
 
-def plans_for(actor: Actor) -> list[Plan]:
-    """The plans on sale, cheapest first. Those for another kind of connection are left out."""
-    current = subscription_of(actor, actor.subscriber_id or 0).plan
-    service = current.service if current else Service.ANY
-    fitting = [
-        plan
-        for plan in plans_on_sale(actor)
-        if Service.ANY in (service, plan.service) or plan.service == service
-    ]
-    return sorted(fitting, key=lambda plan: plan.price)
+    def can_work(plan: Plan) -> bool:
+        by_service = not services or plan.service in {Service.ANY, *services}
+        by_router = not (routers and plan.router_ids) or not routers.isdisjoint(plan.router_ids)
+        return plan == usual or (by_service and by_router)
 
-
-def recent_money(actor: Actor) -> Iterator[HistoryEntry]:
-    """What moved their wallet, and what they paid for at the counter."""
-    wallet_id = (
-        Wallet.of(actor.tenant).values_list("id", flat=True).get(subscriber=actor.subscriber_id)
-    )
-    for line in Line.visible_to(actor).order_by("-id")[:ROWS_SHOWN]:
-        is_paid_in = line.source_account in (Account.CASH, Account.SUSPENSE)
-        is_spent = line.source_id == wallet_id or line.destination_account == Account.SALES
-        yield HistoryEntry(
-            title=TITLES.get(Kind(line.kind), DEFAULT_TITLE),
-            at=line.paid_at or line.created_at,
-            amount=-line.amount if is_spent else line.amount,
-            detail=f"{line.method} {line.reference}" if is_paid_in and line.reference else "",
-        )
-
-
-def recent_invoices(actor: Actor) -> QuerySet[Invoice]:
-    return Invoice.visible_to(actor).order_by("-id")[:ROWS_SHOWN]
+    plans = [plan for plan in plans_on_sale(actor) if plan_id in (None, plan.id) and can_work(plan)]
+    return [offer for offer in quotes(actor, subscription, plans) if not changes_service(offer)]

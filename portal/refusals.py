@@ -6,11 +6,15 @@ from core.errors import DomainError, Forbidden, NotFound, Throttled, Unavailable
 
 BY_REASON = {
     "wrong_password": _("The username or password is wrong."),
+    "wrong_code": _("This code is wrong, or no longer works. Check it, or ask for a new one."),
     "subscriber_disabled": _("This account is switched off. Please contact us."),
     "insufficient_funds": _("Your balance is too low for this. Nothing was charged."),
     "offer_changed": _("The offer has changed. Nothing was charged. Please check it again."),
     "plan_change_unconfirmed": _(
         "The offer has changed. Nothing was charged. Please check it again."
+    ),
+    "wrong_service": _(
+        "This is for another kind of connection, and would stop yours. Nothing was used or charged."
     ),
     "card_not_found": _("No card has this code. Check it and try again."),
     "card_used": _("This card has already been used."),

@@ -12,15 +12,19 @@ from core import clock
 from core.db import write_transaction
 from core.errors import NotAllowedNow, Unauthenticated
 from core.text import fold
-from portal.models import PortalSession, password_digest
+from portal.models import PortalSession, contact_digest, password_digest
+from tenants.actors import Actor
 from tenants.models import Tenant
 from tenants.rate_limits import RateLimit
 from wallets.models import Subscriber
+from wallets.subscribers import change_own_password
 from web.callers import caller_network
 
 SESSION_LASTS = timedelta(days=30)
 BROWSER_REMEMBERED_FOR = timedelta(days=365)
 MAX_SESSIONS_PER_SUBSCRIBER = 10
+# On a slow link, the second tap of a button may be this long after the first.
+DOUBLE_TAP = timedelta(seconds=30)
 
 _WINDOW, _WAIT = timedelta(minutes=15), _("Too many tries. Wait a few minutes.")
 TRIES_AT_AN_ACCOUNT = RateLimit("portal.account", max_tries=10, window=_WINDOW, message=_WAIT)
@@ -49,10 +53,18 @@ def signed_in_subscriber(request: HttpRequest, tenant: Tenant) -> Subscriber | N
         subscriber__enabled=True,
     )
     session = sessions.select_related("subscriber__wallet").first()
-    if session is None or session.password_digest != password_digest(session.subscriber):
+    if session is None or (session.password_digest, session.contact_digest) != (
+        password_digest(session.subscriber),
+        contact_digest(session.subscriber),
+    ):
         return None
     session.subscriber.tenant = tenant
     return session.subscriber
+
+
+def known_browser(request: HttpRequest, tenant: Tenant, username_key: str) -> str | None:
+    """A name for this browser, if it has signed in to this account before."""
+    return request.get_signed_cookie(_known_cookie(tenant, username_key), None)
 
 
 def authenticate_subscriber(
@@ -64,9 +76,9 @@ def authenticate_subscriber(
     counted by their network, so guesses from elsewhere keep nobody out.
     """
     name, network = fold(username), caller_network(request)
-    known_browser = request.get_signed_cookie(_known_cookie(tenant, name), None)
-    counters = [(TRIES_AT_AN_ACCOUNT, [name, known_browser or network])]
-    if not known_browser:
+    known = known_browser(request, tenant, name)
+    counters = [(TRIES_AT_AN_ACCOUNT, [name, known or network])]
+    if not known:
         counters.append((TRIES_FROM_A_NETWORK, [network]))
     for limit, parts in counters:
         limit.spend(tenant.id, *parts)
@@ -86,17 +98,42 @@ def start_session(request: HttpRequest, response: HttpResponseBase, subscriber: 
     tenant, token = subscriber.tenant, secrets.token_urlsafe(32)
     theirs = PortalSession.of(tenant).filter(subscriber=subscriber)
     with write_transaction():
-        theirs.create(
-            tenant=tenant,
-            subscriber=subscriber,
-            digest=digest_of(token),
-            password_digest=password_digest(subscriber),
-        )
+        _store_session(subscriber, token, SESSION_LASTS)
         oldest = theirs.order_by("-id").values_list("id", flat=True)[MAX_SESSIONS_PER_SUBSCRIBER:]
         theirs.filter(id__in=list(oldest)).delete()
     set_cookie(request, response, _session_cookie(tenant), token, SESSION_LASTS)
     known = _known_cookie(tenant, subscriber.username_key)
     set_cookie(request, response, known, secrets.token_hex(8), BROWSER_REMEMBERED_FOR)
+
+
+def change_password(request: HttpRequest, subscriber: Subscriber, current: str, new: str) -> None:
+    """End every session. The caller starts a new one for this browser.
+
+    The second of a double tap has the old cookie and the old password. So this session lasts a
+    moment longer, and a new password that is already in force counts as done.
+    """
+    tenant, username = subscriber.tenant, subscriber.username
+    try:
+        authenticate_subscriber(request, tenant, username, current)
+    except Unauthenticated:
+        authenticate_subscriber(request, tenant, username, new)
+    else:
+        token = request.get_signed_cookie(_session_cookie(tenant), None) or ""
+        with write_transaction():
+            changed = change_own_password(Actor.of_subscriber(subscriber), new)
+            _store_session(changed, token, DOUBLE_TAP)
+    subscriber.password = new
+
+
+def _store_session(subscriber: Subscriber, token: str, lasts: timedelta) -> None:
+    columns = {
+        "tenant_id": subscriber.tenant_id,
+        "subscriber": subscriber,
+        "password_digest": password_digest(subscriber),
+        "contact_digest": contact_digest(subscriber),
+        "created_at": clock.now() + lasts - SESSION_LASTS,  # it ends by its age
+    }
+    PortalSession.unscoped.update_or_create(digest=digest_of(token), defaults=columns)
 
 
 def end_session(request: HttpRequest, response: HttpResponseBase, tenant: Tenant) -> None:

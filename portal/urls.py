@@ -2,14 +2,18 @@
 
 from django.urls import path
 
-from portal.views import account, buying, hotspot
+from portal.views import account, buying, hotspot, named_account, signing_in
 from web.api import views  # noqa: F401 - it registers the `id` converter
 
 app_name = "portal"
 
 urlpatterns = [
     path("", account.PortalHome.as_view(), name="home"),
-    path("sign-out/", account.PortalSignOut.as_view(), name="sign_out"),
+    path("sign-out/", signing_in.PortalSignOut.as_view(), name="sign_out"),
+    path("code/", signing_in.AskForCode.as_view(), name="ask_for_code"),
+    path("code/enter/", signing_in.EnterCode.as_view(), name="enter_code"),
+    path("pay-for/", named_account.PayNamedAccount.as_view(), name="pay_for_account"),
+    path("pay-for/<slug:key>/", named_account.NamedCheckout.as_view(), name="named_checkout"),
     path("language/", account.PortalChooseLanguage.as_view(), name="language"),
     path("renewal/", account.SwitchRenewal.as_view(), name="renewal"),
     path("password/", account.PortalChangePassword.as_view(), name="password"),

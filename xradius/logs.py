@@ -8,6 +8,7 @@ _SECRETS = {
     # A caller may put a card's code in a key. Its last digits are enough to find the line by.
     re.compile(r"(?<![0-9])(?:[0-9]{4}[ -]?){3}(?=[0-9]{4}(?![0-9]))"): "[digits]",
     re.compile(r"(?<=callbacks/)[0-9a-f]{40}"): "[secret]",
+    re.compile(r"(?<=/p/)[a-zA-Z2-7]{16}"): "[secret]",
     re.compile(r"://[^/\s@]+@"): "://[secret]@",
     # PostgreSQL quotes the values of the row that it refused.
     re.compile(r"\nDETAIL:  (?:Key|Failing row) .*"): "",

@@ -9,6 +9,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 from core.discovery import app_modules
 from payments.providers import views as callback_views
 from portal.views.account import root
+from wallets.pay_links import PAY_LINK_PREFIX
 from web.pages.site import site
 from xradius.error_pages import server_error
 from xradius.monitoring import healthz, metrics
@@ -37,5 +38,6 @@ urlpatterns = [
     path("", include(callback_views)),  # where M-Pesa and the other providers report payments
     path("", root),
     path("portal/<slug:slug>/", include("portal.urls")),
+    path(PAY_LINK_PREFIX.lstrip("/"), include("portal.link_urls")),
     path("admin/", site.urls),
 ]

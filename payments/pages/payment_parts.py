@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from payments.models import Payment, Reason, Status
 from payments.providers.assigning import likely_orders
+from payments.providers.interface import account_typed_for
 from payments.providers.models import Checkout
 from payments.queries import conflicting_lines
 from payments.suggestions import likely_lines, likely_subscribers
@@ -102,7 +103,7 @@ def payment_facts(actor: Actor, payment: Payment, *more: tuple[ui.Text, ui.Text]
         (_("For"), holder(actor, payment)),
         (_("Method"), payment.method),
         (_("Reference"), payment.reference),
-        (_("Account typed"), payment.account and ui.code(payment.account)),
+        (_("Account typed"), payment.account and ui.code(account_typed_for(payment))),
         (_("Payer"), ui.isolated(payment.payer_name, readable_phone(payment.phone))),
         (_("Paid at"), formats.when(payment.paid_at)),
         *more,

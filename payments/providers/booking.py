@@ -207,6 +207,9 @@ def _settle_late(checkout: Checkout, payment: Payment) -> None:
     """For a payment that was recorded without its checkout's code, and is now known to be its."""
     if Checkout.unscoped.filter(payment=payment).exists():
         return
+    if checkout.named_account and checkout.subscriber_id is None:
+        settling.mark_paid(checkout, payment)
+        return
     system, subscriber_id = Actor.system(checkout.tenant), settling.get_or_add_subscriber(checkout)
     wallet = lock_wallets(system, subscribers=[subscriber_id]).subscribers[subscriber_id]
     payment.refresh_from_db()

@@ -7,13 +7,18 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from activations.offers import Offer, Order, changes_service, check_offer
 from activations.plans import plan_on_sale
+from activations.queries import quote
+from activations.selling import service_refusal
 from core import clock
-from core.errors import NotAllowedNow
+from core.errors import Invalid, NotAllowedNow
 from core.once import Intent, Outcome, at_most_once
+from payments.providers.amounts import amount_to_ask
 from payments.providers.backends import backend_of
 from payments.providers.models import Checkout, Provider
 from tenants.actors import Actor
+from tenants.models import Tenant
 from tenants.phones import normalise_phone
 from tenants.rate_limits import RateLimit
 from tenants.roles import Action
@@ -57,7 +62,7 @@ def request_payment(
     request_id: str,
     provider_id: int,
     subscriber_id: int,
-    amount: int,
+    amount: int | None = None,
     origin: str,
     phone: str = "",
     purchase: CheckoutPlan | None = None,
@@ -66,6 +71,7 @@ def request_payment(
 ) -> Outcome[Checkout]:
     """Have a provider collect `amount` for a subscriber. `phone` is their own unless given.
 
+    With a `purchase` and no amount, it asks for what their wallet lacks for that.
     `origin` is the scheme and host by which the provider can reach this installation.
     """
     actor.require(Action.REQUEST_PAYMENTS)
@@ -75,23 +81,70 @@ def request_payment(
     )
 
     def effect() -> Checkout:
-        lock_wallets(actor, subscribers=[subscriber_id]).subscriber(subscriber_id)
-        subscriber = Subscriber.find(actor, subscriber_id)
-        provider = Provider.of(actor.tenant).filter(id=provider_id).first()
-        if provider is None:
-            raise Provider.not_found()
-        checkout = draft_checkout(intent, provider, amount, phone or subscriber.phone, origin)
-        checkout.subscriber, checkout.return_path = subscriber, return_path
-        if purchase:
-            checkout.plan = plan_on_sale(actor, purchase.plan_id)
-            checkout.price = agreed_price(checkout.plan.price, purchase.expected_price)
-            checkout.replace_plan = purchase.replace_plan
-            checkout.credit_unused = purchase.credit_unused
-        _spend_rate_limits(actor, checkout, subscriber)
+        checkout = draft_subscribers_checkout(
+            actor, intent, subscriber_id, provider_id, amount, phone, origin, purchase
+        )
+        checkout.return_path = return_path
+        _spend_rate_limits(actor, checkout)
         checkout.save()
         return checkout
 
     return at_most_once(Checkout, intent, effect)
+
+
+def draft_subscribers_checkout(
+    actor: Actor,
+    intent: Intent,
+    subscriber_id: int,
+    provider_id: int,
+    amount: int | None,
+    phone: str,
+    origin: str,
+    purchase: CheckoutPlan | None,
+) -> Checkout:
+    """In a transaction: lock their wallet, and draft a checkout that is not yet stored."""
+    lock_wallets(actor, subscribers=[subscriber_id]).subscriber(subscriber_id)
+    subscriber = Subscriber.find(actor, subscriber_id)
+    provider, terms = find_provider(actor.tenant, provider_id), {}
+    if purchase:
+        plan_on_sale(actor, purchase.plan_id)
+        offer = quote(actor, subscriber_id=subscriber_id, plan_id=purchase.plan_id)
+        _check_service(actor, offer, purchase)
+        terms = {
+            "plan": offer.plan,
+            "price": agreed_price(offer.price, purchase.expected_price),
+            "replace_plan": purchase.replace_plan,
+            "credit_unused": purchase.credit_unused,
+        }
+        amount = amount or _amount_for_plan(provider, offer, purchase)
+    if amount is None:
+        raise Invalid.field("amount", _("Give an amount, or choose a plan."))
+    checkout = draft_checkout(intent, provider, amount, phone or subscriber.phone, origin)
+    for name, value in {"subscriber": subscriber, **terms}.items():
+        setattr(checkout, name, value)
+    return checkout
+
+
+def _check_service(actor: Actor, offer: Offer, purchase: CheckoutPlan) -> None:
+    """Refuse now what the payment could not buy, before anyone has paid for it."""
+    if changes_service(offer) and (actor.subscriber_id or not purchase.replace_plan):
+        raise service_refusal(actor, Order(offer.subscription.subscriber_id, offer.plan.id))
+
+
+def _amount_for_plan(provider: Provider, offer: Offer, purchase: CheckoutPlan) -> int:
+    """Refuses where no amount would buy the plan, or none is needed."""
+    order = Order(offer.subscription.subscriber_id, offer.plan.id, purchase.replace_plan)
+    check_offer(order, offer)
+    if amount := amount_to_ask(provider, offer, with_credit=purchase.credit_unused):
+        return amount
+    message = _("Their wallet covers this plan already. Sell it from there, or give an amount.")
+    raise NotAllowedNow(message, "nothing_to_pay")
+
+
+def find_provider(tenant: Tenant, provider_id: int) -> Provider:
+    for provider in Provider.of(tenant).filter(id=provider_id):
+        return provider
+    raise Provider.not_found()
 
 
 def draft_checkout(
@@ -119,12 +172,17 @@ def agreed_price(price: int, expected_price: int | None) -> int:
     return price
 
 
-def _spend_rate_limits(actor: Actor, checkout: Checkout, subscriber: Subscriber) -> None:
+def is_own_phone(checkout: Checkout) -> bool:
+    """Whether it prompts its subscriber's phone on file."""
+    assert checkout.subscriber
+    return checkout.phone == normalise_phone(checkout.subscriber.phone, "KE")
+
+
+def _spend_rate_limits(actor: Actor, checkout: Checkout) -> None:
     tenant_id, asked_by = actor.tenant.id, "manager"
     if actor.subscriber_id:
         BY_SUBSCRIBER.spend(tenant_id, actor.subscriber_id)
-        is_theirs = checkout.phone == normalise_phone(subscriber.phone, "KE")
-        asked_by = "holder" if is_theirs else "stranger"
+        asked_by = "holder" if is_own_phone(checkout) else "stranger"
     else:
         BY_MANAGER.spend(tenant_id, actor.manager_id or 0)
     if checkout.phone:

@@ -42,8 +42,14 @@ def find_checkout_codes(
     return {
         code: checkout.subscriber_id or _FutureWalkIn(checkout)
         for code, checkout in settling.checkouts_with_codes(tenant, codes).items()
-        if checkout.voucher_id is None
+        if checkout.voucher_id is None and (checkout.subscriber_id or checkout.browser)
     }
+
+
+def account_typed_for(payment: Payment) -> str:
+    """What its payer typed to say whom it is for. That may be on its checkout, behind the code."""
+    checkouts = settling.checkouts_with_codes(payment.tenant, [match_key(payment.account)])
+    return next((row.named_account for row in checkouts.values()), "") or payment.account
 
 
 def mark_checkouts_paid(actor: Actor, payments: Sequence[Payment]) -> None:

@@ -143,8 +143,10 @@ class Checkout(Record, Job):
     """A request for money. As a job, it is first sent to the provider and later given up on."""
 
     provider = models.ForeignKey(Provider, models.PROTECT, "+", db_index=False)
-    # A hotspot order has none until it is paid.
+    # A hotspot order has none until it is paid. Nor has one whose `named_account` fits nobody.
     subscriber = models.ForeignKey(Subscriber, models.PROTECT, "+", null=True)
+    # The username or phone that a payer typed on the portal, if they had not signed in.
+    named_account = models.TextField(blank=True, default="")
     amount = models.BigIntegerField()
     phone = models.CharField(max_length=16, blank=True)
     code = models.CharField(max_length=CODE_LENGTH, default=new_checkout_code)  # its account
@@ -156,6 +158,8 @@ class Checkout(Record, Job):
     price = models.BigIntegerField(null=True)
     replace_plan = models.BooleanField(default=False)
     credit_unused = models.BooleanField(default=False)
+    # The plan is their renewal plan. Its payment acts as any other does, but at this price.
+    is_renewal = models.BooleanField(default=False)
     # Set for a walk-in, who gets the plan as a voucher: a digest of their browser's cookie.
     browser = models.CharField(max_length=64, blank=True)
     mac = models.CharField(max_length=64, blank=True)  # of a walk-in's device, if a router told
@@ -185,7 +189,9 @@ class Checkout(Record, Job):
             ),
             models.CheckConstraint(
                 name="checkout_has_subscriber",
-                condition=Q(subscriber__isnull=False) | (~Q(browser="") & Q(payment__isnull=True)),
+                condition=Q(subscriber__isnull=False)
+                | ~Q(named_account="")
+                | (~Q(browser="") & Q(payment__isnull=True)),
             ),
         ]
         indexes = [

@@ -42,9 +42,3 @@ def callbacks_to_review(actor: Actor) -> QuerySet[Callback]:
     """Those that were tried and could not be booked, including any that wait for another."""
     is_held_up = Q(status=CallbackStatus.WAITING) & (~Q(problem="") | Q(claims__gt=SILENT_TRIES))
     return Callback.visible_to(actor).filter(Q(status=CallbackStatus.REVIEW) | is_held_up)
-
-
-def amount_to_ask(tenant: Tenant, price: int, balance: int) -> int:
-    """What a wallet lacks for `price`, rounded up to the whole amount that a phone can pay."""
-    unit: int = 10**tenant.currency.exponent
-    return max(-((balance - price) // unit), 1) * unit

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from activations.models import Subscription
 from activations.offers import Order
 from activations.services import buy_from_wallet
 from cards.logins import add_voucher_buyer, issue_login_voucher
@@ -14,7 +15,10 @@ from core.sql import rows_where_in
 from core.text import match_key
 from payments.models import Payment, Status
 from payments.providers import events
+from payments.providers.amounts import FORM_LASTS
+from payments.providers.backends import backend_of
 from payments.providers.models import CODE_LENGTH, Checkout, CheckoutStatus
+from payments.providers.outcomes import why_nothing_was_bought
 from radius.vouchers import remember_device
 from tenants.actors import Actor
 from tenants.models import Tenant
@@ -94,7 +98,8 @@ def mark_paid(checkout: Checkout, payment: Payment) -> bool:
     """
     if Checkout.unscoped.filter(payment=payment).exists():
         return False
-    get_or_add_subscriber(checkout)
+    if checkout.browser:
+        get_or_add_subscriber(checkout)
     unpaid = Checkout.unscoped.filter(id=checkout.id, payment=None)
     if not unpaid.update(
         status=CheckoutStatus.PAID, payment=payment, due_at=None, problem="", problem_code=""
@@ -122,6 +127,9 @@ def buy_plan(tenant: Tenant, checkout: Checkout, payment: Payment) -> bool:
     """
     if checkout.plan_id is None or payment.subscriber_id != checkout.subscriber_id:
         return False
+    if checkout.is_renewal:
+        _hold_renewal_price(checkout, payment)
+        return False
     if checkout.browser and checkout.payment_id is None:  # a person assigned it to the walk-in
         mark_paid(checkout, payment)
     checkout.refresh_from_db()
@@ -137,9 +145,23 @@ def buy_plan(tenant: Tenant, checkout: Checkout, payment: Payment) -> bool:
                 _buy_plan_or_voucher(Actor.system(tenant), checkout)
             checkout.problem = ""
         except DomainError as error:
-            checkout.problem = _("The money stays in the wallet. %(why)s") % {"why": error.message}
+            checkout.problem = why_nothing_was_bought(checkout, payment, error)
         checkout.save(update_fields=["activation", "voucher", "problem"])
     return True
+
+
+def _hold_renewal_price(checkout: Checkout, payment: Payment) -> None:
+    """A checkout that is paid in time renews at the price that it showed, even after a rise."""
+    assert checkout.price is not None
+    lifetime = backend_of(checkout.provider).checkout_lifetime
+    if payment.paid_at > checkout.created_at + lifetime + FORM_LASTS:
+        return
+    covered = Subscription.unscoped.filter(
+        subscriber_id=checkout.subscriber_id or 0,
+        renewal_plan_id=checkout.plan_id,
+        subscriber__wallet__balance__gte=checkout.price,
+    )
+    covered.exclude(paid_price__lt=checkout.price).update(paid_price=checkout.price)
 
 
 def _buy_plan_or_voucher(actor: Actor, checkout: Checkout) -> None:
@@ -158,6 +180,7 @@ def _buy_plan_or_voucher(actor: Actor, checkout: Checkout) -> None:
             replace_plan=checkout.replace_plan,
             credit_unused=checkout.credit_unused,
             expected_price=checkout.price,
+            may_change_service=checkout.actor_id is not None,
         )
         intent = actor.make_intent("activation", key, **order.meaning())
         checkout.activation = buy_from_wallet(actor, intent, wallet, order)

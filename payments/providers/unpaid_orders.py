@@ -1,9 +1,9 @@
-"""Deletes hotspot orders that were never paid. Anyone can make one, so they must not pile up."""
+"""Deletes the unpaid checkouts that anyone can make, so that they do not pile up."""
 
 from datetime import timedelta
 
 from django.db import IntegrityError
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from core import clock
 from core.db import write_transaction
@@ -21,8 +21,8 @@ WALK_INS_DELETED_AT_ONCE = 100
 
 
 def delete_abandoned_orders(tenant: Tenant) -> int:
-    """Delete some of the abandoned orders that have no subscriber. Returns how many."""
-    orders = _abandoned_orders(tenant).filter(subscriber=None)
+    """Delete some of the abandoned orders that have no walk-in. Returns how many."""
+    orders = _abandoned_orders(tenant).filter(Q(subscriber=None) | Q(browser=""))
     if not (ids := list(orders.values_list("id", flat=True)[:DELETED_AT_ONCE])):
         return 0
     with write_transaction():
@@ -34,7 +34,7 @@ def delete_abandoned_orders_with_walk_ins(tenant: Tenant) -> None:
 
     A walk-in stays if any other row refers to them.
     """
-    orders = _abandoned_orders(tenant).exclude(subscriber=None)
+    orders = _abandoned_orders(tenant).exclude(subscriber=None).exclude(browser="")
     for order_id, walk_in_id in orders.values_list("id", "subscriber")[:WALK_INS_DELETED_AT_ONCE]:
         order = Checkout.of(tenant).filter(id=order_id, payment=None)
         try:
@@ -49,7 +49,8 @@ def delete_abandoned_orders_with_walk_ins(tenant: Tenant) -> None:
 
 def _abandoned_orders(tenant: Tenant) -> QuerySet[Checkout]:
     now = clock.now()
-    unpaid = Checkout.of(tenant).filter(status=CheckoutStatus.FAILED).exclude(browser="")
+    unpaid = Checkout.of(tenant).filter(status=CheckoutStatus.FAILED)
+    unpaid = unpaid.exclude(browser="", named_account="")
     times = unpaid.order_by("-created_at").values_list("created_at", flat=True)
     before = now - KEPT_FOR
     for oldest_kept in times[MOST_KEPT - 1 : MOST_KEPT]:

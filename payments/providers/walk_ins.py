@@ -8,16 +8,20 @@ from django.utils.translation import gettext_lazy as _
 
 from activations.models import Plan, Service, Subscription
 from activations.plans import portal_plans
+from cards.logins import find_login_card
 from cards.models import State
 from core import clock
-from core.errors import NotFound, Throttled
+from core.errors import NotFound
 from core.once import Outcome, at_most_once
 from core.text import match_key
 from payments.models import Payment
 from payments.providers.backends import backend_of
-from payments.providers.checkouts import BY_PHONE, agreed_price, draft_checkout
+from payments.providers.checkouts import agreed_price, draft_checkout
 from payments.providers.models import Checkout, CheckoutStatus, Provider
+from payments.providers.public_limits import WAIT, WINDOW, limit_stranger
 from payments.providers.queries import ready_providers
+from radius.access import router_reject_reason
+from radius.models import Router
 from tenants.actors import Actor
 from tenants.models import Tenant
 from tenants.phones import normalise_phone
@@ -26,15 +30,10 @@ from tenants.roles import Action
 
 MAC = re.compile(r"[0-9A-Fa-f:.-]{12,17}")
 ORDERS_SHOWN = 3
+UNPAID_SHOWN_FOR = timedelta(days=1)  # a late callback, or a pull, may yet pay one
 
-WINDOW = timedelta(minutes=10)
-_WAIT = _("Too many tries. Wait a few minutes.")
-ORDERS_BY_BROWSER = RateLimit("walk_ins.browser", max_tries=10, window=WINDOW, message=_WAIT)
-# A whole hotspot shares one address. Past the first of these limits its orders are still taken,
-# to be paid from the phone's own menu, so only a flood turns anyone away.
-PROMPTS_BY_NETWORK = RateLimit("walk_ins.prompts", max_tries=60, window=WINDOW, message=_WAIT)
-ORDERS_BY_NETWORK = RateLimit("walk_ins.orders", max_tries=300, window=WINDOW, message=_WAIT)
-LOOK_UPS = RateLimit("walk_ins.look_ups", max_tries=10, window=WINDOW, message=_WAIT)
+ORDERS_BY_BROWSER = RateLimit("walk_ins.browser", max_tries=10, window=WINDOW, message=WAIT)
+LOOK_UPS = RateLimit("walk_ins.look_ups", max_tries=10, window=WINDOW, message=WAIT)
 
 
 def provider_for_walk_ins(tenant: Tenant) -> Provider | None:
@@ -54,8 +53,18 @@ def bundles(tenant: Tenant) -> list[Plan]:
     return sorted(plans, key=lambda plan: plan.price)
 
 
-def bundle(tenant: Tenant, plan_id: int) -> Plan:
-    for plan in bundles(tenant):
+def bundles_at(tenant: Tenant, router: Router | None) -> list[Plan]:
+    """The bundles that work at `router` or, if it is not known, at every router."""
+    routers = [router] if router else [*Router.of(tenant).filter(enabled=True)] or [None]
+    return [
+        plan
+        for plan in bundles(tenant)
+        if not any(router_reject_reason(plan, each, Service.HOTSPOT) for each in routers)
+    ]
+
+
+def bundle(tenant: Tenant, plan_id: int, router: Router | None) -> Plan:
+    for plan in bundles_at(tenant, router):
         if plan.id == plan_id:
             return plan
     raise Plan.not_found()
@@ -73,6 +82,7 @@ def order_voucher(
     origin: str,
     language: str = "",
     mac: str = "",
+    router: Router | None = None,
 ) -> Outcome[Checkout]:
     """Prompt `phone` for a bundle's price. Only `browser` is shown the voucher that it buys.
 
@@ -83,19 +93,14 @@ def order_voucher(
     intent = actor.make_intent("checkout", request_id, plan=plan_id, phone=phone, browser=browser)
 
     def effect() -> Checkout:
-        plan, provider = bundle(tenant, plan_id), provider_for_walk_ins(tenant)
+        plan, provider = bundle(tenant, plan_id, router), provider_for_walk_ins(tenant)
         if provider is None:
             raise Provider.not_found()
         price = agreed_price(plan.price, expected_price)
         checkout = draft_checkout(intent, provider, price, phone, origin)
         checkout.plan, checkout.price, checkout.browser = plan, price, browser
         ORDERS_BY_BROWSER.spend(tenant.id, browser)
-        ORDERS_BY_NETWORK.spend(tenant.id, network)
-        try:
-            PROMPTS_BY_NETWORK.spend(tenant.id, network)
-            BY_PHONE.spend(tenant.id, checkout.phone, "stranger")
-        except Throttled:
-            checkout.prompts = False
+        limit_stranger(checkout, network)
         checkout.language = language
         checkout.mac = mac if MAC.fullmatch(mac) else ""
         checkout.save()
@@ -109,11 +114,28 @@ def orders_of(tenant: Tenant, browser: str) -> QuerySet[Checkout]:
     return orders.select_related("plan", "provider", "voucher").order_by("-id")
 
 
-def open_orders(tenant: Tenant, browser: str) -> QuerySet[Checkout]:
-    """This browser's latest orders that wait for their payment, or whose voucher still works."""
-    is_running = Subscription.running_at(clock.now(), "subscriber__subscription__")
-    is_open = Q(status=CheckoutStatus.PENDING) | Q(voucher__state=State.UNUSED) | is_running
-    return orders_of(tenant, browser).filter(is_open)[:ORDERS_SHOWN]
+def open_orders(tenant: Tenant, browser: str) -> list[Checkout]:
+    """This browser's latest orders whose voucher still works, and then those that await money."""
+    orders, now = orders_of(tenant, browser), clock.now()
+    is_running = Subscription.running_at(now, "subscriber__subscription__")
+    working = orders.filter(Q(voucher__state=State.UNUSED) | is_running).exclude(voucher=None)
+    is_awaited = Q(status=CheckoutStatus.PAID) | Q(created_at__gt=now - UNPAID_SHOWN_FOR)
+    return [*working[:ORDERS_SHOWN], *orders.filter(is_awaited, voucher=None)[:ORDERS_SHOWN]]
+
+
+def voucher_works(order: Checkout) -> bool:
+    """Whether a login with this order's code would be let in."""
+    card = order.voucher and find_login_card(order.tenant, order.voucher.code)
+    if not card or card.refusal:
+        return False
+    theirs = Subscription.of(order.tenant).filter(subscriber_id=card.subscriber_id or 0)
+    return not card.subscriber_id or theirs.filter(Subscription.running_at(clock.now())).exists()
+
+
+def underpaid_orders(actor: Actor) -> QuerySet[Checkout]:
+    """The orders whose walk-in's wallet holds money, but too little for the voucher."""
+    paid = Checkout.visible_to(actor).filter(voucher=None, subscriber__wallet__balance__gt=0)
+    return paid.filter(browser__gt="")
 
 
 def orders_from_before(tenant: Tenant, instant: datetime) -> QuerySet[Checkout]:
@@ -127,12 +149,9 @@ def order_paid_by(tenant: Tenant, *, receipt: str, phone: str, network: str) -> 
     """For a buyer who lost their browser. A phone number alone would be anyone's to type."""
     phone = normalise_phone(phone, "KE")
     LOOK_UPS.spend(tenant.id, network, phone)
-    orders = Checkout.of(tenant).filter(
-        payment__tenant=tenant,
-        payment__match_key=match_key(receipt),
-        phone=phone,
-        voucher__isnull=False,
-    )
+    payments = Payment.of(tenant).filter(match_key=match_key(receipt))
+    is_paid_by_it = Q(payment__in=payments) | Q(subscriber__in=payments.values("subscriber"))
+    orders = Checkout.of(tenant).filter(is_paid_by_it, phone=phone).exclude(browser="")
     if order := orders.select_related("plan", "voucher").first():
         return order
     raise NotFound(str(_("No voucher was bought with this receipt and phone.")), "no_voucher")

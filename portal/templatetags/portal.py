@@ -1,6 +1,6 @@
 """Figures as the visitor's language writes them."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 
 from babel.units import format_unit
@@ -8,7 +8,7 @@ from django import template
 from django.utils import timezone
 from django.utils.translation import get_language
 
-from activations.models import Plan
+from activations.models import Plan, Subscription
 from core import clock
 from tenants import wording
 from web.pages import formats
@@ -50,6 +50,16 @@ def span(seconds: int) -> str:
 @register.filter
 def length_of(plan: Plan) -> str:
     return _duration(plan.duration, plan.duration_unit.removesuffix("s"))
+
+
+@register.filter
+def length_in_words(length: timedelta) -> str:
+    return span(int(length.total_seconds()))
+
+
+@register.filter
+def is_paused(subscription: Subscription) -> bool:
+    return subscription.is_paused(clock.now())
 
 
 @register.filter

@@ -5,30 +5,27 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext_lazy as _
 
-from activations.queries import subscription_of
+from activations.prices import price_to
 from activations.renewals import set_renewal
-from core import clock
-from core.errors import NotFound
 from invoices.models import Invoice
 from invoices.pages.downloads import pdf_response
 from payments.providers import walk_ins
 from payments.providers.queries import paybills, ready_providers
 from portal import sessions
 from portal.forms import PortalPasswordForm, PortalSignInForm
+from portal.history import recent_invoices, recent_money
 from portal.models import PortalSettings
-from portal.queries import plans_for, recent_invoices, recent_money
+from portal.queries import offers_for
+from portal.standing import standing
 from portal.views.base import (
-    LANGUAGE_COOKIE,
-    LANGUAGES,
     PortalFormPage,
     PortalPage,
     find_portal_tenant,
 )
-from radius.queries import is_online
-from wallets.subscribers import change_own_language, change_own_password
+from radius.connections import connection_of
+from wallets.subscribers import change_own_language
 from web.hosts import tenant_slug_of
 
 # The message for each value of `done` in the home page's query.
@@ -55,23 +52,28 @@ class PortalHome(PortalFormPage):
 
     def context(self) -> dict[str, Any]:
         sells = walk_ins.provider_for_walk_ins(self.tenant) and walk_ins.bundles(self.tenant)
-        return {"paybills": paybills(self.tenant), "sells_bundles": bool(sells)}
+        return {
+            "paybills": paybills(self.tenant),
+            "can_pay": bool(ready_providers(self.tenant)),
+            "sells_bundles": bool(sells),
+        }
 
     def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
         if not self.visitor:
             return super().get(request)
-        subscription, now = subscription_of(self.actor, self.subscriber.id), clock.now()
-        is_running, on_sale = subscription.is_running(now), plans_for(self.actor)
-        usual = (subscription.renewal_plan, subscription.plan)
+        connection = connection_of(self.actor, self.subscriber.id)
+        subscription, offers = connection.subscription, offers_for(self.actor)
+        usual = subscription.renewal_plan or subscription.plan
         return self.render_template(
             "portal/home.html",
             news=DONE_MESSAGES.get(request.GET.get("done", "")),
-            subscription=subscription,
-            state=subscription.status(now).name,
-            is_running=is_running,
-            is_online=is_running and is_online(self.tenant, self.subscriber.id),
-            plan_to_renew=next((plan for plan in usual if plan in on_sale), None),
-            has_plans=bool(on_sale),
+            **standing(connection),
+            renewal=next(
+                (offer for offer in offers if offer.plan == connection.renewal.plan), None
+            ),
+            usual_plan=usual,
+            usual_price=usual and price_to(subscription, usual),
+            has_plans=bool(offers),
             can_pay=bool(ready_providers(self.tenant)),
             paybills=paybills(self.tenant),
             at_hotspot=bool(self.hotspot),
@@ -84,16 +86,6 @@ class PortalHome(PortalFormPage):
         return response
 
 
-class PortalSignOut(PortalPage):
-    public = True
-    http_method_names = ["post"]
-
-    def post(self, request: HttpRequest) -> HttpResponseBase:
-        response = self.redirect("home")
-        sessions.end_session(request, response, self.tenant)
-        return response
-
-
 class PortalChooseLanguage(PortalPage):
     """For this browser and, for a subscriber, for their messages and invoices too."""
 
@@ -101,15 +93,9 @@ class PortalChooseLanguage(PortalPage):
     http_method_names = ["post"]
 
     def post(self, request: HttpRequest) -> HttpResponseBase:
-        language, back = request.POST.get("language", ""), request.POST.get("back", "")
-        if language not in LANGUAGES:
-            raise NotFound("There is no such language.")
+        response = self.choose_language(self.url("home"))
         if self.visitor:
-            change_own_language(self.actor, language)
-        is_here = back.startswith(self.url("home")) and url_has_allowed_host_and_scheme(back, None)
-        response = HttpResponseRedirect(back if is_here else self.url("home"), status=303)
-        lasts = sessions.BROWSER_REMEMBERED_FOR
-        sessions.set_cookie(request, response, LANGUAGE_COOKIE, language, lasts)
+            change_own_language(self.actor, request.POST["language"])
         return response
 
 
@@ -133,13 +119,8 @@ class PortalChangePassword(PortalFormPage):
     form_class = PortalPasswordForm
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
-        sessions.authenticate_subscriber(
-            self.request, self.tenant, self.subscriber.username, data["current"]
-        )
-        change_own_password(self.actor, data["password"])
-        self.subscriber.password = data["password"]
+        sessions.change_password(self.request, self.subscriber, data["current"], data["password"])
         response = self.redirect("home", done="password")
-        # The new password has ended every session, including this one.
         sessions.start_session(self.request, response, self.subscriber)
         return response
 

@@ -1,5 +1,6 @@
 """What every page of the portal does: find the tenant, the subscriber and the language."""
 
+import secrets
 import uuid
 from functools import cached_property
 from typing import Any, ClassVar
@@ -12,11 +13,12 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils import translation
 from django.utils.decorators import method_decorator
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.views import View
 from django.views.decorators.csrf import csrf_exempt
 
-from core.errors import DomainError, NotFound, TryLater, Unavailable
+from core.errors import DomainError, NotFound, TryLater, Unauthenticated, Unavailable
 from portal import branding, hotspots, refusals, sessions
 from portal.models import PortalSettings
 from tenants.actors import Actor
@@ -33,6 +35,7 @@ CONTENT_POLICY = (
     "frame-ancestors 'none'; base-uri 'none'"
 )
 LANGUAGE_COOKIE = "portal_language"
+BROWSER_COOKIE = "portal_browser"
 LANGUAGES = {code: translation.get_language_info(code)["name_local"] for code in Language.values}
 
 
@@ -68,12 +71,13 @@ class PortalPage(View):
         return Actor.of_subscriber(self.subscriber)
 
     def dispatch(self, request: HttpRequest, *args: Any, **ids: Any) -> HttpResponseBase:
-        if not (tenant := find_portal_tenant(request, ids.pop("slug"))):
+        if not (tenant := self.find_tenant()):
             return render(request, "portal/closed.html", status=404)
-        self.tenant, self.visitor = tenant, sessions.signed_in_subscriber(request, tenant)
+        self.tenant = tenant
+        self.visitor = self.find_visitor()
         self.hotspot = hotspots.hotspot_of(request, tenant)
         self.settings = PortalSettings.for_tenant(tenant)
-        language = self._language()
+        language = self.language()
         with translation.override(language), formats.using(tenant, language):
             response = self._check_and_dispatch(request, ids)
         if self.hotspot and "link-login-only" in request.GET:
@@ -83,11 +87,22 @@ class PortalPage(View):
         response.headers.setdefault("Cache-Control", "no-store")
         return response
 
-    def _check_and_dispatch(self, request: HttpRequest, ids: dict[str, Any]) -> HttpResponseBase:
-        if CsrfViewMiddleware(self.get).process_view(request, self.get, (), {}):
+    def find_tenant(self) -> Tenant | None:
+        return find_portal_tenant(self.request, self.kwargs["slug"])
+
+    def find_visitor(self) -> Subscriber | None:
+        return sessions.signed_in_subscriber(self.request, self.tenant)
+
+    def turn_away(self) -> HttpResponse | None:
+        """The answer to a request that may not reach this page."""
+        if CsrfViewMiddleware(self.get).process_view(self.request, self.get, (), {}):
             return self.problem(_("This page is out of date. Open it again, with cookies on."), 403)
-        if not (self.public or self.visitor):
-            return self.redirect("home")
+        return None if self.public or self.visitor else self.redirect("home")
+
+    def _check_and_dispatch(self, request: HttpRequest, ids: dict[str, Any]) -> HttpResponseBase:
+        if response := self.turn_away():
+            return response
+        ids.pop("slug", None)
         try:
             return super().dispatch(request, **ids)
         except DomainError as error:
@@ -95,11 +110,24 @@ class PortalPage(View):
         except (OperationalError, InterfaceError):
             return self.refused(Unavailable("The database did not answer."))
 
-    def _language(self) -> str:
+    def language(self) -> str:
+        theirs = self.visitor.language if self.visitor else ""
+        return theirs or self.browsers_language() or language_of(self.tenant)
+
+    def browsers_language(self) -> str:
         chosen = self.request.get_signed_cookie(LANGUAGE_COOKIE, None)
-        if self.visitor and self.visitor.language:
-            return self.visitor.language
-        return chosen if chosen and chosen in LANGUAGES else language_of(self.tenant)
+        return chosen if chosen and chosen in LANGUAGES else ""
+
+    def choose_language(self, start: str) -> HttpResponse:
+        """Remember the language that was posted, and go back to a page under `start`."""
+        language, back = self.request.POST.get("language", ""), self.request.POST.get("back", "")
+        if language not in LANGUAGES:
+            raise NotFound("There is no such language.")
+        is_here = back.startswith(start) and url_has_allowed_host_and_scheme(back, None)
+        response = HttpResponseRedirect(back if is_here else start, status=303)
+        lasts = sessions.BROWSER_REMEMBERED_FOR
+        sessions.set_cookie(self.request, response, LANGUAGE_COOKIE, language, lasts)
+        return response
 
     def url(self, name: str, *ids: object, **query: Any) -> str:
         return reverse(f"portal:{name}", args=[self.tenant.slug, *ids], query=query)
@@ -129,8 +157,30 @@ class PortalPage(View):
             "on_brand": on_brand,
             "logo_digest": self.settings.logo_digest,
             "languages": LANGUAGES,
+            "start_url": self.url("home"),
+            "language_url": self.url("language"),
         }
         return render(self.request, template, {**frame, **context}, status=status)
+
+
+class BrowserPage(PortalPage):
+    """For a visitor who is known only by a cookie."""
+
+    public = True
+
+    @cached_property
+    def _cookie(self) -> str:
+        return self.request.get_signed_cookie(BROWSER_COOKIE, None) or secrets.token_urlsafe(32)
+
+    @property
+    def browser(self) -> str:
+        return sessions.digest_of(self._cookie)
+
+    def dispatch(self, request: HttpRequest, *args: Any, **ids: Any) -> HttpResponseBase:
+        response = super().dispatch(request, **ids)
+        lasts = sessions.BROWSER_REMEMBERED_FOR
+        sessions.set_cookie(request, response, BROWSER_COOKIE, self._cookie, lasts)
+        return response
 
 
 class PortalFormPage(PortalPage):
@@ -169,9 +219,8 @@ class PortalFormPage(PortalPage):
                     name if name in form.fields and not form[name].is_hidden else None, words
                 )
             # Not 401, which would have to name a scheme of HTTP authentication.
-            return self.rejected(
-                form, 400 if error.reason == "wrong_password" else describe(error)[0]
-            )
+            is_wrong_secret = isinstance(error, Unauthenticated)
+            return self.rejected(form, 400 if is_wrong_secret else describe(error)[0])
 
     def rejected(self, form: forms.Form, status: int) -> HttpResponseBase:
         # The hidden fields hold the figures that are shown, and those may have changed.

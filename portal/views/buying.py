@@ -1,47 +1,61 @@
 """A subscriber buys a plan, adds money, or uses a card."""
 
+from copy import copy
 from functools import cached_property
 from typing import Any
 
-from django import forms
 from django.http import HttpRequest, HttpResponseBase
 
 from activations.models import Activation, Plan
-from activations.offers import Offer, Order
-from activations.queries import quote, subscription_of
+from activations.offers import Offer, Order, changes_service
+from activations.queries import subscription_of, to_pay_for
+from activations.selling import service_refusal
 from activations.services import activate
 from cards.models import Redemption
 from cards.queries import card_offer
 from cards.services import redeem
 from core.errors import NotAllowedNow
-from payments.providers.backends import backend_of
+from payments.providers.amounts import amount_to_ask
 from payments.providers.checkouts import CheckoutPlan, request_payment
 from payments.providers.models import Checkout, Provider
-from payments.providers.queries import amount_to_ask, paybills, ready_providers
 from portal.forms import CardForm, OfferForm, PayForPlanForm, TopUpForm
-from portal.queries import plans_for
+from portal.queries import offers_for
 from portal.views.base import PortalKeyedPage, PortalPage
+from portal.views.checkouts import ProviderPaymentPage, amount_on_form, show_checkout
+from radius.connections import connection_of
 from web.hosts import origin_of
+
+
+def at_their_price(offer: Offer) -> Plan:
+    """The offer's plan, for a page to show."""
+    shown = copy(offer.plan)
+    shown.price = offer.price
+    return shown
 
 
 class PortalPlans(PortalPage):
     template = "portal/plans.html"
 
     def context(self) -> dict[str, Any]:
-        plans = plans_for(self.actor)
-        return {"plans": plans, "current": subscription_of(self.actor, self.subscriber.id).plan}
+        return {
+            "plans": [at_their_price(offer) for offer in offers_for(self.actor)],
+            "current": subscription_of(self.actor, self.subscriber.id).plan,
+        }
 
 
 class PlanOfferPage(PortalKeyedPage):
     @cached_property
     def offer(self) -> Offer:
-        plan_id = self.kwargs["plan_id"]
-        if plan_id not in [plan.id for plan in plans_for(self.actor)]:
-            raise Plan.not_found()
-        return quote(self.actor, subscriber_id=self.subscriber.id, plan_id=plan_id)
+        for offer in offers_for(self.actor, self.kwargs["plan_id"]):
+            return offer
+        raise Plan.not_found()
+
+    @cached_property
+    def offer_to_pay(self) -> int:
+        return to_pay_for(self.tenant, self.offer)
 
     def context(self) -> dict[str, Any]:
-        return {**super().context(), "offer": self.offer}
+        return {**super().context(), "offer": self.offer, "plan": at_their_price(self.offer)}
 
     def initial(self) -> dict[str, Any]:
         expires_at = self.offer.subscription.expires_at
@@ -59,7 +73,7 @@ class BuyPlan(PlanOfferPage):
     form_class = OfferForm
 
     def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
-        if not self.key and self.offer.price > self.subscriber.wallet.balance + self.offer.credit:
+        if not self.key and self.offer_to_pay:
             return self.redirect("pay_for_plan", self.offer.plan.id)
         return super().get(request, **ids)
 
@@ -84,38 +98,21 @@ class BuyPlan(PlanOfferPage):
         return self.url("home", done="bought") if is_used else None
 
 
-class ProviderPaymentPage(PortalKeyedPage):
-    """A form with a button for each provider."""
-
+class OwnPaymentPage(ProviderPaymentPage):
     template = "portal/pay.html"
-
-    @cached_property
-    def providers(self) -> list[Provider]:
-        return ready_providers(self.tenant)
-
-    def context(self) -> dict[str, Any]:
-        return {**super().context(), "providers": self.providers, "paybills": paybills(self.tenant)}
 
     def initial(self) -> dict[str, Any]:
         return {**super().initial(), "phone": self.subscriber.phone}
 
-    def prepare(self, form: forms.Form) -> None:
-        choices = [(provider.id, provider.method) for provider in self.providers]
-        form.fields["provider_id"] = forms.TypedChoiceField(
-            choices=choices, coerce=int, widget=forms.HiddenInput
-        )
-        if not any(backend_of(provider).prompts_phone for provider in self.providers):
-            del form.fields["phone"]
-
     def start_checkout(
-        self, data: dict[str, Any], purchase: CheckoutPlan | None = None
+        self, data: dict[str, Any], amount: int, purchase: CheckoutPlan | None = None
     ) -> HttpResponseBase:
         request_payment(
             self.actor,
             request_id=self.key,
             provider_id=data["provider_id"],
             subscriber_id=self.subscriber.id,
-            amount=data["amount"],
+            amount=amount,
             phone=data.get("phone", ""),
             purchase=purchase,
             origin=origin_of(self.request),
@@ -128,41 +125,46 @@ class ProviderPaymentPage(PortalKeyedPage):
         return self.url("checkout", self.key) if is_used else None
 
 
-class TopUp(ProviderPaymentPage):
+class TopUp(OwnPaymentPage):
     form_class = TopUpForm
 
+    def initial(self) -> dict[str, Any]:
+        to_pay = connection_of(self.actor, self.subscriber.id).to_pay
+        return {**super().initial(), "amount": to_pay or None}
+
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
-        return self.start_checkout(data)
+        return self.start_checkout(data, data["amount"])
 
 
-class PayForPlan(ProviderPaymentPage, PlanOfferPage):
+class PayForPlan(OwnPaymentPage, PlanOfferPage):
     form_class = PayForPlanForm
 
-    @property
-    def to_pay(self) -> int:
-        return amount_to_ask(self.tenant, self.offer.price, self.subscriber.wallet.balance)
+    def amount_for(self, provider: Provider) -> int | None:
+        return amount_on_form(provider, self.offer)
+
+    def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
+        if not self.key and not self.offer_to_pay:
+            return self.redirect("buy", self.offer.plan.id)
+        return super().get(request, **ids)
 
     def context(self) -> dict[str, Any]:
-        return {**super().context(), "to_pay": self.to_pay}
-
-    def initial(self) -> dict[str, Any]:
-        return {**super().initial(), "amount": self.to_pay}
+        least = min((button.amount or 0 for button in self.buttons), default=self.offer_to_pay)
+        return {**super().context(), "to_pay": least}
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         if data["expires_at"] != self.offer.subscription.expires_at:
             raise NotAllowedNow("The expiry has changed since they looked.", "offer_changed")
-        replaces = data["replace_plan"]
-        return self.start_checkout(
-            data, CheckoutPlan(self.kwargs["plan_id"], data["price"], replaces, replaces)
-        )
+        provider, replaces = self.providers[data["provider_id"]], data["replace_plan"]
+        needed = amount_to_ask(provider, self.offer)
+        purchase = CheckoutPlan(self.kwargs["plan_id"], data["price"], replaces, replaces)
+        return self.start_checkout(data, self.agreed_amount(data, at_least=needed), purchase)
 
 
 class PortalCheckout(PortalPage):
-    template = "portal/checkout.html"
-
-    def context(self) -> dict[str, Any]:
-        for checkout in Checkout.visible_to(self.actor).filter(request_id=self.kwargs["key"]):
-            return {"checkout": checkout}
+    def get(self, request: HttpRequest, **ids: Any) -> HttpResponseBase:
+        for checkout in Checkout.visible_to(self.actor).filter(request_id=ids["key"]):
+            again = self.url("buy", checkout.plan_id) if checkout.plan_id else self.url("top_up")
+            return show_checkout(self, checkout, retry_url=again)
         raise Checkout.not_found()
 
 
@@ -174,6 +176,8 @@ class RedeemCard(PortalKeyedPage):
         card = {"subscriber_id": self.subscriber.id, "code": data["code"]}
         is_confirmed = data["replace_plan"]
         if not is_confirmed and (offer := card_offer(self.actor, **card)) and offer.replaces:
+            if changes_service(offer):
+                raise service_refusal(self.actor, Order(self.subscriber.id, offer.plan.id))
             return self.render_template(
                 "portal/redeem_confirm.html", offer=offer, code=data["code"]
             )

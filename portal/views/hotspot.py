@@ -1,6 +1,5 @@
 """A walk-in picks a bundle, pays on their phone, and is handed to the router with their code."""
 
-import secrets
 from functools import cached_property
 from typing import Any
 
@@ -10,40 +9,32 @@ from django.utils import translation
 from activations.models import Plan
 from payments.providers import walk_ins
 from payments.providers.models import Checkout
-from portal import sessions
+from payments.providers.queries import ready_providers
 from portal.forms import BundleForm, FindVoucherForm, HotspotLoginForm
-from portal.views.base import PortalFormPage, PortalKeyedPage, PortalPage
+from portal.hotspots import router_of
+from portal.views.base import BrowserPage, PortalFormPage, PortalKeyedPage
+from portal.views.checkouts import show_checkout
+from radius.models import Router
 from web.callers import caller_network
 from web.hosts import origin_of
 
-BROWSER_COOKIE = "portal_browser"
 MAX_ERROR_LENGTH = 200
 
 
-class WalkInPage(PortalPage):
-    """A walk-in is known only by a cookie. No URL is enough to see a code."""
-
-    public = True
+class WalkInPage(BrowserPage):
+    """No URL is enough to see a code."""
 
     @cached_property
-    def _cookie(self) -> str:
-        return self.request.get_signed_cookie(BROWSER_COOKIE, None) or secrets.token_urlsafe(32)
+    def router(self) -> Router | None:
+        return router_of(self.request, self.tenant, self.hotspot)
 
-    @property
-    def browser(self) -> str:
-        return sessions.digest_of(self._cookie)
-
-    def dispatch(self, request: HttpRequest, *args: Any, **ids: Any) -> HttpResponseBase:
-        response = super().dispatch(request, **ids)
-        lasts = sessions.BROWSER_REMEMBERED_FOR
-        sessions.set_cookie(request, response, BROWSER_COOKIE, self._cookie, lasts)
-        return response
-
-    def show_voucher(self, order: Checkout) -> HttpResponse:
-        assert order.voucher
-        code = order.voucher.code
-        login = self.hotspot and self.hotspot.link(code, code)
-        return self.render_template("portal/voucher.html", order=order, code=code, login=login)
+    def show_order(self, order: Checkout) -> HttpResponse:
+        if order.voucher is None:
+            return show_checkout(self, order, retry_url=self.url("bundle", order.plan_id))
+        code, works = order.voucher.code, walk_ins.voucher_works(order)
+        login = works and self.hotspot and self.hotspot.link(code, code)
+        details = {"order": order, "code": code, "works": works, "login": login}
+        return self.render_template("portal/voucher.html", 200, **details)
 
 
 class Bundles(WalkInPage, PortalFormPage):
@@ -55,8 +46,9 @@ class Bundles(WalkInPage, PortalFormPage):
     def context(self) -> dict[str, Any]:
         can_sell = walk_ins.provider_for_walk_ins(self.tenant)
         return {
-            "bundles": walk_ins.bundles(self.tenant) if can_sell else [],
+            "bundles": walk_ins.bundles_at(self.tenant, self.router) if can_sell else [],
             "orders": walk_ins.open_orders(self.tenant, self.browser),
+            "can_pay": bool(ready_providers(self.tenant)),
             "at_hotspot": bool(self.hotspot),
             "router_error": self.hotspot and self.request.GET.get("error", "")[:MAX_ERROR_LENGTH],
         }
@@ -74,7 +66,7 @@ class BuyBundle(WalkInPage, PortalKeyedPage):
 
     @cached_property
     def plan(self) -> Plan:
-        return walk_ins.bundle(self.tenant, self.kwargs["plan_id"])
+        return walk_ins.bundle(self.tenant, self.kwargs["plan_id"], self.router)
 
     def context(self) -> dict[str, Any]:
         return {"plan": self.plan}
@@ -95,6 +87,7 @@ class BuyBundle(WalkInPage, PortalKeyedPage):
             origin=origin_of(self.request),
             language=translation.get_language() or "",
             mac=self.hotspot.mac if self.hotspot else "",
+            router=self.router,
         )
         return self.redirect("order", self.key)
 
@@ -108,9 +101,7 @@ class OneOrder(WalkInPage):
         order = walk_ins.orders_of(self.tenant, self.browser).filter(request_id=ids["key"]).first()
         if order is None:
             raise Checkout.not_found()
-        if order.voucher:
-            return self.show_voucher(order)
-        return self.render_template("portal/checkout.html", checkout=order)
+        return self.show_order(order)
 
 
 class FindVoucher(WalkInPage, PortalFormPage):
@@ -119,4 +110,4 @@ class FindVoucher(WalkInPage, PortalFormPage):
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         network = caller_network(self.request)
-        return self.show_voucher(walk_ins.order_paid_by(self.tenant, network=network, **data))
+        return self.show_order(walk_ins.order_paid_by(self.tenant, network=network, **data))

@@ -1,6 +1,7 @@
 import pytest
 
 from tenants.services import edit_tenant
+from tests.notices.support import Gateway
 from tests.support.portal import PASSWORD
 from tests.support.provider_fixtures import *  # noqa: F403
 from tests.support.providers import PHONE
@@ -14,3 +15,10 @@ def _portal_on(world):
 @pytest.fixture
 def ann(world):
     return world.subscriber(username="ann", password=PASSWORD, phone=PHONE, full_name="Ann Wairimu")
+
+
+@pytest.fixture
+def gateway():
+    made = Gateway()
+    yield made
+    made.stop()

@@ -162,10 +162,18 @@ def test_signing_out_or_a_month_ends_the_session_on_the_server(world, ann):
 
 def test_a_new_password_needs_the_old_one_and_signs_other_browsers_out(world, ann):
     here, elsewhere = signed_in(ann), signed_in(ann)
-    assert here.submit("password", current="wrong", password="new one").status_code == 400
-    assert here.submit("password", current=PASSWORD, password="é" * 100).status_code == 400
+    assert (
+        here.submit("password", current="wrong", password="new one", again="new one").status_code
+        == 400
+    )
+    assert (
+        here.submit("password", current=PASSWORD, password="é" * 100, again="é" * 100).status_code
+        == 400
+    )
 
-    assert "is changed" in words(here.submit("password", current=PASSWORD, password="new one"))
+    assert "is changed" in words(
+        here.submit("password", current=PASSWORD, password="new one", again="new one")
+    )
 
     ann.refresh_from_db()
     assert (ann.password, here.is_signed_in, elsewhere.is_signed_in) == ("new one", True, False)

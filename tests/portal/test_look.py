@@ -8,13 +8,14 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
-from portal.queries import ROWS_SHOWN
+from portal.history import ROWS_SHOWN
 from tenants.services import edit_tenant
 from tests.support.console import Markup, Operator, text_of
-from tests.support.portal import PASSWORD, Visitor, signed_in, words
+from tests.support.portal import PASSWORD, Visitor, link_of, signed_in, words
 from tests.support.stage import HOSTILE
 
 PAGES = ["home", "plans", "top_up", "redeem", "history", "password", "hotspot", "find"]
+PAGES += ["pay_for_account", "enter_code"]
 
 
 def picture(size=(900, 400), kind="PNG"):
@@ -36,6 +37,8 @@ def test_pages_are_light_self_contained_and_keep_text_as_text(world, mpesa):
     pages = [visitor.open(name) for name in PAGES]
     pages += [visitor.open(name, plans[1].id) for name in ("buy", "bundle")]
     pages.append(visitor.open("hotspot", error=HOSTILE, **{"link-login-only": "http://a.lan/"}))
+
+    pages.append(visitor.get(link_of(subscriber), follow=True))
 
     logo = visitor.get(re.search('<img src="(.*?)"', pages[0].text)[1])
     assert logo["Content-Type"] == "image/png"

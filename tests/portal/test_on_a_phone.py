@@ -1,5 +1,6 @@
 """Chromium at phone width, with no JavaScript, against a real server, worker and FreeRADIUS."""
 
+import re
 from datetime import timedelta
 from types import SimpleNamespace
 from urllib.parse import urlsplit
@@ -12,7 +13,9 @@ from core import clock
 from demo.standins.daraja import DarajaStandIn
 from demo.standins.hotspot import MAC, HotspotStandIn
 from faults.router import PPPOE
+from notices.tasks import remind_subscribers
 from payments.providers.models import Checkout
+from tenants.services import edit_tenant
 from tests.radius.freeradius import serving
 from tests.radius.played_router import PlayedRouter
 from tests.support.console import PHONE as PHONE_SCREEN
@@ -74,7 +77,7 @@ def a_lapsed_subscriber_gets_back_online(world, isp, ann):
     phone.sees("Your plan has ended")
     phone.tap("Renew for")
     phone.sees("To pay now")
-    phone.tap_twice("Pay with M-Pesa")
+    phone.tap_twice("with M-Pesa")
     phone.sees("Check your phone")
     phone.refresh_and_go_back()
     isp.daraja.approve(*eventually(lambda: isp.daraja.prompts))
@@ -82,6 +85,31 @@ def a_lapsed_subscriber_gets_back_online(world, isp, ann):
 
     assert isp.radius.login("ann", PASSWORD, more=PPPOE).accepted
     assert (ann.activations.count(), world.balance(ann), phone.hosts) == (2, 0, {"127.0.0.1"})
+
+
+def a_reminded_customer_is_online_in_three_taps(world, isp):
+    """The taps are on the link, on the page's button, and on the prompt's, after the PIN."""
+    ben = world.subscriber(username="ben", password=PASSWORD, phone="0722000111")
+    with clock.fixed_at(clock.now() - timedelta(days=30, minutes=1)):
+        world.activate(ben, world.plan(name="Fibre", price=2500_00, service="pppoe"))
+    assert not isp.radius.login("ben", PASSWORD, more=PPPOE).accepted
+    with clock.fixed_at(clock.now() - timedelta(hours=1)):
+        edit_tenant(world.actor(), quiet_from_hour=0, quiet_until_hour=0)
+        isp.sms.serve(world)
+    remind_subscribers()
+    [reminder] = eventually(lambda: [text for text in isp.sms.texts if "Fibre" in text])
+    phone = Phone(isp.browser, isp.url)
+
+    phone.page.goto(re.search(r"http\S+", reminder)[0])
+    button = phone.page.get_by_role("button", name="Pay KES 2,500.00 with M-Pesa")
+    expect(button).to_be_in_viewport(ratio=1)
+    button.click()
+    phone.sees("Check your phone")
+    isp.daraja.approve(*eventually(lambda: isp.daraja.prompts[2:]))
+
+    phone.sees("Ready to connect")
+    assert isp.radius.login("ben", PASSWORD, more=PPPOE).accepted
+    assert (ben.activations.count(), world.balance(ben), phone.hosts) == (2, 0, {"127.0.0.1"})
 
 
 def a_walk_in_is_handed_to_the_router(world, isp):
@@ -108,7 +136,9 @@ def a_walk_in_is_handed_to_the_router(world, isp):
 
 
 @pytest.mark.usefixtures("transactional_db", "books_in_order")
-def test_a_subscriber_and_a_walk_in_each_pay_once_and_get_online(world, ann, tmp_path):
+def test_subscribers_and_a_walk_in_each_pay_once_and_get_online(
+    world, ann, gateway, settings, tmp_path
+):
     node = Node.on_test_database(XRADIUS_WEBHOOK_ALLOWED_HOSTS="127.0.0.1")
     with (
         node,
@@ -119,7 +149,11 @@ def test_a_subscriber_and_a_walk_in_each_pay_once_and_get_online(world, ann, tmp
     ):
         radius.add_to(world).server = freeradius
         connect(world, daraja, origin=node.url)
-        isp = SimpleNamespace(url=node.url, daraja=daraja, radius=radius, browser=browser)
+        settings.LISTEN_URL = node.url
+        isp = SimpleNamespace(
+            url=node.url, daraja=daraja, radius=radius, browser=browser, sms=gateway
+        )
         a_lapsed_subscriber_gets_back_online(world, isp, ann)
         a_walk_in_is_handed_to_the_router(world, isp)
-    assert (len(daraja.prompts), Checkout.of(world.tenant).count()) == (2, 2)
+        a_reminded_customer_is_online_in_three_taps(world, isp)
+    assert (len(daraja.prompts), Checkout.of(world.tenant).count()) == (3, 3)

@@ -12,23 +12,16 @@ from activations.services import activate
 from activations.tasks import renew_subscriptions
 from core import clock
 from notices.sending import MessageCourier
-from portal.queries import recent_money
+from portal.history import recent_money
 from portal.services import set_up_portal
 from tenants.actors import Actor
 from tenants.services import edit_tenant
-from tests.notices.support import Gateway, messages, work
+from tests.notices.support import messages, work
 from tests.payments.support import pay
 from tests.support.console import Markup
 from tests.support.portal import Visitor, goes_on_to, signed_in
 from tests.support.providers import PHONE, send_checkouts
 from tests.support.world import World
-
-
-@pytest.fixture
-def gateway():
-    made = Gateway()
-    yield made
-    made.stop()
 
 
 @pytest.fixture
@@ -83,7 +76,7 @@ def test_the_renewal_switch_is_held_to_the_price_that_was_shown(world, ann):
     world.deposit(ann, 5000_00)
     visitor = signed_in(ann)
     home = visitor.open("home")
-    edit_plan(world.actor(), plan.id, price=4000_00)
+    edit_plan(world.actor(), plan.id, price=4000_00, price_now=True)
 
     switch_renewal_on(visitor, home)
     renew_subscriptions()
@@ -165,4 +158,4 @@ def test_a_plan_is_spending_in_the_history_wherever_it_was_paid_from(world):
 
     history = recent_money(Actor.of_subscriber(subscriber))
 
-    assert [movement.amount for movement in history] == [-20_00, -20_00, 30_00]
+    assert [movement.amount for movement in history] == [-20_00, 20_00, -20_00, 30_00]

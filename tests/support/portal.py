@@ -2,12 +2,15 @@
 
 import re
 from html import unescape
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 from django.test import Client
 from django.urls import reverse
 
+from tests.support.api import ok
 from tests.support.console import Markup
+from wallets.models import Subscriber
+from wallets.pay_links import pay_url
 
 PASSWORD = "s3cret pass"
 
@@ -55,6 +58,12 @@ def signed_in(subscriber, **options):
     return visitor
 
 
+def link_of(subscriber):
+    """The path of their pay link, as it now is."""
+    stored = Subscriber.unscoped.get(id=subscriber.id)
+    return urlsplit(pay_url(stored.tenant, stored)).path
+
+
 def words(page):
     """What a visitor reads."""
     text = Markup(page).text
@@ -65,3 +74,10 @@ def goes_on_to(page):
     """The address in a page's meta refresh, if it has one."""
     found = re.search(r'http-equiv="refresh" content="\d+; url=(.*?)"', page.text)
     return found and unescape(found[1])
+
+
+def owe(world, subscriber, amount):
+    """Leave an empty wallet in debt: a deposit is paid out, and then reversed."""
+    line = world.deposit(subscriber, amount)
+    ok(world.api().do(f"users/{subscriber.id}/withdraw", amount=f"{amount}e-2"))
+    ok(world.api().do(f"journal/{line.id}/reversal", allow_debt=True))

@@ -25,7 +25,9 @@ PLAN_TERMS = ("expected_price", "replace_plan", "credit_unused")
 class NewCheckoutSerializer(KeyedSerializer):
     provider_id = WholeNumberField()
     user_id = WholeNumberField()
-    amount = AmountField()
+    amount = AmountField(
+        required=False, help_text="By default, what the wallet lacks for the plan in `plan_id`."
+    )
     phone = TextField(64, help_text="The phone to prompt. By default, the subscriber's.")
     plan_id = WholeNumberField(required=False, allow_null=True)
     expected_price = AmountField(allow_zero=True, required=False, allow_null=True)
@@ -40,7 +42,9 @@ class OrderAssignmentSerializer(KeyedSerializer):
 
 class CheckoutSerializer(ModelOutputSerializer):
     user_id = serializers.IntegerField(
-        source="subscriber_id", allow_null=True, help_text="Null for an unpaid hotspot order."
+        source="subscriber_id",
+        allow_null=True,
+        help_text="Null for an unpaid hotspot order, or a `named_account` that fits nobody.",
     )
     account = serializers.CharField(source="code", help_text="Its payment is known by this.")
     url = serializers.CharField(source="payment_page", allow_null=True)
@@ -49,7 +53,8 @@ class CheckoutSerializer(ModelOutputSerializer):
         model = models.Checkout
         fields = [
             "id", "provider_id", "user_id", "amount", "phone", "plan_id", "account", "status",
-            "url", "payment_id", "activation_id", "problem", "problem_code", "created_at",
+            "url", "payment_id", "activation_id", "problem", "problem_code", "named_account",
+            "created_at",
         ]  # fmt: skip
 
 

@@ -1,6 +1,7 @@
 """Asks a subscriber for money through a provider, and follows what comes of it."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
 from django import forms
@@ -9,11 +10,13 @@ from django.utils.translation import gettext_lazy as _
 
 from activations.plans import plans_on_sale
 from activations.queries import quote
+from core import clock
 from core.errors import Invalid
 from core.once import Outcome
 from payments.providers.checkouts import CheckoutPlan, request_payment
 from payments.providers.models import Checkout, CheckoutStatus
 from payments.providers.queries import ready_providers
+from payments.providers.walk_ins import underpaid_orders
 from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.pages.naming import subscriber_cell
@@ -22,12 +25,13 @@ from web.hosts import origin_of
 from web.pages import ui
 from web.pages.base import Page, row_in_url, url
 from web.pages.fields import AmountField, IdChoiceField, set_choices
-from web.pages.formats import money
+from web.pages.formats import money, number
 from web.pages.keyed import KeyedPage
 from web.pages.list_page import ListPage
 from web.pages.paging import NEWEST_FIRST
 from web.pages.registry import Place, page, panel
 
+UNDERPAID_SHOWN_FOR = timedelta(days=7)
 TONES: dict[str, ui.Tone] = {CheckoutStatus.PAID: "good", CheckoutStatus.PENDING: "warn"}
 
 
@@ -36,6 +40,8 @@ def _status(checkout: Checkout) -> str:
 
 
 def _payer(actor: Actor, checkout: Checkout) -> ui.Text:
+    if checkout.subscriber is None and checkout.named_account:
+        return ui.code(checkout.named_account)
     if checkout.subscriber is None:
         return _("A hotspot visitor")
     return subscriber_cell(actor, checkout.subscriber)
@@ -51,7 +57,12 @@ class CheckoutForm(forms.Form):
     provider_id = IdChoiceField(label=_("Provider"))
     # A choice is a plan's id and the price that was shown with it.
     plan = forms.ChoiceField(label=_("For"), required=False)
-    amount = AmountField(required=False, help_text=_("By default, the plan's price."))
+    replace_plan = forms.BooleanField(
+        label=_("End another plan that is running, and credit its unused part"), required=False
+    )
+    amount = AmountField(
+        required=False, help_text=_("By default, what their wallet lacks for the plan.")
+    )
     phone = forms.CharField(
         label=_("Phone"), required=False, max_length=64, help_text=_("Where M-Pesa's prompt goes.")
     )
@@ -91,18 +102,16 @@ class RequestPayment(AboutSubscriber, KeyedPage[Checkout]):
 
     def operate(self, data: dict[str, Any]) -> Outcome[Checkout]:
         plan_id, _dash, price = data["plan"].partition("-")
-        purchase = CheckoutPlan(int(plan_id), int(price)) if plan_id else None
-        amount = data["amount"] or (purchase and purchase.expected_price)
-        if not amount:
-            raise Invalid.field("amount", str(_("Give an amount, or choose a plan.")))
-        if purchase and not self.record():
+        replaces = data["replace_plan"]
+        purchase = CheckoutPlan(int(plan_id), int(price), replaces, replaces) if plan_id else None
+        if purchase and not replaces and not self.record():
             self._check_nothing_is_replaced(purchase.plan_id)
         return request_payment(
             self.actor,
             request_id=self.key,
             provider_id=data["provider_id"],
             subscriber_id=self.subscriber.id,
-            amount=amount,
+            amount=data["amount"],
             phone=data["phone"],
             purchase=purchase,
             origin=origin_of(self.request),
@@ -110,8 +119,8 @@ class RequestPayment(AboutSubscriber, KeyedPage[Checkout]):
 
     def _check_nothing_is_replaced(self, plan_id: int) -> None:
         if quote(self.actor, subscriber_id=self.subscriber.id, plan_id=plan_id).replaces:
-            advice = _("Another plan is running. Ask for money for the wallet, then change plan.")
-            raise Invalid.field("plan", str(advice))
+            advice = _("Another plan is running. Tick this to end it when they have paid.")
+            raise Invalid.field("replace_plan", str(advice))
 
     def describe(self, record: Checkout) -> str:
         return str(_("Asked for %(amount)s.") % {"amount": money(record.amount)})
@@ -120,15 +129,31 @@ class RequestPayment(AboutSubscriber, KeyedPage[Checkout]):
         return url("checkout", record.id)
 
 
+@panel(Place.HOME, order=6, action=Action.ASSIGN_PAYMENTS)
+def underpaid_visitors(home: Page) -> str:
+    since = clock.now() - UNDERPAID_SHOWN_FOR
+    if not (count := underpaid_orders(home.actor).filter(created_at__gt=since).count()):
+        return ""
+    said = _("Hotspot visitors who paid too little for a code: %(count)s.")
+    see = ui.link(_("See them"), url("checkouts", short="on"))
+    return ui.notice(said % {"count": number(count)}, see, tone="warn")
+
+
+class CheckoutFilters(forms.Form):
+    short = forms.BooleanField(label=_("Hotspot orders that were paid too little"), required=False)
+
+
 @page("checkouts/", "checkouts")
 class Checkouts(ListPage):
     title = _("Checkouts")
     icon = "contactless"
     empty = _("Nobody has been asked for money yet.")
     intro = _("Prompts and payment links, from the counter, the portal and the API.")
+    filter_form = CheckoutFilters
 
     def rows(self) -> QuerySet[Checkout]:
-        return Checkout.visible_to(self.actor).select_related("provider", "subscriber")
+        rows = underpaid_orders if self.filters["short"] else Checkout.visible_to
+        return rows(self.actor).select_related("provider", "subscriber")
 
     def columns(self) -> Sequence[ui.Column]:
         def name(row: Checkout) -> str:

@@ -73,7 +73,7 @@ class Checkouts(Collection[Checkout]):
 
     def create(
         self,
-        amount: Amount,
+        amount: Amount | None = None,
         *,
         provider_id: int,
         user_id: int,
@@ -85,7 +85,10 @@ class Checkouts(Collection[Checkout]):
         credit_unused: bool = False,
         note: str | None = None,
     ) -> CheckoutResult:
-        """Prompt a phone or open a payment page. Follow it with `get`, or by its events."""
+        """Prompt a phone or open a payment page. Follow it with `get`, or by its events.
+
+        With a `plan_id` and no amount, it asks for what the wallet lacks for that plan.
+        """
         return self._post_keyed(
             CheckoutResult,
             self._path,
