@@ -26,6 +26,7 @@ from payments.providers.services import add_provider, edit_provider
 from tenants.actors import Actor
 from tenants.models import Tenant
 from wallets.models import Subscriber
+from wallets.pay_links import PAY_LINK_PREFIX
 
 PAGE = """<!doctype html><meta name="viewport" content="width=device-width">
 <title>Play a payer</title>
@@ -33,7 +34,8 @@ PAGE = """<!doctype html><meta name="viewport" content="width=device-width">
 input, button {{ font: inherit; margin: .2rem }}
 iframe {{ width: 100%; border: 1px solid #ccc }}</style>
 <h1>Play a payer</h1><p>Nothing here reaches M-Pesa or Stripe.</p>
-<p><a href="{portal}" target="_blank">Open the portal</a> as <b>{username}</b>, with the password
+<p><a href="{pay_link}" target="_blank">Open the link</a> in {username}'s reminder.
+<a href="{portal}" target="_blank">Open the portal</a> as <b>{username}</b>, with the password
 <b>{password}</b>, or <a href="{hotspot}/login" target="_blank">join the hotspot</a>
 as a walk-in.</p>
 <h2>Prompts on the phone</h2><iframe src="/prompts" title="Prompts"></iframe>
@@ -105,6 +107,7 @@ def running_stand_ins(tenant: Tenant, origin: str, login_html: str) -> Iterator[
         phone.page_details = {
             "portal": portal,
             "hotspot": hotspot.url,
+            "pay_link": f"{origin}{PAY_LINK_PREFIX}{user.pay_token}" if user else portal,
             "username": PORTAL_USER,
             "password": user.password if user else "",
         }

@@ -20,7 +20,7 @@ from core.errors import Throttled, Unauthenticated
 from core.text import fold
 from notices.sign_in_codes import send_sign_in_code
 from portal.models import SignInCode, contact_digest
-from portal.sessions import DOUBLE_TAP, known_browser
+from portal.sessions import DOUBLE_TAP, has_had_link, known_browser
 from tenants.actors import Actor
 from tenants.models import Tenant
 from tenants.phones import country_of, normalise_phone
@@ -51,11 +51,12 @@ SENT_BY_A_TENANT = RateLimit("codes.tenant", max_tries=2000, window=_DAY, messag
 def send_code(request: HttpRequest, tenant: Tenant, browser: str, typed: str) -> None:
     """Send a code for the account that `typed` names, if it names one. `browser` may enter it.
 
-    A browser that has signed in to the account before is counted apart from all the others.
+    A browser that has signed in to the account, or has had its pay link, is counted apart. So
+    strangers cannot use up its codes.
     """
     Actor.system(tenant).require(Action.MANAGE)  # refuses while the tenant is paused
     subscriber = _subscriber_named(tenant, typed)
-    known = subscriber and known_browser(request, tenant, subscriber.username_key)
+    known = subscriber and _known_caller(request, tenant, subscriber)
     caller = known or caller_network(request)
     with write_transaction():
         ASKS_FOR_A_NAME.spend(tenant.id, fold(typed), caller)
@@ -73,6 +74,11 @@ def _subscriber_named(tenant: Tenant, typed: str) -> Subscriber | None:
     named = Subscriber.of(tenant).filter(username_key=fold(typed), walk_in=False).first()
     with_phone = subscribers_with_phone(tenant, typed)
     return named or (with_phone[0] if len(with_phone) == 1 else None)
+
+
+def _known_caller(request: HttpRequest, tenant: Tenant, subscriber: Subscriber) -> str | None:
+    by_link = f"link {subscriber.id}" if has_had_link(request, subscriber) else None
+    return known_browser(request, tenant, subscriber.username_key) or by_link
 
 
 def _send(

@@ -67,6 +67,15 @@ def known_browser(request: HttpRequest, tenant: Tenant, username_key: str) -> st
     return request.get_signed_cookie(_known_cookie(tenant, username_key), None)
 
 
+def remember_link(request: HttpRequest, response: HttpResponseBase, holder: Subscriber) -> None:
+    """Mark a browser as having had this subscriber's pay link, which came to their phone."""
+    set_cookie(request, response, _link_cookie(holder), "1", BROWSER_REMEMBERED_FOR)
+
+
+def has_had_link(request: HttpRequest, subscriber: Subscriber) -> bool:
+    return bool(request.get_signed_cookie(_link_cookie(subscriber), None))
+
+
 def authenticate_subscriber(
     request: HttpRequest, tenant: Tenant, username: str, password: str
 ) -> Subscriber:
@@ -145,6 +154,10 @@ def end_session(request: HttpRequest, response: HttpResponseBase, tenant: Tenant
 
 def _session_cookie(tenant: Tenant) -> str:
     return f"portal_session_{tenant.id}"
+
+
+def _link_cookie(subscriber: Subscriber) -> str:
+    return f"portal_link_{digest_of(subscriber.pay_token)[:24]}"
 
 
 def _known_cookie(tenant: Tenant, username_key: str) -> str:

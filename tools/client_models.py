@@ -74,6 +74,7 @@ FIELD_CHANGES: dict[str, Json] = {
     "Checkout.problem_code": {"default": ""},
     "Invoice.discount": {"default": "0"},
     "Invoice.discount_percent": {"default": "0"},
+    "Checkout.named_account": {"default": ""},
     "JournalLine.drawer_manager_id": {"default": None},
     "JournalLine.follows": {"default": None},
     "JournalLine.mistake": {"default": False},

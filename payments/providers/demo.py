@@ -19,6 +19,7 @@ from demo.trade import DAYS, DemoEvent, Habit, Trade, key
 from payments.providers.callbacks import receive
 from payments.providers.checkouts import request_payment
 from payments.providers.models import Checkout, Provider
+from payments.providers.public_checkouts import pay_named_account
 from payments.providers.services import add_provider
 from payments.providers.walk_ins import bundles, order_voucher
 from tenants.services import edit_tenant
@@ -66,6 +67,9 @@ def daily(trade: Trade, age: int, day: date) -> list[DemoEvent]:
     events: list[DemoEvent] = [partial(pay_paybill, trade, trade.dice.choice(by_phone).username)]
     if age % 4 == 0:
         events += [partial(prompt_a_phone, trade), partial(sell_a_bundle, trade)]
+    if age % 5 == 0:
+        customer = trade.dice.choice(by_phone)
+        events.append(partial(pay_on_the_portal, trade, customer.username))
     if age % 7 == 0:
         username = trade.dice.choice(by_phone).username
         events.append(partial(pay_by_card, trade, username, refunded=age % 14 == 0))
@@ -77,6 +81,9 @@ def finish(trade: Trade) -> None:
     with clock.fixed_at(clock.now() - timedelta(minutes=20)):  # too long ago to be prompted for
         order = order_a_bundle(trade)
     pay_paybill(trade, order.code[:-1], order.amount // KES)  # which waits in suspense
+    with clock.fixed_at(clock.now() - timedelta(minutes=25)):
+        short = order_a_bundle(trade)
+    pay_paybill(trade, short.code, short.amount // KES // 2)  # which buys no code yet
 
 
 def sign_up_portal_user(trade: Trade) -> None:
@@ -102,6 +109,22 @@ def prompt_a_phone(trade: Trade) -> None:
         subscriber_id=customer.id,
         amount=100 * KES,
         origin=NOWHERE,
+    ).record
+    pay_paybill(trade, checkout.code, checkout.amount // KES)
+
+
+def pay_on_the_portal(trade: Trade, username: str) -> None:
+    """A relative pays for an account by its name."""
+    checkout = pay_named_account(
+        trade.isp.owner.tenant,
+        request_id=key(),
+        account=username,
+        provider_id=_paybill(trade).id,
+        amount=350 * KES,
+        phone="+254 700 002 000",
+        network="192.0.2.2",
+        origin=NOWHERE,
+        return_path="",
     ).record
     pay_paybill(trade, checkout.code, checkout.amount // KES)
 

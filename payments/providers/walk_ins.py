@@ -1,6 +1,7 @@
 """A walk-in, who has no account, buys a voucher with their phone."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -55,11 +56,12 @@ def bundles(tenant: Tenant) -> list[Plan]:
 
 def bundles_at(tenant: Tenant, router: Router | None) -> list[Plan]:
     """The bundles that work at `router` or, if it is not known, at every router."""
-    routers = [router] if router else [*Router.of(tenant).filter(enabled=True)] or [None]
+    routers = [router] if router else list(Router.of(tenant).filter(enabled=True))
+    possible: Sequence[Router | None] = routers or [None]
     return [
         plan
         for plan in bundles(tenant)
-        if not any(router_reject_reason(plan, each, Service.HOTSPOT) for each in routers)
+        if not any(router_reject_reason(plan, each, Service.HOTSPOT) for each in possible)
     ]
 
 

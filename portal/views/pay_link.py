@@ -25,6 +25,7 @@ from payments.providers.models import Checkout, Provider
 from payments.providers.public_checkouts import pay_by_link
 from portal.forms import PayLinkForm
 from portal.queries import offers_for
+from portal.sessions import remember_link
 from portal.standing import standing
 from portal.views.base import PortalPage, find_portal_tenant
 from portal.views.checkouts import ProviderPaymentPage, show_checkout
@@ -63,6 +64,8 @@ class LinkPage(PortalPage):
             response = super().dispatch(request, **ids)
         else:
             response = render(request, "portal/wrong_link.html", status=404)
+        if self.holder:
+            remember_link(request, response, self.holder)
         response["Referrer-Policy"] = "no-referrer"
         response["X-Robots-Tag"] = "noindex"
         return response

@@ -10,7 +10,7 @@ from portal import codes
 from tenants.rate_limits import RateLimit
 from tenants.services import edit_tenant
 from tests.support.api import ok
-from tests.support.portal import Visitor, signed_in, words
+from tests.support.portal import Visitor, link_of, signed_in, words
 from tests.support.providers import PHONE
 from wallets.subscribers import edit_subscriber
 
@@ -110,8 +110,9 @@ def test_texts_to_a_phone_are_bounded_and_lock_nobody_out(world, ann):
 
     assert [pester(f"192.0.2.{number}", number) for number in range(4)] == [5, 5, 5, 0]
     with later(hours=5):
-        _visitor, _page, code = ask(world, "ann", known)
-        assert "Ann Wairimu" in words(enter(known, code))
+        (by_link := Visitor(world.tenant, "192.0.2.0")).get(link_of(ann))
+        for theirs in (known, by_link):
+            assert "Ann Wairimu" in words(enter(theirs, ask(world, "ann", theirs)[2]))
 
 
 @pytest.mark.parametrize("name", ["ASKS_FROM_A_NETWORK", "SENT_FOR_A_CALLER", "SENT_BY_A_TENANT"])

@@ -152,6 +152,7 @@ class Checkout(Model):
     activation_id: int | None
     problem: str
     problem_code: str = ""
+    named_account: str = ""
     created_at: datetime
 
 
