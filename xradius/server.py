@@ -15,6 +15,7 @@ from functools import cache, partial
 from threading import Event, Lock
 from typing import Any
 
+from django.conf import settings
 from django.db import connections
 from django.urls import reverse
 from granian import Granian
@@ -52,6 +53,8 @@ def check_port_is_free(host: str, port: int) -> None:
 
 def serve(host: str, port: int, processes: int) -> None:
     """Run until a signal says to stop."""
+    listen_url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    os.environ["XRADIUS_LISTEN_URL"] = settings.LISTEN_URL = listen_url  # for pay links
     _allow_many_connections()
     _application()  # before any fork, so that web processes share it and are ready at once
     server = Granian(

@@ -220,8 +220,8 @@ def test_a_code_that_is_used_again_is_a_plain_top_up(world, mpesa, daraja, ann):
     plan = world.plan(price=500_00, duration=1)
     _checkout, prompt = prompted(world, mpesa, daraja, ann, purchase=CheckoutPlan(plan.id))
     daraja.approve(prompt)
-    daraja.pay(500, prompt.account.lower())
-    assert (world.balance(ann), ann.activations.count()) == (500_00, 1)
+    daraja.pay(600, prompt.account.lower())  # the exact price would buy it again, as any payment
+    assert (world.balance(ann), ann.activations.count()) == (600_00, 1)
 
 
 def test_a_receipt_that_a_cashier_typed_first_settles_the_checkout(world, mpesa, daraja, ann):

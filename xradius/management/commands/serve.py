@@ -57,8 +57,6 @@ class Command(base.Command):
         check_port_is_free(host, port)
         reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         url = f"http://[{reachable}]:{port}" if ":" in host else f"http://{reachable}:{port}"
-        listen_url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        os.environ["XRADIUS_LISTEN_URL"] = settings.LISTEN_URL = listen_url
         upgrade_in_a_child()
         with migrated():
             if not Tenant.objects.exists():
