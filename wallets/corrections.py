@@ -2,7 +2,7 @@
 
 from django.utils.translation import gettext as _
 
-from core.errors import Conflict, Invalid
+from core.errors import Conflict, InsufficientFunds, Invalid
 from core.once import Intent, Outcome, at_most_once
 from tenants.actors import Actor
 from tenants.models import Manager
@@ -74,10 +74,18 @@ def correct(
         post_reversal(locked, reversal, original, Drawer(mistake=True), allow_debt=True)
         line = book_again()
         if not allow_debt and wrong.balance < min(wrong.floor, balance_before):
-            raise insufficient_funds(wrong, balance_before)
+            refusal = insufficient_funds(wrong, balance_before)
+            if original.kind == Kind.DEPOSIT and _are_two_subscribers(wrong, wallet):
+                advice = _("If it bought a plan, move the payment instead, which refunds that.")
+                raise InsufficientFunds(f"{refusal.message} {advice}", **refusal.details)
+            raise refusal
         return line
 
     return at_most_once(Line, intent, effect)
+
+
+def _are_two_subscribers(one: LockedWallet, other: LockedWallet) -> bool:
+    return one is not other and bool(one.subscriber_id and other.subscriber_id)
 
 
 def _post_opening_balance(

@@ -158,6 +158,9 @@ def test_the_cashier_is_told_what_to_do_and_the_owner_sees_what_will_happen(worl
     for page in (owner.open("payment", payment.id), owner.open("correct", line_id)):
         assert f"/journal/{line_id}/move/" in page.text
 
+    short = world.api().do(f"journal/{line_id}/correction", amount=50, user_id=ann.id)
+    assert (short.status_code, "move the payment" in short.json()["message"]) == (402, True)
+
     asked = owner.fill(owner.open("payment_move", line_id), username="ann")
     assert ("Home" in text_of(asked), has_plan(ben)) == (True, True)
     done = text_of(owner.fill(asked, step="confirm"))

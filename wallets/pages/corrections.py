@@ -120,7 +120,7 @@ class Correct(AboutLine, LinePage):
             "and renews the right one."
         )
         move = move_button(self, line)
-        return [move and ui.notice(advice, move), ui.card(_("As it was typed"), facts)]
+        return [move and ui.notice(advice), ui.buttons(move), ui.card(_("As it was typed"), facts)]
 
     def review(self, data: dict[str, Any]) -> ui.Text:
         line, (payer, first) = self.line, sides(self.actor, self.line)

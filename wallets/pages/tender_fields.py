@@ -161,9 +161,9 @@ class TakesPayment(FormPage):
         super().add_refusal(refusal)
         if line_id := refusal.details.get("journal_id"):
             line = Line.find(self.actor, line_id)
-            self.form.add_error(
-                None, ui.join([booking_summary(self.actor, line), self._remedy(line)])
-            )
+            self.form.add_error(None, booking_summary(self.actor, line))
+            if remedy := self._remedy(line):
+                self.form.add_error(None, remedy)
 
     def _remedy(self, booked: Line) -> str:
         """What can be done about the line that has this receipt."""
