@@ -74,6 +74,8 @@ class AmountReader:
 
 def foreign_currency(unit: str, own: Currency) -> str:
     """Return nothing if `unit` is a way to write the tenant's currency, and otherwise the unit."""
+    if is_currency_code(code := unicodedata.normalize("NFKC", unit).upper().removesuffix(".")):
+        unit = code
     if not unit or unit.upper() == own.code or _normalise_symbol(unit) in _symbols(own.code):
         return ""
     return unit.upper()

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from files.reading.errors import quoted, unreadable
 
-# These agree with each other, and are tried first. Reading all the others takes about a second.
+# These agree with each other, and are tried first. The others are loaded only if needed.
 COMMON_LANGUAGES = frozenset({"en", "fr", "es", "pt", "de"})
 # Thai dates count their years from another era, so they would be read 543 years late.
 UNREAD_LANGUAGES = frozenset({"th", "lo"})

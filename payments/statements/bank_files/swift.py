@@ -24,7 +24,7 @@ HEADERS = [
 # What parts lines or messages: an envelope's blocks, control characters, and Germany's old "@@".
 BREAK = re.compile(r"\{4:|^-\}|@@|[\x00-\x08\x0c\x1a]")
 FIELD = re.compile(r"(?m)^:(2[01]|25P?|28C?|34F|13D?|6[02][FM]?|6[145]|86|90[CD]|NS):")
-DECIMAL_POINT = re.compile(r"\A([\d ]*[A-Za-z]+[\d ]*(?:[A-Za-z]{3})?\d+)\.")
+DECIMAL_POINT = re.compile(r"\A([\d ]{0,10}[A-Za-z]{1,3}(?: ?|\d{6}[A-Za-z]{3})\d{1,15})\.")
 # In :86:, parts are numbered, as in "166?20rent", or named, as in "/REMI/rent/".
 NUMBERED_PARTS = re.compile(r"\d{3}([~^<>])\d\d")
 PART_NAME = re.compile(

@@ -9,13 +9,12 @@ PHONE_AND_NAME = re.compile(r"(\+?[\d*]{9,15}) [-–] (.*)")  # as M-Pesa names 
 SENDER = re.compile(r"(?i)\bfrom\b[^-:;,(]*")
 
 
-def complete_payer(movement: Movement, layout: BuiltInLayout) -> None:
+def complete_payer(movement: Movement, texts: list[str], layout: BuiltInLayout) -> None:
     """Fill in the phone, name and account that have no column of their own."""
     if match := PHONE_AND_NAME.fullmatch(movement.payer_name):
         movement.phone, movement.payer_name = movement.phone or match[1], match[2]
-    if layout.payer_in_details and movement.amount > 0:
-        match = re.fullmatch(layout.payer_in_details, movement.description)
-        if match:
+    for text in texts if layout.payer_in_details and movement.amount > 0 else ():
+        if match := re.fullmatch(layout.payer_in_details, text):
             movement.account = movement.account or match["account"] or ""
             movement.phone = movement.phone or match["phone"] or ""
             movement.payer_name = movement.payer_name or match["name"]

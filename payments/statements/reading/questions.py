@@ -37,6 +37,8 @@ class LayoutQuestions:
         self.ignored = self._ignored_columns(opened)
         self.unread = self._unread_columns()
         self.unit = self.choices.unit or self.layout.unit
+        amounts = (cell for _line, cell in table.cells("amount", "paid_out"))
+        self.has_decimals = any(re.search(r"[.,٫]\d\d?(?!\d)", cell) for cell in amounts)
         self.unit_question = None if self.unit else self._unit_question()
 
     def ask(self, question: LayoutQuestion) -> LayoutQuestion:
@@ -121,14 +123,12 @@ class LayoutQuestions:
 
     def _unit_question(self) -> LayoutQuestion | None:
         """Ask whether amounts are in cents, unless they have decimals or their header is known."""
-        amounts = (cell for _line, cell in self.table.cells("amount", "paid_out"))
-        has_decimals = any(re.search(r"[.,٫]\d\d?(?!\d)", cell) for cell in amounts)
         known = " ".join(self.layout.columns.headers["amount"]).split()
         is_known = self.header.words[self.table.places["amount"]] in known
         above = [self.table.headers["amount"], *map(" ".join, self.header.titles)]
         if not COUNTS_IN_CENTS.search(" ".join(above).replace("_", " ")):
             from_api = any(GATEWAY_ID.match(cell) for _line, cell in self.table.cells("reference"))
-            if has_decimals or not self.currency.exponent or (is_known and not from_api):
+            if self.has_decimals or not self.currency.exponent or (is_known and not from_api):
                 return None
         message = _("The column %(header)s may count in cents or in whole %(currency)s.")
         words = {"header": quoted(self.table.headers["amount"]), "currency": self.currency.code}

@@ -224,8 +224,9 @@ class RowReader:
         movement.original = row.read("original", identifier)
         movement.account = row.read("account", identifier)
         movement.phone, movement.payer_name = _text(row["phone"]), _text(row["payer_name"])
-        movement.description = " ".join(map(_text, self._free_texts(row)))
-        complete_payer(movement, self.layout)
+        texts = list(map(_text, self._free_texts(row)))
+        movement.description = " ".join(texts)
+        complete_payer(movement, texts, self.layout)
         cells = "\t".join(sorted(cell.strip() for cell in row.all_cells)).strip()
         digest = hashlib.sha256(cells.encode(errors="replace")).digest()
         self.seen[digest] += 1

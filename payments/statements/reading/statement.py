@@ -16,7 +16,7 @@ from files.reading.decoding import FileSource
 from files.reading.errors import BadCell, Problem, quoted, unreadable
 from files.reading.table import FileTable
 from files.reading.totals import is_balance_label
-from payments.statements.layouts import LayoutChoices, headers_key
+from payments.statements.layouts import AmountUnit, LayoutChoices, headers_key
 from payments.statements.reading import sums
 from payments.statements.reading.movements import LayoutQuestion, Movement, PrintedFigure, Statement
 from payments.statements.reading.opening import OpenStatement, SavedChoices, open_statement
@@ -82,8 +82,15 @@ def _stated_days(
 
 
 def _choices_to_save(opened: OpenStatement, reader: RowReader) -> LayoutChoices:
-    """The choices, with the date order and decimal mark found here. Another file may hide them."""
-    return replace(opened.choices, date_order=reader.dates.order, decimal_mark=reader.amounts.mark)
+    """The choices, with what this file shows and another may hide: order, mark and unit."""
+    questions = reader.questions
+    is_whole = questions.has_decimals and not (questions.unit or questions.unit_question)
+    return replace(
+        opened.choices,
+        date_order=reader.dates.order,
+        decimal_mark=reader.amounts.mark,
+        unit=AmountUnit.WHOLE.value if is_whole else opened.choices.unit,
+    )
 
 
 def _read_rows(

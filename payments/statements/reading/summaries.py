@@ -24,7 +24,8 @@ def is_summary(row: FileRow, *, file_has_references: bool) -> bool:
         return True
     # In any language, a row with no date and no reference is not a transaction.
     has_figure = has_digit(row["amount"] + row["paid_out"] + row["balance"])
-    if (row["date"] and row["reference"]) or not has_figure or _has_number(row):
+    is_filled = all(normalise_keyword(row[name]) for name in ("date", "reference"))  # "-" is not
+    if is_filled or not has_figure or _has_number(row):
         return False
     # Such as "Solde au 31/05/2031", in a file whose transactions have references.
     is_worded = file_has_references and not row["account"] and _has_word(row["date"])

@@ -47,7 +47,11 @@ def stated_period(rows: list[list[str]], order: str, days: list[date]) -> list[d
 
 def days_in(text: str, order: str) -> list[set[date]]:
     """For each date in a text, the days that it may mean."""
-    return [days for found in DAY.findall(text) if (days := possible_days(found, order))]
+    return [
+        days
+        for found in DAY.findall(text[:MAX_TITLE_CHARS])
+        if (days := possible_days(found, order))
+    ]
 
 
 def _periods(texts: list[str], order: str) -> Iterator[tuple[date, date]]:

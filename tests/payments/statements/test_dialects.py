@@ -121,8 +121,8 @@ def test_mpesa_export_without_an_account_column_names_its_payer_in_the_details(
     unit, details, payer
 ):
     statement = read(
-        f"Receipt No,Completion Time,Details,Transaction Status,Paid In{unit},Withdrawn{unit}",
-        f"TB71,03/02/2025 10:00:00,{details},Completed,40.00,0.00",
+        f"Receipt No,Completion Time,Details,Status,Paid In{unit},Withdrawn{unit},Notes",
+        f"TB71,03/02/2025 10:00:00,{details},Completed,40.00,0.00,seen",
         currency="KES",
     )
     [paid] = statement.payments

@@ -23,6 +23,7 @@ def labels(*lines):
         ([",,Beginsaldo,100.00"], [",,Eindsaldo,145.00"]),
         ([",,Nyitó,100.00"], [",,Záró,145.00"]),
         (["2025-02-01,,Saldo anterior,100.00"], ["2025-02-28,000000,Saldo final,145.00"]),
+        (["-,-,Alku,100.00"], ["-,-,Loppu,145.00"]),
         ([",,Salio la mwanzo,100.00"], []),
         ([], [",,Yhteensä,45.00"]),
         ([], ["Printed for you, our customer, on paper, at home, today, with thanks"]),
@@ -87,3 +88,10 @@ def test_file_without_headers_is_settled_by_the_numbers_of_its_columns():
     saved = [SavedChoices("Bank", first.headers_key, first.choices)]
     assert payments(first) == ONE_PAYMENT
     assert payments(read("2025-03-01,A2,yaw,7.00", saved=saved)) == [("A2", 7, "yaw", "")]
+
+
+def test_unit_that_one_file_showed_is_not_asked_of_the_next():
+    first = read("date,reference,account,Bij", PAID, columns={"amount": "Bij"})
+    saved = [SavedChoices("Bank", first.headers_key, first.choices)]
+    second = read("date,reference,account,Bij", "2025-02-13,A1,esi,45", saved=saved)
+    assert payments(second) == ONE_PAYMENT

@@ -259,3 +259,30 @@ def test_control_characters_in_a_file_are_not_stored(world):
 def test_api_takes_a_statement_larger_than_other_bodies(world):
     file = as_base64(HEADER, *[" " * 1000] * 1100, "A1,2025-05-20,4,zoe")
     assert len(ok(world.api().post("statements/check", file=file))["needs_review"]) == 1
+
+
+@pytest.mark.parametrize("typed", ["TQ7IXK4P2W", "MPESA TQ71XK4P2W", "TQ71K4P2W"])
+def test_receipt_that_a_cashier_mistyped_days_later_is_not_applied_again(world, zoe, typed):
+    world.deposit(zoe, 40_00, by=world.cashier, method="mobile", reference=typed)
+    result = run(world, "TQ71XK4P2W,2025-05-16,40,zoe", apply=True, method="mpesa")
+    assert ([found.reason for found in result.needs_review], taken(world)) == (
+        ["looks_booked"],
+        40_00,
+    )
+
+
+@pytest.mark.parametrize("account", ["zoe", "nobody"])
+def test_row_that_was_typed_with_lookalike_characters_cannot_be_assigned(world, zoe, account):
+    world.deposit(zoe, 40_00, by=world.cashier, method="mpesa", reference="TQ7IXK4P2W")
+    row = a_waiting_row(world, "TQ71XK4P2W", account=account)
+    with pytest.raises(Conflict, match="look alike"):
+        assign(world, row, zoe)
+    assert (waiting(world), taken(world)) == ([row], 40_00)
+
+
+def test_api_dismisses_rows_together_or_not_at_all(world):
+    ids, api = [a_waiting_row(world, f"W{n}").id for n in range(2)], world.api()
+    assert refusal(api.post("statement-rows/dismiss", row_ids=[*ids, max(ids) + 1]))[0] == 404
+    assert len(waiting(world)) == 2
+    for count in (2, 0):
+        assert ok(api.post("statement-rows/dismiss", row_ids=ids)) == {"dismissed": count}

@@ -8,7 +8,7 @@ from payments.statements.layouts import LayoutChoices
 from payments.statements.models import SavedLayout
 from payments.statements.queries import waiting_rows
 from payments.statements.services import read_with_saved_layout, save_layout
-from tests.payments.statements.support import a_waiting_row
+from tests.payments.statements.support import a_waiting_row, run
 from tests.support.console import Markup, Operator, browser_page, chromium, text_of, url
 from wallets.methods import add_method
 
@@ -183,3 +183,21 @@ def test_row_offers_guesses_of_whose_it_is(world, owner):
     assert "Assign to wanjiru" in text_of(page)
     form = owner.get(url("statement_assign", row.id, username="wanjiru"), follow=True)
     assert Markup(form).prefilled["username"] == "wanjiru"
+
+
+def test_assign_asks_about_a_line_that_may_be_the_row_mistyped(world, owner):
+    bo = world.subscriber(username="bo")
+    paid_at = datetime(2025, 5, 20, 9, tzinfo=UTC)
+    world.deposit(bo, 40_00, method="mpesa", reference="MPESA TQ71XK4P2W", paid_at=paid_at)
+    row = a_waiting_row(world, "TQ71XK4P2W")
+    asked = owner.fill(owner.open("statement_assign", row.id), username="bo")
+    assert "as MPESA TQ71XK4P2W" in text_of(asked)
+    assert world.balance(bo) == 40_00
+    assert Markup(follow(owner, asked, "/link/")).prefilled["line"] == str(world.lines.get().id)
+
+
+def test_assign_of_a_row_with_no_reference_asks_about_a_reported_payment(world, owner):
+    world.subscriber(username="bo")
+    run(world, "A1,2025-05-20,40,bo", apply=True)
+    form = owner.open("statement_assign", a_waiting_row(world, "").id)
+    assert "with the reference A1" in text_of(owner.fill(form, username="bo"))
