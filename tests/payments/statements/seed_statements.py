@@ -17,5 +17,5 @@ def seed(stage):
     stage.post("statement_assign", {"username": stage.subscriber.username}, roles=OWNER)
     stage.post("statement_link", {"line": line.id}, roles=OWNER)
     stage.post("statement_dismiss", {}, roles=OWNER)
-    stage.post("statement_rows_dismiss", {}, roles=OWNER)
+    stage.post("statement_rows_dismiss", {}, roles=OWNER, query={"ids": row.id})
     stage.post("statement_layout_delete", {}, roles=OWNER)
