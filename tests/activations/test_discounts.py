@@ -51,6 +51,8 @@ def test_an_owner_changes_and_clears_it_on_the_form(world, customer):
 def test_every_road_but_a_plan_card_pays_the_lower_price(world, customer, time):
     plan = world.plan(price=80_00)
     quoted = ok(world.api().get(f"users/{customer.id}/quote?plan_id={plan.id}"))
+    form = text_of(Operator(world.cashier).open("renew", customer.id))
+    assert ("$70.00" in form, "$80.00" in form) == (True, False)
     at_counter = ok(customer.buy(plan, pay_with="manager", expected_price="70.00"))
     by_balance_card = ok(
         customer.buy(plan, pay_with="card", card_code=world.card(value=70_00).code)

@@ -23,7 +23,7 @@ def plan(world):
 @pytest.fixture
 def customer(world, plan, time):
     """They have used 10 of their 30 days."""
-    customer = Customer(world)
+    customer = Customer(world, password="secret")
     ok(customer.buy(plan, pay_with="manager"))
     time.advance(10 * DAY)
     yield customer
