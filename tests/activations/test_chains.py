@@ -39,7 +39,7 @@ from wallets.models import Account
 from wallets.subscribers import edit_subscriber
 from wallets.tenders import Tender
 
-STEPS, SEEDS = 130, int(os.environ.get("CHAIN_SEEDS", "2"))
+STEPS, SEEDS = 130, int(os.environ.get("CHAIN_SEEDS", "3"))
 MOVES = {
     **{"wait": 5, "lapse": 3, "near_expiry": 1, "work": 2, "use": 1},
     **{"pay": 2, "pay_as_asked": 3, "give_payment_back": 1, "switch": 2, "book": 1},
