@@ -41,7 +41,7 @@ from wallets.tenders import Tender
 
 STEPS, SEEDS = 130, int(os.environ.get("CHAIN_SEEDS", "3"))
 MOVES = {
-    **{"wait": 5, "lapse": 3, "near_expiry": 1, "work": 2, "use": 1},
+    **{"wait": 5, "lapse": 2, "near_expiry": 2, "work": 2, "use": 1},
     **{"pay": 2, "pay_as_asked": 3, "give_payment_back": 1, "switch": 2, "book": 1},
     **{"buy": 2, "change": 3, "card": 1, "refund": 4, "raise_price": 1, "discount": 1},
     **{"pause": 4, "unpause": 1, "lend": 1, "gift": 2, "outage": 2},
@@ -85,7 +85,7 @@ class Chain:
     def step(self):
         model, odds = self.model, Counter(MOVES)
         if model.is_paused:
-            odds.update(unpause=8, outage=3, refund=3)
+            odds.update(wait=20, unpause=8, outage=3, refund=3)
         elif not model.expiry and not model.debts:
             odds.update(lend=12)
         [move] = self.dice.choices(list(odds), list(odds.values()))
