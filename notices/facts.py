@@ -78,6 +78,9 @@ class FactReader:
             return self._card(message).code
         return CodeToSend.of(self.tenant).get(message=message).code
 
+    def to_pay(self, message: Message) -> int | None:
+        return self._connection(message).to_pay
+
     def is_renewal_due(self, message: Message) -> bool:
         """Whether the worker is about to renew this subscriber's plan from their wallet."""
         return self._connection(message).renewal.wait == RenewalWait.NOTHING

@@ -52,6 +52,7 @@ class MessageEvent(models.TextChoices):
     EXPIRED = "expired", _("Plan ended")
     DATA_LOW = "data_low", _("Data running low")
     USED_UP = "used_up", _("Plan used up")
+    SUM_CHANGED = "sum_changed", _("Sum to pay changed")
     PAUSED = "paused", _("Plan paused")
     RESUMED = "resumed", _("Pause ended")
     DAYS_LENT = "days_lent", _("Days lent")
@@ -62,11 +63,16 @@ class MessageEvent(models.TextChoices):
 
 # These are worked out from the subscriptions, and can be switched off for a subscriber.
 QUOTA_REMINDERS = (MessageEvent.DATA_LOW, MessageEvent.USED_UP)
-REMINDERS = (MessageEvent.WELCOME, MessageEvent.EXPIRING, MessageEvent.EXPIRED, *QUOTA_REMINDERS)
+REMINDERS = (
+    *(MessageEvent.WELCOME, MessageEvent.EXPIRING, MessageEvent.EXPIRED, *QUOTA_REMINDERS),
+    MessageEvent.SUM_CHANGED,  # last, since any of the others gives the new sum too
+)
 PLAN_NOTICES = (MessageEvent.PRICE_RISE, MessageEvent.PLAN_RETIRED)
 KEEP_QUIET_HOURS = (*REMINDERS, *PLAN_NOTICES, MessageEvent.RESUMED)
 # Which of the two a payment gets is decided each time that its receipt is worded.
 RECEIPTS = (MessageEvent.PAYMENT_SHORT, MessageEvent.PAYMENT_RECEIVED)
+# A subscriber may pay by what these say.
+GIVE_A_SUM = frozenset({*RECEIPTS, *REMINDERS, MessageEvent.DAYS_LENT} - {MessageEvent.DATA_LOW})
 
 
 class MessageStatus(models.TextChoices):
@@ -122,8 +128,9 @@ class Message(TenantOwned, Job):
     plan_notice = models.ForeignKey(PlanNotice, models.PROTECT, "+", null=True, db_index=False)
     # A reminder's occasion, the end of a plan or a sign-in code, or when a router was last heard.
     about_time = models.DateTimeField(null=True)
-    # A quota in bytes, a router's id, or the id of the newest payment in suspense.
+    # An allowance, or the id of a router, an earlier message or the newest payment in suspense.
     about_number = models.BigIntegerField(null=True)
+    to_pay = models.BigIntegerField(null=True)  # as it stood when one of `GIVE_A_SUM` was worded
 
     status = models.CharField(
         _("status"), max_length=8, choices=MessageStatus, default=MessageStatus.PENDING

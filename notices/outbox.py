@@ -16,6 +16,7 @@ from core.sql import compiled
 from notices.facts import FactReader
 from notices.mail import MailServer
 from notices.models import (
+    GIVE_A_SUM,
     KEEP_QUIET_HOURS,
     RECEIPTS,
     ChannelKind,
@@ -116,6 +117,7 @@ class Outbox:
             if (facts := reader.facts(template, message)) is not None:
                 message.template, message.text = template, self.fill_template(template, facts)
                 message.event = TEMPLATES[template].event
+                message.to_pay = reader.to_pay(message) if message.event in GIVE_A_SUM else None
                 return facts
         return None
 

@@ -4,20 +4,32 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import BigIntegerField, DateTimeField, F, Q, QuerySet, Value
+from django.db.models import (
+    BigIntegerField,
+    DateTimeField,
+    Exists,
+    F,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    Value,
+)
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Coalesce, Least
 
 from activations.models import Plan, Status, Subscription
 from activations.outlook import can_auto_renew
+from activations.prices import renewal_price_in_query
 from core import clock
-from notices.models import MessageEvent
+from notices.models import GIVE_A_SUM, Message, MessageEvent, MessageStatus
 from tenants.models import Tenant
 
 WARNING_AHEAD = timedelta(days=3)
 MIN_PLAN_LENGTH_FOR_WARNING = timedelta(days=7)
 MAX_EXPIRY_AGE = timedelta(days=2)
 LOW_DATA_PERCENT = 90
+SUM_KEPT_TRUE_FOR = timedelta(days=62)  # which outlasts an old price
 # A new customer who pays at the counter within the first of these needs no welcome.
 WELCOME_AFTER, WELCOME_UNTIL = timedelta(minutes=5), timedelta(days=31)
 
@@ -87,6 +99,33 @@ def _used_up(_tenant: Tenant, rows: Rows, now: datetime) -> Rows:
     return _with_occasion(rows, F("started_at"), number=allowance)
 
 
+def _sum_changed(_tenant: Tenant, rows: Rows, now: datetime) -> Rows:
+    """A price, a charge or a return has raised what they must pay above what they were last told.
+
+    Whoever is not yet near their expiry, or has another message waiting, will learn it from that.
+    """
+    theirs = Message.unscoped.filter(subscriber_id=OuterRef("subscriber_id"), event__in=GIVE_A_SUM)
+    waiting = theirs.filter(due_at__isnull=False).exclude(event=MessageEvent.SUM_CHANGED)
+    told = theirs.filter(
+        status__in=(MessageStatus.SENT, MessageStatus.UNKNOWN),
+        ended_at__gte=now - SUM_KEPT_TRUE_FOR,
+        ended_at__gt=OuterRef("bought_at"),
+    ).order_by("-ended_at", "-id")
+    is_near = Q(expires_at__range=(now - SUM_KEPT_TRUE_FOR, now + WARNING_AHEAD))
+    is_spent = Q(used_bytes__gte=F("quota_bytes")) | Q(used_seconds__gte=F("online_seconds"))
+    rows = rows.filter(
+        is_near | Q(expires_at=None) | (is_spent & Q(expires_at__gt=now)),
+        renewal_plan__retired=False,
+    )
+    rows = rows.alias(
+        bought_at=Coalesce("activation__created_at", Value(now - SUM_KEPT_TRUE_FOR)),
+        lacking=renewal_price_in_query() - F("subscriber__wallet__balance"),
+    )
+    rows = rows.filter(~Exists(waiting), lacking__gt=Subquery(told.values("to_pay")[:1]))
+    last_told = Subquery(told.values("id")[:1])
+    return _with_occasion(rows, F("subscriber__created_at"), number=last_told)
+
+
 def _with_occasion(
     rows: Rows, start: Combinable, *, time: Combinable | None = None, number: Combinable = _ZERO
 ) -> Rows:
@@ -100,4 +139,5 @@ _RULES: dict[str, Callable[[Tenant, Rows, datetime], Rows]] = {
     MessageEvent.EXPIRED: _expired,
     MessageEvent.DATA_LOW: _data_low,
     MessageEvent.USED_UP: _used_up,
+    MessageEvent.SUM_CHANGED: _sum_changed,
 }

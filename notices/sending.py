@@ -60,7 +60,15 @@ NO_LONGER_TRUE = gettext_noop("It was no longer true.")
 NOT_WORDED = gettext_noop("It could not be worded. The worker's log says why.")
 
 _ENDING_COLUMNS = ("status", "last_error", "due_at", "ended_at")
-_PREPARED_COLUMNS = (*_ENDING_COLUMNS, "event", "template", "text", "channel_id", "recipient")
+_PREPARED_COLUMNS = (
+    *_ENDING_COLUMNS,
+    "event",
+    "template",
+    "text",
+    "to_pay",
+    "channel_id",
+    "recipient",
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -122,6 +122,15 @@ TEMPLATES = {
         ),
         _ADVISED_PLAN,
     ),
+    "sum_changed": MessageTemplate(
+        MessageEvent.SUM_CHANGED,
+        _("The sum that they were told is no longer enough"),
+        _(
+            "{isp}: The sum to pay has changed. Pay {to_pay} for your next period. "
+            "{how_to_pay}. {advice} {link}"
+        ),
+        _ADVISED_PLAN,
+    ),
     "paused": MessageTemplate(
         MessageEvent.PAUSED,
         _("A plan is paused"),

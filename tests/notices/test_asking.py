@@ -155,6 +155,38 @@ def test_whoever_is_asked_for_an_old_price_is_told_when_it_ends(
     assert "The price rises on 3 Apr 2031." in last(sms)
 
 
+@pytest.mark.parametrize("cause", ["old price ends", "price rises now", "money goes back"])
+def test_whoever_was_told_a_sum_is_told_once_when_it_is_no_longer_enough(
+    world, amina, plan, sms, run_worker, cause
+):
+    goodwill = world.deposit(amina, 30_00, method="goodwill")
+    with clock.fixed_at(day(30)):
+        run_worker()
+        if cause == "money goes back":
+            ok(world.api().do(f"journal/{goodwill.id}/reversal"))
+        else:
+            edit_plan(world.actor(), plan.id, price=130_00, price_now=cause == "price rises now")
+    for number in (31, 62, 63):
+        run_worker(day(number))
+    assert messages(world) == [("expired", "sent"), ("sum_changed", "sent")]
+    with clock.fixed_at(day(63)):
+        assert "Pay KES 100.00" in last(sms)
+        pay_as_told(world, sms)
+        assert connection(world, amina).state == "can_connect"
+    for number in (64, 91):
+        run_worker(day(number))
+    assert messages(world)[2:] == [("renewed", "sent"), ("expiring", "sent")]
+
+
+def test_a_sale_with_a_top_up_is_one_text(world, amina, plan, sms, run_worker):
+    sale = {"plan_id": plan.id, "pay_with": "wallet", "top_up": "100", "method": "cash"}
+    with clock.fixed_at(day(40)):
+        ok(world.api().do(f"users/{amina.id}/activation", **sale))
+        run_worker()
+    assert [text for text in sms.texts if "KES 100.00. Your plan Home now" in text] == sms.texts
+    assert messages(world) == [("renewed", "sent")]
+
+
 @pytest.mark.parametrize("wording", ["", "Got {amount}."])
 def test_a_receipt_says_what_else_keeps_them_offline(world, amina, sms, run_worker, wording):
     ok(world.api().call("PUT", "message-texts/payment_received", {"text": wording}))
@@ -196,9 +228,8 @@ def test_nobody_is_asked_to_pay_for_a_retired_plan(world, amina, plan, paybill, 
 
 
 def test_a_new_customer_is_told_once_what_connects_them(world, plan, sms, run_worker):
-    ids = [world.subscriber(phone=PHONE, password="secret").id for _ in range(2)]
-    for user_id in ids:
-        ok(world.api().patch(f"users/{user_id}/subscription", renewal_plan_id=plan.id))
+    details = {"phone": PHONE, "password": "secret", "renewal_plan_id": plan.id}
+    ids = [ok(world.api().post("users", username=name, **details))["id"] for name in ("a", "b")]
     run_worker()
     ok(world.api().do(f"users/{ids[1]}/activation", plan_id=plan.id, pay_with="manager"))
     for hours in (1, 2):
