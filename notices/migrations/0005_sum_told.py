@@ -4,20 +4,41 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('notices', '0004_more_events'),
+        ("notices", "0004_more_events"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='message',
-            name='to_pay',
+            model_name="message",
+            name="to_pay",
             field=models.BigIntegerField(null=True),
         ),
         migrations.AlterField(
-            model_name='message',
-            name='event',
-            field=models.CharField(choices=[('payment_received', 'Payment received'), ('payment_short', 'Payment too small'), ('renewed', 'Plan renewed'), ('voucher', 'Your code'), ('sign_in_code', 'Sign-in code'), ('welcome', 'Welcome'), ('expiring', 'Plan ending soon'), ('expired', 'Plan ended'), ('data_low', 'Data running low'), ('used_up', 'Plan used up'), ('sum_changed', 'Sum to pay changed'), ('paused', 'Plan paused'), ('resumed', 'Pause ended'), ('days_lent', 'Days lent'), ('price_rise', 'Price rise'), ('plan_retired', 'Plan retired'), ('attention', 'Attention needed')], max_length=20, verbose_name='event'),
+            model_name="message",
+            name="event",
+            field=models.CharField(
+                choices=[
+                    ("payment_received", "Payment received"),
+                    ("payment_short", "Payment too small"),
+                    ("renewed", "Plan renewed"),
+                    ("voucher", "Your code"),
+                    ("sign_in_code", "Sign-in code"),
+                    ("welcome", "Welcome"),
+                    ("expiring", "Plan ending soon"),
+                    ("expired", "Plan ended"),
+                    ("data_low", "Data running low"),
+                    ("used_up", "Plan used up"),
+                    ("sum_changed", "Sum to pay changed"),
+                    ("paused", "Plan paused"),
+                    ("resumed", "Pause ended"),
+                    ("days_lent", "Days lent"),
+                    ("price_rise", "Price rise"),
+                    ("plan_retired", "Plan retired"),
+                    ("attention", "Attention needed"),
+                ],
+                max_length=20,
+                verbose_name="event",
+            ),
         ),
     ]
