@@ -8,6 +8,7 @@ from django.db.models import (
     BigIntegerField,
     DateTimeField,
     Exists,
+    Expression,
     F,
     OuterRef,
     Q,
@@ -15,7 +16,6 @@ from django.db.models import (
     Subquery,
     Value,
 )
-from django.db.models.expressions import Combinable
 from django.db.models.functions import Coalesce, Least
 
 from activations.models import Plan, Status, Subscription
@@ -34,6 +34,7 @@ SUM_KEPT_TRUE_FOR = timedelta(days=62)  # which outlasts an old price
 WELCOME_AFTER, WELCOME_UNTIL = timedelta(minutes=5), timedelta(days=31)
 
 Rows = QuerySet[Any]
+Term = F | Expression
 _ZERO = Value(0, BigIntegerField())
 
 
@@ -127,7 +128,7 @@ def _sum_changed(_tenant: Tenant, rows: Rows, now: datetime) -> Rows:
 
 
 def _with_occasion(
-    rows: Rows, start: Combinable, *, time: Combinable | None = None, number: Combinable = _ZERO
+    rows: Rows, start: Term, *, time: Term | None = None, number: Term = _ZERO
 ) -> Rows:
     named: Rows = rows.annotate(occasion_from=start, about_time=time or start, about_number=number)
     return named
