@@ -1,12 +1,14 @@
 """What a payment does once it is in a subscriber's wallet. The whole rule is `_takes_up`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
+from datetime import datetime
 
+from activations import above
 from activations.models import Plan, Subscription
 from activations.outlook import plan_a_payment_buys
-from activations.prices import price_to, round_up, whole_unit
+from activations.prices import OLD_PRICE_LASTS, price_to, round_up, whole_unit
 from activations.queries import subscriptions_with_plans
 from activations.renewals import audit_entries, buy_next_periods
 from core import clock
@@ -40,6 +42,7 @@ def _act_on(system: Actor, payments: Sequence[tuple[Line, int]]) -> None:
     """Each line is for a different subscriber, and comes with the sum of their later ones."""
     tenant, now = system.tenant, clock.now()
     theirs = subscriptions_with_plans(tenant, [line.subscriber_id or 0 for line, _ in payments])
+    asked_at = _when_asked_for_old_prices(tenant, theirs.values())
     changed, entries = [], []
     buying: list[tuple[Subscription, Plan]] = []
     for line, still_to_come in payments:
@@ -50,10 +53,13 @@ def _act_on(system: Actor, payments: Sequence[tuple[Line, int]]) -> None:
         subscription.auto_renew |= not subscription.renewal_hold
         balance = subscription.subscriber.wallet.balance - still_to_come
         plan = plan_a_payment_buys(subscription)
-        if plan and _takes_up(tenant, subscription, plan, line.amount, balance):
+        price = (
+            price_to(subscription, plan, asked_at.get(subscription.subscriber_id)) if plan else 0
+        )
+        if plan and _takes_up(tenant, subscription, price, line.amount, balance):
             if subscription.renewal_plan_id:
                 subscription.renews_once = not subscription.auto_renew
-                subscription.paid_price = price_to(subscription, plan)
+                subscription.paid_price = price
             can_wait = subscription.renewal_plan_id and _has_paid_service(subscription)
             if not (can_wait or subscription.is_paused(now)):
                 buying.append((subscription, plan))
@@ -68,20 +74,42 @@ def _act_on(system: Actor, payments: Sequence[tuple[Line, int]]) -> None:
 
 
 def _takes_up(
-    tenant: Tenant, subscription: Subscription, plan: Plan, amount: int, balance: int
+    tenant: Tenant, subscription: Subscription, price: int, amount: int, balance: int
 ) -> bool:
-    """Whether a payment of `amount`, which left `balance`, pays for a period of `plan`."""
-    price = price_to(subscription, plan)
+    """Whether a payment of `amount`, which left `balance`, pays for a period at `price`."""
     lacked = price - (balance - amount)
     if balance < price:
         return False
-    if subscription.renewal_plan_id is None:
+    if subscription.renewal_plan is None:
         exact = (price, lacked)
         return amount in exact or amount in (round_up(due, whole_unit(tenant)) for due in exact)
     if subscription.auto_renew or subscription.renews_once:
         return True
     # Only an owner may restart the renewal of a free plan.
-    return plan.price > 0 and (amount >= price or lacked > 0)
+    return subscription.renewal_plan.price > 0 and (amount >= price or lacked > 0)
+
+
+def _when_asked_for_old_prices(
+    tenant: Tenant, subscriptions: Iterable[Subscription]
+) -> dict[int, datetime]:
+    """By subscriber: when a message asked for a price that may have ended since.
+
+    That amount is honoured as long again as an old price lasts, for the period that it was for.
+    """
+    since = clock.now() - OLD_PRICE_LASTS
+    recently_raised = {
+        subscription.subscriber_id: subscription.activation
+        for subscription in subscriptions
+        if subscription.renewal_plan and subscription.renewal_plan.old_prices_at(since)
+    }
+    asked = (
+        above.notices.last_asked_to_pay(tenant, list(recently_raised)) if recently_raised else {}
+    )
+    return {
+        whose: at
+        for whose, at in asked.items()
+        if at >= since and not ((sale := recently_raised[whose]) and sale.created_at > at)
+    }
 
 
 def _has_paid_service(subscription: Subscription) -> bool:

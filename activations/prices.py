@@ -1,6 +1,6 @@
 """What a plan costs one subscriber, and how an amount that we ask for is rounded."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -17,21 +17,26 @@ from tenants.models import Tenant
 OLD_PRICE_LASTS = timedelta(days=31)
 
 
-def price_to(subscription: Subscription, plan: Plan) -> int:
-    """The price of a plan to this subscriber, by every road but a plan card."""
+def price_to(subscription: Subscription, plan: Plan, at: datetime | None = None) -> int:
+    """The price of a plan to this subscriber, by every road but a plan card.
+
+    With `at`, an old price counts if it still held then.
+    """
     price = discounted(
-        price_before_discount(subscription, plan), subscription.subscriber.discount_percent
+        price_before_discount(subscription, plan, at), subscription.subscriber.discount_percent
     )
     if plan.id == subscription.renewal_plan_id and subscription.paid_price is not None:
         return min(price, subscription.paid_price)
     return price
 
 
-def price_before_discount(subscription: Subscription, plan: Plan) -> int:
+def price_before_discount(
+    subscription: Subscription, plan: Plan, at: datetime | None = None
+) -> int:
     """The plan's price, or an old one that still holds for them."""
     if plan.id != subscription.renewal_plan_id:
         return plan.price
-    held = plan.old_prices_at(clock.now())
+    held = plan.old_prices_at(at or clock.now())
     return min([plan.price, *(old.price for old in held if old.rise > subscription.rises_before)])
 
 

@@ -24,6 +24,7 @@ from invoices.results import refund_result
 from tenants.actors import Actor
 from tenants.models import Tenant
 from tenants.roles import Action
+from tenants.wording import money_text
 from wallets.booking import Booking, payers_of
 from wallets.debts import repay_bad_debt
 from wallets.events import announce_moves
@@ -145,8 +146,9 @@ class ActivationRound(Round[ActivationCall, PaidOffer, Activation]):
 
 def _top_up_too_small(tenant: Tenant, needed: int) -> InsufficientFunds:
     message = _("With what the wallet holds, this plan needs %(amount)s. No money moved.")
-    amount = tenant.currency.text(round_up(needed, paying_unit(tenant)))
-    return InsufficientFunds(message % {"amount": amount}, to_pay=amount)
+    to_pay, currency = round_up(needed, paying_unit(tenant)), tenant.currency
+    words = {"amount": money_text(currency, to_pay)}
+    return InsufficientFunds(message % words, to_pay=currency.text(to_pay))
 
 
 def activation_conflict(order: Order, first: Activation) -> DomainError:

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from activations.models import RenewalHold, Status, Subscription
 from activations.models.sales import is_top_up
 from activations.outlook import RenewalWait, renewal_outlook
-from activations.prices import price_to
+from activations.prices import paying_unit, price_to, round_up
 from activations.queries import renewal_after, renewal_coming_after
 from core import clock
 from tenants.models import Tenant
@@ -81,7 +81,7 @@ def renewal_text(
     coming = sentences[outlook.wait] % {
         "plan": subscription.renewal_plan.name,
         "price": money(outlook.price),
-        "short": money(outlook.short),
+        "short": money(outlook.short and round_up(outlook.short, paying_unit(tenant))),
     }
     return f"{once} {coming}" if subscription.renews_once else coming
 

@@ -1,17 +1,21 @@
 """Who needs renewing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 from django import forms
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from activations.models import Subscription
-from activations.outlook import RenewalWait, renewal_outlook
+from activations.outlook import RenewalWait
 from activations.queries import USUAL_EXPIRING_DAYS, expiring
+from core.chunks import chunks
+from radius.connections import Connection, connections_of
 from wallets.pages import naming
 from web.pages import ui
 from web.pages.base import Page
+from web.pages.formats import money
 from web.pages.list_page import ListPage
 from web.pages.registry import Menu, Place, Section, page, panel
 
@@ -19,13 +23,17 @@ ROWS_ON_HOME = 6
 SOONEST_FIRST = ("expires_at", "id")
 
 
-def _columns(page: Page) -> list[ui.Column]:
+def _columns(page: Page, connections: Mapping[int, Connection]) -> list[ui.Column]:
     def plan(row: Subscription) -> str:
-        outlook = renewal_outlook(row)
+        outlook = connections[row.subscriber_id].renewal
         if outlook.is_covered:
             return ui.join([row.plan, ui.badge(_("Renews itself"), "info")])
         waits = outlook.wait == RenewalWait.MONEY
         return ui.join([row.plan, waits and ui.badge(_("Waits for money"), "warn")])
+
+    def to_pay(row: Subscription) -> str:
+        amount = connections[row.subscriber_id].to_pay
+        return "" if amount is None else money(amount)
 
     def renew(row: Subscription) -> str:
         return ui.buttons(page.button("renew", row.subscriber_id, label=_("Renew")))
@@ -36,6 +44,7 @@ def _columns(page: Page) -> list[ui.Column]:
         ui.Column(_("Plan"), plan),
         ui.Column(_("Expiry"), lambda row: ui.expiry(row.expires_at), sort=SOONEST_FIRST),
         ui.money_column(_("Balance"), "subscriber.wallet.balance"),
+        ui.Column(_("To pay"), to_pay, number=True),
         ui.Column("", renew),
     ]
 
@@ -66,8 +75,16 @@ class Expiring(ListPage):
     def rows(self) -> QuerySet[Subscription]:
         return expiring(self.actor, self.filters["days"] or USUAL_EXPIRING_DAYS)
 
+    @cached_property
+    def connections(self) -> dict[int, Connection]:
+        return {}
+
+    def prefetch(self, rows: list[Subscription]) -> None:
+        for ids in chunks(row.subscriber_id for row in rows):
+            self.connections.update(connections_of(self.actor.tenant, ids))
+
     def columns(self) -> Sequence[ui.Column]:
-        return _columns(self)
+        return _columns(self, self.connections)
 
     def selection_buttons(self) -> Sequence[ui.Text]:
         return self.panels(Place.SELECTED_SUBSCRIBERS)
@@ -79,7 +96,8 @@ class Expiring(ListPage):
 @panel(Place.HOME, order=70)
 def expiring_soon(page: Page) -> str:
     rows = expiring(page.actor).order_by(*SOONEST_FIRST)[:ROWS_ON_HOME]
-    table = ui.table(_columns(page), rows, empty=Expiring.empty)
+    connections = connections_of(page.actor.tenant, [row.subscriber_id for row in rows])
+    table = ui.table(_columns(page, connections), rows, empty=Expiring.empty)
     return ui.card(
         Expiring.title, table, header_buttons=[page.button("expiring", label=_("See all"))]
     )

@@ -44,9 +44,9 @@ class OffersRenewal(AboutSubscriber, FormPage):
         renewal = self.connection.renewal
         words = {"plan": renewal.plan, "price": money(renewal.price)}
         box.label = _("They are offline. Renew %(plan)s now, for %(price)s") % words
-        if (lacking := renewal.price - self.subscriber.wallet.balance) > 0:
+        if renewal.price > self.subscriber.wallet.balance:
             box.help_text = _("That needs %(amount)s more in the wallet.") % {
-                "amount": money(lacking)
+                "amount": money(self.connection.to_pay or 0)
             }
         form.order_fields([next(iter(form.fields)), "renew"])
 

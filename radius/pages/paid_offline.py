@@ -12,9 +12,9 @@ from radius.paid_offline import paid_offline
 from wallets.models import Subscriber
 from wallets.pages import naming
 from web.counting import count_up_to
-from web.pages import formats, ui
+from web.pages import formats, paging, ui
 from web.pages.base import Page, url
-from web.pages.list_page import MAX_COUNTED_ROWS, ListPage
+from web.pages.list_page import MAX_COUNTED_ROWS, ListPage, rows_text
 from web.pages.registry import Menu, Place, Section, page, panel
 
 
@@ -37,6 +37,12 @@ class PaidOffline(ListPage):
         self.connections = {}
         for ids in chunks(row.id for row in rows):
             self.connections |= connections_of(self.actor.tenant, ids)
+
+    def count_text(self, shown: paging.Window) -> ui.Text:
+        # Counting looks at every subscriber again, and a short list has just been read whole.
+        if shown.is_only_page:
+            return rows_text(len(shown.rows), MAX_COUNTED_ROWS)
+        return super().count_text(shown)
 
     def columns(self) -> Sequence[ui.Column]:
         def to_pay(row: Subscriber) -> str:

@@ -172,3 +172,4 @@ def test_who_has_paid_and_is_offline(world, time):
     cashier = Operator(world.cashier)
     assert "4 subscribers have paid and are offline" in text_of(cashier.open("index"))
     assert "Their plan has expired." in text_of(cashier.open("paid_offline"))
+    assert "$40.00 $60.00" in text_of(cashier.open("expiring", days=-7))

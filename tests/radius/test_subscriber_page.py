@@ -17,9 +17,10 @@ def page(customer, name="subscriber"):
 
 
 def test_page_follows_a_session_from_online_to_silent_to_ended(customer):
-    assert "Now Offline They can connect" in text_of(page(customer))
+    to_pay = f"To pay $100.00, for the next period of {customer.plan}"
+    assert f"Now Offline {to_pay} They can connect" in text_of(page(customer))
     customer.connect()
-    assert f"Now Online Devices {PHONE} Another device cannot" in text_of(page(customer))
+    assert f"Now Online Devices {PHONE} {to_pay} Another device cannot" in text_of(page(customer))
     with at(3900):
         assert "Now Offline" in text_of(page(customer))
         assert "Gone silent" in text_of(page(customer))

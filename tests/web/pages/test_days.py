@@ -180,7 +180,7 @@ def test_a_cashiers_day_charges_nothing_twice(world, sign_in):
     desk.button("Print").click()
     assert page.evaluate("window.printed")
     page.go_back()
-    desk.press("Take payment and renew")
+    desk.press("Take payment and renew", amount="30")
     desk.sees(REPEATED)
     assert Activation.of(world.tenant).count() == 1
 

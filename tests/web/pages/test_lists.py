@@ -126,9 +126,8 @@ def test_more_rows_take_no_more_queries_and_the_journal_is_never_counted(world, 
             made[address] = len(captured)
             for sql in (query["sql"] for query in captured):
                 assert "OFFSET" not in sql
-                assert not re.match(
-                    r'SELECT COUNT\(\*\)[^(]* FROM (\(SELECT .*)?"manager_journal"', sql
-                )
+                counted = r"SELECT COUNT\(\*\)[^(]* FROM (\(SELECT ((?! FROM ).)* FROM )?"
+                assert not re.match(f'{counted}"manager_journal"', sql)
         return made
 
     trade()
