@@ -12,6 +12,12 @@ from web.pages.fields import AmountField
 # Usernames, codes and numbers run left to right in every language.
 AS_TYPED = {"autocapitalize": "none", "autocorrect": "off", "spellcheck": "false", "dir": "ltr"}
 CODE = {**AS_TYPED, "autocapitalize": "characters", "autocomplete": "off"}
+ONE_TIME_CODE = {
+    **CODE,
+    "autocomplete": "one-time-code",
+    "inputmode": "numeric",
+    "autofocus": "autofocus",
+}
 
 
 def _text(label: Any, attributes: dict[str, str], **options: Any) -> forms.CharField:
@@ -72,7 +78,7 @@ class AskForCodeForm(forms.Form):
 
 
 class EnterCodeForm(forms.Form):
-    code = _text(_("Code"), {**AS_TYPED, "autocomplete": "one-time-code", "inputmode": "numeric"})
+    code = _text(_("Code"), ONE_TIME_CODE)
 
     def clean_code(self) -> str:
         """Its digits, in whatever script they were typed. A slip of the finger costs no try."""

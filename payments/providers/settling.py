@@ -154,7 +154,8 @@ def _hold_renewal_price(checkout: Checkout, payment: Payment) -> None:
     """A checkout that is paid in time renews at the price that it showed, even after a rise."""
     assert checkout.price is not None
     lifetime = backend_of(checkout.provider).checkout_lifetime
-    if payment.paid_at > checkout.created_at + lifetime + FORM_LASTS:
+    is_its_own = Checkout.unscoped.filter(id=checkout.id, payment=payment).exists()
+    if not is_its_own or payment.paid_at > checkout.created_at + lifetime + FORM_LASTS:
         return
     covered = Subscription.unscoped.filter(
         subscriber_id=checkout.subscriber_id or 0,

@@ -77,7 +77,7 @@ def a_lapsed_subscriber_gets_back_online(world, isp, ann):
     phone.sees("Your plan has ended")
     phone.tap("Renew for")
     phone.sees("To pay now")
-    phone.tap_twice("with M-Pesa")
+    phone.tap_twice("Pay with M-Pesa")
     phone.sees("Check your phone")
     phone.refresh_and_go_back()
     isp.daraja.approve(*eventually(lambda: isp.daraja.prompts))
@@ -101,7 +101,8 @@ def a_reminded_customer_is_online_in_three_taps(world, isp):
     phone = Phone(isp.browser, isp.url)
 
     phone.page.goto(re.search(r"http\S+", reminder)[0])
-    button = phone.page.get_by_role("button", name="Pay KES 2,500.00 with M-Pesa")
+    phone.sees("KES 2,500.00")
+    button = phone.page.get_by_role("button", name="Pay with M-Pesa")
     expect(button).to_be_in_viewport(ratio=1)
     button.click()
     phone.sees("Check your phone")

@@ -166,6 +166,15 @@ def test_a_checkout_that_is_paid_late_holds_no_price_and_says_what_is_missing(
         assert "Pay KES 400.00 more" in words(visitor.get(waiting.wsgi_request.path))
 
 
+def test_its_code_holds_the_price_for_one_payment(world, mpesa, daraja, ann, lapsed):
+    visitor, form = open_link(ann)
+    visitor.fill(form, provider_id=mpesa.id)
+    edit_plan(world.actor(), lapsed.id, price=1900_00, price_now=True)
+    for _payment in range(2):
+        daraja.pay(1500, Checkout.unscoped.get().code)
+    assert (ann.activations.count(), connection_of(world.actor(), ann.id).to_pay) == (2, 400_00)
+
+
 def test_its_price_is_never_that_of_another_plan(world, mpesa, daraja, ann, lapsed):
     visitor, form = open_link(ann)
     visitor.fill(form, provider_id=mpesa.id)
