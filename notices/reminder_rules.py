@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, Union
 
 from django.db.models import (
     BigIntegerField,
@@ -34,7 +34,7 @@ SUM_KEPT_TRUE_FOR = timedelta(days=62)  # which outlasts an old price
 WELCOME_AFTER, WELCOME_UNTIL = timedelta(minutes=5), timedelta(days=31)
 
 Rows = QuerySet[Any]
-Term = F | Expression
+Term = Union[F, Expression, "Subquery[Any]"]
 _ZERO = Value(0, BigIntegerField())
 
 
