@@ -14,8 +14,8 @@ from payments.reports import PaymentReport
 from payments.services import assign_payment
 from payments.statements import queries
 from payments.statements.coverage import DEFAULT_METHOD
-from payments.statements.matching import generated_reference
 from payments.statements.models import ReviewStatus, RowDecision, StatementRow
+from payments.statements.stored_matches import generated_reference
 from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.models import GOODWILL, Line

@@ -16,7 +16,7 @@ from payments.models import Status
 from payments.recording import record_payments
 from payments.statements.coverage import Coverage
 from payments.statements.layouts import LayoutChoices
-from payments.statements.matching import apply_verdict, compare, references_in
+from payments.statements.matching import apply_verdict, compare
 from payments.statements.models import SavedLayout
 from payments.statements.queries import saved_choices
 from payments.statements.reading.movements import Statement
@@ -24,6 +24,7 @@ from payments.statements.reading.statement import read_statement
 from payments.statements.reasons import ReviewReason
 from payments.statements.results import Comparison
 from payments.statements.review_queue import keep_for_review
+from payments.statements.stored_matches import references_in
 from tenants import audit
 from tenants.actors import Actor
 from tenants.roles import Action

@@ -12,11 +12,11 @@ from core.errors import Invalid
 from core.once import Outcome
 from core.text import fold
 from payments.statements import queries
-from payments.statements.matching import generated_reference
 from payments.statements.models import ReviewStatus, RowDecision
 from payments.statements.pages.rows import AboutRow, amount_of
 from payments.statements.reasons import ReviewReason
 from payments.statements.review import assign_row, dismiss_row, link_row
+from payments.statements.stored_matches import generated_reference
 from tenants.models import Manager
 from tenants.roles import Action, Role
 from wallets.models import Line, Subscriber
