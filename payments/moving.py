@@ -51,7 +51,7 @@ def preview_move(line: Line) -> MovePreview:
     if line.kind == Kind.ACTIVATION:
         return MovePreview(amount, [Activation.unscoped.get(line=line)], debt=0)
     balance, refunds = Wallet.unscoped.get(id=line.destination_id or 0).balance, []
-    standing = Activation.unscoped.filter(subscriber_id=line.subscriber_id, refund=None)
+    standing = Activation.unscoped.filter(subscriber_id=line.subscriber_id or 0, refund=None)
     for activation in standing.select_related("plan").order_by("-id")[:MAX_REFUNDS]:
         is_bought_since = (activation.line_id or 0) > line.id
         if balance >= amount or activation.pay_with != PayWith.WALLET or not is_bought_since:

@@ -27,7 +27,7 @@ PAYMENTS_SHOWN = 10
 
 class MethodChangeForm(PeriodForm):
     method = forms.ChoiceField(label=_("The right method"))
-    prefix = forms.CharField(
+    starts_with = forms.CharField(
         label=_("Only references that start with"),
         required=False,
         max_length=MAX_REFERENCE_LENGTH,
@@ -38,7 +38,7 @@ class MethodChangeForm(PeriodForm):
     shown = forms.RegexField(
         r"\A[0-9]{1,18}(,[0-9]{1,18})*\Z", required=False, widget=forms.HiddenInput
     )
-    field_order = ["method", "prefix"]
+    field_order = ["method", "starts_with"]
 
 
 @page("payment-methods/<int:method_id>/move/", "method_change")
@@ -61,7 +61,7 @@ class ChangeMethod(KeyedPage[MethodChange]):
         return ui.Link(self.old_method.name, url("payment_methods"))
 
     def initial(self) -> dict[str, Any]:
-        return {"prefix": self.request.GET.get("prefix", "")}
+        return {"starts_with": self.request.GET.get("starts_with", "")}
 
     def prepare(self, form: forms.BaseForm) -> None:
         others = PaymentMethod.of(self.actor.tenant).exclude(key__in=[CASH, self.old_method.key])
@@ -108,7 +108,7 @@ class ChangeMethod(KeyedPage[MethodChange]):
         fitting = changeable_payments(self.actor).filter(
             within(self.actor.tenant, data, "paid_at"),
             method_key=self.old_method.key,
-            match_key__startswith=match_key(data["prefix"]),
+            match_key__startswith=match_key(data["starts_with"]),
         )
         same = {name: OuterRef(name) for name in ("tenant_id", "match_key", "amount")}
         has_twin = Exists(Payment.unscoped.filter(method_key=match_key(data["method"]), **same))

@@ -169,8 +169,12 @@ class PaymentPage(AboutPayment):
         if not changeable_payments(self.actor).filter(id=payment.id).exists():
             return ""
         method = PaymentMethod.of(self.actor.tenant).filter(key=payment.method_key).first()
-        label, prefix = _("Change the method"), payment.reference
-        return self.button("method_change", method.id, label=label, prefix=prefix) if method else ""
+        label, starts_with = _("Change the method"), payment.reference
+        return (
+            self.button("method_change", method.id, label=label, starts_with=starts_with)
+            if method
+            else ""
+        )
 
     def _history(self) -> str:
         entries = self.payment.entries.select_related("actor", "undone_by").order_by("id")

@@ -79,8 +79,8 @@ def test_an_owner_moves_those_of_one_provider_from_the_list_of_methods(world):
     assert owner.open("payment_methods").text.count("/move/") == 1
     form = owner.open("method_change", old.id)
 
-    assert "No payment fits" in text_of(owner.fill(form, method="M-Pesa", prefix="zz"))
-    asked = owner.fill(form, method="M-Pesa", prefix="tab")
+    assert "No payment fits" in text_of(owner.fill(form, method="M-Pesa", starts_with="zz"))
+    asked = owner.fill(form, method="M-Pesa", starts_with="tab")
     assert "$10.00" in text_of(asked)
     listed(world, "TAB3", 5_00)  # which the owner was not shown
     assert "Moved 2 payments to M-Pesa" in text_of(owner.fill(asked, step="confirm"))

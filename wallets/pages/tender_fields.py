@@ -152,11 +152,6 @@ class TakesPayment(FormPage):
         paid: dict[str, Any] = {name: data.get(name) for name in ("reference", "method", "paid_at")}
         return lookalike_warning(self.actor, holder, amount=amount, **paid)
 
-    def already_reported_warning(
-        self, subscriber_id: int, data: dict[str, Any], amount: int
-    ) -> str:
-        return self.lookalike_warning(Subscriber.find(self.actor, subscriber_id), data, amount)
-
     def add_refusal(self, refusal: DomainError) -> None:
         super().add_refusal(refusal)
         if line_id := refusal.details.get("journal_id"):
