@@ -27,7 +27,7 @@ class ProviderStatus(models.TextChoices):
     WORKING = "working", gettext_lazy("Working")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)  # a lazy label hashes differently in each language
 class Part:
     name: str
     label: Any

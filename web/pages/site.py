@@ -41,7 +41,12 @@ class Console(UnfoldAdminSite):  # type: ignore[misc]
         ):
             nearest["active"] = True
         return [
-            {"title": section.label, "items": menu, "collapsible": section in FOLDED}
+            {
+                "title": section.label,
+                "items": menu,
+                "collapsible": section in FOLDED,
+                "has_active": any("active" in entry for entry in menu),
+            }
             for section, menu in menus.items()
             if menu
         ]
@@ -70,7 +75,6 @@ class Console(UnfoldAdminSite):  # type: ignore[misc]
                 "title": page.title,
                 "icon": page.icon,
                 "link": reverse(f"admin:{name}"),
-                "has_permission": True,
             }
             for _order, name, page in sorted(listed)
         ]

@@ -20,8 +20,14 @@ UNFOLD = {
     "SITE_URL": None,
     "SITE_ICON": lambda _request: static("console/icon.svg"),
     "SITE_FAVICONS": [{"rel": "icon", "href": lambda _request: static("console/icon.svg")}],
-    "STYLES": [lambda _request: static("console/console.css")],
-    "SCRIPTS": [lambda _request: static("console/console.js")],
+    "STYLES": [
+        lambda _request: static("console/console.css"),
+        lambda _request: static("console/navigation.css"),
+    ],
+    "SCRIPTS": [
+        lambda _request: static("console/console.js"),
+        lambda _request: static("console/navigation.js"),
+    ],
     "BORDER_RADIUS": "8px",
     "COLORS": {"primary": dict(zip(_WEIGHTS, _TEAL.split(), strict=True))},
 }

@@ -36,9 +36,8 @@ class Desk:
 
     def menu(self, label):
         if self.page.viewport_size == PHONE:
-            self.page.get_by_role("button", name="Menu").click()
-        name = re.compile(f" {label}$")  # after the name of its icon
-        self.page.locator("#nav-sidebar-apps").get_by_role("link", name=name).click()
+            self.page.get_by_role("button", name="Menu", exact=True).click()
+        self.page.locator("#nav-sidebar-apps").get_by_role("link", name=label, exact=True).click()
         self.page.wait_for_load_state()
 
     def search(self, words):

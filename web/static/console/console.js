@@ -61,3 +61,31 @@ document.addEventListener("change", ({ target }) => {
   target.setCustomValidity(isTooLarge ? target.dataset.tooLarge : "");
   if (isTooLarge) target.reportValidity();
 });
+
+// Not every browser lets Tab reach a box that scrolls sideways, which the arrow keys then scroll.
+function focusScrollingBoxes() {
+  for (const box of document.querySelectorAll(".xr-table, .xr-pre")) {
+    if (box.scrollWidth > box.clientWidth) box.tabIndex = 0;
+    else box.removeAttribute("tabindex");
+  }
+}
+window.addEventListener("pageshow", focusScrollingBoxes);
+window.addEventListener("resize", focusScrollingBoxes);
+
+// A page that waits for work is updated in place. Reloading it every few seconds would take away
+// the focus, whatever is typed or selected, and a screen reader's place.
+async function followWork() {
+  const seconds = document.getElementById("content")?.dataset.refreshSeconds;
+  if (!seconds) return;
+  await new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+  const response = await fetch(location.href).catch(() => null);
+  if (response && response.status < 500) {
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    if (!page.querySelector("[data-refresh-seconds]")) return location.reload();
+    const [shown, fresh] = [document, page].map((root) => root.querySelector(".xr-grid"));
+    const stateOf = (grid) => `${grid.textContent} ${grid.querySelector("progress")?.value}`;
+    if (stateOf(shown) !== stateOf(fresh)) shown.replaceWith(fresh);
+  }
+  followWork();
+}
+document.addEventListener("DOMContentLoaded", followWork);
