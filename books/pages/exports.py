@@ -93,7 +93,7 @@ class OrderExport(KeyedPage[Export]):
             count = count_up_to(rows_to_export(self.actor, kind, *bounds), MAX_PREVIEW_COUNT)
             contents = [
                 (_("Rows"), formats.number_up_to(count, MAX_PREVIEW_COUNT)),
-                (_("Columns"), ", ".join(SHEETS[kind][1](self.actor))),
+                (_("Columns"), ui.code(", ".join(SHEETS[kind][1](self.actor)))),
             ]
         return ui.facts(
             (_("What"), ExportKind(data["kind"]).label),

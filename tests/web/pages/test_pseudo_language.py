@@ -128,10 +128,8 @@ def asked_for(monkeypatch):
 
 def catalogued(language):
     """The messages of our catalogues in this language, and of Django's own."""
-    known = {
-        key if isinstance(key, str) else key[0]
-        for key in trans_real.translation(language)._catalog.keys()
-    }
+    compiled = trans_real.translation(language)._catalog.items()
+    known = {key if isinstance(key, str) else key[0] for key, _text in compiled}
     for path in ROOT.glob(f"*/locale/{language}/LC_MESSAGES/django.po"):
         with path.open("rb") as file:
             for message in read_po(file):
