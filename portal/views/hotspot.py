@@ -5,6 +5,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils import translation
+from django.utils.encoding import iri_to_uri
 
 from activations.models import Plan
 from payments.providers import walk_ins
@@ -19,6 +20,7 @@ from web.callers import caller_network
 from web.hosts import origin_of
 
 MAX_ERROR_LENGTH = 200
+SECONDS_TO_READ_A_CODE = 3
 
 
 class WalkInPage(BrowserPage):
@@ -34,7 +36,12 @@ class WalkInPage(BrowserPage):
         code, works = order.voucher.code, walk_ins.voucher_works(order)
         login = works and self.hotspot and self.hotspot.link(code, code)
         details = {"order": order, "code": code, "works": works, "login": login}
-        return self.render_template("portal/voucher.html", 200, **details)
+        moves_on = login and "still" not in self.request.GET
+        details |= {"moves_on": moves_on, "stay_url": self.url("order", order.request_id, still=1)}
+        response = self.render_template("portal/voucher.html", 200, **details)
+        if moves_on:
+            response["Refresh"] = f"{SECONDS_TO_READ_A_CODE}; url={iri_to_uri(str(login))}"
+        return response
 
 
 class Bundles(WalkInPage, PortalFormPage):

@@ -5,81 +5,35 @@ document, since loading axe-core and the styles costs several times more than a 
 """
 
 import re
+from collections import defaultdict
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from axe_playwright_python.sync_playwright import Axe
 from django.contrib.staticfiles import finders
 
-from tests.support.console import WIDE, Markup, browser_page
-from tests.support.crawling import is_html
+from tests.support.console import WIDE, browser_page
 
 ORIGIN = "http://localhost"  # nothing is sent there: `showing` answers every request itself
 
 NARROW = {"width": 320, "height": 640}
 
-SWAP = """(html) => {
-  const page = new DOMParser().parseFromString(html, "text/html");
-  const part = (root) => root.querySelector("main");
-  part(document).replaceWith(part(page));
-  document.title = page.title;
-  dispatchEvent(new Event("pageshow"));
-}"""
-
-AXE = """async ([whole, rules]) => {
-  const options = { resultTypes: ["violations"], preload: false, selectors: false };
-  if (rules) options.runOnly = rules;
-  const root = whole ? document : document.querySelector("main");
-  const { violations } = await axe.run(root, options);
-  return violations.flatMap((rule) => rule.nodes
-    .filter((node) => ["serious", "critical"].includes(node.impact))
-    .map((node) => `${rule.id}: ${node.html.slice(0, 120)}`));
-}"""
-
-# Whatever shows a pointer, or answers a click, must take the focus in its turn and show it.
-KEYBOARD = """(whole) => {
-  const controls = "a, button, input, select, textarea, summary, [tabindex]", faults = [];
-  const root = whole ? document.body : document.querySelector("main");
-  const say = (fault, element) => faults.push(`${fault}: ${element.outerHTML.slice(0, 120)}`);
-  for (const element of root.querySelectorAll("*")) {
-    if (element.matches("details > *")) element.parentElement.open = true;
-    if (!element.checkVisibility({ visibilityProperty: true }) || element.disabled) continue;
-    if (!element.matches(controls)) {
-      const isClicked = getComputedStyle(element).cursor === "pointer"
-        || element.getAttributeNames().some((name) => /click$/.test(name));
-      const isInControl = element.closest(`label, ${controls}:not(main)`);
-      if (isClicked && !isInControl) say("only for a mouse", element);
-    } else if (element.tagName !== "MAIN") {
-      element.focus({ preventScroll: true });
-      const { outlineStyle, outlineWidth } = getComputedStyle(element);
-      const isReached = document.activeElement === element && element.tabIndex === 0;
-      const isOutlined = outlineStyle !== "none" && parseFloat(outlineWidth) > 0;
-      if (!isReached) say("not reached by Tab", element);
-      else if (!isOutlined) say("no visible focus", element);
-    }
-  }
-  document.activeElement.blur();
-  return faults;
-}"""
-
-# The rules whose verdict depends on the theme, and those that depend on the width.
-BY_THEME = ["color-contrast", "link-in-text-block"]
-BY_WIDTH = ["scrollable-region-focusable"]
+CHECKS = (Path(__file__).parent / "accessibility.js").read_text()
 
 
-def distinct_pages(responses):
-    """The first of each route, and any later one that has a kind of element not seen before."""
-    seen = set()
-    for response in filter(is_html, responses):
-        route = re.sub(r"\d+|ui-[\w-]+", "", response.request["PATH_INFO"])
-        tags = Markup(response).tags
-        kinds = {
-            route,
-            *((tag, attrs.get("class"), attrs.get("type"), *attrs) for tag, attrs in tags),
+def distinct_pages(pages):
+    """Of (path, html), the first of each route, and any with a kind of element not seen before."""
+    routes, kinds = set(), set()
+    for path, html in pages:
+        route = re.sub(r"\d+|ui-[\w-]+", "", path)
+        tags = {
+            re.sub(r'(?<!class)(?<!type)="[^"]*"', "", tag) for tag in re.findall("<[^>]*>", html)
         }
-        if response.content and not kinds <= seen:
-            seen |= kinds
-            yield response.request["PATH_INFO"], response.text
+        if route not in routes or not tags <= kinds:
+            yield {"path": path, "html": html, "isNovel": not tags <= kinds}
+        routes.add(route)
+        kinds |= tags
 
 
 @contextmanager
@@ -109,35 +63,22 @@ def _head_of(html):
 
 
 def accessibility_faults(browser, pages):
-    """Each fault in `pages`, which are (path, html), with the first page that has it."""
-    faults, served, axe, head = {}, {}, Axe().axe_script, None
-    with showing(browser, served, reduced_motion="reduce") as tab:
-        for path, html in sorted(pages, key=lambda page: _head_of(page[1])):
-            if is_first := _head_of(html) != head:
-                head, served["/page"] = _head_of(html), html
+    """The faults of `distinct_pages`, each with the first page that has it.
+
+    Each page is judged on a narrow phone. Colours go with the kind of element, so a page that
+    brings a new kind is also judged on a wide screen, in both themes.
+    """
+    faults, served, axe = {}, {}, Axe().axe_script
+    for viewport, chosen in ((NARROW, pages), (WIDE, [page for page in pages if page["isNovel"]])):
+        by_head = defaultdict(list)
+        for page in chosen:
+            by_head[_head_of(page["html"])].append(page)
+        with showing(browser, served, viewport=viewport, reduced_motion="reduce") as tab:
+            for alike in by_head.values():
+                served["/page"] = alike[0]["html"]
                 tab.goto("/page")
                 tab.evaluate(axe)
                 tab.keyboard.press("Tab")  # from now on, the browser shows the focus
-            else:
-                tab.evaluate(SWAP, html)
-            for fault in _faults_of_shown(tab, whole=is_first, has_dark="x-data" in html):
-                faults.setdefault(fault, path)
+                for fault, path in tab.evaluate(CHECKS, [alike, viewport is WIDE]):
+                    faults.setdefault(fault, path)
     return [f"{path}: {fault}" for fault, path in faults.items()]
-
-
-def _faults_of_shown(tab, *, whole, has_dark):
-    if whole:
-        tab.evaluate("document.querySelectorAll('nav details').forEach((menu) => menu.open = true)")
-    yield from tab.evaluate(AXE, [whole, None])
-    yield from tab.evaluate(KEYBOARD, whole)
-    # The dark theme is judged on a narrow phone, so that one more layout serves for both.
-    tab.evaluate("(on) => document.documentElement.classList.toggle('dark', on)", has_dark)
-    if whole:
-        yield from (f"dark: {fault}" for fault in tab.evaluate(AXE, [whole, BY_THEME]))
-    tab.set_viewport_size(NARROW)
-    tab.evaluate("dispatchEvent(new Event('resize'))")
-    yield from (f"dark, narrow: {f}" for f in tab.evaluate(AXE, [whole, BY_THEME + BY_WIDTH]))
-    if tab.evaluate("document.documentElement.scrollWidth") > NARROW["width"]:
-        yield f"it scrolls sideways on a phone: {tab.title()}"
-    tab.evaluate("document.documentElement.classList.remove('dark')")
-    tab.set_viewport_size(WIDE)

@@ -13,9 +13,16 @@ def is_html(response):
     return response.get("Content-Type", "").startswith("text/html")
 
 
-def crawl(client, addresses, under="/admin/"):
+def crawl(client, addresses, under="/admin/", new_paths_only=False):
     """Each of `addresses`, and a few examples of every kind of link that they lead to."""
     queue, seen, examples = list(addresses), set(addresses), {}
+    most = 1 if new_paths_only else EXAMPLES_OF_A_PAGE
+
+    def kind_of(target):
+        return re.sub(r"\d+|\?.*" if new_paths_only else r"\d+", "", target)
+
+    if new_paths_only:
+        examples = {kind_of(address): [address] for address in addresses}
     while queue:
         address = queue.pop()
         response = client.get(address, follow=True)
@@ -23,10 +30,10 @@ def crawl(client, addresses, under="/admin/"):
         if not is_html(response):
             continue
         for tag, attributes in Markup(response).tags:
-            target = urljoin(address, attributes.get("href", ""))
-            if tag == "a" and target.startswith(under) and target not in seen:
+            target = urljoin(address, attributes.get("href", "")) if tag == "a" else ""
+            if target.startswith(under) and target not in seen:
                 seen.add(target)
-                kind = examples.setdefault(re.sub(r"\d+", "", target), [])
+                kind = examples.setdefault(kind_of(target), [])
                 kind.append(target)
-                if len(kind) <= EXAMPLES_OF_A_PAGE or re.search(RECEIPT, target):
+                if len(kind) <= most or re.search(RECEIPT, target):
                     queue.append(target)

@@ -71,7 +71,9 @@ def words(page):
 
 
 def goes_on_to(page):
-    """The address in a page's meta refresh, if it has one."""
+    """The address in a page's refresh, if it has one."""
+    if address := page.get("Refresh", "").partition("url=")[2]:
+        return address
     found = re.search(r'http-equiv="refresh" content="\d+; url=(.*?)"', page.text)
     return found and unescape(found[1])
 

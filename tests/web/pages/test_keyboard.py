@@ -1,22 +1,15 @@
-"""axe-core finds nothing serious on any page, and the keyboard reaches everything."""
+"""The admin UI's frame, by real key presses."""
 
 import pytest
 from playwright.sync_api import expect
 
 from cards.batches import order_batch
 from cards.tasks import make_cards
-from tests.support.accessibility import accessibility_faults, distinct_pages, showing
+from tests.support.accessibility import showing
 from tests.support.api import key
 from tests.support.console import PHONE, Operator, chromium, url
-from tests.support.provider_fixtures import *  # noqa: F403
-from tests.support.stage import pages
-from tests.support.walks import admin_responses, portal_responses
 
 pytestmark = [pytest.mark.needs("chromium"), pytest.mark.only_on("sqlite")]
-
-FAULTY = """<!doctype html><html lang="en"><title>Faulty</title><body><main>
-<input><p style="color: #ccc">Pale</p><b style="cursor: pointer">Click</b>
-<a href="/" style="outline: none">Link</a><p style="width: 900px">Wide</p></main>"""
 
 
 def tab_to(tab, name, role="link"):
@@ -26,9 +19,10 @@ def tab_to(tab, name, role="link"):
         if role
         else tab.locator("summary", has_text=name)
     )
+    control.first.evaluate("(element) => window.wanted = element")
     for _ in range(100):
         tab.keyboard.press("Tab")
-        if control.evaluate_all("(all) => all.includes(document.activeElement)"):
+        if tab.evaluate("document.activeElement === wanted"):
             return
     pytest.fail(f"Tab never reaches {name}.")
 
@@ -36,25 +30,6 @@ def tab_to(tab, name, role="link"):
 def enter_leads_to(tab, address):
     with tab.expect_request(lambda request: address in request.url):
         tab.keyboard.press("Enter")
-
-
-def test_every_page_of_the_admin_ui_can_be_read_and_reached(cast):
-    found = list(distinct_pages(admin_responses(cast)))
-    assert len(found) > len(pages()) * 0.8  # the rest are downloads
-    with chromium() as browser:
-        faults = accessibility_faults(browser, found)
-    assert not faults, "\n".join(faults)
-
-
-def test_every_page_of_the_portal_can_be_read_and_reached(world, mpesa, daraja):
-    found = list(distinct_pages(portal_responses(world, mpesa, daraja)))
-    assert len(found) > 15
-    with chromium() as browser:
-        faults = accessibility_faults(browser, found)
-        planted = " ".join(accessibility_faults(browser, [("/", FAULTY)]))
-    assert not faults, "\n".join(faults)
-    for fault in ("label:", "color-contrast", "only for a mouse", "no visible focus", "sideways"):
-        assert fault in planted
 
 
 def test_the_menus_a_filter_and_a_rows_link_work_by_keys_alone(world):

@@ -1,6 +1,8 @@
-"""Every page and PDF in a made-up language, in which any Latin word was never translated."""
+"""A made-up language, in which any Latin word on a page or in a PDF was never translated."""
 
 import re
+import string
+from contextlib import contextmanager
 from html.parser import HTMLParser
 from io import BytesIO
 from zoneinfo import available_timezones
@@ -9,22 +11,20 @@ import pytest
 from babel.dates import get_month_names
 from babel.messages.pofile import read_po
 from django.apps import apps
+from django.test import override_settings
 from django.utils.translation import trans_real
 from pypdf import PdfReader
 
 from tenants.models import AuditEntry, Language, Tenant, TenantOwned
-from tests.support.console import Operator
 from tests.support.crawling import is_html
 from tests.support.node import ROOT
-from tests.support.provider_fixtures import *  # noqa: F403
-from tests.support.stage import pages
-from tests.support.walks import admin_responses, portal_responses
 
-pytestmark = [pytest.mark.only_on("sqlite"), pytest.mark.slow]
-
+CYRILLIC = "".join(chr(first + n) for first in (0x430, 0x410) for n in range(26))
+TO_MADE_UP = str.maketrans(string.ascii_letters, CYRILLIC)
+TO_ENGLISH = str.maketrans(CYRILLIC, string.ascii_letters)
 # Placeholders, markup and the single letters of a date's format are kept.
 KEPT_OR_WORD = re.compile(r"%(?:\(\w+\))?[0-9.]*[sdf]|\{\w+\}|<[^>]*>|&\w+;|([A-Za-z]{2,})")
-LATIN_WORD = re.compile(r"(?<![\w./@:={-])[A-Z]?[a-z]{2,}(?![\w/@=-]|\.\w)")
+LATIN_WORD = re.compile(r"(?<![\w./@:={-])[A-Z]?[a-z]{2,}(?![\w/@=-]|\.\w|://)")
 SPOKEN_ATTRIBUTES = {"alt", "aria-label", "placeholder", "title", "data-label"}
 # Names that are the same in every language.
 NAMES = {"English", "Kiswahili", "Stripe", "Mbit", "Mbps", "Home 10", "Africa's Talking"}
@@ -108,22 +108,26 @@ def untranslated(responses, typed=()):
         # The scenes' own texts begin with a z.
         return any(word[0] != "z" and word != "xss" for word in LATIN_WORD.findall(text))
 
-    return {text: path for text, path in shown.items() if has_own_words(text)}
+    return [f"{path}: {text}" for text, path in shown.items() if has_own_words(text)]
 
 
-@pytest.fixture
-def asked_for(monkeypatch):
-    """Puts the made-up language in place of every other. Returns the messages looked up."""
+@contextmanager
+def made_up_language():
+    """Gives the messages that are looked up. Pages are "Arabic", so Babel's names are not Latin."""
     messages = set()
 
     def made_up(_catalogue, message, *plural):
         messages.add(message)
         words = (plural[0] if plural else message).rpartition("\x04")[2]
-        return KEPT_OR_WORD.sub(lambda found: "س" * len(found[1]) if found[1] else found[0], words)
+        return KEPT_OR_WORD.sub(
+            lambda found: found[0].translate(TO_MADE_UP if found[1] else {}), words
+        )
 
-    for method in ("gettext", "ngettext"):
-        monkeypatch.setattr(trans_real.DjangoTranslation, method, made_up, raising=False)
-    return messages
+    with pytest.MonkeyPatch.context() as patch, override_settings(LANGUAGE_CODE="ar"):
+        for method in ("gettext", "ngettext"):
+            patch.setattr(trans_real.DjangoTranslation, method, made_up, raising=False)
+        Tenant.objects.update(language="ar")
+        yield messages
 
 
 def catalogued(language):
@@ -136,37 +140,3 @@ def catalogued(language):
                 first = message.id[0] if message.pluralizable else message.id
                 known.add(f"{message.context}\x04{first}" if message.context else first)
     return known
-
-
-def report(found):
-    return "\n".join(f"{path}: {text}" for text, path in found.items())
-
-
-def test_every_text_of_the_admin_ui_reaches_the_catalogue(cast, asked_for, settings):
-    settings.LANGUAGE_CODE = "ar"  # for the pages that come before signing in
-    Tenant.objects.update(language="ar")
-    responses = list(admin_responses(cast))
-    typed = texts_in([list(post.fields.values()) for post in cast.mine.posts.values()])
-    found = untranslated(responses, typed)
-    assert not found, report(found)
-    assert "application/pdf" in {response.get("Content-Type") for response in responses}
-    missing = asked_for - catalogued("ar")
-    assert not missing, f"Run `make messages`. It must find: {missing}"
-
-
-def test_every_text_of_the_portal_reaches_every_catalogue(
-    world, mpesa, daraja, asked_for, settings
-):
-    settings.LANGUAGE_CODE = "ar"
-    Tenant.objects.update(language="ar")
-    found = untranslated(portal_responses(world, mpesa, daraja))
-    assert not found, report(found)
-    # Swahili's and French's catalogues leave out the admin UI's modules.
-    missing = asked_for - catalogued("fr")
-    assert not missing, f"Run `make messages`. It must find: {missing}"
-
-
-def test_the_walk_would_see_text_that_was_never_marked(world, asked_for, monkeypatch):
-    Tenant.objects.update(language="ar")
-    monkeypatch.setattr(pages()["plans"], "intro", "Never marked")
-    assert list(untranslated([Operator(world.owner).open("plans")])) == ["Never marked"]
