@@ -16,9 +16,9 @@ from django.db.models import (
     Subquery,
     Value,
 )
-from django.db.models.functions import Coalesce, Least
+from django.db.models.functions import Coalesce, Greatest, Least
 
-from activations.models import Plan, Status, Subscription
+from activations.models import Plan, Refund, Status, Subscription
 from activations.outlook import can_auto_renew
 from activations.prices import renewal_price_in_query
 from core import clock
@@ -77,13 +77,26 @@ def _expiring(tenant: Tenant, rows: Rows, now: datetime) -> Rows:
     return _with_occasion(rows.exclude(can_auto_renew()), end_as_sold, time=F("expires_at"))
 
 
-def _expired(_tenant: Tenant, rows: Rows, now: datetime) -> Rows:
-    """One that was made after the present expiry is enough, even if that has moved since."""
-    rows = rows.filter(expires_at__range=(now - MAX_EXPIRY_AGE, now))
+def _expired(tenant: Tenant, rows: Rows, now: datetime) -> Rows:
+    """One that was made after the present expiry is enough, even if that has moved since.
+
+    A refund that brings an old expiry back ends the plan anew, since they were told of a later one.
+    """
+    since = now - MAX_EXPIRY_AGE
+    has_just_ended: Q = Q(expires_at__gte=since)
+    ended_at: Term = F("expires_at")
+    refunds = Refund.of(tenant).filter(created_at__gte=since)
+    if refunded := list(refunds.values_list("activation__subscriber_id", flat=True)):
+        theirs = refunds.filter(activation__subscriber_id=OuterRef("subscriber_id"))
+        refunded_at = Subquery(theirs.order_by("-id").values("created_at")[:1])
+        has_just_ended |= Q(subscriber_id__in=refunded)
+        ended_at = Greatest("expires_at", Coalesce(refunded_at, "expires_at"))
     # A plan that was imported after its end gets no reminder.
-    rows = rows.filter(activation__created_at__lt=F("expires_at"))
+    rows = rows.filter(
+        has_just_ended, expires_at__lte=now, activation__created_at__lt=F("expires_at")
+    )
     made_at = Value(now, DateTimeField())
-    return _with_occasion(rows.exclude(can_auto_renew()), F("expires_at"), time=made_at)
+    return _with_occasion(rows.exclude(can_auto_renew()), ended_at, time=made_at)
 
 
 def _data_low(_tenant: Tenant, rows: Rows, now: datetime) -> Rows:

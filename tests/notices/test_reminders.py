@@ -5,6 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from activations.models import Subscription
+from activations.services import refund
 from core import clock
 from core.signals import series_opened
 from files.reading.options import Options
@@ -42,6 +43,21 @@ def test_one_reminder_three_days_before_and_one_at_the_expiry(world, sms, run_wo
     assert sent_by == [0, 1, 1, 1, 2, 2, 2]
     assert "Your plan Home ends on 2 Apr 2031, 12:00." in sms.texts[0]
     assert messages(world) == [("expiring", "sent"), ("expired", "sent")]
+
+
+def test_a_refund_that_brings_back_an_old_expiry_is_told(world, sms, run_worker):
+    """They were last told that their plan runs for another month."""
+    amina = customer(world)
+    run_worker(day(30))
+    with clock.fixed_at(day(40)):
+        sale = world.activate(amina, amina.subscription.plan)
+    run_worker(day(40))
+    with clock.fixed_at(day(41)):
+        refund(world.actor(), request_id="undo", activation_id=sale.id)
+    run_worker(day(41))
+    run_worker(day(42))
+
+    assert [event for event, _status in messages(world)] == ["expired", "renewed", "expired"]
 
 
 def test_a_plan_under_a_week_gets_no_warning(world, sms, run_worker):
