@@ -13,9 +13,9 @@ from django.utils.html import format_html, format_html_join
 
 from cards.logins import find_login_card, redeem_login_card
 from core import clock
+from demo.channels import receiving_webhooks
 from demo.standins.daraja import PULL_REACH, DarajaStandIn, Transaction
 from demo.standins.hotspot import HotspotStandIn
-from demo.standins.receiver import receiving_webhooks
 from demo.standins.routers import reporting_sessions
 from demo.standins.server import Reply, Request
 from demo.standins.stripe import StripeStandIn

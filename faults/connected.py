@@ -19,7 +19,6 @@ from faults.phone_checks import MESSAGE_TEXTS
 from faults.programs import HOST
 from faults.standins import Mpesa, Router, SmsGateway
 
-SHORTCODE = "600100"
 STRIPE_SECRET = "whsec_of_the_harness"
 PASSWORD = "password-of-a-subscriber"
 PAYERS = 10
@@ -85,16 +84,14 @@ class ConnectedIsp(Isp):
             provider = self.call("POST", "/api/v1/providers", **body)
             return provider["id"], urlsplit(provider["callback_url"]).path
 
-        keys = dict.fromkeys(("consumer_key", "consumer_secret", "passkey"), "a-key")
-        self.mpesa_id, self.mpesa_path = add("mpesa", shortcode=SHORTCODE, **keys)
+        self.mpesa_id, self.mpesa_path = add("mpesa", **self.mpesa.settings)
         # With no secret key, this one makes no call out.
         _id, self.stripe_path = add("stripe", webhook_secret=STRIPE_SECRET)
 
     def _connect_sms(self) -> None:
         for name, text in MESSAGE_TEXTS.items():
             self.call("PUT", f"/api/v1/message-texts/{name}", text=text, language="en")
-        url = f"kannel://user:password@{self.sms.address}?from=ISP"
-        self.call("POST", "/api/v1/message-channels", kind="sms", url=url)
+        self.call("POST", "/api/v1/message-channels", kind="sms", url=self.sms.channel_url)
 
     def _import_people(self, installation: Installation, people: int) -> None:
         """Only an import can give someone a plan that has lapsed already."""

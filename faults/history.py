@@ -29,19 +29,6 @@ class Event(NamedTuple):
     key: str
 
 
-class Prompt(NamedTuple):
-    """An M-Pesa prompt that reached a phone."""
-
-    phone: str
-    cents: int
-    account: str
-    callback_path: str
-
-    @property
-    def id(self) -> str:
-        return f"ws_CO_{self.account}"
-
-
 class Payer(NamedTuple):
     id: int
     username: str

@@ -5,10 +5,13 @@ A payment goes to a subscriber who has no plan and keeps the money, or to one wh
 
 from base64 import b64encode
 from datetime import UTC, datetime
+from decimal import Decimal
 from random import Random
-from zoneinfo import ZoneInfo
+from urllib.parse import urlsplit
 
-from faults.connected import RENEWAL_CENTS, SHORTCODE, STRIPE_SECRET, ConnectedIsp
+from demo.standins.daraja import NAIROBI
+from demo.standins.daraja_messages import CANCELLED, PAID, Transaction, confirmation, prompt_result
+from faults.connected import RENEWAL_CENTS, STRIPE_SECRET, ConnectedIsp
 from faults.history import Checkout, Intent, Json, Kind, PaidCheckout, Payer, Receipt, Renewal
 from faults.isp import format_cents
 from faults.operations import LINE
@@ -105,24 +108,23 @@ def answer_prompt(isp: ConnectedIsp, rng: Random) -> Intent | None:
         prompt = isp.mpesa.unanswered_prompts.popleft()
     except IndexError:
         return None
-    result: Json = {"CheckoutRequestID": prompt.id, "ResultCode": 1032, "ResultDesc": "Cancelled"}
-    by_result = isp.intent(
-        "answer_prompt", CALLBACK, isp.gateway, prompt.callback_path, Body={"stkCallback": result}
-    )
+
+    def result(code: int, made: Transaction | None = None) -> Intent:
+        body = prompt_result(prompt.merchant_id, prompt.id, code, made)
+        path = urlsplit(prompt.callback_url).path
+        return isp.intent("answer_prompt", CALLBACK, isp.gateway, path, **body)
+
     if rng.random() < 0.1:
-        return by_result
-    receipt = Receipt(f"Q{prompt.account}", prompt.cents, isp.prompted[prompt.phone])
-    values = {"Amount": prompt.cents // 100, "MpesaReceiptNumber": receipt.reference}
-    items = [{"Name": name, "Value": value} for name, value in values.items()]
-    result |= {"ResultCode": 0, "ResultDesc": "Paid", "CallbackMetadata": {"Item": items}}
+        return result(CANCELLED)
+    made = isp.mpesa.take(prompt.amount, prompt.account, prompt.phone)
+    receipt = Receipt(made.receipt, 100 * prompt.amount, isp.prompted[prompt.phone])
+    by_result = result(PAID, made)
     reports = [by_result, _confirmation(isp, "answer_prompt", receipt, prompt.account)]
     for report in reports:
         report.receipts, report.subject = (receipt,), PaidCheckout(prompt.account)
     first, second = rng.sample(reports, 2)
     second.operation = "report_prompt_again"
     isp.add_to_pool("second reports", second)
-    row = {"transactionId": receipt.reference, "amount": format_cents(prompt.cents)}
-    isp.mpesa.paid.append(row | {"billreference": prompt.account})
     return first
 
 
@@ -215,14 +217,9 @@ def _api_report(isp: ConnectedIsp, operation: str, receipt: Receipt, account: st
 
 
 def _confirmation(isp: ConnectedIsp, operation: str, receipt: Receipt, account: str) -> Intent:
-    confirmation = {
-        "TransID": receipt.reference,
-        "TransTime": f"{datetime.now(ZoneInfo('Africa/Nairobi')):%Y%m%d%H%M%S}",
-        "TransAmount": format_cents(receipt.cents),
-        "BusinessShortCode": SHORTCODE,
-        "BillRefNumber": account,
-    }
-    intent = isp.intent(operation, CALLBACK, isp.gateway, isp.mpesa_path, **confirmation)
+    shillings, phone = Decimal(receipt.cents) / 100, receipt.payer.phone.lstrip("+")
+    made = Transaction(receipt.reference, shillings, account, phone, "PAYER", datetime.now(NAIROBI))
+    intent = isp.intent(operation, CALLBACK, isp.gateway, isp.mpesa_path, **confirmation(made))
     intent.receipts = (receipt,)
     return intent
 

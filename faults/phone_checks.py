@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from demo.standins.daraja import Prompt
 from faults.checker import Finding, Query, of_tenant, receipts_of, renewals_of, with_subject
-from faults.history import Checkout, Intent, PaidCheckout, Prompt
+from faults.history import Checkout, Intent, PaidCheckout
 
 # The tenant's own texts. Each states facts that the history can confirm, with semicolons between.
 MESSAGE_TEXTS = {
@@ -21,7 +22,8 @@ def check_checkouts(
 ) -> Iterator[Finding]:
     """A checkout prompts at most once, and is paid if its payment came. Each has its own phone."""
     asked = {checkout for _intent, checkout in with_subject(acknowledged, Checkout)}
-    for checkout, count in Counter(Checkout(each.phone, each.cents) for each in prompts).items():
+    shown = Counter(Checkout(each.phone, 100 * each.amount) for each in prompts)
+    for checkout, count in shown.items():
         if count > (expected := int(checkout in asked)):
             yield Finding("checkout", f"{checkout} prompted {count} times, not {expected}")
     prompted = {prompt.account for prompt in prompts}

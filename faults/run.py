@@ -117,7 +117,7 @@ class _Run:
         result.effects["webhooks"] = len(self.receiver.events)
         for isp in self.isps:
             result.effects["prompts"] += len(isp.mpesa.prompts)
-            result.effects["messages"] += len(isp.sms.messages)
+            result.effects["messages"] += len(isp.sms.sent)
             result.effects["disconnects"] += len(isp.router.ended)
         with self._stage("Counting"):
             [(pulled,)] = system.query("SELECT count(*) FROM provider_callbacks WHERE pulled")
@@ -195,7 +195,7 @@ class _Run:
     def _wait_for_messages_and_disconnects(self) -> None:
         """A short run might end without one, and their checks would then prove nothing."""
         isps, wait = self.isps, self.workload.wait_for_effect
-        wait(lambda: any(isp.sms.messages for isp in isps), "a message", "report_payment")
+        wait(lambda: any(isp.sms.sent for isp in isps), "a message", "report_payment")
         causes = "log_in", "account", "disable"
         wait(lambda: any(isp.router.ended for isp in isps), "a disconnect", *causes)
 
@@ -219,7 +219,7 @@ class _Run:
             for isp in self.isps:
                 theirs = [intent for intent in acknowledged if intent.tenant == isp.slug]
                 yield from phone_checks.check_checkouts(isp.slug, theirs, isp.mpesa.prompts, query)
-                yield from phone_checks.check_messages(isp.slug, theirs, isp.sms.messages, query)
+                yield from phone_checks.check_messages(isp.slug, theirs, list(isp.sms.sent), query)
 
         return {
             "the books": lambda: checker.check(history, query, list(self.receiver.events.values())),

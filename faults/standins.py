@@ -1,92 +1,46 @@
-"""What the product calls out to: a webhook endpoint, M-Pesa, an SMS gateway and a router.
+"""The demo's stand-ins and the played router, made to fail now and then.
 
-Each listens on loopback for the length of a `with` block, records what reaches it, and sometimes
-fails. One event loop serves all of a stand-in's connections, since a full run makes half
-a million of them.
+Each listens on loopback for the length of a `with` block, and records what reaches it.
 """
 
-import asyncio
-import contextlib
 import json
-import socket
 import sys
-import threading
 import time
 from collections import deque
 from random import Random
-from typing import Self
-from urllib.parse import parse_qsl, urlsplit
 
 from pyrad import packet
 
-from faults.history import Event, Json, Prompt
+from demo.standins.daraja import DarajaStandIn, Prompt
+from demo.standins.kannel import ACCEPTED, KannelStandIn
+from demo.standins.server import HANG_UP, Reply, Request, StandIn
+from faults.history import Event, Json
 from faults.programs import HOST
 from faults.router import PlayedRouter
 
-Answer = tuple[int, Json] | None  # None hangs up
-
 WEBHOOK_REFUSAL_ODDS = 0.002
 FAILURE_ODDS = 0.05
-PULL_PAGE = 500
 
 
-class HttpStandIn:
-    def __init__(self, seed: int) -> None:
-        self.rng = Random(seed)
-
-    def __enter__(self) -> Self:
-        listener = socket.create_server((HOST, 0), backlog=512)
-        self.address = f"{HOST}:{listener.getsockname()[1]}"
-        self.url = f"http://{self.address}"
-        self._closing = threading.Event()
-        self._thread = threading.Thread(target=asyncio.run, args=[self._run(listener)], daemon=True)
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._closing.set()
-        self._thread.join()
-
-    def answer(self, target: str, headers: dict[str, str], body: bytes) -> Answer:
-        raise NotImplementedError
-
-    async def _run(self, listener: socket.socket) -> None:
-        server = await asyncio.start_server(self._serve, sock=listener, backlog=512)
-        await asyncio.to_thread(self._closing.wait)
-        server.close()
-
-    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        # A sender that is killed leaves half a request, which counts for nothing.
-        ends = (OSError, asyncio.IncompleteReadError, asyncio.CancelledError)
-        with contextlib.closing(writer), contextlib.suppress(*ends):
-            while True:
-                first, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().split("\r\n")
-                fields = (line.partition(": ") for line in lines)
-                headers = {name.lower(): value for name, _colon, value in fields}
-                body = await reader.readexactly(int(headers.get("content-length", 0)))
-                if not (answer := self.answer(first.split()[1], headers, body)):
-                    return
-                content = json.dumps(answer[1])
-                head = f"HTTP/1.1 {answer[0]} \r\nContent-Length: {len(content)}\r\n\r\n"
-                writer.write((head + content).encode())
-
-
-class Receiver(HttpStandIn):
+class Receiver(StandIn):
     """A webhook endpoint for each tenant, at /SLUG. It refuses a few events once."""
 
+    keeps_requests = False  # a full run makes half a million
+
     def __init__(self, seed: int) -> None:
-        super().__init__(seed)
+        super().__init__()
         self.events: dict[str, Event] = {}  # by delivery id
         self._refused: set[str] = set()  # never twice, since the backoff soon grows to minutes
+        self._rng = Random(seed)
 
-    def answer(self, target: str, headers: dict[str, str], body: bytes) -> Answer:
-        delivery, event = headers["x-gfn-delivery"], json.loads(body)
-        if delivery not in self._refused and self.rng.random() < WEBHOOK_REFUSAL_ODDS:
+    def answer(self, request: Request) -> Reply:
+        delivery, event = request.headers["X-GFN-Delivery"], json.loads(request.body)
+        if delivery not in self._refused and self._rng.random() < WEBHOOK_REFUSAL_ODDS:
             self._refused.add(delivery)
-            return 503, {}
-        tenant, kind = sys.intern(target.strip("/")), sys.intern(event["type"])
+            return Reply(503)
+        tenant, kind = sys.intern(request.path.strip("/")), sys.intern(event["type"])
         self.events[delivery] = Event(tenant, kind, _key_of(event["data"]))
-        return 200, {}
+        return Reply(200)
 
 
 def _key_of(data: Json) -> str:
@@ -95,49 +49,40 @@ def _key_of(data: Json) -> str:
     return str(data.get("request_id") or data.get("submissionId") or data.get("intentId"))
 
 
-class Mpesa(HttpStandIn):
-    """Daraja, for one paybill. It takes some prompts and then hangs up without an answer."""
+class Mpesa(DarajaStandIn):
+    """It takes some prompts and then hangs up without an answer."""
+
+    keeps_requests = False
 
     def __init__(self, seed: int) -> None:
-        super().__init__(seed)
-        self.prompts: list[Prompt] = []
+        super().__init__()
+        self.pull_registered = True
         self.unanswered_prompts: deque[Prompt] = deque()  # those that their payer has yet to answer
-        self.paid: list[Json] = []  # what a pull lists
+        self._rng = Random(seed)
 
-    def answer(self, target: str, headers: dict[str, str], body: bytes) -> Answer:
-        if target.startswith("/oauth/"):
-            return 200, {"access_token": "token", "expires_in": "3599"}
-        asked = json.loads(body)
-        if target.startswith("/pulltransactions/"):
-            rows = self.paid[int(asked["OffSetValue"]) :][:PULL_PAGE]
-            return 200, {"ResponseCode": "1000" if rows else "1001", "Response": [rows]}
-        path = urlsplit(asked["CallBackURL"]).path
-        prompt = Prompt(
-            asked["PhoneNumber"], 100 * asked["Amount"], asked["AccountReference"], path
-        )
-        self.prompts.append(prompt)
+    def show_prompt(self, prompt: Prompt) -> Reply:
+        reply = super().show_prompt(prompt)
         self.unanswered_prompts.append(prompt)
-        if self.rng.random() < FAILURE_ODDS:
-            return None
-        return 200, {"ResponseCode": "0", "CheckoutRequestID": prompt.id}
+        return HANG_UP if self._rng.random() < FAILURE_ODDS else reply
 
 
-class SmsGateway(HttpStandIn):
-    """Kannel. It refuses some messages once, and takes others and then hangs up."""
+class SmsGateway(KannelStandIn):
+    """It refuses some messages once, and takes others and then hangs up."""
+
+    keeps_requests = False
 
     def __init__(self, seed: int) -> None:
-        super().__init__(seed)
-        self.messages: list[tuple[str, str]] = []  # each one's phone and text
+        super().__init__()
         self._refused: set[tuple[str, str]] = set()
+        self._rng = Random(seed)
 
-    def answer(self, target: str, headers: dict[str, str], body: bytes) -> Answer:
-        asked = dict(parse_qsl(urlsplit(target).query))
-        message = asked["to"], asked["text"]
-        if message not in self._refused and self.rng.random() < FAILURE_ODDS:
+    def answer(self, request: Request) -> Reply:
+        message = request.query["to"], request.query["text"]
+        if message not in self._refused and self._rng.random() < FAILURE_ODDS:
             self._refused.add(message)
-            return 503, {}
-        self.messages.append(message)
-        return None if self.rng.random() < FAILURE_ODDS else (202, {})
+            return Reply(503, "Temporal failure, try again later.")
+        reply = super().answer(request)
+        return HANG_UP if reply == ACCEPTED and self._rng.random() < FAILURE_ODDS else reply
 
 
 class Router(PlayedRouter):

@@ -3,7 +3,7 @@
 from datetime import date
 from functools import partial
 
-from demo.standins.receiver import PATH
+from demo.channels import WEBHOOK_PATH
 from demo.trade import DAYS, DemoEvent, Trade
 from webhooks.courier import Attempt
 from webhooks.models import Delivery, Endpoint
@@ -12,7 +12,7 @@ from webhooks.services import add_endpoint
 
 DAYS_OF_WEBHOOKS = 2
 # Nothing listens there. While the demo is served, the endpoints are pointed at a stand-in.
-NOWHERE = f"http://127.0.0.1:9{PATH}"
+NOWHERE = f"http://127.0.0.1:9{WEBHOOK_PATH}"
 
 
 class PretendWebhookCourier(WebhookCourier):

@@ -206,6 +206,9 @@ class DarajaStandIn(StandIn):
             account=body["AccountReference"],
             callback_url=body["CallBackURL"],
         )
+        return self.show_prompt(prompt)
+
+    def show_prompt(self, prompt: Prompt) -> Reply:
         self.prompts.append(prompt)
         return messages.prompt_accepted(prompt.merchant_id, prompt.id)
 

@@ -1,17 +1,12 @@
 """A stand-in for Kannel's `sendsms`, with a page that shows the SMS that it was given."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import deque
 
 from django.utils.html import format_html, format_html_join
 
 from demo.standins.server import Reply, Request, StandIn
-from notices.gateways.kannel import KANNEL_PATH
-from notices.models import ChannelKind, MessageChannel
-from notices.services import add_channel, edit_channel
-from tenants.actors import Actor
-from tenants.models import Tenant
 
+SENDSMS = "/cgi-bin/sendsms"
 SHOWN = 30
 LOGIN = ("demo", "demo")
 ACCEPTED = Reply(202, "0: Accepted for delivery")
@@ -22,14 +17,23 @@ PAGE = """<!doctype html><meta name="viewport" content="width=device-width">
 
 
 class KannelStandIn(StandIn):
+    def __init__(self) -> None:
+        super().__init__()
+        self.sent: deque[tuple[str, str]] = deque()  # each SMS's phone and text
+
+    @property
+    def channel_url(self) -> str:
+        """What a message channel needs in order to use this stand-in."""
+        return self.url.replace("http://", f"kannel://{':'.join(LOGIN)}@") + "?from=DEMO"
+
     def answer(self, request: Request) -> Reply:
-        if request.path == KANNEL_PATH:
-            return _reply_to_sendsms(request.query)
-        calls = [call.query for call in self.requests if call.path == KANNEL_PATH]
-        sent = [sms for sms in calls if _reply_to_sendsms(sms) == ACCEPTED][-SHOWN:]
-        rows = [(sms.get("to", ""), sms.get("text", "")) for sms in reversed(sent)]
-        listed = format_html_join("", "<p><b>{}</b><br><bdi>{}</bdi></p>", rows)
-        return Reply(200, format_html(PAGE, listed))
+        if request.path != SENDSMS:
+            latest = list(self.sent)[-SHOWN:][::-1]
+            listed = format_html_join("", "<p><b>{}</b><br><bdi>{}</bdi></p>", latest)
+            return Reply(200, format_html(PAGE, listed))
+        if (reply := _reply_to_sendsms(request.query)) == ACCEPTED:
+            self.sent.append((request.query["to"], request.query.get("text", "")))
+        return reply
 
 
 def _reply_to_sendsms(sms: dict[str, str]) -> Reply:
@@ -41,15 +45,3 @@ def _reply_to_sendsms(sms: dict[str, str]) -> Reply:
     if not sms.get("from"):
         return Reply(400, "Sender missing and no global set, rejected")
     return ACCEPTED
-
-
-@contextmanager
-def receiving_sms(tenant: Tenant) -> Iterator[str]:
-    """Point the demo's own channel at the stand-in while it is served. Yields its page's URL."""
-    with KannelStandIn() as kannel:
-        url = kannel.url.replace("http://", "kannel://demo:demo@") + "?from=DEMO"
-        if channel := MessageChannel.of(tenant).filter(kind=ChannelKind.SMS).order_by("id").first():
-            edit_channel(Actor.system(tenant), channel.id, url=url)
-        else:  # a demo that an earlier release built
-            add_channel(Actor.system(tenant), kind=ChannelKind.SMS, url=url)
-        yield kannel.url

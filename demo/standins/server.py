@@ -35,20 +35,29 @@ class Reply:
     location: str = ""
 
 
+HANG_UP = Reply(0)  # the connection is closed with no answer
+
+
 def post(url: str, body: bytes, headers: dict[str, str]) -> int:
     headers = {"Content-Type": "application/json", **headers}
     return httpx.post(url, content=body, headers=headers, timeout=30, trust_env=False).status_code
 
 
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 512  # the worker opens many connections at once
+
+
 class StandIn:
     """Serves while it is used as a context manager. `url` is the provider's `api_url`."""
+
+    keeps_requests = True
 
     def __init__(self, deliver: Deliver = post) -> None:
         self.deliver = deliver
         self.requests: list[Request] = []
         # Runs after a request has taken effect and before its reply, which it may delay or replace.
         self.before_reply: Callable[[Request], Reply | None] = lambda _request: None
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
+        self._server = _Server(("127.0.0.1", 0), self._handler())
         self.url = f"http://127.0.0.1:{self._server.server_port}"
 
     def __enter__(self) -> Self:
@@ -68,10 +77,13 @@ class StandIn:
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self) -> None:
                 address = urlsplit(self.path)
-                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                body = self.rfile.read(length := int(self.headers.get("Content-Length", 0)))
+                if len(body) < length:  # its sender was killed
+                    return
                 query = dict(parse_qsl(address.query))
                 request = Request(self.command, address.path, query, self.headers, body)
-                stand_in.requests.append(request)
+                if stand_in.keeps_requests:
+                    stand_in.requests.append(request)
                 reply = stand_in.answer(request)
                 with suppress(ConnectionError):  # the caller may have stopped waiting
                     self.send(stand_in.before_reply(request) or reply)
@@ -79,6 +91,8 @@ class StandIn:
             do_POST = do_DELETE = do_GET
 
             def send(self, reply: Reply) -> None:
+                if reply is HANG_UP:
+                    return
                 text, kind = reply.content, "text/html; charset=utf-8"
                 if not isinstance(text, str):
                     text, kind = json.dumps(text), "application/json"

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from demo.standins.daraja import Prompt
 from faults.checker import check, check_feed, check_memory
 from faults.history import (
     Attempt,
@@ -17,7 +18,6 @@ from faults.history import (
     Kind,
     PaidCheckout,
     Payer,
-    Prompt,
     Receipt,
     Renewal,
     Usage,
@@ -186,7 +186,7 @@ def test_card_that_is_sold_or_booked_twice_is_found(second, booked, broken):
     assert found(books, lambda query: check(history, query, [])) == broken
 
 
-PROMPT = Prompt("254722000001", 500, "CODE", "/")
+PROMPT = Prompt("ws_1", "254722000001", 5, "CODE", "/")
 CHECKOUTS = """CREATE TABLE checkouts AS
     SELECT 1 tenant_id, 'CODE' code, 'paid' status, 'ws_1' external_id;"""
 
@@ -196,7 +196,7 @@ CHECKOUTS = """CREATE TABLE checkouts AS
     [
         ([PROMPT], "", False),
         ([PROMPT, PROMPT], "", True),
-        ([PROMPT._replace(cents=600)], "", True),
+        ([replace(PROMPT, amount=6)], "", True),
         ([], "", True),
         ([PROMPT], "UPDATE checkouts SET status = 'pending'", True),
         ([PROMPT], "INSERT INTO checkouts VALUES (1, 'OTHER', 'paid', '')", True),

@@ -11,8 +11,8 @@ from core.db import write_transaction
 from core.errors import NotAllowedNow
 from demo import history
 from demo.cast import SLUG
+from demo.channels import receiving_sms
 from demo.payer import running_stand_ins
-from demo.standins.kannel import receiving_sms
 from demo.trade import DAYS
 from portal.hotspots import mikrotik_login_page
 from tenants.actors import Actor
