@@ -2,7 +2,7 @@ PYTHON ?= $(shell command -v python3.11 || echo python3)
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: run demo test quick lint generated messages reference models faults bench
+.PHONY: run demo test quick lint generated messages reference models faults town bench
 
 run: .venv/running
 	@exec $(BIN)/python manage.py serve --port $(PORT) $(ARGS)
@@ -29,7 +29,7 @@ generated: messages reference models
 
 # Brings every catalogue in line with the source, and compiles it.
 EXTRACT := $(BIN)/python manage.py makemessages --no-location --no-obsolete --verbosity 0 \
-	$(addprefix --ignore ,benchmarks build client data demo demo.py demo-data faults tests tools)
+	$(addprefix --ignore ,benchmarks build client data demo demo.py demo-data faults tests tools town)
 FOR_MANAGERS_ONLY := backups books files/reading imports payments/statements search submissions web \
 	webhooks xradius/signin activations/templates payments/templates wallets/templates \
 	api api.py pages pages.py management
@@ -49,6 +49,9 @@ models: .venv/developing
 
 faults: .venv/developing
 	$(BIN)/python -m faults $(ARGS)
+
+town: .venv/developing
+	$(BIN)/python -m town $(ARGS)
 
 bench: .venv/developing .venv/hordak/installed
 	$(BIN)/python -m benchmarks.throughput $(ARGS)

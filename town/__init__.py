@@ -1,0 +1,1 @@
+"""A seeded simulation of an ISP's months, through the real server, worker and FreeRADIUS."""

@@ -1,0 +1,208 @@
+"""One run: set the ISP up, live through its days, and judge it twice in each."""
+
+import traceback
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import count
+from random import Random
+from zoneinfo import ZoneInfo
+
+from faults.checker import Finding
+from town import counter, happenings, judge, owner, paying
+from town.browser import Browser
+from town.customers import HALF_DAY, Customer, import_customers, install, new_customer
+from town.network import NoAnswer
+from town.servers import ZONE, Servers
+from town.visitors import Visitor
+from town.world import STAFF_PASSWORD, World
+
+# People act at 09:00 and at 21:00, when quiet hours begin. So that is also when plans expire.
+START = datetime(2031, 3, 2, 21, tzinfo=ZoneInfo(ZONE))
+# Renewals are due 5 minutes ahead, and M-Pesa is asked for lost callbacks every 5 minutes.
+BEFORE, AFTER = timedelta(minutes=4), timedelta(minutes=1)
+REPORTS_AT_ONCE = 100  # sessions that send an Interim-Update in a half day, besides metered ones
+ANSWERS_AT_ONCE = 2  # accounts that are read from the API in a half day, besides changed ones
+
+
+@dataclass(frozen=True)
+class Options:
+    subscribers: int = 2000
+    routers: int = 12
+    days: int = 90
+    happenings_percent: float = 1  # of the subscribers, in each half day
+    seed: int = 1
+    database: str = "postgresql"
+    sabotage: str = ""
+    keep_going: bool = False
+
+
+SHORT = Options(subscribers=42, days=16, happenings_percent=10)
+
+
+@dataclass
+class Result:
+    tally: Counter[str]
+    findings: list[Finding]
+
+
+def run(options: Options, log: Callable[[str], object] = print) -> Result:
+    """Whatever goes wrong once the town has begun is a finding."""
+    with ExitStack() as stack:
+        servers = Servers(stack, options.database, START, options.sabotage)
+        world = World(stack, servers, options.routers)
+        try:
+            Town(world, options).live(log)
+        except NoAnswer as silence:
+            world.find("no answer", str(silence))
+        except Exception:
+            world.find("stopped", "\n".join([traceback.format_exc(), *servers.new_errors()]))
+        return Result(world.tally, world.findings)
+
+
+class Town:
+    def __init__(self, world: World, options: Options) -> None:
+        self.world, self.options, self.rng = world, options, Random(options.seed)
+        # Most people pay by the month, but a small town needs weekly plans to see many renewals.
+        months = [world.month] * (1 + options.subscribers // 100)
+        plans = [world.week, world.week, world.fast_week, world.capped, *months]
+        everyone = [new_customer(world, n, options.seed, plans) for n in range(options.subscribers)]
+        imported = len(everyone) * 5 // 6
+        self.customers, self.newcomers = everyone[:imported], everyone[imported:]
+        self.installs_at_once = 1 + len(self.newcomers) // options.days
+        self.visitors: list[Visitor] = []
+        self.visitor_numbers = count()
+        self.desk = Browser("127.0.0.1")
+        import_customers(world, self.customers)
+
+    def live(self, log: Callable[[str], object]) -> None:
+        world, half_days = self.world, 2 * self.options.days
+        self.desk.open(f"{world.servers.url}/admin/")
+        self.desk.tap("Sign in", username=world.cashiers[0].name, password=STAFF_PASSWORD)
+        for number in range(1, half_days + 1):
+            self._live_half_day(number, is_last=number == half_days)
+            for error in world.servers.new_errors():
+                world.find("error", error)
+            if world.findings and not self.options.keep_going:
+                return
+            if number % 20 == 0:
+                log(f"Day {number // 2}: {len(world.mpesa.transactions):,} M-Pesa payments so far")
+        world.side_by_side(judge.judge_answers, self.customers)
+        judge.judge_books(world)
+
+    def _live_half_day(self, number: int, *, is_last: bool) -> None:
+        world, at, is_morning = self.world, START + number * HALF_DAY, number % 2 == 1
+        outage = owner.Outage(world.month, at, self.customers) if number % 30 == 21 else None
+
+        self._use_the_internet_until(at - BEFORE)
+        self._pass_time_until(at)
+        self._read_texts()
+        if outage:
+            outage.record(world)
+            world.servers.let_worker_run(2)
+        if dearer := {3: world.week, 13: world.month}.get(number % 40):
+            owner.raise_price(world, dearer, self.customers)
+        mendings, world.to_mend = world.to_mend, []
+        for mend in mendings:
+            mend()
+        if not is_last:  # so that nothing is left to mend
+            self._let_people_act(is_morning)
+        if not is_morning:
+            for cashier in world.cashiers:
+                counter.close_shift(world, cashier)
+        world.servers.let_worker_run(2)
+
+        self._pass_time_until(at + AFTER, pulls=True)
+        self._read_texts()
+        self._judge(is_morning)
+
+    def _use_the_internet_until(self, instant: datetime) -> None:
+        world = self.world
+        seconds = world.servers.move_clock(instant)
+        reporting = {*self._some(REPORTS_AT_ONCE), *(c for c in self.customers if c.is_metered)}
+
+        def use(customer: Customer) -> None:
+            if customer in reporting:
+                customer.use_internet()
+                customer.modem.report(instant)
+            else:
+                customer.modem.end_session_if_over(instant)
+
+        world.side_by_side(use, [c for c in self.customers if c.modem.session])
+        for customer in self.customers:
+            customer.pass_time()
+        world.servers.let_worker_run(seconds)
+
+    def _pass_time_until(self, instant: datetime, *, pulls: bool = False) -> None:
+        world = self.world
+        seconds = world.servers.move_clock(instant)
+        for customer in self.customers:
+            customer.pass_time()
+        while pulls and world.at_next_pull:
+            world.at_next_pull.pop()()
+        world.servers.let_worker_run(seconds)
+        offline = [c.modem for c in self.customers if c.modem.must_reconnect(instant)]
+        world.side_by_side(lambda modem: modem.reconnect(instant), offline)
+
+    def _read_texts(self) -> None:
+        self.world.phones.deliver()
+        for customer in self.customers:
+            for text in self.world.phones.read(customer.phone):
+                judge.judge_text(customer, text)
+                customer.heed(text)
+
+    def _let_people_act(self, is_morning: bool) -> None:
+        world, options = self.world, self.options
+        for _ in range(self.installs_at_once):
+            if self.newcomers:
+                install(newcomer := self.newcomers.pop())
+                self.customers.append(newcomer)
+        if self.rng.random() < 0.3:
+            self._pay_to_a_neighbour()
+
+        def act(customer: Customer) -> None:
+            if customer.is_waiting_for_staff:
+                return
+            if 100 * customer.rng.random() < options.happenings_percent:
+                happenings.let_something_happen(customer)
+            else:
+                paying.pay_if_it_is_time(customer)
+
+        arrivals = range(1 + options.subscribers // 200 if is_morning else 0)
+        arriving = [Visitor(world, next(self.visitor_numbers), options.seed) for _ in arrivals]
+        self.visitors += arriving
+        turns = [
+            *(visitor.buy_a_day for visitor in arriving),
+            *([self._look_at_the_desk] if is_morning else []),
+            *(lambda c=customer: act(c) for customer in self.customers),
+        ]
+        world.side_by_side(lambda turn: turn(), turns)
+
+    def _pay_to_a_neighbour(self) -> None:
+        free = [customer for customer in self._some(50) if not customer.is_waiting_for_staff]
+        pairs = ((payer, other) for payer in free for other in free if other is not payer)
+        any(happenings.pay_to_a_neighbours_account(*pair) for pair in pairs)
+
+    def _look_at_the_desk(self) -> None:
+        """A cashier's browser, with its cache, while the others' calls are being answered."""
+        customer = self.customers[self.world.now.day % len(self.customers)]
+        self.desk.open(f"{self.world.servers.url}/admin/subscribers/{customer.id}/")
+        if customer.full_name not in self.desk.text:
+            self.world.find("wrong answer", f"{customer}'s page says: {self.desk.text[:300]}")
+
+    def _judge(self, is_morning: bool) -> None:
+        world = self.world
+        changed = {customer for customer in self.customers if len(customer.facts) > 1}
+        world.side_by_side(judge.judge_answers, changed | {*self._some(ANSWERS_AT_ONCE)})
+        for customer in self.customers:
+            judge.judge_connection(customer)
+            judge.judge_what_they_were_told(customer, is_daytime=is_morning)
+            customer.has_paid_as_told = False
+            del customer.facts[:-1]
+        world.side_by_side(Visitor.connect_and_judge, self.visitors)
+        self.visitors = [visitor for visitor in self.visitors if not visitor.has_left]
+
+    def _some(self, most: int) -> list[Customer]:
+        return self.rng.sample(self.customers, min(most, len(self.customers)))

@@ -1,0 +1,132 @@
+"""What everyone in a run shares: the ISP as its owner set it up, and what has happened."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from threading import Lock
+from typing import TypeVar
+
+from demo.standins.daraja import Prompt
+from faults.checker import Finding
+from faults.programs import wait_until
+from town.api import Api, amount
+from town.network import EXPIRED_POOL, Reach, Router
+from town.oracle import Plan
+from town.servers import TENANT, Servers
+from town.texts import Phones
+
+T = TypeVar("T")
+
+MPESA = "M-Pesa"
+CASHIERS = ("achieng", "baraka")
+STAFF_PASSWORD = "a-password-of-the-staff"
+PEOPLE_AT_ONCE = 8
+GIB = 2**30
+DAY = timedelta(days=1)
+
+
+@dataclass
+class Cashier:
+    name: str
+    api: Api
+    drawer: list[int]  # the notes that went in since the shift began
+    overtyped: list[int]  # by how much each typing mistake of this shift was too high
+
+
+class World:
+    def __init__(self, stack: ExitStack, servers: Servers, routers: int) -> None:
+        self.servers, self.owner, self.mpesa = servers, servers.owner, servers.mpesa
+        self.phones = Phones(servers.sms)
+        self.portal_url = f"{servers.url}/portal/{TENANT}/"
+        self.findings: list[Finding] = []
+        self.tally: Counter[str] = Counter()
+        self.cash_taken = 0  # by all cashiers, less what was paid out
+        self.mpesa_returned: list[int] = []
+        self.owners_drawer = Cashier("owner", self.owner, [], [])
+        self.at_next_pull: list[Callable[[], None]] = []  # for payments whose callback was lost
+        # What the staff will mend when they next look, half a day after it went wrong.
+        self.to_mend: list[Callable[[], None]] = []
+        self._lock = Lock()
+        self._threads = stack.enter_context(ThreadPoolExecutor(PEOPLE_AT_ONCE))
+
+        self.owner.call("PATCH", "tenant", portal_enabled=True, expired_pool=EXPIRED_POOL)
+        self.week = self._add_plan(Plan("Week", 45_000, 7 * DAY, 2000, 4000))
+        self.fast_week = self._add_plan(Plan("Fast week", 79_900, 7 * DAY, 4000, 9000))
+        self.month = self._add_plan(Plan("Month", 155_000, 30 * DAY, 3000, 6000))
+        self.capped = self._add_plan(Plan("Capped", 60_000, 14 * DAY, 5000, 20_000, 40 * GIB))
+        self.day_pass = self._add_plan(Plan("Day pass", 5000, DAY, 1000, 2000), "hotspot")
+        self.unlimited_plans = [self.week, self.fast_week, self.month]
+        self.cashiers = [self._add_cashier(name) for name in CASHIERS]
+        self.routers = [stack.enter_context(self._add_router(n)) for n in range(1, routers + 1)]
+        self._connect_mpesa_and_sms()
+        self._start_freeradius()
+
+    @property
+    def now(self) -> datetime:
+        return self.servers.now
+
+    def note(self, what: str) -> None:
+        with self._lock:
+            self.tally[what] += 1
+
+    def find(self, rule: str, detail: str) -> None:
+        self.findings.append(Finding(rule, f"{self.now:%d %b %H:%M} UTC: {detail}"))
+
+    def expect(self, rule: str, what: str, expected: object, found: object) -> None:
+        if expected != found:
+            self.find(rule, f"{what} should be {expected}, and is {found}")
+
+    def take_cash(self, cashier: Cashier, cents: int) -> None:
+        with self._lock:
+            cashier.drawer.append(cents)
+            self.cash_taken += cents
+
+    def side_by_side(self, act: Callable[[T], object], people: Iterable[T]) -> None:
+        """If one of them raises, those who have not begun never do."""
+        list(self._threads.map(act, people))
+
+    def wait_for_prompt(self, phone: str) -> Prompt:
+        def showing() -> list[Prompt]:
+            return [p for p in self.mpesa.prompts if p.phone == phone and not p.answered]
+
+        wait_until(showing, f"M-Pesa's prompt on {phone}", seconds=60)
+        return showing()[-1]
+
+    def _add_plan(self, plan: Plan, service: str = "pppoe") -> Plan:
+        terms = {
+            name: getattr(plan, name) for name in ("upload_kbps", "download_kbps", "quota_bytes")
+        }
+        length = {"duration": plan.length.days, "duration_unit": "days"}
+        details = {"name": plan.name, "price": amount(plan.price), "service": service}
+        plan.id = self.owner.call("POST", "plans", **details, **length, **terms)["id"]
+        return plan
+
+    def _add_cashier(self, name: str) -> Cashier:
+        details = {"username": name, "password": STAFF_PASSWORD, "role": "cashier"}
+        manager = self.owner.call("POST", "managers", **details)
+        token = self.owner.call("POST", f"managers/{manager['id']}/tokens", name="till")["token"]
+        return Cashier(name, Api(self.owner.client, token), [], [])
+
+    def _add_router(self, number: int) -> Router:
+        reach = {0: Reach.NO_PORT, 3: Reach.SILENT_PORT}.get(number % 6, Reach.REACHABLE)
+        router = Router(number, reach)
+        port = None if reach is Reach.NO_PORT else router.port
+        details = {name: getattr(router, name) for name in ("name", "address", "secret")}
+        self.owner.call("POST", "routers", **details, kind="mikrotik", disconnect_port=port)
+        return router
+
+    def _connect_mpesa_and_sms(self) -> None:
+        settings = self.mpesa.settings
+        provider = self.owner.call("POST", "providers", kind="mpesa", method=MPESA, **settings)
+        self.owner.call("POST", f"providers/{provider['id']}/register")
+        self.owner.call("POST", "message-channels", kind="sms", url=self.servers.sms.channel_url)
+
+    def _start_freeradius(self) -> None:
+        server = self.servers.start_freeradius()
+        for router in self.routers:
+            router.server = server
+        # A FreeRADIUS that has never run fetches the routers only once a packet has come.
+        self.routers[0].account({"Acct-Status-Type": "Accounting-On"}, tries=100, wait_seconds=0.3)
