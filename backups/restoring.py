@@ -62,6 +62,9 @@ def restore(
 
 def _mark_stored_files_gone(tenant: Tenant) -> None:
     """Mark ordered files as gone. A backup holds the orders, but not their files or passphrases."""
+    # The order that was being filled is this very backup's, so it did succeed.
+    being_made = Backup.of(tenant).filter(status=FileStatus.PENDING, claims__gt=0)
+    being_made.update(status=FileStatus.READY)
     for model in backed_up_models():
         if issubclass(model, OrderedFile):
             model.of(tenant).filter(status=FileStatus.READY).update(stored_as="", due_at=None)

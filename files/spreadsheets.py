@@ -6,7 +6,7 @@ openpyxl is imported where it is used, since it is large and most web processes 
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from decimal import Decimal
 from typing import IO, Any
@@ -24,9 +24,11 @@ _NOT_IN_A_NAME = re.compile(r"[\\/*?:\[\]]")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def write_csv(file: IO[bytes], heading: Sequence[str], rows: ValueRows) -> None:
-    """UTF-8, with the byte order mark that Excel needs to read it as that."""
-    text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
+def write_csv(
+    file: IO[bytes], heading: Sequence[str], rows: ValueRows, *, byte_order_mark: bool = True
+) -> None:
+    """UTF-8, by default with the byte order mark that Excel needs to read it as that."""
+    text = io.TextIOWrapper(file, encoding="utf-8-sig" if byte_order_mark else "utf-8", newline="")
     writer = csv.writer(text)
     writer.writerow(heading)
     writer.writerows([_csv_cell(value) for value in row] for row in rows)
@@ -54,7 +56,10 @@ def write_workbook(file: IO[bytes], sheets: Iterable[tuple[str, Sequence[str], V
     book.save(file)
 
 
-WRITERS = {"csv": write_csv, "xlsx": write_xlsx}
+WRITERS: dict[str, Callable[[IO[bytes], Sequence[str], ValueRows], None]] = {
+    "csv": write_csv,
+    "xlsx": write_xlsx,
+}
 
 
 def _csv_cell(value: Value) -> Value:
@@ -75,12 +80,15 @@ def _new_sheet(book: Any, heading: Sequence[str], name: str = "") -> Any:
     from openpyxl.styles import Font
     from openpyxl.utils import get_column_letter
 
+    from files.sheet_buffer import buffer_in_nameless_file
+
     sheet = book.create_sheet(name or f"Sheet{len(book.sheetnames) + 1}")
     sheet.freeze_panes = "A2"
     cells = [_xlsx_cell(sheet, title) for title in heading]
     for number, cell in enumerate(cells, start=1):
         cell.font = Font(bold=True)
         sheet.column_dimensions[get_column_letter(number)].width = 20
+    buffer_in_nameless_file(sheet)
     sheet.append(cells)
     return sheet
 

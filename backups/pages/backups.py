@@ -69,8 +69,16 @@ class BackupForm(forms.Form):
         help_text=_("Keep it somewhere safe. Without it, nobody can restore the file."),
     )
     repeated = NewPasswordField(label=_("The same again"))
+    in_clear = forms.BooleanField(
+        label=_("Make it with no passphrase"),
+        required=False,
+        help_text=_("Whoever gets the file can then read every card code and password in it."),
+    )
 
     def clean(self) -> None:
+        if not (self.cleaned_data.get("passphrase") or self.cleaned_data.get("in_clear")):
+            self.add_error("passphrase", _("Give a passphrase, or tick the box to do without."))
+            return
         if self.cleaned_data.get("passphrase") != self.cleaned_data.get("repeated"):
             self.add_error("repeated", _("The two passphrases differ."))
 

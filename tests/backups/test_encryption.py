@@ -132,7 +132,8 @@ def test_an_ordered_backup_restores_only_with_its_passphrase_which_is_not_kept(d
             restore(source, passphrase=passphrase)
         assert (error.value.reason, Tenant.objects.count()) == (reason, 0)
     assert restore(file, passphrase=PASSPHRASE).tenant == world.tenant.slug
-    assert Backup.unscoped.get().status == "failed"  # never made again without its passphrase
+    own = Backup.unscoped.get()
+    assert (own.status, own.due_at) == ("ready", None)  # never made again without its passphrase
 
 
 def test_a_backup_does_not_hold_the_passphrase_of_one_that_waits(world):

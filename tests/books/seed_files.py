@@ -18,5 +18,5 @@ def seed(stage):
     finding = Finding("", "activations", "user_activations", 1, "key", stage.text(), stage.text())
     save_result(world.tenant, [finding], clock.now())
     stage.post("export_order", {"kind": "users", "format": "csv"}, roles=SELLERS | {"auditor"})
-    stage.post("backup_order", {}, roles=OWNER)
+    stage.post("backup_order", {"in_clear": "on"}, roles=OWNER)
     stage.post("reconcile", {}, roles={"owner", "auditor"})

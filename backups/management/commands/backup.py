@@ -1,15 +1,13 @@
-import os
+import sys
 from argparse import ArgumentParser
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from tempfile import mkstemp
-from typing import IO, Any
+from typing import Any
 
 from backups.management import passphrases
 from backups.services import write_backup
 from core.errors import Invalid
+from files.atomic import atomic_file
 from tenants import audit
 from tenants.management.base import ReportCommand
 
@@ -25,11 +23,17 @@ class Command(ReportCommand):
         parser.add_argument("--tenant", required=True, help="the tenant's slug")
         parser.add_argument("--output", required=True, type=Path, metavar="FILE")
         passphrases.add_arguments(parser)
+        parser.add_argument(
+            "--no-passphrase",
+            action="store_true",
+            help="at a terminal, do not ask for one, and write the file's secrets in clear",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         system, output = self.system_actor(options["tenant"]), Path(options["output"])
+        options["passphrase"] |= sys.stdin.isatty() and not options["no_passphrase"]
         passphrase = passphrases.read_passphrase(options, is_new=True)
-        with _atomic_file(output) as file, self.progress() as progress:
+        with atomic_file(_checked_output(output)) as file, self.progress() as progress:
             contents = write_backup(system.tenant, file, progress, passphrase=passphrase)
             audit.record(system, "tenant.backed_up", system.tenant)
 
@@ -44,24 +48,10 @@ class Command(ReportCommand):
         )
 
 
-@contextmanager
-def _atomic_file(path: Path) -> Iterator[IO[bytes]]:
-    """A private file that becomes `path` once it is whole and on disk, and never before."""
+def _checked_output(path: Path) -> Path:
     if path.exists() and not path.is_file():
         raise Invalid(f"{path} is not a plain file. Give --output the name of a file.")
     path = path.resolve()
     if not path.parent.is_dir():
         raise Invalid(f"There is no folder {path.parent}. Make it first.")
-    try:
-        handle, name = mkstemp(dir=path.parent, prefix=".partial-")
-    except OSError as error:  # Report the output's name, and not the temporary file's.
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    with os.fdopen(handle, "wb") as file:
-        partial = Path(name)
-        try:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+    return path
