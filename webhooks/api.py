@@ -34,6 +34,7 @@ class WebhookEndpointSerializer(OutputSerializer, WebhookEndpointDetailsSerializ
     id = serializers.IntegerField()
     manager_id = serializers.IntegerField()
     failing_since = InstantField(allow_null=True)
+    gone_at = InstantField(allow_null=True, help_text="When a 410 disabled it.")
     created_at = InstantField()
 
     class Meta:

@@ -1,5 +1,5 @@
 import uuid
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Self
 
 from django.db import models
@@ -33,10 +33,12 @@ class Endpoint(Destination):
     url = models.CharField(_("URL"), max_length=MAX_URL_LENGTH)
     events = models.JSONField(_("events"), default=list, blank=True)  # empty means all
     secret = SealedField(purpose="webhook secret")
-    old_secret = SealedField(purpose="webhook secret", blank=True, default="")
-    secret_replaced_at = models.DateTimeField(null=True, blank=True)
+    # A line for each replaced secret: the secret, a space, and when it was replaced.
+    old_secrets = SealedField(purpose="webhook secret", blank=True, default="")
     enabled = models.BooleanField(_("enabled"), default=True)
     disabled_by_owner = models.BooleanField(default=False)  # so only an owner may enable it
+    # When a 410 disabled it. Nobody here chose that, so its events are held meanwhile.
+    gone_at = models.DateTimeField(null=True, blank=True)
     # A removed endpoint's row stays, since an operation may be queueing a delivery for it.
     removed = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=clock.now)
@@ -52,10 +54,17 @@ class Endpoint(Destination):
 
     def signing_secrets(self) -> list[str]:
         """A replaced secret signs too for a day, so that the receiver has time to change over."""
-        replaced_at = self.secret_replaced_at
-        if replaced_at and clock.now() < replaced_at + OLD_SECRET_SIGNS_FOR:
-            return [self.secret, self.old_secret]
-        return [self.secret]
+        return [self.secret, *self._recently_replaced()]
+
+    def change_secret(self, secret: str) -> None:
+        replaced = {self.secret: clock.now().isoformat(), **self._recently_replaced()}
+        self.old_secrets = "\n".join(f"{old} {time}" for old, time in replaced.items())
+        self.secret = secret
+
+    def _recently_replaced(self) -> dict[str, str]:
+        since = clock.now() - OLD_SECRET_SIGNS_FOR
+        pairs = (line.split() for line in self.old_secrets.splitlines())
+        return {old: time for old, time in pairs if datetime.fromisoformat(time) > since}
 
     @classmethod
     def visible_to(cls, actor: Actor) -> models.QuerySet[Self]:

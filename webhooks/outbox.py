@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.dispatch import Signal
 
 from core import clock, exact_json
@@ -34,7 +34,7 @@ def announce(tenant: Tenant, event: OutboxEvent) -> None:
 def announce_all(tenant: Tenant, events: Iterable[OutboxEvent]) -> None:
     """Queue each event for every endpoint that subscribes to it and may get it.
 
-    An endpoint whose manager is disabled gets it too: it is held, and not lost.
+    An endpoint whose manager is disabled, or that a 410 disabled, gets it too: it is held.
     """
     if not tenant.has_listeners:
         return
@@ -46,7 +46,7 @@ def announce_all(tenant: Tenant, events: Iterable[OutboxEvent]) -> None:
 
 def _queue_deliveries(tenant: Tenant, events: Iterable[OutboxEvent]) -> None:
     now = clock.now()
-    endpoints = _enabled_endpoints(tenant)
+    endpoints = _subscribed_endpoints(tenant)
     deliveries = []
     for event in events:
         body = exact_json.dumps({"type": event.type, "timestamp": now, "data": dict(event.data)})
@@ -68,8 +68,9 @@ def _queue_deliveries(tenant: Tenant, events: Iterable[OutboxEvent]) -> None:
 
 
 @compiled
-def _enabled_endpoints(tenant: Tenant) -> QuerySet[Endpoint]:
-    return Endpoint.of(tenant).filter(enabled=True).defer("secret", "old_secret")
+def _subscribed_endpoints(tenant: Tenant) -> QuerySet[Endpoint]:
+    wanted = Q(enabled=True) | Q(gone_at__isnull=False)
+    return Endpoint.of(tenant).filter(wanted).defer("secret", "old_secrets")
 
 
 def event_type(name: str) -> str:

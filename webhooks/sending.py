@@ -125,7 +125,7 @@ class WebhookCourier(Courier[Endpoint, Delivery]):
                 last_error=attempt.error,
             )
             endpoint.filter(failing_since=None).update(failing_since=now)
-            if attempt.final and endpoint.filter(enabled=True).update(enabled=False):
+            if attempt.final and endpoint.filter(enabled=True).update(enabled=False, gone_at=now):
                 system = Actor.system(destination.tenant)
                 audit.record(system, "webhook_endpoint.gone", destination, enabled=False)
 

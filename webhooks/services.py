@@ -23,6 +23,7 @@ from webhooks.models import Delivery, DeliveryStatus, Endpoint
 from webhooks.outbox import EVENT_TYPES
 
 MAX_ENABLED_ENDPOINTS = 50  # for each manager
+MAX_OLD_SECRETS = 10  # each adds a signature to every request
 SECRET_BYTES = 32
 
 
@@ -67,6 +68,8 @@ def edit_endpoint(actor: Actor, endpoint_id: int, **details: Any) -> Endpoint:
                     _("An owner disabled this endpoint, so only an owner can enable it.")
                 )
             _check_endpoint_limit(actor, endpoint)
+        if "enabled" in details:
+            endpoint.gone_at = None
         if changed.keys() & {"url", "enabled"}:
             endpoint.failing_since = None
         endpoint.save()
@@ -81,8 +84,8 @@ def remove_endpoint(actor: Actor, endpoint_id: int) -> None:
     with write_transaction():
         endpoint = Endpoint.find(actor, endpoint_id, lock=True)
         endpoint.url = str(parse_url(endpoint.url).join("/"))
-        endpoint.removed, endpoint.enabled = True, False
-        endpoint.secret = endpoint.old_secret = ""
+        endpoint.removed, endpoint.enabled, endpoint.gone_at = True, False, None
+        endpoint.secret = endpoint.old_secrets = ""
         endpoint.save()
         audit.record(actor, "webhook_endpoint.removed", endpoint)
 
@@ -92,8 +95,10 @@ def replace_secret(actor: Actor, endpoint_id: int) -> Endpoint:
     actor.require(Action.MANAGE_WEBHOOKS)
     with write_transaction():
         endpoint = Endpoint.find(actor, endpoint_id, lock=True)
-        endpoint.old_secret, endpoint.secret = endpoint.secret, _new_secret()
-        endpoint.secret_replaced_at = clock.now()
+        if len(endpoint.signing_secrets()) > MAX_OLD_SECRETS:
+            message = _("A secret is replaced at most %d times in a day. Nothing was changed.")
+            raise NotAllowedNow(message % MAX_OLD_SECRETS, "too_many_secrets")
+        endpoint.change_secret(_new_secret())
         if endpoint.whole_tenant and actor.manager:
             endpoint.manager = actor.manager
         endpoint.save()

@@ -102,7 +102,8 @@ def test_a_receiver_that_answers_410_disables_its_endpoint(world, listen, delive
 
     assert len(receiver.requests) == 1
     assert ok(world.api().get(f"webhook-endpoints/{made['id']}"))["enabled"] is False
-    [delivery] = ok(world.api().get("webhook-deliveries"))["results"]
+    delivery, held = ok(world.api().get("webhook-deliveries"))["results"]
+    assert (held["status"], held["attempts"]) == ("pending", 0)
     assert (delivery["status"], "410" in delivery["last_error"]) == ("failed", True)
 
 
@@ -137,3 +138,42 @@ def test_a_removed_endpoint_is_gone_with_its_deliveries_and_its_secrets(world, l
 def test_a_huge_list_of_events_gets_one_short_refusal(world):
     response = world.api().post("webhook-endpoints", url="https://a.invalid/", events=[1] * 300_000)
     assert (response.status_code, len(response.content) < 1000) == (400, True)
+
+
+def test_every_replaced_secret_signs_for_its_own_day(world, listen, deliver):
+    receiver, start = listen(), clock.now()
+    made = ok(world.api().post("webhook-endpoints", url=receiver.url))
+    secrets = [made["secret"]]
+    for hours in (0, 2):
+        with clock.fixed_at(start + timedelta(hours=hours)):
+            secrets.append(ok(world.api().post(f"webhook-endpoints/{made['id']}/secret"))["secret"])
+    for hours in (3, 25):
+        world.subscriber(5_00)
+        deliver(start + timedelta(hours=hours))
+
+    early, late = receiver.requests
+    assert all(Webhook(secret).verify(early.body, early.headers) for secret in secrets)
+    assert all(Webhook(secret).verify(late.body, late.headers) for secret in secrets[1:])
+    with pytest.raises(WebhookVerificationError):
+        Webhook(secrets[0]).verify(late.body, late.headers)
+
+
+def test_a_secret_is_replaced_at_most_ten_times_a_day(world):
+    path = f"webhook-endpoints/{ok(world.api().post('webhook-endpoints', url=URL))['id']}/secret"
+    assert [world.api().post(path).status_code for _ in range(11)] == [200] * 10 + [422]
+    with clock.fixed_at(clock.now() + timedelta(days=1)):
+        ok(world.api().post(path))
+
+
+def test_events_after_a_410_are_held_until_the_endpoint_is_enabled(world, listen, deliver):
+    receiver, api = listen(410, 200), world.api()
+    path = f"webhook-endpoints/{ok(api.post('webhook-endpoints', url=receiver.url))['id']}"
+    for _ in range(2):
+        world.subscriber(5_00)
+        deliver()
+    assert len(receiver.requests) == 1
+
+    ok(api.patch(path, enabled=True))
+    deliver()
+
+    assert [row["status"] for row in api.results("webhook-deliveries")] == ["failed", "delivered"]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.http import HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 
@@ -27,6 +27,9 @@ def _with_health(endpoints: QuerySet[Endpoint]) -> QuerySet[Endpoint]:
 
 
 def _health(endpoint: Any) -> str:
+    if endpoint.gone_at:
+        why = _("Its receiver answered 410 on %(when)s. Enable it again, or remove it.")
+        return ui.two_lines(ui.badge(_("Disabled"), "bad"), why % {"when": when(endpoint.gone_at)})
     if not endpoint.enabled:
         return ui.badge(_("Disabled"))
     if not endpoint.is_listening:
@@ -66,11 +69,20 @@ class Endpoints(ListPage):
 
 
 @panel(Place.HOME, order=63, action=Action.READ_WEBHOOKS)
-def failing(home: Page) -> str:
-    listening = Endpoint.visible_to(home.actor).filter(Endpoint.receiving_filter())
-    count = listening.exclude(failing_since=None).count()
-    said = _("Webhook endpoints failing: %s.") % number(count)
-    return ui.notice(said, ui.link(_("See them"), url("webhooks")), tone="warn") if count else ""
+def not_delivering(home: Page) -> str:
+    receiving = Endpoint.receiving_filter()
+    counts = Endpoint.visible_to(home.actor).aggregate(
+        failing=Count("id", filter=receiving & Q(failing_since__isnull=False)),
+        gone=Count("gone_at"),
+        stopped=Count("id", filter=Q(enabled=True) & ~receiving),
+    )
+    texts = {
+        "failing": _("Webhook endpoints failing: %s."),
+        "gone": _("Webhook endpoints disabled because their receiver answered 410: %s."),
+        "stopped": _("Webhook endpoints stopped, since their manager was disabled or demoted: %s."),
+    }
+    said = [texts[name] % number(count) for name, count in counts.items() if count]
+    return ui.notice(*said, ui.link(_("See them"), url("webhooks")), tone="warn") if said else ""
 
 
 class AboutEndpoint(Page):
@@ -135,7 +147,7 @@ class EndpointForm(forms.Form):
     enabled = forms.BooleanField(
         label=_("Enabled"),
         required=False,
-        help_text=_("What happens while it is disabled is never sent to it."),
+        help_text=_("If you disable it, what happens meanwhile is never sent to it."),
     )
 
 
