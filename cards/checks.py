@@ -71,13 +71,13 @@ def cards(tenant: Tenant) -> Discrepancies:
 
     # Matching cards to ranges is slow, so it is done only to name the cards of a faulty batch.
     position = OuterRef("position")
-    covered = Exists(
-        Void.unscoped.filter(
-            batch=OuterRef("batch"), first_position__lte=position, last_position__gte=position
-        )
+    voids = Void.unscoped.filter(
+        batch=OuterRef("batch"), first_position__lte=position, last_position__gte=position
     )
+    covered, wholly_voided = Exists(voids), Exists(voids.filter(sold_left=0))
     suspects = rows.filter(batch__in=batches.exclude(void_count=voided).values("id"))
-    yield from report_each(suspects.filter(covered, state=State.UNUSED), "state", "void", "unused")
+    revived = suspects.filter(wholly_voided, state=State.UNUSED)
+    yield from report_each(revived, "state", "void", "unused")
     unexplained = suspects.filter(~covered, state=State.VOID, batch__write_offs=None)
     yield from report_each(unexplained, "void", "one", "none")
 

@@ -127,6 +127,9 @@ class Void(Record):
     first_position = models.PositiveIntegerField()
     last_position = models.PositiveIntegerField()
     count = models.PositiveIntegerField()
+    sold_left = models.PositiveIntegerField(
+        default=0
+    )  # unused cards that it left, as they were sold
     amount = models.BigIntegerField()
     line = models.ForeignKey(Line, models.PROTECT, "voids", null=True)  # null when it is zero
 
@@ -212,6 +215,7 @@ class Printout(TenantOwned, Job):
     format = models.CharField(max_length=3, choices=PrintFormat)
     first_position = models.PositiveIntegerField()
     last_position = models.PositiveIntegerField()
+    include_sold = models.BooleanField(default=False)
     count = models.PositiveIntegerField(null=True)  # of cards in the file; null until it is made
     sealed_file = models.BinaryField(default=b"")
     login_url = models.CharField(max_length=MAX_LOGIN_URL_LENGTH, blank=True)  # for the QR codes

@@ -1,10 +1,11 @@
 """Reads batches and their cards. No code is given out here: see `batches.read_codes`."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
-from django.db.models import Count, Max, OuterRef, QuerySet, Subquery
+from django.db.models import Count, Exists, Max, OuterRef, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
 from activations.offers import Offer
@@ -33,6 +34,46 @@ def unused_cards(batch: Batch, first: int, last: int) -> QuerySet[Card]:
 
 def unreversed_sales(batch: Batch) -> QuerySet[Sale]:
     return Sale.unscoped.filter(batch=batch, line__reversals__isnull=True)
+
+
+def is_sold() -> Exists:
+    """Whether a card's sale is booked and stands, for a filter or an annotation."""
+    position = OuterRef("position")
+    sales = Sale.unscoped.filter(batch=OuterRef("batch"), line__reversals__isnull=True)
+    return Exists(sales.filter(first_position__lte=position, last_position__gte=position))
+
+
+def unused_parts(
+    batch: Batch, first: int, last: int, *, include_sold: bool = False
+) -> list[QuerySet[Card]]:
+    """A range's unused cards, by default without the sold ones, as a query for each stretch.
+
+    Asking of each card whether it is sold would take a batch's cards times its sales.
+    """
+    sales = unreversed_sales(batch).filter(first_position__lte=last, last_position__gte=first)
+    ranges = sales.order_by("first_position").values_list("first_position", "last_position")
+    parts = []
+    for sold_from, sold_to in [*(() if include_sold else ranges), (last + 1, last)]:
+        if first < sold_from:
+            parts.append(unused_cards(batch, first, sold_from - 1))
+        first = sold_to + 1
+    return parts
+
+
+def sold_unused_counts(batches: Collection[Batch]) -> Counter[int]:
+    """How many of each batch's unused cards are sold, in one query."""
+    cards = Card.unscoped.filter(
+        batch=OuterRef("batch"),
+        position__gte=OuterRef("first_position"),
+        position__lte=OuterRef("last_position"),
+        state=State.UNUSED,
+    )
+    unused = Subquery(cards.values("batch").annotate(count=Count("*")).values("count"))
+    sales = Sale.unscoped.filter(batch__in=batches, line__reversals__isnull=True)
+    counts: Counter[int] = Counter()
+    for batch_id, count in sales.values_list("batch_id", unused):
+        counts[batch_id] += count or 0
+    return counts
 
 
 def next_to_sell(batch: Batch) -> int:

@@ -34,6 +34,7 @@ class RedemptionResult(TypedDict):
 class VoidResult(TypedDict):
     voided: int
     refunded: AmountText
+    sold_left: NotRequired[int]
     replay: bool
 
 
@@ -80,7 +81,12 @@ def redemption_result(
 
 def void_result(currency: Currency, outcome: Outcome[Void]) -> VoidResult:
     void = outcome.record
-    return {"voided": void.count, "refunded": currency.text(void.amount), "replay": outcome.replay}
+    result = VoidResult(
+        voided=void.count, refunded=currency.text(void.amount), replay=outcome.replay
+    )
+    if void.sold_left:
+        result["sold_left"] = void.sold_left
+    return result
 
 
 def sale_result(currency: Currency, outcome: Outcome[Sale]) -> CardSaleResult:

@@ -1,13 +1,13 @@
 """Books the money for the tenant's own cards, and writes off those that expire unused."""
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from cards.batches import check_expected_count, check_ready, positions_of
 from cards.events import CARDS_SOLD, CARDS_WRITTEN_OFF
 from cards.models import Batch, Card, Sale, State, WriteOff
 from cards.printing.services import remake_printouts
-from cards.queries import unreversed_sales, unused_cards
+from cards.queries import is_sold, unreversed_sales, unused_cards
 from cards.results import sale_result, write_off_result
 from core.errors import Conflict, Invalid, NotAllowedNow
 from core.once import Outcome, at_most_once
@@ -58,6 +58,7 @@ def sell_cards(
             amount=amount,
             line=line,
         )
+        remake_printouts(batch, first, last)
         answer = sale_result(actor.tenant.currency, Outcome(sale, replay=False))
         data = {**answer, "request_id": request_id, "batch_id": batch.id}
         announce(actor.tenant, OutboxEvent(CARDS_SOLD, data, []))
@@ -140,9 +141,7 @@ def check_expired(batch: Batch) -> None:
 def unsold_cards(batch: Batch) -> QuerySet[Card]:
     """A batch's unused cards for which nobody has paid."""
     unused = unused_cards(batch, 1, batch.count)
-    position = OuterRef("position")
-    sold = unreversed_sales(batch).filter(first_position__lte=position, last_position__gte=position)
-    return unused.filter(~Exists(sold)) if is_own_stock(batch) else unused.none()
+    return unused.filter(~is_sold()) if is_own_stock(batch) else unused.none()
 
 
 def check_sale_reversible(line: Line) -> None:

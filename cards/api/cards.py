@@ -67,7 +67,13 @@ def _expected_count_field() -> WholeNumberField:
     return WholeNumberField(required=False, min_value=0, help_text=help_text)
 
 
-class VoidingSerializer(KeyedSerializer):
+class CardVoidingSerializer(KeyedSerializer):
+    include_sold = serializers.BooleanField(
+        required=False, help_text="Also void a card that is sold, which a customer may hold."
+    )
+
+
+class VoidingSerializer(CardVoidingSerializer):
     first_position = WholeNumberField(
         required=False, help_text="The number that ends the first serial."
     )
@@ -96,12 +102,13 @@ class CountsSerializer(OutputSerializer):
 class BatchSerializer(ModelOutputSerializer):
     batch_id = serializers.IntegerField(source="id")
     counts = CountsSerializer()
+    sold_unused = serializers.IntegerField(help_text="How many of the unused cards are sold.")
 
     class Meta:
         model = models.Batch
         fields = [
             "batch_id", "name", "status", "mode", "value", "plan_id", "login", "count", "counts",
-            "expires_at", "created_at",
+            "sold_unused", "expires_at", "created_at",
         ]  # fmt: skip
 
 
@@ -110,11 +117,14 @@ class CardSerializer(OutputSerializer):
     serial = serializers.CharField()
     code = serializers.CharField()
     state = serializers.ChoiceField(State.values)
+    sold = serializers.BooleanField(help_text="Its sale is booked, and has not been reversed.")
 
 
 def _with_counts(page: list[models.Batch]) -> list[dict[str, Any]]:
-    counts = queries.counts_by_state(page)
-    return [{**vars(batch), "counts": counts[batch.id]} for batch in page]
+    counts, sold = queries.counts_by_state(page), queries.sold_unused_counts(page)
+    return [
+        {**vars(batch), "counts": counts[batch.id], "sold_unused": sold[batch.id]} for batch in page
+    ]
 
 
 def _void_response(call: ApiCall, outcome: Outcome[models.Void]) -> HttpResponse:
@@ -154,7 +164,8 @@ class BatchCardsView(ApiListView):
     cursor_field = "position"
 
     def get_queryset(self) -> QuerySet[models.Card]:
-        return batches.read_codes(self.call.actor, self.kwargs["batch_id"], **self.call.data)
+        cards = batches.read_codes(self.call.actor, self.kwargs["batch_id"], **self.call.data)
+        return cards.annotate(sold=queries.is_sold())
 
 
 class CardRedeemView(ApiView):
@@ -169,7 +180,7 @@ class CardRedeemView(ApiView):
 
 
 class CardVoidView(ApiView):
-    @operation(Action.REVOKE, body=KeyedSerializer, responses=VOID_RESPONSES)
+    @operation(Action.REVOKE, body=CardVoidingSerializer, responses=VOID_RESPONSES)
     def post(self, call: ApiCall, card_id: int) -> HttpResponse:
         """Void an unused card, and return its face value to whoever paid for it."""
         return _void_response(call, voids.void_card(call.actor, card_id=card_id, **call.data))
@@ -178,7 +189,7 @@ class CardVoidView(ApiView):
 class BatchVoidView(ApiView):
     @operation(Action.REVOKE, body=VoidingSerializer, responses=VOID_RESPONSES)
     def post(self, call: ApiCall, batch_id: int) -> HttpResponse:
-        """Void a batch's unused cards, or a range of them."""
+        """Void a batch's unused cards, or a range. `sold_left` counts the sold ones it left."""
         return _void_response(call, voids.void_batch(call.actor, batch_id=batch_id, **call.data))
 
 

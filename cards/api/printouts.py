@@ -21,6 +21,9 @@ class PrintoutOrderSerializer(InputSerializer):
     format = serializers.ChoiceField(PrintFormat.values, required=False)
     first_position = WholeNumberField(source="first", required=False)
     last_position = WholeNumberField(source="last", required=False)
+    include_sold = serializers.BooleanField(
+        required=False, help_text="Also print the unused cards that are sold."
+    )
     login_url = TextField(
         MAX_LOGIN_URL_LENGTH,
         help_text="The hotspot's login page, for login vouchers. By default, the one last given.",

@@ -12,7 +12,7 @@ from cards.batches import order_batch
 from cards.codes import read_serial, serial_of
 from cards.models import MAX_BATCH_COUNT, Batch, Mode, Void
 from cards.pages.batches import AboutBatch
-from cards.queries import unused_cards
+from cards.queries import unreversed_sales, unused_cards, unused_parts
 from cards.voids import void_batch
 from core.errors import Invalid
 from core.once import Outcome
@@ -129,8 +129,13 @@ def positions_in(batch: Batch, data: dict[str, Any]) -> tuple[int, int]:
 class VoidForm(ReasonForm):
     first = forms.CharField(label=_("From serial"), max_length=32)
     last = forms.CharField(label=_("To serial"), max_length=32)
+    include_sold = forms.BooleanField(
+        label=_("Void sold cards too"),
+        required=False,
+        help_text=_("Customers hold those, so they are left working unless you tick this."),
+    )
     expected_count = ExpectedField()
-    field_order = ["first", "last"]
+    field_order = ["first", "last", "include_sold"]
 
 
 @page("batches/<int:batch_id>/void/", "batch_void")
@@ -148,17 +153,32 @@ class VoidBatch(AboutBatch, KeyedPage[Void]):
         batch = self.batch
         return {"first": serial_of(batch.id, 1), "last": serial_of(batch.id, batch.count)}
 
+    def prepare(self, form: forms.BaseForm) -> None:
+        if not unreversed_sales(self.batch).exists():
+            del form.fields["include_sold"]
+
     def review(self, data: dict[str, Any]) -> ui.Text:
         batch, (first, last) = self.batch, positions_in(self.batch, data)
-        count = unused_cards(batch, first, last).count()
+        unsold = sum(cards.count() for cards in unused_parts(batch, first, last))
+        sold = unused_cards(batch, first, last).count() - unsold
+        count = unsold + sold if data.get("include_sold") else unsold
         self.confirm_with(expected_count=count)
-        return ui.facts(
+        warning = ngettext(
+            "%(count)s card that a customer has bought will stop working. "
+            "To repay them, reverse its sale too.",
+            "%(count)s cards that customers have bought will stop working. "
+            "To repay them, reverse their sales too.",
+            sold,
+        ) % {"count": number(sold)}
+        facts = ui.facts(
             (_("Serials"), f"{serial_of(batch.id, first)} – {serial_of(batch.id, last)}"),
-            (_("Unused cards"), number(count)),
+            (_("Cards to void"), number(count)),
+            (_("Sold, and left working"), number(sold) if sold and count == unsold else ""),
             (_("Face value"), money(count * batch.value)),
             (_("Goes back to"), batch.line and sides(self.actor, batch.line)[0]),
             (_("Reason"), data["note"]),
         )
+        return ui.join([facts, count > unsold and ui.notice(warning, tone="warn")])
 
     def operate(self, data: dict[str, Any]) -> Outcome[Void]:
         first, last = positions_in(self.batch, data)
@@ -168,13 +188,20 @@ class VoidBatch(AboutBatch, KeyedPage[Void]):
             batch_id=self.batch.id,
             first_position=first,
             last_position=last,
+            include_sold=data.get("include_sold", False),
             expected_count=data["expected_count"],
             note=data["note"],
         )
 
     def describe(self, record: Void) -> str:
         words = {"cards": cards_text(record.count), "amount": money(record.amount)}
-        return _("Voided %(cards)s, and returned %(amount)s.") % words
+        voided = _("Voided %(cards)s, and returned %(amount)s.") % words
+        left = ngettext(
+            "%(count)s sold card was left working.",
+            "%(count)s sold cards were left working.",
+            record.sold_left,
+        ) % {"count": number(record.sold_left)}
+        return " ".join([voided, left]) if record.sold_left else voided
 
     def result_url(self, record: Void) -> str:
         return url("batch", record.batch_id)

@@ -9,7 +9,14 @@ from django.utils.translation import gettext_lazy as _
 from activations.pages.selling import redemption_url
 from cards.codes import serial_of
 from cards.models import Batch, BatchStatus, Card, Sale, State
-from cards.queries import counts_by_state, listed_batches, next_to_sell, unreversed_sales
+from cards.queries import (
+    counts_by_state,
+    is_sold,
+    listed_batches,
+    next_to_sell,
+    sold_unused_counts,
+    unreversed_sales,
+)
 from cards.sales import is_own_stock
 from tenants.actors import Actor
 from tenants.roles import Action
@@ -24,6 +31,13 @@ from web.pages.registry import Menu, Section, page
 
 REFRESH_SECONDS = 2
 SALES_SHOWN = 10
+SOLD = "sold"  # pages show an unused card as this once its sale is booked
+SHOWN_STATES: dict[str, ui.Text] = {
+    State.UNUSED: State.UNUSED.label,
+    SOLD: _("Sold"),
+    State.USED: State.USED.label,
+    State.VOID: State.VOID.label,
+}
 TONES: dict[str, ui.Tone] = {State.UNUSED: "good", State.USED: "neutral", State.VOID: "bad"}
 
 
@@ -38,10 +52,11 @@ def _status(batch: Batch) -> str:
 
 
 def with_unused_counts(batches: list[Any]) -> list[Any]:
-    """Give each batch `unused`, which `batch_columns` shows."""
-    counts = counts_by_state(batches)
+    """Give each batch `sold` and `unused`, which `batch_columns` shows. No card is in both."""
+    counts, sold = counts_by_state(batches), sold_unused_counts(batches)
     for batch in batches:
-        batch.unused = counts[batch.id][State.UNUSED]
+        batch.sold = sold[batch.id]
+        batch.unused = counts[batch.id][State.UNUSED] - batch.sold
     return batches
 
 
@@ -51,10 +66,15 @@ def batch_columns(actor: Actor) -> list[ui.Column]:
 
     def unused(batch: Any) -> str:
         words = {"unused": number(batch.unused), "count": number(batch.count)}
-        return _("%(unused)s of %(count)s") % words
+        sold = _("Sold: %s") % number(batch.sold) if batch.sold else ""
+        return ui.two_lines(_("%(unused)s of %(count)s") % words, sold)
 
     plan_and_value = [ui.Column(_("Plan"), "plan"), ui.money_column(_("Each card"), "value")]
-    counts = [ui.Column(_("Unused"), "unused"), ui.Column(_("Cards"), "count")]
+    counts = [
+        ui.Column(_("Unused"), "unused"),
+        ui.Column(_("Cards"), "count"),
+        ui.Column(_("Sold"), "sold"),
+    ]
     return [
         ui.Column(_("Batch"), name, below=[ui.time_column(_("When"))], sort=NEWEST_FIRST),
         ui.Column(_("Each card"), _card_value, exported_as=plan_and_value),
@@ -65,7 +85,14 @@ def batch_columns(actor: Actor) -> list[ui.Column]:
 
 
 def listed_cards(cards: QuerySet[Card]) -> QuerySet[Card]:
-    return cards.defer("code").select_related("batch__plan", "redemption__subscriber")
+    listed = cards.defer("code").select_related("batch__plan", "redemption__subscriber")
+    return listed.annotate(sold=is_sold())
+
+
+def _state(card: Any) -> str:
+    if card.sold and card.state == State.UNUSED:
+        return ui.badge(_("Sold"), "info")
+    return ui.badge(card.get_state_display(), TONES[card.state])
 
 
 def card_columns(page: Page, *, batch_links: bool) -> list[ui.Column]:
@@ -88,11 +115,7 @@ def card_columns(page: Page, *, batch_links: bool) -> list[ui.Column]:
     return [
         ui.Column(_("Serial"), serial, sort=("position",)),
         ui.Column(_("Used by"), used_by, below=[ui.Column(_("When"), used_at)]),
-        ui.Column(
-            _("State"),
-            lambda card: ui.badge(card.get_state_display(), TONES[card.state]),
-            number=True,
-        ),
+        ui.Column(_("State"), _state, number=True),
     ]
 
 
@@ -128,7 +151,12 @@ class AboutBatch(Page):
 
 
 class CardFilters(FilterSet):
-    state = ChoiceFilter(label=_("State"), choices=State.choices)
+    state = ChoiceFilter(label=_("State"), choices=[*SHOWN_STATES.items()], method="by_state")
+
+    def by_state(self, cards: QuerySet[Any], _name: str, state: str) -> QuerySet[Any]:
+        if state in (State.UNUSED, SOLD):
+            return cards.filter(state=State.UNUSED, sold=state == SOLD)
+        return cards.filter(state=state)
 
 
 @page("batches/<int:batch_id>/", "batch")
@@ -172,11 +200,14 @@ class BatchPage(BatchesPage, AboutBatch, ListPage):
             made = _("%(made)s of %(count)s cards are made. This page updates itself.") % words
             return [ui.card("", ui.progress(batch.made, batch.count), ui.paragraph(made))]
         counts = counts_by_state([batch])[batch.id]
+        counts[SOLD] = sold_unused_counts([batch])[batch.id]
+        counts[State.UNUSED] -= counts[SOLD]
         figures = ui.stats(
             ui.stat(_("Each card"), money(batch.value), batch.plan or _("into the wallet")),
             *(
-                ui.stat(state.label, number(counts[state]), money(counts[state] * batch.value))
-                for state in State
+                ui.stat(label, number(counts[state]), money(counts[state] * batch.value))
+                for state, label in SHOWN_STATES.items()
+                if counts[state] or state != SOLD
             ),
         )
         return [figures, self.sales(), *super().parts()]

@@ -22,6 +22,7 @@ from cards.printing.services import (
     printouts_of,
     read_printout,
 )
+from cards.queries import unreversed_sales
 from tenants.roles import Action
 from web.downloads import attachment
 from web.pages import ui
@@ -37,6 +38,11 @@ class PrintForm(forms.Form):
     )
     first = forms.CharField(label=_("From serial"), max_length=32, required=False)
     last = forms.CharField(label=_("To serial"), max_length=32, required=False)
+    include_sold = forms.BooleanField(
+        label=_("Include sold cards"),
+        required=False,
+        help_text=_("Customers hold those, so they are left out unless you tick this."),
+    )
     login_url = forms.CharField(
         label=_("The hotspot's login page"),
         required=False,
@@ -76,6 +82,8 @@ class Vouchers(AboutBatch, FormPage):
         return {"first": serial_of(batch.id, done + 1), "last": serial_of(batch.id, last)}
 
     def prepare(self, form: forms.BaseForm) -> None:
+        if not unreversed_sales(self.batch).exists():
+            del form.fields["include_sold"]
         if not self.batch.login:
             del form.fields["login_url"]
         form.fields["last"].help_text = _("Leave both empty for the whole batch.")
@@ -108,7 +116,7 @@ class Vouchers(AboutBatch, FormPage):
         if file.count is None:
             return ui.badge(_("Failed. Make it again."), "bad")
         if not file.count:
-            return ui.badge(_("No unused cards"))
+            return ui.badge(_("No cards are left to print"))
         label = _("Download %s") % file.format.upper()
         return self.button("printout", file.id, label=label, primary=True)
 
@@ -122,6 +130,7 @@ class Vouchers(AboutBatch, FormPage):
             first=first,
             last=last,
             login_url=data.get("login_url", ""),
+            include_sold=data.get("include_sold", False),
         )
         return HttpResponseRedirect(url("batch_vouchers", self.batch.id, waiting=1), status=303)
 

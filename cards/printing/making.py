@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from cards.models import Batch, PrintFormat, Printout
 from cards.printing.layout import Voucher, VoucherFace, draw_vouchers
 from cards.printing.services import PURPOSE
-from cards.queries import unused_cards
+from cards.queries import unused_parts
 from core.jobs import claim, holding_claim
 from core.sealing import seal
 from files.pdf.wording import printed_amount, printed_day, printed_time
@@ -27,8 +27,12 @@ def make_printout() -> bool:
     if job.claims - job.earlier_claims > MAX_TRIES:
         with holding_claim(job, due_at=None):  # neither due nor made: it has failed
             return True
-    cards = unused_cards(job.batch, job.first_position, job.last_position).order_by("position")
-    vouchers = [Voucher(card.serial, card.code) for card in cards.iterator()]
+    first, last = job.first_position, job.last_position
+    vouchers = [
+        Voucher(card.serial, card.code)
+        for cards in unused_parts(job.batch, first, last, include_sold=job.include_sold)
+        for card in cards.order_by("position").iterator()
+    ]
     if job.format == PrintFormat.PDF:
         with translation.override(language_of(job.tenant)):
             content = draw_vouchers(_face(job.batch), vouchers, job.login_url)

@@ -16,7 +16,7 @@ from cards.models import (
     PrintFormat,
     Printout,
 )
-from cards.queries import unused_cards
+from cards.queries import unused_cards, unused_parts
 from core import clock
 from core.db import write_transaction
 from core.errors import Invalid, NotAllowedNow, NotFound, Throttled
@@ -61,11 +61,12 @@ def order_printout(
     first: int | None = None,
     last: int | None = None,
     login_url: str = "",
+    include_sold: bool = False,
 ) -> Printout:
     """Have the worker make a file of the unused cards from one position to another, both included.
 
-    A login voucher's QR code opens `login_url`. If an identical order is still pending, that
-    one is returned.
+    Those that are sold are left out, unless `include_sold`. A login voucher's QR code opens
+    `login_url`. If an identical order is still pending, that one is returned.
     """
     actor.require(Action.READ_CODES)
     actor.require(Action.EXPORT)  # refused while the tenant is paused, when no worker would come
@@ -82,7 +83,11 @@ def order_printout(
         raise NotAllowedNow(
             _("Every card in this range is used or void, so there is nothing to print.")
         )
+    if not any(p.exists() for p in unused_parts(batch, first, last, include_sold=include_sold)):
+        message = _("Every unused card in this range is sold. To print them, include sold cards.")
+        raise NotAllowedNow(message, "cards_sold")
     order: dict[str, Any] = {
+        "include_sold": include_sold,
         "batch": batch,
         "format": format,
         "first_position": first,
@@ -121,7 +126,7 @@ def _checked_url(url: str) -> str:
 
 
 def remake_printouts(batch: Batch, first: int, last: int) -> None:
-    """Under the batch's lock: have the files that hold these voided cards made afresh."""
+    """Under the batch's lock: have the files that hold these voided or sold cards made afresh."""
     holding = Printout.unscoped.filter(
         batch=batch, first_position__lte=last, last_position__gte=first
     )

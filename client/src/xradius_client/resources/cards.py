@@ -63,16 +63,18 @@ class CardBatches(Jobs[CardBatch]):
         request_id: Key,
         first_position: int | None = None,
         last_position: int | None = None,
+        include_sold: bool | None = None,
         expected_count: int | None = None,
         note: str | None = None,
     ) -> VoidResult:
-        """Void the unused cards, or a range of them, and pay their face value back."""
+        """Void the unused, unsold cards, or a range of them, and pay their face value back."""
         return self._post_keyed(
             VoidResult,
             self._url(id, "void"),
             request_id,
             first_position=first_position,
             last_position=last_position,
+            include_sold=include_sold,
             expected_count=expected_count,
             note=note,
         )
@@ -126,13 +128,15 @@ class CardBatches(Jobs[CardBatch]):
         first_position: int | None = None,
         last_position: int | None = None,
         login_url: str | None = None,
+        include_sold: bool | None = None,
     ) -> Printout:
-        """Order a file of the unused cards. Then `printouts.wait` and `printouts.download`."""
+        """Order a file of the unsold cards. Then `printouts.wait` and `printouts.download`."""
         fields = without_none(
             format=format,
             first_position=first_position,
             last_position=last_position,
             login_url=login_url,
+            include_sold=include_sold,
         )
         return self._transport.write(Printout, "POST", self._url(id, "printouts"), fields)
 
@@ -167,5 +171,8 @@ class Cards(Resource):
             note=note,
         )
 
-    def void(self, id: int, *, request_id: Key, note: str | None = None) -> VoidResult:
-        return self._post_keyed(VoidResult, self._url(id, "void"), request_id, note=note)
+    def void(
+        self, id: int, *, request_id: Key, include_sold: bool | None = None, note: str | None = None
+    ) -> VoidResult:
+        path = self._url(id, "void")
+        return self._post_keyed(VoidResult, path, request_id, include_sold=include_sold, note=note)
