@@ -83,10 +83,10 @@ def _shift_totals(tenant: Tenant) -> Discrepancies:
         return
     ends: dict[int | None, list[int]] = defaultdict(list)  # each drawer's, in order
     for shift in closed:
-        start = ends[shift.actor_id][-1] if ends[shift.actor_id] else 0
+        start = ends[shift.drawer_id][-1] if ends[shift.drawer_id] else 0
         if shift.after_position != start:
             yield Discrepancy(table, shift.id, "after_position", start, shift.after_position)
-        ends[shift.actor_id].append(shift.last_position)
+        ends[shift.drawer_id].append(shift.last_position)
     # One pass over the lines, by each one's drawer and the number of its shift there.
     totals: Counter[tuple[int | None, int]] = Counter()
     lines = drawer_lines(tenant).filter(link__isnull=False)
@@ -96,9 +96,10 @@ def _shift_totals(tenant: Tenant) -> Discrepancies:
         totals[drawer, bisect_left(ends[drawer], position)] += amount
     numbers: Counter[int | None] = Counter()
     for shift in closed:
-        if shift.expected != (total := totals[shift.actor_id, numbers[shift.actor_id]]):
+        total = shift.opening_float + totals[shift.drawer_id, numbers[shift.drawer_id]]
+        if shift.expected != total:
             yield Discrepancy(table, shift.id, "expected amount", total, shift.expected)
-        numbers[shift.actor_id] += 1
+        numbers[shift.drawer_id] += 1
 
 
 @check

@@ -20,6 +20,7 @@ from tenants.actors import Actor
 from wallets.services import deposit
 from wallets.tenders import Tender
 
+FLOAT = 2000 * KES
 VOUCHERS_A_MONTH = 36
 GOOD_FOR = timedelta(days=28)
 
@@ -58,7 +59,8 @@ def order_exports(trade: Trade) -> None:
 def count_drawer(trade: Trade, cashier: Actor) -> None:
     if (expected := expected_in_drawer(cashier)) > 0:
         slip = trade.dice.choice([-50, -20, 10]) * KES if trade.dice.random() < 0.06 else 0
-        close_shift(cashier, request_id=key(), counted=max(expected + slip, 0))
+        counted = FLOAT + expected + slip
+        close_shift(cashier, request_id=key(), counted=counted, opening_float=FLOAT)
 
 
 def deposit_twice(trade: Trade) -> None:

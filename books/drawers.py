@@ -22,7 +22,7 @@ from django.db.models.functions import Coalesce
 from books.models import Chain, Shift, ShiftCorrection
 from tenants.actors import Actor
 from tenants.models import Manager, Tenant
-from tenants.roles import GRANTS, Action
+from tenants.roles import Action, Role
 from wallets.models import CASH, Account, Kind, Line
 
 # These always name the drawer that first counted their payment, and a provider's has none.
@@ -51,13 +51,13 @@ def cash_total(lines: QuerySet[Line]) -> int:
 
 
 def last_shift(tenant: Tenant, manager_id: int | None) -> Shift | None:
-    return Shift.of(tenant).filter(actor_id=manager_id).order_by("-id").first()
+    return Shift.of(tenant).filter(drawer_id=manager_id).order_by("-id").first()
 
 
 def lines_of_shift(shift: Shift) -> QuerySet[Line]:
     """The lines that add up to what a shift expected."""
     return drawer_lines(shift.tenant).filter(
-        in_drawer(shift.actor_id),
+        in_drawer(shift.drawer_id),
         link__tenant_id=shift.tenant_id,
         link__position__gt=shift.after_position,
         link__position__lte=shift.last_position,
@@ -98,19 +98,18 @@ class OpenDrawer:
     since: datetime
 
 
-def open_drawers(actor: Actor, start: datetime, end: datetime) -> list[OpenDrawer]:
-    """The drawers with cash from between two instants that nobody has counted."""
+def open_drawers(actor: Actor, end: datetime) -> list[OpenDrawer]:
+    """The drawers with cash from before `end` that nobody has counted. A gateway has no drawer."""
     actor.require(Action.AUDIT)
     tenant = actor.tenant
-    roles = [role for role, actions in GRANTS.items() if Action.CLOSE_SHIFTS in actions]
-    managers = Manager.of(tenant).filter(role__in=roles).in_bulk()
-    closed = dict(Shift.of(tenant).values_list("actor_id").annotate(Max("last_position")))
+    managers = Manager.of(tenant).exclude(role=Role.GATEWAY).in_bulk()
+    closed = dict(Shift.of(tenant).values_list("drawer_id").annotate(Max("last_position")))
     counted_to = Case(
         *(When(drawer_of=manager_id, then=position) for manager_id, position in closed.items()),
         default=0,
         output_field=BigIntegerField(),
     )
-    lines = drawer_lines(tenant).filter(created_at__gte=start, created_at__lt=end)
+    lines = drawer_lines(tenant).filter(created_at__lt=end)
     uncounted = lines.annotate(drawer_of=DRAWER).filter(link__position__gt=counted_to)
     sums = uncounted.values_list("drawer_of").annotate(
         sum=Sum(SIGNED_AMOUNT), since=Min("created_at")

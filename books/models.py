@@ -9,11 +9,12 @@ from core import clock
 from core.jobs import Job
 from core.text import one_line
 from tenants.actors import Actor
-from tenants.models import Record, Tenant, TenantOwned
+from tenants.models import Manager, Record, Tenant, TenantOwned
 from wallets.models import Line
 
 RECONCILIATION_STALE_AFTER = timedelta(hours=26)
 MAX_CLOCK_SKEW = timedelta(minutes=5)  # at most, between the nodes of one installation
+MAX_TAX_RATE_LENGTH = 100
 
 
 class Chain(TenantOwned):
@@ -69,8 +70,10 @@ class SeriesStart(TenantOwned):
 
 
 class Shift(Record):
-    """A count of its `actor`'s drawer. It holds their cash lines between two feed positions."""
+    """A count of a manager's drawer. It holds their cash lines between two feed positions."""
 
+    drawer = models.ForeignKey(Manager, models.PROTECT, "+", null=True, db_index=False)
+    opening_float = models.BigIntegerField(default=0)  # `expected` and `counted` include it
     after_position = models.BigIntegerField()
     last_position = models.BigIntegerField()
     opened_at = models.DateTimeField(null=True)  # when the shift before it was closed
@@ -89,12 +92,16 @@ class Shift(Record):
         ]
         indexes = [
             models.Index(fields=["tenant", "id"], name="shift_order"),
-            models.Index(fields=["actor", "id"], name="shift_by_manager"),
+            models.Index(fields=["drawer", "id"], name="shift_by_drawer"),
         ]
 
     @property
     def difference(self) -> int:
         return self.counted - self.expected
+
+    @classmethod
+    def visibility_filter(cls, actor: Actor) -> Q:
+        return Q(drawer_id=actor.manager_id)
 
 
 class ShiftCorrection(TenantOwned):
@@ -248,6 +255,10 @@ class ExportFormat(models.TextChoices):
     CSV = "csv", _("CSV")
     XLSX = "xlsx", _("Excel (XLSX)")
     JOURNAL = "journal", _("hledger journal, for the general ledger")
+    XERO = "xero", _("Xero's manual journals, for the general ledger")
+
+
+LEDGER_FORMATS = (ExportFormat.JOURNAL, ExportFormat.XERO)
 
 
 class Export(OrderedFile):
@@ -257,6 +268,7 @@ class Export(OrderedFile):
     ends_at = models.DateTimeField(null=True)
     # The role of the manager who ordered it. In another role they may not see what it holds.
     role = models.CharField(max_length=16)
+    tax_rate = models.CharField(max_length=MAX_TAX_RATE_LENGTH, blank=True)  # its name in Xero
 
     class Meta:
         db_table = "exports"
@@ -273,7 +285,7 @@ class Export(OrderedFile):
 
     @property
     def extension(self) -> str:
-        return self.format
+        return "zip" if self.format == ExportFormat.XERO else self.format
 
     @classmethod
     def visibility_filter(cls, actor: Actor) -> Q:

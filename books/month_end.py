@@ -4,15 +4,20 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from django.db.models import Count, F, Sum
+from django.db.models import Count, F, Q, Sum
 
 from books.calendar import DAY, Calendar, last_day_of_month
 from books.drawers import OpenDrawer, open_drawers
 from books.reports.periods import BEGINNING, ReportPeriod
 from books.reports.totals import next_booking_time
 from cards.queries import expired_batches
+from payments.providers.held import held_names
+from payments.providers.models import Callback, CallbackStatus
+from payments.providers.queries import callbacks_to_review
+from payments.providers.walk_ins import underpaid_orders
 from payments.queries import unassigned
 from payments.statements.queries import waiting_rows
+from submissions.queries import pending_purchases, queued_submissions
 from tenants.actors import Actor
 from tenants.models import Tenant
 from tenants.roles import Action
@@ -27,19 +32,39 @@ class OpenItems:
     drawers: list[OpenDrawer]
     expired_batches: list[Any]  # each has `unused`, a count of cards
     statement_rows: int
+    callbacks_to_review: int
+    callbacks_in_line: int  # which the worker has yet to book
+    has_held_callbacks: bool  # whose tenant is not known until the worker reads them
+    underpaid_orders: int
+    credit_purchases: int
+    queued_jobs: int
 
 
 def open_items(actor: Actor, period: ReportPeriod) -> OpenItems:
-    """What waits for a person now, leaving out what came after the period."""
+    """What waits now, by the queries that Home uses. What came after the period is left out.
+
+    A callback or a statement's row counts whenever it came, since its payment may be older.
+    """
     actor.require(Action.AUDIT)
-    payments = unassigned(actor).filter(created_at__lt=period.end)
+    by_its_end = Q(created_at__lt=period.end)
+    to_review = callbacks_to_review(actor)
+    in_line = Callback.visible_to(actor).filter(status=CallbackStatus.WAITING)
+    # An underpaid order can stay open for good, so it counts only in its own period.
+    underpaid = underpaid_orders(actor).filter(by_its_end, created_at__gte=period.start)
+    payments = unassigned(actor).filter(by_its_end)
     waiting = payments.aggregate(count=Count("id"), sum=Sum(F("amount") - F("returned"), default=0))
     return OpenItems(
         unassigned_payments=waiting["count"],
         unassigned_amount=int(waiting["sum"]),
-        drawers=open_drawers(actor, period.start, period.end),
+        drawers=open_drawers(actor, period.end),
         expired_batches=list(expired_batches(actor).filter(expires_at__lte=period.end)),
         statement_rows=waiting_rows(actor).count(),
+        callbacks_to_review=to_review.count(),
+        callbacks_in_line=in_line.exclude(id__in=to_review).count(),
+        has_held_callbacks=bool(held_names()),
+        underpaid_orders=underpaid.count(),
+        credit_purchases=pending_purchases(actor).filter(by_its_end).count(),
+        queued_jobs=queued_submissions(actor).filter(by_its_end).count(),
     )
 
 

@@ -8,6 +8,7 @@ from django.db.models import F, Sum
 from books.reports import accounts
 from books.reports.periods import ReportPeriod
 from books.reports.queries import reading_reports
+from books.reports.totals import Totals
 from cards.queries import expired_batches
 from tenants.actors import Actor
 from tenants.models import Manager
@@ -17,11 +18,12 @@ from wallets.models import Line, Subscriber, Wallet
 
 @dataclass(frozen=True, slots=True)
 class DayFigures:
-    """Both figures are net of that day's refunds and reversals, so a past day never changes."""
+    """The figures are net of that day's refunds and reversals, so a past day never changes."""
 
     day: date
-    cash: int  # the takings, by every method
+    cash: int  # the day's own takings, by every method
     sales: int  # invoices less credit notes, with tax
+    mended: int = 0  # what mending the mistakes of earlier days adds to `cash` in the books
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,15 +40,15 @@ def by_day(actor: Actor, last: date, count: int) -> list[DayFigures]:
     """The `count` days of the tenant's calendar that end with `last`, oldest first."""
     days = [last - timedelta(days=back) for back in reversed(range(count))]
     with reading_reports(actor, days[0], last) as reports:
-        booked = {
-            day: DayFigures(
-                day,
-                cash=sum(row.taken - row.paid_out for row in totals.takings),
-                sales=sum(row.net + row.tax for row in totals.sales),
-            )
-            for day, totals in reports.days
-        }
+        booked = {day: _day_figures(day, totals) for day, totals in reports.days}
     return [booked.get(day, DayFigures(day, 0, 0)) for day in days]
+
+
+def _day_figures(day: date, totals: Totals) -> DayFigures:
+    net = sum(row.taken - row.paid_out for row in totals.takings)
+    mended = sum(row.taken - row.paid_out for row in totals.mendings)
+    sales = sum(row.net + row.tax for row in totals.sales)
+    return DayFigures(day, cash=net - mended, sales=sales, mended=mended)
 
 
 def owed(actor: Actor) -> Owed:

@@ -14,6 +14,7 @@ from core.errors import NotAllowedNow, Unavailable
 from core.money import MAX_AMOUNT
 from core.once import Intent, Outcome, at_most_once
 from tenants.actors import Actor
+from tenants.models import Manager
 from tenants.roles import Action
 from wallets.ledger import post_leg
 from wallets.models import CASH, Account, Kind, Line
@@ -27,14 +28,27 @@ class ChainBehind(Unavailable):
 
 
 def close_shift(
-    actor: Actor, *, request_id: str, counted: int, expected: int | None = None, note: str = ""
+    actor: Actor,
+    *,
+    request_id: str,
+    counted: int,
+    opening_float: int | None = None,
+    manager_id: int | None = None,
+    expected: int | None = None,
+    note: str = "",
 ) -> Outcome[Shift]:
-    """Close the actor's drawer, in which they `counted` this much. The next one starts at zero.
+    """Close a drawer in which this much was `counted`. It is the actor's own, or `manager_id`'s.
 
-    `expected` is what they were shown that it should hold.
+    `opening_float` is the cash that it held before the shift, and is part of the count.
+    `expected` is what the actor was shown that it should hold.
     """
-    actor.require(Action.CLOSE_SHIFTS)
-    intent = actor.make_intent("shift", request_id, note, counted=counted)
+    drawer_id = find_drawer(actor, manager_id)
+    meaning = {
+        "counted": counted,
+        "float": opening_float or None,
+        "drawer": None if drawer_id == actor.manager_id else drawer_id,
+    }
+    intent = actor.make_intent("shift", request_id, note, **meaning)
     tenant = actor.tenant
 
     def effect() -> Shift:
@@ -43,25 +57,27 @@ def close_shift(
         if extend_chain(tenant):
             message = _("The journal is still being sealed. Nothing was closed. Try again shortly.")
             raise ChainBehind(message, seconds=10)
-        before = last_shift(tenant, actor.manager_id)
+        before = last_shift(tenant, drawer_id)
         shift = Shift(
             **intent.columns(),
             after_position=before.last_position if before else 0,
             last_position=last_position(tenant),
             opened_at=before.created_at if before else None,
             counted=counted,
+            drawer_id=drawer_id,
+            opening_float=opening_float or 0,
         )
-        shift.expected = cash_total(lines_of_shift(shift))
+        shift.expected = shift.opening_float + cash_total(lines_of_shift(shift))
         if expected not in (None, shift.expected):
             message = _("The drawer should now hold %(amount)s. Nothing was closed.")
             amount = tenant.currency.text(shift.expected)
             raise NotAllowedNow(message % {"amount": amount}, "offer_changed")
         if abs(shift.difference) > MAX_AMOUNT:
             raise NotAllowedNow(_("The difference is too large to post."), "balance_limit")
-        shift.line = _post_difference(intent.leg("difference"), shift.difference, actor.manager_id)
+        shift.line = _post_difference(intent.leg("difference"), shift.difference, drawer_id)
         shift.save()
         answer = shift_result(tenant.currency, Outcome(shift, replay=False))
-        data = {**answer, "request_id": request_id, "manager_id": actor.manager_id}
+        data = {**answer, "request_id": request_id, "manager_id": drawer_id}
         announce(tenant, OutboxEvent(SHIFT_CLOSED, data, []))
         return shift
 
@@ -71,10 +87,20 @@ def close_shift(
     return at_most_once(Shift, intent, effect)
 
 
-def expected_in_drawer(actor: Actor) -> int:
+def find_drawer(actor: Actor, manager_id: int | None) -> int | None:
+    """Whose drawer the actor would close. Only an owner closes another manager's."""
     actor.require(Action.CLOSE_SHIFTS)
+    if manager_id is None or manager_id == actor.manager_id:
+        return actor.manager_id
+    actor.require(Action.CORRECT)
+    return Manager.find(actor, manager_id).id
+
+
+def expected_in_drawer(actor: Actor, manager_id: int | None = None) -> int:
+    """The cash that was booked into a drawer since its last close. It leaves out any float."""
+    drawer_id = find_drawer(actor, manager_id)
     catch_up(actor.tenant)
-    return cash_total(open_lines(actor.tenant, actor.manager_id))
+    return cash_total(open_lines(actor.tenant, drawer_id))
 
 
 def count_against_closed_shift(line: Line) -> None:
@@ -96,13 +122,13 @@ def count_against_closed_shift(line: Line) -> None:
         correction.shift = earlier.shift
     elif mistake_id > chain.last_id_before_shifts:
         position = Link.unscoped.filter(line_id=mistake_id).values("position")
-        closed = Shift.of(tenant).filter(actor_id=drawer_id, last_position__gte=position)
+        closed = Shift.of(tenant).filter(drawer_id=drawer_id, last_position__gte=position)
         correction.shift = closed.order_by("id").first()
         if correction.shift is None:
             return
     if shift := correction.shift:
         intent = Intent(tenant.id, line.actor_id, "shift", f"sys-shift-{line.id}", "")
-        correction.line = _post_difference(intent, correction.amount, shift.actor_id)
+        correction.line = _post_difference(intent, correction.amount, shift.drawer_id)
         amount = tenant.currency.text(correction.amount)
         data = {"shift_id": shift.id, "amount": amount, "journal_id": line.id}
         announce(tenant, OutboxEvent(SHIFT_CORRECTED, data, []))

@@ -70,7 +70,15 @@ BASE_CLASSES = {
 FIELD_CHANGES: dict[str, Json] = {
     # An older server leaves these out. A field that is added to a released class belongs here.
     "Backup.encrypted": {"default": False},
+    "Card.sold": {"default": False},
     "CardBatch.login": {"default": False},
+    "CardBatch.sold_unused": {"default": 0},
+    "Shift.closed_by": {"default": None},
+    "Shift.float": {"default": "0"},
+    "TakingsFigures.day_net": {"default": None, "nullable": True},
+    "TakingsFigures.mended": {"default": None, "nullable": True},
+    "VoidResult.sold_left": {"default": 0, "nullable": False},
+    "WebhookEndpoint.gone_at": {"default": None},
     "Checkout.problem_code": {"default": ""},
     "Invoice.discount": {"default": "0"},
     "Invoice.discount_percent": {"default": "0"},

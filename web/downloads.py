@@ -11,6 +11,7 @@ CONTENT_TYPES = {
     "age": "application/octet-stream",
     "journal": "text/plain; charset=utf-8",
     "pdf": "application/pdf",
+    "zip": "application/zip",
 }
 
 

@@ -10,10 +10,10 @@ from rest_framework import serializers
 
 from books import models, ordered_files
 from books.exports.services import order_export
-from books.models import ExportFormat, ExportKind
+from books.models import MAX_TAX_RATE_LENGTH, ExportFormat, ExportKind
 from core.once import Outcome
 from tenants.roles import Action
-from web.api.fields import KeyField
+from web.api.fields import KeyField, TextField
 from web.api.generics import ApiDetailView, ApiListView
 from web.api.serializers import DateRangeSerializer, KeyedSerializer, ModelOutputSerializer
 from web.api.views import ApiCall, ApiView, operation
@@ -30,6 +30,10 @@ class FileOrderSerializer(KeyedSerializer):
 class ExportOrderSerializer(FileOrderSerializer, DateRangeSerializer):
     kind = serializers.ChoiceField(ExportKind.values)
     format = serializers.ChoiceField(ExportFormat.values, required=False)
+    tax_rate = TextField(
+        MAX_TAX_RATE_LENGTH,
+        help_text="For `xero`: its name for the rate that adds no tax. By default, the country's.",
+    )
 
 
 class FileResult(TypedDict):
@@ -72,7 +76,7 @@ class ExportsView(ApiListView):
     def post(self, call: ApiCall) -> HttpResponse:
         """Order a spreadsheet of what the caller may see. The format is `csv` unless given."""
         start, end = call.data.get("from"), call.data.get("to")
-        details = call.given("request_id", "kind", "format", "note")
+        details = call.given("request_id", "kind", "format", "tax_rate", "note")
         return file_order_response(order_export(call.actor, start=start, end=end, **details))
 
 
@@ -82,7 +86,7 @@ class OneExportView(ApiDetailView):
 
 
 class ExportDownloadView(ApiView):
-    @operation(Action.READ, responses=download_responses("csv", "xlsx", "journal"))
+    @operation(Action.READ, responses=download_responses("csv", "xlsx", "journal", "zip"))
     def get(self, call: ApiCall, export_id: int) -> FileResponse:
         return attachment(*ordered_files.download(call.actor, models.Export, export_id))
 

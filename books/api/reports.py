@@ -70,7 +70,9 @@ class RevenueReportSerializer(ReportSerializer, RevenueFiguresSerializer):
 class TakingsFiguresSerializer(OutputSerializer):
     taken = AmountField()
     paid_out = AmountField()
-    net = AmountField()
+    net = AmountField(help_text="`taken` less `paid_out`. It is also `day_net` plus `mended`.")
+    day_net = AmountField(help_text="The money that came and went on the day itself.")
+    mended = AmountField(help_text="What mending the mistakes of earlier days added to `net`.")
     over_short = AmountField(help_text="The differences that were posted for shifts.")
 
 

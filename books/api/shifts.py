@@ -9,7 +9,7 @@ from books import results, shifts
 from books.drawers import find_shift, shifts_with_corrections
 from books.models import Shift
 from tenants.roles import Action
-from web.api.fields import AmountField, InstantField
+from web.api.fields import AmountField, InstantField, WholeNumberField
 from web.api.generics import ApiListView
 from web.api.serializers import KeyedSerializer, OutputSerializer
 from web.api.views import ApiCall, ApiView, operation
@@ -17,12 +17,26 @@ from web.api.wire import json_response
 
 
 class ShiftClosingSerializer(KeyedSerializer):
-    counted = AmountField(allow_zero=True, help_text="The cash in the drawer, less any float.")
+    counted = AmountField(allow_zero=True, help_text="The cash in the drawer, with its `float`.")
+    float = AmountField(
+        source="opening_float",
+        required=False,
+        allow_null=True,
+        allow_zero=True,
+        help_text="The cash that the drawer held when the shift opened. By default, none.",
+    )
+    manager_id = WholeNumberField(
+        required=False, allow_null=True, help_text="For an owner: whose drawer, if not their own."
+    )
 
 
 class ShiftSerializer(OutputSerializer):
     shift_id = serializers.IntegerField(source="id")
-    manager_id = serializers.IntegerField(source="actor_id", allow_null=True)
+    manager_id = serializers.IntegerField(
+        source="drawer_id", allow_null=True, help_text="Whose drawer it is."
+    )
+    closed_by = serializers.IntegerField(source="actor_id", allow_null=True)
+    float = AmountField(source="opening_float", help_text="`expected` and `counted` include it.")
     expected = AmountField()
     counted = AmountField()
     difference = AmountField(help_text="Counted less expected, as it was at the close.")
@@ -37,7 +51,7 @@ class CloseShiftView(ApiView):
         Action.CLOSE_SHIFTS, body=ShiftClosingSerializer, responses={200: results.ShiftResult}
     )
     def post(self, call: ApiCall) -> HttpResponse:
-        """Close the caller's drawer, and post the difference."""
+        """Close a drawer, by default the caller's, and post the difference."""
         outcome = shifts.close_shift(call.actor, **call.data)
         return json_response(results.shift_result(call.currency, outcome), replay=outcome.replay)
 

@@ -107,13 +107,19 @@ def write_journal(file: IO[bytes], reports: Reports) -> None:
     text.detach()
 
 
+def numbered_entries(reports: Reports) -> Iterator[tuple[str, LedgerEntry]]:
+    """The entries that move something, each with a name such as `XR-20310630-2`."""
+    numbers: Counter[date] = Counter()
+    for entry in entries(reports):
+        if entry.amounts:
+            numbers[entry.day] += 1
+            yield f"XR-{entry.day:%Y%m%d}-{numbers[entry.day]}", entry
+
+
 def manual_journals(reports: Reports) -> Iterator[list[Value]]:
     """Rows under `HEADING`. There are no opening balances, which the package has already."""
     currency, codes = reports.tenant.currency, account_codes(reports.tenant)
-    numbers: Counter[date] = Counter()
-    for entry in entries(reports):
-        numbers[entry.day] += bool(entry.amounts)
-        journal = f"XR-{entry.day:%Y%m%d}-{numbers[entry.day]}"
+    for journal, entry in numbered_entries(reports):
         for account, minor in entry.amounts.items():
             code = codes.get(account, accounts.chart_entry(account).code)
             sides = currency.to_decimal(max(minor, 0)), currency.to_decimal(max(-minor, 0))

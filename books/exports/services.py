@@ -8,9 +8,9 @@ from django.utils.translation import gettext as _
 from books import ordered_files
 from books.calendar import Calendar
 from books.chain import catch_up
-from books.exports import ledger
+from books.exports import ledger, xero
 from books.exports.sheets import heading_and_rows
-from books.models import Export, ExportFormat, ExportKind
+from books.models import LEDGER_FORMATS, Export, ExportFormat, ExportKind
 from books.reports.periods import BEGINNING, ReportPeriod
 from books.reports.queries import Reports
 from core.db import snapshot
@@ -29,6 +29,7 @@ def order_export(
     format: str = ExportFormat.CSV,
     start: date | datetime | None = None,
     end: date | datetime | None = None,
+    tax_rate: str = "",
     note: str = "",
 ) -> Outcome[Export]:
     """Order the rows made from `start` to `end`, both included. Bare dates are the tenant's."""
@@ -38,11 +39,14 @@ def order_export(
         "format": format,
         "from": _bound_for_fingerprint(start),
         "to": _bound_for_fingerprint(end),
+        "tax_rate": tax_rate,
     }
     intent = actor.make_intent("export", request_id, note, **meaning)
+    if tax_rate and format != ExportFormat.XERO:
+        raise Invalid.field("tax_rate", _("Only an export for Xero has a tax rate."))
     starts_at, ends_at = bounds_of(actor, kind=kind, format=format, start=start, end=end)
     details = {"kind": kind, "format": format, "starts_at": starts_at, "ends_at": ends_at}
-    return ordered_files.order(actor, Export, intent, role=actor.role, **details)
+    return ordered_files.order(actor, Export, intent, role=actor.role, tax_rate=tax_rate, **details)
 
 
 def bounds_of(
@@ -51,11 +55,13 @@ def bounds_of(
     """The instants at which an export would start and end. Raises if it may not be ordered."""
     if kind == ExportKind.LEDGER:
         actor.require(Action.AUDIT)
+        if format == ExportFormat.XERO:
+            xero.check_currency(actor.tenant)
         period = ReportPeriod.of(actor.tenant, start, end)
         period.check_length()
         return period.start if start else None, period.end
-    if format == ExportFormat.JOURNAL:
-        raise Invalid.field("format", _("Only the general ledger comes as a journal file."))
+    if format in LEDGER_FORMATS:
+        raise Invalid.field("format", _("Only the general ledger comes in this format."))
     period = ReportPeriod.of(actor.tenant, start, end or start)
     return period.start if start else None, period.end if end else None
 
@@ -88,5 +94,7 @@ def _write_ledger(export: Export, file: IO[bytes]) -> None:
         )
         if export.format == ExportFormat.JOURNAL:
             ledger.write_journal(file, Reports(period))
+        elif export.format == ExportFormat.XERO:
+            xero.write_files(file, Reports(period), export.tax_rate)
         else:
             WRITERS[export.format](file, ledger.HEADING, ledger.manual_journals(Reports(period)))

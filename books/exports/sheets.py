@@ -65,6 +65,7 @@ def _journal(actor: Actor) -> Columns:
         "made_by": _manager_name(actor, "actor"),
         "request_id": "request_id",
         "note": "note",
+        "mistake": _yes_or_no(Q(mistake=True)),
     }
 
 

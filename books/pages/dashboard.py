@@ -29,10 +29,16 @@ def cash_and_sales(page: Page) -> str:
     days = by_day(page.actor, last, DAYS)
     last_day = _("Today") if last == today else formats.day(last)
     period = f"{short_day(days[0].day)} – {formats.day(last)}"
+    mended = sum(day.mended for day in days)
+    taken = sum(day.cash for day in days) + mended
+    apart = _("Mending of other days: %(amount)s") % {"amount": money(days[-1].mended, signed=True)}
+    included = _("Includes %(amount)s of mending") % {"amount": money(mended, signed=True)}
+    below_day = ui.two_lines(last_day, apart) if days[-1].mended else last_day
+    below_period = ui.two_lines(period, included) if mended else period
     figures = ui.stats(
-        ui.stat(_("Money taken"), money(days[-1].cash), last_day),
+        ui.stat(_("Money taken"), money(days[-1].cash), below_day),
         ui.stat(_("Sales"), money(days[-1].sales), last_day),
-        ui.stat(_("Money taken, %d days") % DAYS, money(sum(day.cash for day in days)), period),
+        ui.stat(_("Money taken, %d days") % DAYS, money(taken), below_period),
         ui.stat(_("Sales, %d days") % DAYS, money(sum(day.sales for day in days)), period),
     )
     cash = bar_chart(
@@ -48,6 +54,8 @@ def _each_day(page: Page, days: list[DayFigures], today: date) -> str:
         ui.money_column(_("Money taken"), "cash"),
         ui.money_column(_("Sales"), "sales"),
     ]
+    if any(day.mended for day in days):
+        columns.insert(2, ui.money_column(_("Mending of other days"), "mended"))
     first, last = days[0].day, days[-1].day
     earlier = ui.button(_("Earlier"), url("index", until=first - timedelta(days=1)))
     later = last < today and ui.button(_("Later"), url("index", until=last + timedelta(days=DAYS)))

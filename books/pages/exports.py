@@ -10,9 +10,11 @@ from django.utils.translation import gettext_lazy as _
 from books import ordered_files
 from books.exports.services import bounds_of, order_export
 from books.exports.sheets import SHEETS, rows_to_export
-from books.models import Export, ExportFormat, ExportKind
+from books.exports.xero import default_tax_rate
+from books.models import LEDGER_FORMATS, MAX_TAX_RATE_LENGTH, Export, ExportFormat, ExportKind
 from books.pages.file_lists import FileDownload, FileList
 from core.once import Outcome
+from core.text import one_line
 from tenants.roles import Action
 from web.counting import count_up_to
 from web.pages import formats, ui
@@ -59,8 +61,21 @@ def _days(first: date | None, last: date | None) -> str:
 class ExportForm(PeriodForm):
     kind = forms.ChoiceField(label=_("What"), choices=ExportKind.choices)
     format = forms.ChoiceField(label=_("Format"), choices=ExportFormat.choices)
+    tax_rate = forms.CharField(
+        label=_("Xero's tax rate"),
+        required=False,
+        max_length=MAX_TAX_RATE_LENGTH,
+        validators=[one_line],
+        help_text=_("The name of the rate that adds no tax, as your tax settings in Xero have it."),
+        widget=forms.TextInput({"data-when": f"format={ExportFormat.XERO}"}),
+    )
 
-    field_order = ["kind", "format"]
+    field_order = ["kind", "format", "tax_rate"]
+
+    def clean(self) -> dict[str, Any]:
+        if self.cleaned_data.get("format") != ExportFormat.XERO:
+            self.cleaned_data["tax_rate"] = ""
+        return super().clean()
 
 
 @page("exports/new/", "export_order")
@@ -77,13 +92,16 @@ class OrderExport(KeyedPage[Export]):
 
     def initial(self) -> dict[str, Any]:
         # A spreadsheet that opens a CSV drops the leading zeros of phones and references.
-        return {"format": ExportFormat.XLSX, **self.request.GET.dict()}
+        tax_rate = default_tax_rate(self.actor.tenant)
+        return {"format": ExportFormat.XLSX, "tax_rate": tax_rate, **self.request.GET.dict()}
 
     def prepare(self, form: forms.BaseForm) -> None:
         if not self.actor.may(Action.AUDIT):
-            for name, hidden in (("kind", ExportKind.LEDGER), ("format", ExportFormat.JOURNAL)):
-                allowed = [(v, label) for v, label in type(hidden).choices if v != hidden]
-                set_choices(form, name, allowed)
+            set_choices(form, "kind", [c for c in ExportKind.choices if c[0] != ExportKind.LEDGER])
+            set_choices(
+                form, "format", [c for c in ExportFormat.choices if c[0] not in LEDGER_FORMATS]
+            )
+            del form.fields["tax_rate"]
 
     def review(self, data: dict[str, Any]) -> ui.Text:
         kind, days = data["kind"], {"start": data["first_day"], "end": data["last_day"]}
@@ -98,6 +116,7 @@ class OrderExport(KeyedPage[Export]):
         return ui.facts(
             (_("What"), ExportKind(data["kind"]).label),
             (_("Format"), ExportFormat(data["format"]).label),
+            (_("Xero's tax rate"), data["tax_rate"]),
             (_("Period"), _days(data["first_day"], data["last_day"])),
             *contents,
         )
@@ -110,6 +129,7 @@ class OrderExport(KeyedPage[Export]):
             format=data["format"],
             start=data["first_day"],
             end=data["last_day"],
+            tax_rate=data["tax_rate"],
         )
 
     def describe(self, record: Export) -> str:

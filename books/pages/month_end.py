@@ -1,6 +1,7 @@
 """Leads through a month: what is still open, then its reports, and files of the whole."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from datetime import date, timedelta
 from functools import cached_property
 from io import BytesIO
@@ -9,12 +10,12 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.formats import date_format
-from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from books import month_end
 from books.pages import takings
-from books.pages.reconciliation import seal_text, verdict
+from books.pages.reconciliation import seal_text
 from books.pages.report_parts import (
     INDIGO,
     MAX_CHART_LABELS,
@@ -24,13 +25,13 @@ from books.pages.report_parts import (
     report_table,
     short_day,
 )
-from books.reconciliation import last_check
+from books.pages.still_open import still_open_card
 from books.reports import accounts, tables
 from books.reports.queries import Reports, reading_reports
 from core.errors import DomainError, Invalid
 from tenants.roles import Action
 from web.downloads import attachment
-from web.pages import formats, ui
+from web.pages import ui
 from web.pages.base import Page, url
 from web.pages.fields import set_choices
 from web.pages.formats import money
@@ -81,6 +82,7 @@ class MonthEnd(AboutMonth):
             self.button("month_end_pdf", month=self.month, primary=True),
             self.button("month_end_workbook", month=self.month),
             self.button("export_order", label=_("Export the ledger"), **ledger),
+            self.button("export_order", label=_("Export for Xero"), format="xero", **ledger),
             self.button("account_codes"),
         ]
 
@@ -88,7 +90,7 @@ class MonthEnd(AboutMonth):
         with reading_reports(self.actor, *self.days) as reports:
             return [
                 self.month_picker(self.month),
-                self.still_open(reports),
+                still_open_card(self, reports.period),
                 *self.overview(reports),
                 *self.reports(reports),
                 reports.seal and ui.card(_("Seal"), seal_text(reports.seal)),
@@ -107,61 +109,19 @@ class MonthEnd(AboutMonth):
         problem = ui.notice(refusal.message, tone="bad")
         return self.render_plain(self.title, problem, self.month_picker(""), status=400)
 
-    def still_open(self, reports: Reports) -> str:
-        columns = [
-            ui.Column(_("What"), lambda row: row[0]),
-            ui.Column(_("Amount"), lambda row: row[1], number=True),
-            ui.Column("", lambda row: row[2]),
-        ]
-        rows = list(self.open_rows(month_end.open_items(self.actor, reports.period)))
-        done = _("Nothing waits: no suspense, open shift, expired card or statement row.")
-        listed = ui.table(columns, rows) if rows else ui.notice(done, tone="good")
-        checks = [self.button(name) for name in ("statement", "duplicates", "reconcile")]
-        return ui.card(
-            _("Still open"), listed, verdict(last_check(self.actor)), header_buttons=checks
-        )
-
-    def open_rows(self, items: month_end.OpenItems) -> Iterator[tuple[str, str, str]]:
-        if count := items.unassigned_payments:
-            text = ngettext(
-                "%(count)d payment waits in suspense", "%(count)d payments wait in suspense", count
-            )
-            yield (
-                text % {"count": count},
-                money(items.unassigned_amount),
-                self.button("payment_inbox"),
-            )
-        for drawer in items.drawers:
-            text = gettext("No shift has counted the cash that %(manager)s took from %(when)s on")
-            words = {"manager": drawer.manager.username, "when": formats.when(drawer.since)}
-            is_own = drawer.manager.id == self.actor.manager_id
-            yield text % words, money(drawer.expected), self.button("shift_close") if is_own else ""
-        for batch in items.expired_batches:
-            text = ngettext(
-                "%(count)d card of %(batch)s has expired unused",
-                "%(count)d cards of %(batch)s have expired unused",
-                batch.unused,
-            )
-            what, worth = text % {"count": batch.unused, "batch": batch}, batch.unused * batch.value
-            yield what, money(worth), self.button("batch_write_off", batch.id)
-        if count := items.statement_rows:
-            text = ngettext(
-                "%(count)d row of a statement is not matched",
-                "%(count)d rows of statements are not matched",
-                count,
-            )
-            yield text % {"count": count}, "", self.button("statement_rows")
-
     def overview(self, reports: Reports) -> list[str]:
         first, last = self.days
-        by_day = {row.key: row.amounts[2] for row in tables.takings_by_day(reports.takings).rows}
+        by_day: Counter[date] = Counter()
+        for row in reports.takings:
+            by_day[row.day] += row.day_net
+        net = sum(row.net for row in reports.takings)
         days = [first + DAY * n for n in range((last - first).days + 1)]
         taken = [(short_day(day), by_day.get(day, 0)) for day in days]
         earned = [(row.label, row.amounts[2]) for row in tables.revenue(reports).rows]
         best = sorted(earned, key=lambda bar: -bar[1])[:MAX_CHART_LABELS]
         revenue = reports.revenue
         figures = ui.stats(
-            ui.stat(_("Money taken"), money(sum(by_day.values())), _("Less what was paid out")),
+            ui.stat(_("Money taken"), money(net), _("Less what was paid out")),
             ui.stat(_("Sold"), money(revenue.sold), _("Without tax")),
             ui.stat(_("Earned"), money(revenue.earned), _("Without tax")),
             ui.stat(_("Tax"), money(reports.tax.tax), _("On this month's sales")),
@@ -198,10 +158,13 @@ class MonthEnd(AboutMonth):
             (tables.revenue(reports), of_plan),
         ]
         period, rows = reports.period, reports.takings
+        mendings = tables.mendings_by_day(rows)
+        split = report_table(mendings, lambda row, _column: url("takings", day=row.key))
         return [
             *(ui.card(t.title, report_table(t, address, empty=nothing)) for t, address in drawn),
             ui.card(_("Takings by method"), takings.by_method(period, rows)),
             ui.card(_("Takings by manager"), takings.by_manager(period, rows)),
+            ui.card(mendings.title, split) if mendings.rows else "",
         ]
 
 

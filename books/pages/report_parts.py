@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 
 from books.reports.periods import ReportPeriod
 from books.reports.tables import ReportRow, ReportTable
+from wallets.models import Account, Line
 from web.pages import formats, ui
 from web.pages.base import Page
 
@@ -82,6 +83,16 @@ def report_table(
     counts = [ui.Column(_("Payments"), partial(count, payments))] if payments else []
     rows = [*table.rows, total] if len(table.rows) > 1 else table.rows
     return ui.table([ui.Column(first, name), *counts, *amounts], rows, empty=empty)
+
+
+def signed_amount_column(**options: Any) -> ui.Column:
+    """A line's amount, which is negative if the money went out."""
+
+    def amount(line: Line) -> str:
+        went_out = line.destination_account == Account.CASH
+        return formats.money(-line.amount if went_out else line.amount)
+
+    return ui.Column(_("Amount"), amount, number=True, **options)
 
 
 def _strong(text: str) -> str:

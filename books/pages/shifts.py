@@ -9,11 +9,22 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from books.drawers import find_shift, lines_of_shift, shifts_with_corrections
+from books.calendar import Calendar
+from books.chain import catch_up
+from books.drawers import (
+    find_shift,
+    last_shift,
+    lines_of_shift,
+    open_drawers,
+    shifts_with_corrections,
+)
 from books.models import Shift
-from books.shifts import close_shift, expected_in_drawer
+from books.pages.report_parts import signed_amount_column
+from books.shifts import close_shift, expected_in_drawer, find_drawer
+from core.errors import Invalid
 from core.once import Outcome
 from tenants.actors import Actor
+from tenants.models import Manager
 from tenants.roles import Action
 from wallets.models import Line
 from wallets.pages import naming
@@ -35,6 +46,12 @@ def difference_text(difference: int) -> str:
     return ui.toned(text % {"amount": money(abs(difference))}, "bad")
 
 
+def close_button(page: Page, manager: Manager) -> str:
+    if manager.id == page.actor.manager_id:
+        return page.button("shift_close")
+    return page.button("shift_close", label=_("Close their shift"), manager=manager.id)
+
+
 class ShiftsPage(Page):
     @classmethod
     def allows(cls, actor: Actor) -> bool:
@@ -49,8 +66,21 @@ class Shifts(ShiftsPage, ListPage):
     empty = _("No shift has been closed yet.")
     primary_button = "shift_close"
 
+    def summary(self) -> Sequence[ui.Text]:
+        if not self.actor.may(Action.AUDIT):
+            return []
+        catch_up(self.actor.tenant)
+        drawers = open_drawers(self.actor, Calendar.of(self.actor.tenant).end_of(formats.today()))
+        columns = [
+            ui.Column(_("Drawer"), lambda row: row.manager.username),
+            ui.time_column(_("From"), "since"),
+            ui.money_column(_("Cash booked"), "expected"),
+            ui.Column("", lambda row: close_button(self, row.manager)),
+        ]
+        return [ui.card(_("Not counted yet"), ui.table(columns, drawers))] if drawers else []
+
     def rows(self) -> QuerySet[Shift]:
-        return shifts_with_corrections(self.actor).select_related("actor")
+        return shifts_with_corrections(self.actor).select_related("drawer")
 
     def columns(self) -> Sequence[ui.Column]:
         def closed(shift: Shift) -> str:
@@ -61,7 +91,7 @@ class Shifts(ShiftsPage, ListPage):
 
         return [
             ui.Column(_("Closed"), closed, sort=NEWEST_FIRST),
-            naming.by_column(self.actor),
+            ui.Column(_("Drawer"), lambda row: naming.manager_name(self.actor, row.drawer)),
             ui.money_column(_("Counted"), "counted"),
             ui.Column(
                 _("Difference"),
@@ -77,38 +107,86 @@ class CountForm(forms.Form):
         label=_("Cash counted"),
         allow_zero=True,
         autofocus=True,
-        help_text=_("Notes and coins only. Leave out any float that the drawer started with."),
+        help_text=_("All the notes and coins that are in the drawer, with the float."),
+    )
+    float = AmountField(
+        label=_("Float"),
+        required=False,
+        allow_zero=True,
+        help_text=_("The cash that was in the drawer when this shift began."),
     )
     note = NoteField()
     expected = ExpectedField()
 
 
+class DrawerQuery(forms.Form):
+    manager = forms.IntegerField(required=False, min_value=1, max_value=2**63 - 1)
+
+
 @page("shifts/close/", "shift_close")
 class CloseShift(KeyedPage[Shift]):
-    title = submit = _("Close my shift")
+    title = _("Close my shift")
+    submit = _("Close the shift")
     icon = "lock_clock"
     action = Action.CLOSE_SHIFTS
     form_class = CountForm
     record_model = Shift
     back_to = "shifts"
-    intro = _("Count the cash that you took since your last close. Your next shift starts at zero.")
+    intro = _(
+        "Count the drawer, and hand over what was taken. The next shift starts with only its float."
+    )
+
+    @cached_property
+    def drawer(self) -> Manager:
+        asked = DrawerQuery(self.request.GET)
+        if not asked.is_valid():
+            raise Manager.not_found()
+        drawer_id = find_drawer(self.actor, asked.cleaned_data["manager"])
+        return Manager.of(self.actor.tenant).get(id=drawer_id or 0)
+
+    def get_heading(self) -> ui.Text:
+        if self.drawer.id == self.actor.manager_id:
+            return self.title
+        return _("Close the shift of %(manager)s") % {"manager": self.drawer.username}
+
+    def initial(self) -> dict[str, Any]:
+        last = last_shift(self.actor.tenant, self.drawer.id)
+        return {"float": last.opening_float} if last and last.opening_float else {}
 
     def review(self, data: dict[str, Any]) -> ui.Text:
         """A count that agrees needs no second look."""
-        expected = data["expected"] = expected_in_drawer(self.actor)
+        booked = expected_in_drawer(self.actor, self.drawer.id)
+        expected = data["expected"] = booked + (data["float"] or 0)
+        if expected < 0:
+            advice = _(
+                "%(amount)s more was paid out than taken, so the drawer began with at least that. "
+                "Give its float. Nothing was closed."
+            )
+            raise Invalid.field("float", advice % {"amount": money(-booked)})
         if data["counted"] == expected:
             return ""
         self.confirm_with(expected=expected)
         figures = ui.facts(
+            (_("Float"), money(data["float"]) if data["float"] else ""),
             (_("Expected"), money(expected)),
             (_("Counted"), money(data["counted"])),
             (_("Difference"), difference_text(data["counted"] - expected)),
         )
         advice = _("The difference goes into the books under your name. Count again if in doubt.")
+        if self.drawer.id != self.actor.manager_id:
+            advice = _("The difference is booked against their drawer. Count again if in doubt.")
         return ui.join([figures, ui.notice(advice, tone="warn")])
 
     def operate(self, data: dict[str, Any]) -> Outcome[Shift]:
-        return close_shift(self.actor, request_id=self.key, **data)
+        return close_shift(
+            self.actor,
+            request_id=self.key,
+            manager_id=self.drawer.id,
+            counted=data["counted"],
+            opening_float=data["float"],
+            expected=data["expected"],
+            note=data["note"],
+        )
 
     def describe(self, record: Shift) -> str:
         text = gettext("The shift was closed with %(amount)s counted.")
@@ -136,10 +214,13 @@ class ShiftSlip(ShiftsPage, LineList):
 
     def summary(self) -> Sequence[ui.Text]:
         shift, corrected = self.shift, self.shift.corrected
+        is_own_count = shift.actor_id == shift.drawer_id
         facts = ui.facts(
-            (_("Drawer"), naming.manager_name(self.actor, shift.actor)),
+            (_("Drawer"), naming.manager_name(self.actor, shift.drawer)),
+            (_("Closed by"), "" if is_own_count else naming.manager_name(self.actor, shift.actor)),
             (_("From"), shift.opened_at and formats.when(shift.opened_at)),
             (_("Closed"), formats.when(shift.created_at)),
+            (_("Float"), money(shift.opening_float) if shift.opening_float else ""),
             (_("Expected"), money(shift.expected)),
             (_("Counted"), money(shift.counted)),
             (_("Difference"), difference_text(shift.difference)),
@@ -154,3 +235,7 @@ class ShiftSlip(ShiftsPage, LineList):
 
     def rows(self) -> QuerySet[Line]:
         return visible_lines(self.actor) & lines_of_shift(self.shift)
+
+    def columns(self) -> Sequence[ui.Column]:
+        *columns, _unsigned = super().columns()
+        return [*columns, signed_amount_column()]

@@ -5,21 +5,25 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from books.calendar import Calendar
-from books.pages.report_parts import days_text, period_of, report_table
+from books.pages.report_parts import days_text, period_of, report_table, signed_amount_column
 from books.reports import tables
 from books.reports.lines import method_filter, resellers_takings, takings_lines, undone_since
+from books.reports.mendings import mistake_times
 from books.reports.periods import ReportPeriod
 from books.reports.queries import TakingsRow, takings
+from books.reports.totals import method_key
+from core.chunks import chunks
 from tenants.actors import Actor
 from tenants.models import Manager
 from tenants.roles import Action
 from wallets.models import CASH, MAX_METHOD_LENGTH, Line
 from wallets.pages.lines import BY_TIME, LineList, visible_lines
-from web.pages import ui
+from web.pages import formats, ui
 from web.pages.base import Page, url
 from web.pages.fields import DayField, IdChoiceField, offer_rows
 from web.pages.formats import money
@@ -35,6 +39,27 @@ def _figures(rows: list[TakingsRow]) -> str:
         ui.stat(_("Paid out"), money(paid_out)),
         ui.stat(_("Net"), money(net)),
         ui.stat(_("Of which cash"), money(sum(row.net for row in rows if row.method == CASH))),
+    )
+
+
+def _own_money(rows: list[TakingsRow]) -> list[TakingsRow]:
+    """Without the mending of other days, and without the rows that hold nothing else."""
+    own = (row.without_mending() for row in rows)
+    return [row for row in own if row.payments or row.taken or row.paid_out or row.over_short]
+
+
+def _mendings_card(period: ReportPeriod, rows: list[TakingsRow], **filters: Any) -> str:
+    table = tables.mendings_by_method(rows)
+    if not table.rows:
+        return ""
+    text = _(
+        "These mend mistakes of earlier days. No money changed hands, so they are not in the "
+        "figures above. With them, the net in the books is %(amount)s."
+    )
+    return ui.card(
+        table.title,
+        ui.paragraph(text % {"amount": money(sum(row.net for row in rows))}),
+        report_table(table, lambda row, _n: takings_address(period, method=row.key, **filters)),
     )
 
 
@@ -113,21 +138,43 @@ class Takings(LineList):
         else:
             rows = takings(self.actor, period.first_day, period.last_day).rows
         rows = [row for row in rows if manager_id in (None, row.manager_id)]
+        if method := self.filters["method"]:
+            rows = [row for row in rows if method_key(row.method) == method_key(method)]
+        own, filters = _own_money(rows), {"manager": manager_id or ""}
         whose = Manager.find(self.actor, manager_id) if manager_id else _("Everyone")
         title = ui.isolated(whose, days_text(period.first_day, period.last_day))
-        parts = [_figures(rows), ui.card(title, by_method(period, rows, manager=manager_id or ""))]
+        parts = [_figures(own), ui.card(title, by_method(period, own, **filters))]
         if not manager_id:
-            parts.append(ui.card(_("By manager"), by_manager(period, rows)))
-        elif amount := undone_since(self.actor, period, manager_id):
+            parts.append(ui.card(_("By manager"), by_manager(period, own)))
+        elif amount := undone_since(self.actor, period, self.taken()):
             text = _("%(amount)s of what was taken has since been reversed or refunded.")
             parts.append(ui.notice(text % {"amount": money(amount)}, tone="warn"))
-        return parts
+        return [*parts, _mendings_card(period, rows, **filters)]
 
-    def rows(self) -> QuerySet[Line]:
+    def taken(self) -> Q:
         period, method = self.period(), self.filters["method"]
         taken = takings_lines(self.actor, period, self.manager_id())
-        lines = visible_lines(self.actor).filter(taken)
-        return lines.filter(method_filter(period, method)) if method else lines
+        return taken & method_filter(period, method) if method else taken
+
+    def rows(self) -> QuerySet[Line]:
+        return visible_lines(self.actor).filter(self.taken())
+
+    def prefetch(self, rows: list[Line]) -> None:
+        calendar, mending = Calendar.of(self.actor.tenant), {r.id: r for r in rows if r.mistake}
+        self.mended_days = {
+            line_id: calendar.day_of(time)
+            for some in chunks(mending)
+            for line_id, time in mistake_times(Line.unscoped.filter(id__in=some)).items()
+            if calendar.day_of(time) < calendar.day_of(mending[line_id].created_at)
+        }
+
+    def columns(self) -> Sequence[ui.Column]:
+        def mends(line: Line) -> str:
+            day = self.mended_days.get(line.id)
+            return gettext("Mends %(day)s") % {"day": formats.day(day)} if day else ""
+
+        *columns, _unsigned = super().columns()
+        return [*columns, signed_amount_column(below=[ui.Column(_("Mending"), mends)])]
 
 
 @panel(Place.HOME, order=20, action=Action.CLOSE_SHIFTS)
@@ -137,7 +184,6 @@ def own_takings(page: Page) -> str:
     today = Calendar.of(page.actor.tenant).today()
     report = takings(page.actor, today, today)
     buttons = [page.button("shift_close"), page.button("takings", label=_("See each payment"))]
-    table = by_method(report.period, report.rows)
-    return ui.join(
-        [_figures(report.rows), ui.card(_("What you took today"), table, header_buttons=buttons)]
-    )
+    own = _own_money(report.rows)
+    taken = ui.card(_("What you took today"), by_method(report.period, own), header_buttons=buttons)
+    return ui.join([_figures(own), taken, _mendings_card(report.period, report.rows)])

@@ -37,7 +37,7 @@ def _computed_totals(
     while start < end and (booked_at := next_booking_time(tenant, start)) and booked_at < end:
         day = calendar.day_of(booked_at)
         start = min(calendar.end_of(day), end)
-        yield day, add_up(tenant, booked_at, start)
+        yield day, add_up(tenant, booked_at, start, day_start=calendar.start_of(day))
 
 
 def deferred_at(tenant: Tenant, instant: datetime) -> dict[int, int]:
@@ -52,8 +52,8 @@ def deferred_at(tenant: Tenant, instant: datetime) -> dict[int, int]:
 
 def compute_closed_day(tenant: Tenant, calendar: Calendar, day: date) -> ClosedDay:
     """A day's totals, added up from the journal now, as an unsaved `ClosedDay`."""
-    end = calendar.end_of(day)
-    totals = add_up(tenant, calendar.start_of(day), end)
+    start, end = calendar.start_of(day), calendar.end_of(day)
+    totals = add_up(tenant, start, end, day_start=start)
     closed = ClosedDay(tenant=tenant, day=day, ends_at=end, totals=totals.as_json())
     if day == last_day_of_month(day):
         closed.deferred = sorted(deferred_by_plan(tenant, end).items())

@@ -77,9 +77,9 @@ def takings_lines(actor: Actor, period: ReportPeriod, manager_id: int | None) ->
     return booked_in(period) & TAKINGS & (in_drawer(manager_id) if manager_id else Q())
 
 
-def undone_since(actor: Actor, period: ReportPeriod, manager_id: int) -> int:
-    """How much of what a manager took in a period has been reversed or refunded since."""
-    lines = Line.of(actor.tenant).filter(takings_lines(actor, period, manager_id))
+def undone_since(actor: Actor, period: ReportPeriod, taken: Q) -> int:
+    """How much of a period's `takings_lines` has been reversed or refunded since."""
+    lines = Line.of(actor.tenant).filter(taken)
     if actor.is_reseller:
         undone = lines.filter(reversals__isnull=False)
     else:  # what was undone within the period is in its takings already

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cached_property
@@ -14,7 +14,14 @@ from books.chain import catch_up
 from books.reports import accounts
 from books.reports.days import daily_totals, deferred_at
 from books.reports.periods import ReportPeriod
-from books.reports.totals import UNINVOICED, LedgerTransfer, SalesTotal, Totals, signed_transfer
+from books.reports.totals import (
+    UNINVOICED,
+    LedgerTransfer,
+    SalesTotal,
+    TakingsTotal,
+    Totals,
+    signed_transfer,
+)
 from books.seals import seal_before
 from books.snapshots import reading_snapshot
 from core.errors import Forbidden
@@ -71,10 +78,31 @@ class TakingsRow:
     taken: int
     paid_out: int
     over_short: int
+    mending: "TakingsRow | None" = None  # the part of it that mends mistakes of earlier days
 
     @property
     def net(self) -> int:
         return self.taken - self.paid_out
+
+    @property
+    def mended(self) -> int:
+        return self.mending.net if self.mending else 0
+
+    @property
+    def day_net(self) -> int:
+        return self.net - self.mended
+
+    def without_mending(self) -> "TakingsRow":
+        if not (part := self.mending):
+            return self
+        return replace(
+            self,
+            payments=self.payments - part.payments,
+            taken=self.taken - part.taken,
+            paid_out=self.paid_out - part.paid_out,
+            over_short=self.over_short - part.over_short,
+            mending=None,
+        )
 
 
 class Reports:
@@ -163,11 +191,20 @@ class Reports:
     @cached_property
     def takings(self) -> list[TakingsRow]:
         names = method_names(self.tenant)
-        return [
-            TakingsRow(day, manager_id, names.get(method, method), *sums)
-            for day, totals in self.days
-            for manager_id, method, *sums in totals.takings
-        ]
+
+        def row(day: date, total: TakingsTotal) -> TakingsRow:
+            manager_id, method, payments, taken, paid_out, over_short = total
+            name = names.get(method, method)
+            return TakingsRow(day, manager_id, name, payments, taken, paid_out, over_short)
+
+        rows = []
+        for day, totals in self.days:
+            mendings = {(part.manager_id, part.method): row(day, part) for part in totals.mendings}
+            rows += [
+                replace(row(day, total), mending=mendings.get((total.manager_id, total.method)))
+                for total in totals.takings
+            ]
+        return rows
 
     def _sales(self) -> Iterator[SalesTotal]:
         return (sale for _day, totals in self.days for sale in totals.sales)

@@ -1,6 +1,6 @@
 """The reports as plain tables, which the page, the PDF and the workbook all draw."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -36,6 +36,7 @@ class ReportTable:
 
 
 def all_tables(reports: Reports) -> list[ReportTable]:
+    mendings = mendings_by_day(reports.takings)
     return [
         trial_balance(reports),
         tax(reports),
@@ -43,6 +44,7 @@ def all_tables(reports: Reports) -> list[ReportTable]:
         takings_by_method(reports.takings),
         takings_by_manager(reports.tenant, reports.takings),
         takings_by_day(reports.takings),
+        *([mendings] if mendings.rows else []),
     ]
 
 
@@ -110,17 +112,46 @@ def takings_by_day(takings: Iterable[TakingsRow]) -> ReportTable:
     return ReportTable("days", _("Takings by day"), [_("Day"), *_takings_headings()], rows)
 
 
+def mendings_by_day(takings: Sequence[TakingsRow]) -> ReportTable:
+    """Splits the net of each day on which a mistake of an earlier day was mended."""
+    days = {row.day for row in takings if row.mending}
+    rows = _summed(
+        (row for row in takings if row.day in days),
+        lambda row: (row.day, row.day.isoformat()),
+        lambda row: [row.day_net, row.mended, row.net],
+    )
+    headings = [_("Day"), _("The day's own"), _("Other days'"), _("Net")]
+    return ReportTable("mendings", _("Mending of other days"), headings, rows)
+
+
+def mendings_by_method(takings: Iterable[TakingsRow]) -> ReportTable:
+    rows = _summed(
+        (row.mending for row in takings if row.mending),
+        lambda row: (row.method, row.method),
+        lambda row: [row.net, row.over_short],
+    )
+    headings = [_("Method"), _("Net"), _("Over or short")]
+    return ReportTable("mendings", _("Mending of other days"), headings, rows)
+
+
 def _takings_headings() -> list[str]:
     return [_("Taken"), _("Paid out"), _("Net"), _("Over or short")]
 
 
+def _takings_amounts(row: TakingsRow) -> list[int]:
+    return [row.taken, row.paid_out, row.net, row.over_short]
+
+
 def _summed(
-    takings: Iterable[TakingsRow], named: Callable[[TakingsRow], tuple[Any, str]]
+    takings: Iterable[TakingsRow],
+    named: Callable[[TakingsRow], tuple[Any, str]],
+    amounts_of: Callable[[TakingsRow], list[int]] = _takings_amounts,
 ) -> list[ReportRow]:
     sums: dict[tuple[Any, str], list[int]] = {}
     for row in takings:
-        amounts = sums.setdefault(named(row), [0, 0, 0, 0])
-        for n, amount in enumerate([row.taken, row.paid_out, row.net, row.over_short]):
+        added = amounts_of(row)
+        amounts = sums.setdefault(named(row), [0] * len(added))
+        for n, amount in enumerate(added):
             amounts[n] += amount
     return sorted(
         (ReportRow(*name, amounts) for name, amounts in sums.items()), key=lambda r: r.label

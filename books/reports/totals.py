@@ -11,6 +11,8 @@ from django.db.models.functions import Least
 
 from books.drawers import CANCELS, DRAWER, MONEY_IN, MONEY_OUT
 from books.reports import accounts
+from books.reports.mendings import mistake_times
+from core.chunks import chunks
 from core.text import match_key
 from invoices.models import CreditNote, Invoice
 from submissions.models import Submission, SubmissionStatus
@@ -53,9 +55,12 @@ class Totals:
     transfers: list[LedgerTransfer]
     takings: list[TakingsTotal]
     sales: list[SalesTotal]
+    mendings: list[TakingsTotal]  # the part of `takings` that mends mistakes of earlier days
 
     def as_json(self) -> dict[str, Any]:
-        return {"transfers": self.transfers, "takings": self.takings, "sales": self.sales}
+        """Few days have mendings, so the others store none."""
+        stored = {"transfers": self.transfers, "takings": self.takings, "sales": self.sales}
+        return {**stored, "mendings": self.mendings} if self.mendings else stored
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Totals":
@@ -63,18 +68,31 @@ class Totals:
             [LedgerTransfer(*row) for row in stored["transfers"]],
             [TakingsTotal(*row) for row in stored["takings"]],
             [SalesTotal(*row) for row in stored["sales"]],
+            [TakingsTotal(*row) for row in stored.get("mendings", [])],
         )
 
 
-def add_up(tenant: Tenant, start: datetime, end: datetime) -> Totals:
-    """What was booked from `start` until `end`. The same books always give the same order."""
-    groups = list(_line_groups(tenant, start, end))
+def add_up(tenant: Tenant, start: datetime, end: datetime, *, day_start: datetime) -> Totals:
+    """What was booked from `start` until `end`, within the day that began at `day_start`.
+
+    The same books always give the same order.
+    """
+    lines = Line.of(tenant).filter(created_at__gte=start, created_at__lt=end)
+    groups = list(_line_groups(lines))
     sales = list(_sales(tenant, start, end))
     amounts: Counter[tuple[str, str, str]] = Counter()
     for kind, debit, credit, amount in [*_line_transfers(groups), *_sales_transfers(sales)]:
         amounts[kind, debit, credit] += amount
     transfers = [LedgerTransfer(*key, amount) for key, amount in sorted(amounts.items()) if amount]
-    return Totals(transfers, _takings(groups), sales)
+    has_mendings = any(group["mistake"] for group in groups)
+    mendings = _mendings(lines, day_start) if has_mendings else []
+    return Totals(transfers, _takings(groups), sales, mendings)
+
+
+def _mendings(lines: QuerySet[Line], day_start: datetime) -> list[TakingsTotal]:
+    ids = [line_id for line_id, time in mistake_times(lines).items() if time < day_start]
+    parts = (Line.unscoped.filter(id__in=some) for some in chunks(ids))
+    return _takings([group for part in parts for group in _line_groups(part)])
 
 
 def next_booking_time(tenant: Tenant, since: datetime) -> datetime | None:
@@ -101,14 +119,14 @@ def method_key(method: str) -> str:
     return (match_key(method) or "other") if method else CASH
 
 
-def _line_groups(tenant: Tenant, start: datetime, end: datetime) -> Iterator[Any]:
-    lines = Line.of(tenant).filter(created_at__gte=start, created_at__lt=end)
+def _line_groups(lines: QuerySet[Line]) -> Iterator[Any]:
     amount = F("amount")
     groups = lines.values(
         "kind",
         "source_account",
         "destination_account",
         "method",
+        "mistake",
         manager_id=Case(When(MONEY_IN | MONEY_OUT, DRAWER)),
         cancels=Case(When(CANCELS, True), default=False, output_field=BooleanField()),
     )

@@ -47,3 +47,17 @@ def test_a_reseller_takes_what_they_sell_and_not_what_they_buy(world):
         world.cards(2, by=reseller)
         world.deposit(world.subscriber(of=reseller), 20_00, by=reseller)
         assert "Taken $20.00 Paid out $0.00" in text_of(Operator(reseller).open("takings"))
+
+
+def test_a_payout_is_listed_with_its_sign(world):
+    subscriber = world.subscriber(balance=50_00)
+    withdraw(world.actor(), request_id=key(), subscriber_id=subscriber.id, amount=5_00)
+    assert "-$5.00" in text_of(Operator(world.owner).open("takings"))
+
+
+def test_the_method_filter_narrows_the_totals_too(world):
+    subscriber = world.subscriber(balance=50_00)
+    world.deposit(subscriber, 40_00, method="M-Pesa", reference="Q1")
+    page = text_of(Operator(world.owner).open("takings", method="mpesa"))
+    assert "Taken $40.00 Paid out $0.00 Net $40.00 Of which cash $0.00" in page
+    assert "$90.00" not in page

@@ -84,6 +84,7 @@ class Card(Model):
     serial: str
     code: str = Field(..., repr=False)
     state: str
+    sold: bool = False
 
 
 class CardCounts(Model):
@@ -609,6 +610,8 @@ class Session(Model):
 class Shift(Model):
     shift_id: int
     manager_id: int | None
+    closed_by: int | None = None
+    float: Decimal = Decimal("0")
     expected: Decimal
     counted: Decimal
     difference: Decimal
@@ -725,6 +728,8 @@ class TakingsFigures(Model):
     taken: Decimal
     paid_out: Decimal
     net: Decimal
+    day_net: Decimal | None = None
+    mended: Decimal | None = None
     over_short: Decimal
 
 
@@ -801,6 +806,7 @@ class User(Model):
 class VoidResult(Outcome):
     voided: int
     refunded: Decimal
+    sold_left: int = 0
 
 
 class WebhookDelivery(Model):
@@ -823,6 +829,7 @@ class WebhookEndpoint(Model):
     id: int
     manager_id: int
     failing_since: datetime | None
+    gone_at: datetime | None = None
     created_at: datetime
 
 
@@ -840,6 +847,7 @@ class CardBatch(Job):
     login: bool = False
     count: int
     counts: CardCounts
+    sold_unused: int = 0
     expires_at: datetime | None
     created_at: datetime
 

@@ -63,10 +63,27 @@ class Shifts(Collection[Shift]):
     _path = "/api/v1/shifts"
     _model = Shift
 
-    def close(self, counted: Amount, *, request_id: Key, note: str | None = None) -> ShiftResult:
-        """Close your own drawer, in which you `counted` this much cash."""
+    def close(
+        self,
+        counted: Amount,
+        *,
+        request_id: Key,
+        float: Amount | None = None,
+        manager_id: int | None = None,
+        note: str | None = None,
+    ) -> ShiftResult:
+        """Close a drawer that opened with `float`, and in which you `counted` this much in all.
+
+        It is your own, unless you are an owner and give `manager_id`.
+        """
         return self._post_keyed(
-            ShiftResult, self._url("close"), request_id, counted=counted, note=note
+            ShiftResult,
+            self._url("close"),
+            request_id,
+            counted=counted,
+            float=float,
+            manager_id=manager_id,
+            note=note,
         )
 
 

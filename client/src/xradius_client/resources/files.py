@@ -33,9 +33,10 @@ class Exports(Files[Export]):
         ],
         *,
         request_id: Key,
-        format: Literal["csv", "xlsx", "journal"] = "csv",
+        format: Literal["csv", "xlsx", "journal", "xero"] = "csv",
         from_: date | None = None,
         to: date | None = None,
+        tax_rate: str | None = None,
         note: str | None = None,
     ) -> FileResult:
         return self._post_keyed(
@@ -46,6 +47,7 @@ class Exports(Files[Export]):
             format=format,
             from_=from_,
             to=to,
+            tax_rate=tax_rate,
             note=note,
         )
 
