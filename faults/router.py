@@ -61,6 +61,10 @@ class Connection:
     counters: Attributes = field(default_factory=dict)
 
 
+def is_probe(request: packet.CoAPacket) -> bool:
+    return str(request.get("User-Name", [""])[0]).startswith("xradius-probe-")
+
+
 class PlayedRouter:
     """It listens for the length of a `with` block."""
 
@@ -73,8 +77,10 @@ class PlayedRouter:
         self.identity = {"NAS-IP-Address": claims or address, "NAS-Identifier": "MikroTik"}
         self.server: FreeRadius | None = None  # which it asks
         self.connections: dict[str, Connection] = {}
-        self.requests: list[packet.CoAPacket] = []  # every genuine Disconnect-Request
-        self.loses, self.refuses = 0, 0  # how many more of them
+        self.requests: list[packet.CoAPacket] = []  # every genuine Disconnect-Request, but probes
+        self.probes: list[packet.CoAPacket] = []
+        # How many more requests. Probes are lost meanwhile too, and are not counted.
+        self.loses, self.refuses = 0, 0
         self._ids = count(FIRST_SESSION_ID)
         self._socket = socket.socket(self._family, socket.SOCK_DGRAM)
         self._socket.bind((address, 0))
@@ -181,10 +187,10 @@ class PlayedRouter:
     def answer_disconnect(self, request: packet.CoAPacket) -> packet.Packet | None:
         """End the session that is named, and return the reply to send, if any."""
         if self.loses:
-            self.loses -= 1
+            self.loses -= not is_probe(request)
             return None
         reply, connection = request.CreateReply(), self._named_by(request)
-        if self.refuses:
+        if self.refuses and not is_probe(request):
             self.refuses -= 1
             reply.code, reply["Error-Cause"] = packet.DisconnectNAK, ADMINISTRATIVELY_PROHIBITED
         elif connection is None:
@@ -230,7 +236,7 @@ class PlayedRouter:
             if not (request.VerifyCoARequest() and request.verify_message_authenticator()):
                 continue
             assert request.code == packet.DisconnectRequest
-            self.requests.append(request)
+            (self.probes if is_probe(request) else self.requests).append(request)
             connection = self._named_by(request)
             if (reply := self.answer_disconnect(request)) is not None:
                 with suppress(OSError):

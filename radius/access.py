@@ -104,7 +104,7 @@ def decide_access(
     assert plan and expires_at
     if router_reason := router_reject_reason(plan, router, service):
         return account_reason or router_reason
-    can_disconnect = router is not None and router.disconnect_port is not None
+    can_disconnect = router is not None and router.can_end_sessions(now)
     if account_reason:
         stay = (
             MAX_SESSION_WITHOUT_DISCONNECT

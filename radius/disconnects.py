@@ -15,14 +15,13 @@ from core.db import run_in_transaction, write_transaction
 from core.errors import NotAllowedNow
 from radius.events import SESSION_DISCONNECTED
 from radius.models import DisconnectProblem, DisconnectReason, Router, Session
-from radius.sender import DisconnectAnswer, DisconnectSender
+from radius.sender import LISTEN_SECONDS, DisconnectAnswer, DisconnectSender, SessionNames
 from radius.sessions import DISCONNECTED
 from tenants import audit
 from tenants.actors import Actor
 from tenants.roles import Action
 from webhooks.outbox import OutboxEvent, announce
 
-LISTEN_SECONDS = 0.2
 MAX_REQUESTS_AT_ONCE = 900
 LONGEST_PAUSE = timedelta(seconds=30)
 
@@ -54,18 +53,19 @@ def request_disconnect(actor: Actor, session_id: int) -> Session:
     return session
 
 
-def send_disconnects(sender: DisconnectSender) -> bool:
+def send_disconnects(sender: DisconnectSender[Session]) -> bool:
     """Send what is due, store the answers that have come, and say whether there is more to do."""
     for session in _due_sessions(sender):
         assert session.router
         if sender.room_for(session.router.id):
-            sender.send(session.router, session, _username_of(session))
+            names = SessionNames(_username_of(session), session.acct_session_id, session.address)
+            sender.send(session.router, session, names)
     if answers := sender.collect(LISTEN_SECONDS):
         run_in_transaction(lambda: _store_answers(answers))
     return bool(answers or sender.waiting_for)
 
 
-def _due_sessions(sender: DisconnectSender) -> list[Session]:
+def _due_sessions(sender: DisconnectSender[Session]) -> list[Session]:
     """The sessions to send now, taken from each router in turn so that a dead one delays none."""
     now = clock.now()
     # A due time beyond the longest pause was set before the clock went back, so it counts as due.

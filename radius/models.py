@@ -17,6 +17,7 @@ from wallets.models import Subscriber, subscriber_history_filter
 INTERIM_INTERVAL = timedelta(minutes=5)
 SILENT_AFTER = 2 * INTERIM_INTERVAL + timedelta(minutes=1)  # two reports missed
 DEFAULT_DISCONNECT_PORT = 3799  # RFC 5176, 2.3
+REACHABLE_FOR = timedelta(minutes=10)  # after a router's latest answer to a request of ours
 TIMESTAMP_UPDATE_INTERVAL = timedelta(
     seconds=30
 )  # so that a busy router's row is not written for each packet
@@ -36,6 +37,8 @@ def is_timestamp_stale(written_at: datetime | None) -> bool:
 class RouterKind(models.TextChoices):
     MIKROTIK = "mikrotik", "MikroTik"
     COOVACHILLI = "coovachilli", "CoovaChilli"
+    OPNSENSE = "opnsense", "OPNsense"
+    ACCEL_PPP = "accel-ppp", "accel-ppp"
     OTHER = "other", _("Other")
 
 
@@ -61,11 +64,19 @@ class Router(TenantOwned):
     # Switched on by the router's first login that has a Message-Authenticator.
     require_message_authenticator = models.BooleanField(_("require signed logins"), default=False)
     enabled = models.BooleanField(_("enabled"), default=True)
+    # Its latest packet that only a holder of its secret could have made.
     last_heard_at = models.DateTimeField(null=True, blank=True)
+    # Its latest login. One that is unsigned and uses CHAP reads the same under any secret.
+    last_login_at = models.DateTimeField(null=True, blank=True)
+    last_accounting_at = models.DateTimeField(null=True, blank=True)
     # When FreeRADIUS last looked up its secret, which it does even for a packet that it then drops.
     last_looked_up_at = models.DateTimeField(null=True, blank=True)
     # Why the latest Disconnect-Request failed. Empty if it succeeded.
     disconnect_problem = models.CharField(max_length=16, choices=DisconnectProblem, blank=True)
+    last_answered_at = models.DateTimeField(null=True, blank=True)  # a request of ours
+    probe_due_at = models.DateTimeField(null=True, blank=True)  # null is at once
+    # Several routers report from this address, and our requests reach only one of them.
+    is_address_shared = models.BooleanField(default=False, db_default=False)
     created_at = models.DateTimeField(default=clock.now)
 
     class Meta:
@@ -79,6 +90,22 @@ class Router(TenantOwned):
     @classmethod
     def visibility_filter(cls, actor: Actor) -> Q:
         return Q()
+
+    def is_reachable(self, instant: datetime) -> bool:
+        """Whether it has lately answered a request of ours."""
+        answered_at = self.last_answered_at if self.disconnect_port else None
+        return answered_at is not None and abs(instant - answered_at) < REACHABLE_FOR
+
+    def can_end_sessions(self, instant: datetime) -> bool:
+        """Whether we can count on it to end a session when it is asked to."""
+        refuses = self.disconnect_problem == DisconnectProblem.REFUSED
+        return self.is_reachable(instant) and not (refuses or self.is_address_shared)
+
+    def row_unless_moved(self) -> models.QuerySet["Router"]:
+        """Its row, unless its address or port has been edited since it was read."""
+        return Router.unscoped.filter(
+            id=self.id, address=self.address, disconnect_port=self.disconnect_port
+        )
 
 
 class UnknownAddress(TenantOwned):
@@ -155,6 +182,9 @@ class Session(TenantOwned):
     )
     disconnect_due_at = models.DateTimeField(null=True)
     disconnect_attempts = models.IntegerField(default=0, db_default=0)
+    # When the first request was due, and when the router last said that it has no such session.
+    disconnect_asked_at = models.DateTimeField(null=True)
+    not_found_at = models.DateTimeField(null=True)
 
     class Meta:
         db_table = "radius_sessions"
@@ -238,6 +268,7 @@ class RejectReason(models.TextChoices):
     DEVICES = "devices", _("This account is in use on as many devices as its plan allows.")
     VOUCHER_UNUSABLE = "voucher_unusable", _("This voucher is void, expired or already used.")
     TOO_MANY_GUESSES = "too_many_guesses", _("Too many wrong codes were tried. Wait a few minutes.")
+    EAP = "eap", _("EAP is not supported. Log in with PAP, CHAP or MS-CHAP.")
 
 
 class RefusedLogin(TenantOwned):

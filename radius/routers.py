@@ -72,6 +72,7 @@ def _validate_and_save(router: Router, details: dict[str, Any]) -> dict[str, Any
         router.last_heard_at = router.last_looked_up_at = None
     if changed.keys() & {"address", "secret", "disconnect_port"}:
         router.disconnect_problem = ""
+        router.last_answered_at = router.probe_due_at = None
     if changed:
         try:
             router.save()

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from ipaddress import IPv4Address
+from typing import Generic, TypeVar
 
 from pyrad import packet
 from pyrad.dictionary import Dictionary
@@ -14,6 +15,7 @@ from pyrad.dictionary import Dictionary
 from radius.models import Router, RouterKind, Session
 
 ANSWER_SECONDS = 2.0
+LISTEN_SECONDS = 0.2
 WINDOW = 32  # requests that one router may leave unanswered at a time
 MAX_ROUTERS = 400  # with requests outstanding, each on a socket of its own
 
@@ -21,6 +23,8 @@ USER_NAME, FRAMED_IP_ADDRESS, ACCT_SESSION_ID, ERROR_CAUSE = 1, 8, 44, 101
 SESSION_CONTEXT_NOT_FOUND = (503).to_bytes(4)
 
 _EMPTY_DICTIONARY = Dictionary()  # attributes go by their numbers
+
+Subject = TypeVar("Subject", Session, Router)  # what a request is about: a router for a probe
 
 
 class DisconnectAnswer(Enum):
@@ -30,27 +34,38 @@ class DisconnectAnswer(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class _PendingRequest:
-    session: Session
+class SessionNames:
+    """How a request names the session to end."""
+
+    username: bytes
+    acct_session_id: str
+    address: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class _PendingRequest(Generic[Subject]):
+    subject: Subject
+    names: SessionNames
     packet: packet.CoAPacket
     deadline: float
 
 
 @dataclass(slots=True)
-class _RouterSocket:
+class _RouterSocket(Generic[Subject]):
     router: Router
     socket: socket.socket
-    waiting: dict[int, _PendingRequest] = field(default_factory=dict)  # by the packet's identifier
+    waiting: dict[int, _PendingRequest[Subject]] = field(default_factory=dict)  # by identifier
+    unanswered: dict[SessionNames, int] = field(default_factory=dict)  # their identifiers
     last_identifier: int = 0
 
 
-class DisconnectSender:
+class DisconnectSender(Generic[Subject]):
     """Holds only the unanswered requests. If the process dies, they are sent again."""
 
     def __init__(self) -> None:
         self._selector = selectors.DefaultSelector()
-        self._peers: dict[int, _RouterSocket] = {}
-        self.waiting_for: set[int] = set()  # sessions' ids
+        self._peers: dict[int, _RouterSocket[Subject]] = {}
+        self.waiting_for: set[int] = set()  # the subjects' ids
 
     def room_for(self, router_id: int) -> int:
         """How many more requests this router can be sent now."""
@@ -58,45 +73,56 @@ class DisconnectSender:
             return WINDOW - len(peer.waiting)
         return WINDOW if len(self._peers) < MAX_ROUTERS else 0
 
-    def send(self, router: Router, session: Session, username: bytes) -> None:
-        """Ask `router` to end `session`. A request that cannot be sent goes unanswered."""
-        peer = self._peers.get(router.id) or self._open(router)
-        while peer.last_identifier in peer.waiting:
-            peer.last_identifier = (peer.last_identifier + 1) % 256
-        secret = peer.router.secret.encode()
+    def send(self, router: Router, subject: Subject, names: SessionNames) -> None:
+        """Ask `router` to end a session. A request that cannot be sent goes unanswered."""
+        peer = self._peer_for(router)
+        identifier, secret = _identifier_for(peer, names), peer.router.secret.encode()
         request = packet.CoAPacket(
-            packet.DisconnectRequest, peer.last_identifier, secret, dict=_EMPTY_DICTIONARY
+            packet.DisconnectRequest, identifier, secret, dict=_EMPTY_DICTIONARY
         )
         request.add_message_authenticator()
-        identity = {USER_NAME: username, ACCT_SESSION_ID: session.acct_session_id.encode()[:253]}
+        identity = {
+            USER_NAME: names.username,
+            ACCT_SESSION_ID: names.acct_session_id.encode()[:253],
+        }
         with suppress(ValueError):
-            identity[FRAMED_IP_ADDRESS] = IPv4Address(session.address).packed
+            identity[FRAMED_IP_ADDRESS] = IPv4Address(names.address).packed
         for number, value in identity.items():
             if value:
                 request[number] = [value]
         datagram = request.RequestPacket()
-        peer.waiting[request.id] = _PendingRequest(
-            session, request, time.monotonic() + ANSWER_SECONDS
-        )
-        self.waiting_for.add(session.id)
+        deadline = time.monotonic() + ANSWER_SECONDS
+        peer.waiting[identifier] = _PendingRequest(subject, names, request, deadline)
+        self.waiting_for.add(subject.id)
         with suppress(OSError):
             peer.socket.send(datagram)
 
-    def collect(self, wait_seconds: float) -> list[tuple[Session, DisconnectAnswer]]:
+    def collect(self, wait_seconds: float) -> list[tuple[Subject, DisconnectAnswer]]:
         """The answers that have come, and the requests whose time is up."""
-        answers = []
+        # A socket outlives its last request by one call, so that a repeat comes from the same port.
+        for peer in list(self._peers.values()):
+            peer.unanswered.clear()
+            if not peer.waiting:
+                self._close(peer)
+        answers: list[tuple[Subject, DisconnectAnswer]] = []
         for key, _events in self._selector.select(wait_seconds if self._peers else 0):
             answers += _read_answers(key.data)
         now = time.monotonic()
-        for peer in list(self._peers.values()):
+        for peer in self._peers.values():
             for identifier in [i for i, request in peer.waiting.items() if request.deadline <= now]:
-                answers.append((peer.waiting.pop(identifier).session, DisconnectAnswer.NONE))
-            if not peer.waiting:
-                self._close(peer)
-        self.waiting_for -= {session.id for session, _answer in answers}
+                request = peer.waiting.pop(identifier)
+                peer.unanswered[request.names] = identifier
+                answers.append((request.subject, DisconnectAnswer.NONE))
+        self.waiting_for -= {subject.id for subject, _answer in answers}
         return answers
 
-    def _open(self, router: Router) -> _RouterSocket:
+    def _peer_for(self, router: Router) -> _RouterSocket[Subject]:
+        peer = self._peers.get(router.id)
+        if peer and not peer.waiting and _endpoint(peer.router) != _endpoint(router):
+            self._close(peer)
+        return self._peers.get(router.id) or self._open(router)
+
+    def _open(self, router: Router) -> _RouterSocket[Subject]:
         family = socket.AF_INET6 if ":" in router.address else socket.AF_INET
         peer = self._peers[router.id] = _RouterSocket(
             router, socket.socket(family, socket.SOCK_DGRAM)
@@ -107,13 +133,27 @@ class DisconnectSender:
         self._selector.register(peer.socket, selectors.EVENT_READ, peer)
         return peer
 
-    def _close(self, peer: _RouterSocket) -> None:
+    def _close(self, peer: _RouterSocket[Subject]) -> None:
         self._selector.unregister(peer.socket)
         peer.socket.close()
         del self._peers[peer.router.id]
 
 
-def _read_answers(peer: _RouterSocket) -> list[tuple[Session, DisconnectAnswer]]:
+def _endpoint(router: Router) -> tuple[str, int | None, str]:
+    return router.address, router.disconnect_port, router.secret
+
+
+def _identifier_for(peer: _RouterSocket[Subject], names: SessionNames) -> int:
+    """A repeat keeps its identifier, so that the router can tell that it is one (RFC 5176, 2.3)."""
+    if names in peer.unanswered:
+        return peer.unanswered.pop(names)
+    while True:
+        identifier = peer.last_identifier = (peer.last_identifier + 1) % 256
+        if identifier not in peer.waiting and identifier not in peer.unanswered.values():
+            return identifier
+
+
+def _read_answers(peer: _RouterSocket[Subject]) -> list[tuple[Subject, DisconnectAnswer]]:
     answers = []
     for _datagram in range(2 * WINDOW):
         try:
@@ -125,7 +165,7 @@ def _read_answers(peer: _RouterSocket) -> list[tuple[Session, DisconnectAnswer]]
         request = peer.waiting.get(reply.id)
         if request and request.packet.VerifyReply(reply):
             del peer.waiting[reply.id]
-            answers.append((request.session, _interpret_reply(reply, peer.router)))
+            answers.append((request.subject, _interpret_reply(reply, peer.router)))
     return answers
 
 

@@ -1,16 +1,18 @@
-"""The worker finds the sessions that must end, and disconnects them."""
+"""The worker finds the sessions that must end, disconnects them, and probes the routers."""
 
 from functools import cache
 
 from core.jobs import any_due
 from core.tasks import periodic_task
 from radius.disconnects import send_disconnects
-from radius.models import Session
+from radius.models import Router, Session
+from radius.probes import send_probes
 from radius.sender import DisconnectSender
 from radius.watching import SessionWatcher
 
 # One of each for the life of the worker, made in its own process.
-_watcher, _sender = cache(SessionWatcher), cache(DisconnectSender)
+_watcher = cache(SessionWatcher)
+_sender, _probe_sender = cache(DisconnectSender[Session]), cache(DisconnectSender[Router])
 
 
 @periodic_task(idle_seconds=1)
@@ -21,3 +23,8 @@ def mark_outdated_sessions() -> bool:
 @periodic_task(idle_seconds=0.25, may_have_work=any_due(Session, "disconnect_due_at"))
 def disconnect_sessions() -> bool:
     return send_disconnects(_sender())
+
+
+@periodic_task(idle_seconds=5)
+def probe_routers() -> bool:
+    return send_probes(_probe_sender())

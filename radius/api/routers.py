@@ -30,13 +30,19 @@ class RouterDetailsSerializer(InputSerializer):
 
 class RouterSerializer(ModelOutputSerializer):
     kind = serializers.CharField()
+    reachable = serializers.SerializerMethodField(
+        help_text="It has lately answered a request of ours."
+    )
 
     class Meta:
         model = models.Router
         fields = [
             "id", "name", "address", "kind", "disconnect_port", "require_message_authenticator",
-            "enabled", "last_heard_at",
+            "enabled", "last_heard_at", "reachable",
         ]  # fmt: skip
+
+    def get_reachable(self, router: models.Router) -> bool:
+        return router.is_reachable(clock.now())
 
 
 class RoutersView(ApiListView):

@@ -78,8 +78,8 @@ AFTER_REPLACING = _(
 WHERE_TO_PASTE: dict[str, ui.Text] = {
     RouterKind.MIKROTIK: _("Paste these into a RouterOS terminal, once."),
     RouterKind.COOVACHILLI: _("Put these into chilli.conf, and leave swapoctets off."),
-    RouterKind.OTHER: _("Give the router these RADIUS settings."),
 }
+PLAIN_SETTINGS = _("Give the router these RADIUS settings.")
 
 
 def _badge(health: RouterHealth) -> str:
@@ -178,7 +178,7 @@ class AboutRouter(Page):
         return ui.Link(self.router.name, url("router", self.router.id))
 
     def setup_card(self, server: RadiusServer, *header_buttons: ui.Text) -> str:
-        where = ui.paragraph(WHERE_TO_PASTE[self.router.kind])
+        where = ui.paragraph(WHERE_TO_PASTE.get(self.router.kind, PLAIN_SETTINGS))
         lines = ui.pre(setup_lines(self.router, server))
         return ui.card(_("Lines to paste"), where, lines, header_buttons=header_buttons)
 

@@ -1,5 +1,6 @@
 import pytest
 
+from radius import sender
 from tests.radius.freeradius import SECRET
 from tests.radius.played_router import PlayedRouter
 from tests.radius.router import Customer, at
@@ -20,6 +21,11 @@ def customer(world, noon):
 def anywhere(request, world, noon):
     """A customer behind each kind of router."""
     return Customer(world, echoes=request.param)
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(sender, "ANSWER_SECONDS", 0.3)
 
 
 @pytest.fixture

@@ -13,6 +13,8 @@ from faults.router import PHONE, PPPOE
 from radius import routers
 from radius.models import Router, Session
 from radius.packets import CONFIGURATION_VERSION, VERSION
+from radius.probes import send_probes
+from radius.sender import DisconnectSender
 from wallets.subscribers import edit_subscriber
 
 GIB = 2**30
@@ -94,6 +96,13 @@ def add_router(world, address=SOURCE, **details):
     """A router that is never sent a packet, unless the test gives it a port of its own."""
     details = {"name": "Tower", "kind": "mikrotik", "disconnect_port": None, **details}
     return routers.add_router(world.actor(), address=address, **details)
+
+
+def probe():
+    """Do as the worker does, until every router that is due has answered or has had its time."""
+    sender = DisconnectSender()
+    while send_probes(sender):
+        pass
 
 
 @cache

@@ -17,7 +17,7 @@ from radius.watching import SessionWatcher
 from tenants.models import Tenant
 from tenants.services import edit_tenant
 from tests.radius.played_router import PlayedRouter
-from tests.radius.router import GIB, LAPTOP, Customer, add_router, at
+from tests.radius.router import GIB, LAPTOP, Customer, add_router, at, probe
 from tests.support.api import key, ok, refusal
 from webhooks.services import add_endpoint
 
@@ -45,11 +45,6 @@ def worker():
     return Worker()
 
 
-@pytest.fixture
-def impatient(monkeypatch):
-    monkeypatch.setattr(sending, "ANSWER_SECONDS", 0.3)
-
-
 def online(world, played, plan=None, **details):
     customer = Customer(world, plan, source=played.address, **details)
     connect(customer, played)
@@ -66,6 +61,7 @@ def connect(customer, played, device=PHONE):
 @pytest.fixture
 def customer(world, played, noon):
     played.add_to(world)
+    probe()
     return online(world, played)
 
 
