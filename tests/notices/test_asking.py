@@ -202,7 +202,11 @@ def test_a_missing_password_is_told_only_where_routers_ask_for_one(world, plan, 
     world.activate(person, plan)
     world.activate(person, plan)
     run_worker()
-    ok(world.api().post("routers", name="town", address="192.0.2.1", kind="mikrotik", disconnect_port=None))
+    ok(
+        world.api().post(
+            "routers", name="town", address="192.0.2.1", kind="mikrotik", disconnect_port=None
+        )
+    )
     world.activate(person, plan)
     run_worker()
     assert ["no password" in text for text in sms.texts] == [False, True]

@@ -34,7 +34,9 @@ def subscription(world):
 
 
 def add_router(world, address):
-    return Router.unscoped.create(tenant=world.tenant, name=address, address=address, secret="s")
+    return Router.unscoped.create(
+        tenant=world.tenant, name=address, address=address, secret="s", disconnect_port=None
+    )
 
 
 def test_an_upgrade_asks_for_the_difference_and_sets_the_renewal_plan(world, mpesa, daraja, ann):

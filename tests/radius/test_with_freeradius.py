@@ -14,7 +14,7 @@ from radius.models import RefusedLogin, RejectReason, Router, UnknownAddress
 from tenants.models import Tenant
 from tests.radius.freeradius import CLIENTS, SECRET, reveals, serving
 from tests.radius.played_router import METHODS, PlayedRouter
-from tests.radius.router import GIB, LAPTOP, report
+from tests.radius.router import GIB, LAPTOP, probe, report
 from tests.support.node import eventually
 from tests.support.world import World
 
@@ -41,6 +41,7 @@ def server(live_server, world, tmp_path):
 def router(world, played, server):
     played.add_to(world).server = server
     assert played.account(report("nobody", "Start"), tries=100, wait_seconds=0.3)
+    probe()
     return played
 
 

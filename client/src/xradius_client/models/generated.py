@@ -566,6 +566,7 @@ class Router(Model):
     require_message_authenticator: bool
     enabled: bool
     last_heard_at: datetime | None
+    reachable: bool
 
 
 class RowDismissals(Model):
