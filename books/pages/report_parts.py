@@ -115,7 +115,8 @@ def bar_chart(page: Page, title: str, colour: str, bars: Sequence[tuple[str, int
         options=json.dumps(options),
         height=220,
     )
-    return ui.card(title, chart, half=True)
+    picture = format_html('<div role="img" aria-label="{}">{}</div>', title, chart)
+    return ui.card(title, picture, half=True)
 
 
 def short_day(day: date) -> str:

@@ -41,10 +41,17 @@ def _status(job: Submission) -> str:
     return ui.badge(job.get_status_display(), TONES.get(job.status, "neutral"))
 
 
-def _members(document: str) -> list[tuple[str, str]]:
+# The members that this app's own forms write. A program's keep their names.
+MEMBER_LABELS = {"details": _("Details"), "note": _("Note")}
+
+
+def _members(document: str) -> list[tuple[ui.Text, str]]:
     """A payload or a result, a row for each member: text as it is, and the rest as JSON."""
     return [
-        (name, value if isinstance(value, str) else exact_json.dumps(value))
+        (
+            MEMBER_LABELS.get(name, name),
+            value if isinstance(value, str) else exact_json.dumps(value),
+        )
         for name, value in (exact_json.loads(document) or {}).items()
     ]
 

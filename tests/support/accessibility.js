@@ -1,11 +1,13 @@
 // Run in the browser by accessibility.py. The first of `pages` is loaded, and the rest take its place.
 async ([pages, isWide]) => {
   const CONTROLS = "a, button, input, select, textarea, summary, [tabindex]:not(main)";
+  const BY_THEME = { runOnly: ["color-contrast", "link-in-text-block"] };
+  const BUT_COLOURS = { rules: { "color-contrast": { enabled: false } } }; // much the slowest rule
   const faults = [];
 
-  async function* axeFaults(root, runOnly) {
+  async function* axeFaults(root, choice) {
     const options = { resultTypes: ["violations"], preload: false, selectors: false };
-    const { violations } = await axe.run(root, runOnly ? { ...options, runOnly } : options);
+    const { violations } = await axe.run(root, { ...options, ...choice });
     for (const rule of violations) {
       const serious = rule.nodes.filter((node) => ["serious", "critical"].includes(node.impact));
       for (const node of serious) yield `${rule.id}: ${node.html.slice(0, 120)}`;
@@ -47,11 +49,11 @@ async ([pages, isWide]) => {
       if (fault) say(`${fault}: ${element.outerHTML.slice(0, 120)}`);
     }
     document.activeElement.blur();
-    const byTheme = ["color-contrast", "link-in-text-block"];
-    for await (const fault of axeFaults(root, isWide && !isFirst && byTheme)) say(fault);
+    const choice = isFirst ? {} : isWide ? BY_THEME : BUT_COLOURS;
+    for await (const fault of axeFaults(root, choice)) say(fault);
     if (isWide && html.hasAttribute("x-data")) {
       html.classList.add("dark");
-      for await (const fault of axeFaults(root, byTheme)) say(`in the dark theme, ${fault}`);
+      for await (const fault of axeFaults(root, BY_THEME)) say(`in the dark theme, ${fault}`);
       html.classList.remove("dark");
     }
   }
