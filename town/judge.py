@@ -52,6 +52,7 @@ def _is_true(text: Text, facts: Facts) -> bool:
     expiry = facts.expires_at and facts.expires_at.replace(second=0)
     return (
         facts.refusal in REFUSAL_IN_TEXT.get(text.kind, (facts.refusal,))
+        and (facts.refusal is not None or "still offline" not in text.words)
         and text.to_pay in (None, facts.to_pay)
         and text.balance in (None, facts.balance)
         and text.expiry in (None, expiry)
@@ -114,7 +115,7 @@ def judge_answers(customer: Customer) -> None:
 def judge_books(world: World) -> None:
     """Once all is mended and every shift is closed."""
     net: Counter[str] = Counter()
-    for row in world.owner.get("reports/takings", **{"from": "2000-01-01"})["results"]:
+    for row in world.owner.get("reports/takings")["results"]:
         net[row["method"]] += cents(row["net"])
         net["over or short"] += cents(row["over_short"])
     paid = sum(int(made.amount * SHILLING) for made in world.mpesa.transactions)

@@ -85,7 +85,11 @@ class Servers:
         return self._clock.now()
 
     def move_clock(self, instant: datetime) -> float:
-        """Returns the seconds that have passed. The worker has not yet had them."""
+        """Returns the seconds that have passed. The worker is held until it is let run.
+
+        Otherwise it would take the routers for silent, before they have caught up.
+        """
+        self._tell_worker(None)
         seconds = (instant - self.now).total_seconds()
         self._set_clock(instant)
         return seconds
@@ -98,6 +102,9 @@ class Servers:
     def let_worker_run(self, seconds: float) -> None:
         """Return once the worker has done all that it would do in so long."""
         wait_until(lambda: not self.freeradius.spooled, "FreeRADIUS to empty its spool")
+        self._tell_worker(seconds)
+
+    def _tell_worker(self, seconds: float | None) -> None:
         self._worker.send(seconds)
         if not self._worker.poll(WORKER_SECONDS):
             raise TimeoutError("The worker does not come to the end of its work.")

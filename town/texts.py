@@ -15,7 +15,7 @@ _DATE = r"(\d+ \w+ \d{4}, \d\d:\d\d)"
 
 # Each kind of text: words that only it has, and the figures that it must give.
 KINDS = {
-    "short": ("You are still offline", "received", "to_pay"),
+    "short": ("more to connect", "received", "to_pay"),
     "renewed": ("now runs until", "expiry"),
     "receipt": ("We received", "received", "balance"),
     "welcome": ("Welcome", "to_pay"),

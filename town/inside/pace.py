@@ -40,11 +40,26 @@ def follow_the_town(socket_path: Path) -> None:
 
         def _answer_the_town(self) -> None:
             with Listener(str(socket_path)) as listener, listener.accept() as town:
+                all_tasks = self._states
                 while True:
-                    self._run_tasks(resting_up_to=town.recv())
-                    while self._run_tasks(resting_up_to=PROMPT_SECONDS):
-                        pass
+                    if (seconds := town.recv()) is None:
+                        self._hold()
+                    else:
+                        self._states = all_tasks
+                        self._run_tasks(resting_up_to=seconds)
+                        while self._run_tasks(resting_up_to=PROMPT_SECONDS):
+                            pass
                     town.send("done")
+
+        def _hold(self) -> None:
+            states, self._states = self._states, []
+            # The scheduler may be in the middle of a pass over them.
+            passes = self._passes
+            while self._passes == passes:
+                time.sleep(POLL_SECONDS)
+            for state in states:
+                if state.thread:
+                    state.thread.join()
 
         def _run_tasks(self, *, resting_up_to: float) -> bool:
             """Have the scheduler run each of them once more, and say whether any found work."""
