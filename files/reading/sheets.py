@@ -1,4 +1,4 @@
-"""A file as numbered rows of text, whether it is CSV, a workbook or a table in markup."""
+"""A file as numbered rows of text, whether it is CSV or a workbook."""
 
 import csv
 import re
@@ -10,11 +10,10 @@ from typing import IO
 
 from django.utils.translation import gettext as _
 
-from files.reading import markup
 from files.reading.cells import NumberedRows, Sheet
 from files.reading.decoding import FileSource, as_file, opening_text, text_lines
 from files.reading.errors import unreadable
-from files.reading.workbooks import SIGNATURES, open_workbook
+from files.reading.workbooks import is_workbook, open_workbook
 
 SEPARATORS = ",;\t|"
 # The start of other XML, a web page, QIF or JSON.
@@ -28,11 +27,9 @@ def open_sheets(source: FileSource, encoding: str) -> Iterator[list[Sheet]]:
     start = file.read(4)
     if start == b"%PDF":
         raise unreadable(_("The file is a PDF. Export it as CSV or as a workbook instead."))
-    if start in SIGNATURES:
-        with open_workbook(file) as sheets:
+    if is_workbook(file):
+        with open_workbook(file, encoding) as sheets:
             yield sheets
-    elif markup.START.match(opening_text(file)):
-        yield markup.markup_sheets(file, encoding)
     elif NO_TABLE.match(opening_text(file)):
         raise unreadable(_("The file is in a format that is not read. Export it as CSV instead."))
     else:

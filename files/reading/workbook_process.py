@@ -14,11 +14,14 @@ from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
 from functools import cache
+from html.parser import HTMLParser
 from typing import IO, Any
 
 TEXT, NUMBER, DATE = "t", "n", "d"
 DAMAGED, TOO_LARGE, DISK_FULL = 3, 4, errno.ENOSPC  # exit statuses
 UNCALCULATED = "#UNCALCULATED!"
+ROW_TAGS, CELL_TAGS = ("tr", "row"), ("td", "th", "cell")
+UNSEEN_TAGS = ("style", "script", "comment")
 
 Sheets = Iterator[tuple[str, Iterator[list[str]]]]
 
@@ -72,6 +75,86 @@ def read_with_calamine(file: IO[bytes], width: int) -> Sheets:
             yield about.name, ([encode(value) for value in row[:width]] for row in rows)
 
 
+def read_markup(file: IO[bytes], width: int) -> Sheets:
+    """For UTF-8: each worksheet of Excel 2003's XML, or all the tables of HTML as one sheet."""
+    parser = _TableParser(width)
+    parser.feed(file.read().decode())
+    parser.close()
+    parser.end_cell()
+    for name, rows in parser.sheets.items():
+        yield name, (row[:width] for row in rows)
+
+
+class _TableParser(HTMLParser):
+    """It knows only HTML's own entities, so a file can define none."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.width = width
+        self.rows: list[list[str]] = []
+        self.sheets = {"HTML": self.rows}
+        self.pieces: list[str] | None = None  # of the cell that is open
+        self.cell_type, self.span, self.is_unseen = "", 1, False
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        tag, given = _local_name(tag), {_local_name(name): value or "" for name, value in attrs}
+
+        def count(name: str) -> int:
+            text = given.get(name, "")
+            return min(int(text), self.width) if re.fullmatch("[0-9]{1,5}", text) else 0
+
+        if tag in (*ROW_TAGS, *CELL_TAGS, "worksheet"):
+            self.end_cell()
+        if tag == "worksheet":
+            self.rows = self.sheets.setdefault(given.get("name") or tag, [])
+        elif tag in ROW_TAGS:
+            self.rows.append([])
+        elif tag in CELL_TAGS and self.rows:
+            self.rows[-1] += [""] * (count("index") - 1 - len(self.rows[-1]))
+            self.span = count("colspan") or count("mergeacross") + 1
+            self.pieces, self.cell_type = [], ""
+        elif tag == "data" and not self.is_unseen:
+            self.cell_type = given.get("type", "")
+        elif tag in ("br", "p", "div"):
+            self.handle_data(" ")
+        elif tag in UNSEEN_TAGS:
+            self.is_unseen = True
+
+    def handle_endtag(self, tag: str) -> None:
+        if _local_name(tag) in (*CELL_TAGS, *ROW_TAGS, "table"):
+            self.end_cell()
+        elif _local_name(tag) in UNSEEN_TAGS:
+            self.is_unseen = False
+
+    def handle_data(self, data: str) -> None:
+        if self.pieces is not None and not self.is_unseen:
+            self.pieces.append(data)
+
+    def unknown_decl(self, data: str) -> None:
+        if data.startswith("CDATA["):
+            self.handle_data(data.removeprefix("CDATA["))
+
+    def end_cell(self) -> None:
+        if self.pieces is None:
+            return
+        text = " ".join("".join(self.pieces).split())
+        if self.cell_type == "DateTime":
+            cell = DATE + re.sub(r"T00:00:00(\.0+)?$", "", text)
+        elif self.cell_type == "Number" and re.fullmatch(r"-?\d{1,15}(\.\d+)?", text):
+            cell = _encode(float(text))
+        else:
+            cell = _encode(text)
+        self.rows[-1] += [cell, *[""] * (self.span - 1)]
+        self.pieces = None
+
+
+def _local_name(name: str) -> str:
+    return name.rpartition(":")[2]
+
+
+READERS = {"openpyxl": read_with_openpyxl, "calamine": read_with_calamine, "markup": read_markup}
+
+
 def _encode(value: Any, cell: Any = None) -> str:
     if value is None or value == "":
         return ""
@@ -88,7 +171,7 @@ def _encode(value: Any, cell: Any = None) -> str:
     return NUMBER + digits
 
 
-def main(library: str, width: int, memory_bytes: int, seconds: int, output_bytes: int) -> int:
+def main(reader: str, width: int, memory_bytes: int, seconds: int, output_bytes: int) -> int:
     for kind, most in [
         (resource.RLIMIT_DATA, memory_bytes),
         (resource.RLIMIT_CPU, seconds),
@@ -99,9 +182,8 @@ def main(library: str, width: int, memory_bytes: int, seconds: int, output_bytes
             resource.setrlimit(kind, (most, most))
     # openpyxl loads numpy wherever it is installed, which would use up the memory.
     sys.modules["numpy"] = None  # type: ignore[assignment]
-    read = read_with_openpyxl if library == "openpyxl" else read_with_calamine
     try:
-        for name, rows in read(sys.stdin.buffer, width):
+        for name, rows in READERS[reader](sys.stdin.buffer, width):
             print(json.dumps(name))
             for number, cells in enumerate(rows, start=1):
                 while cells and not cells[-1]:
