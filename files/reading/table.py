@@ -88,7 +88,7 @@ class FileTable:
         headers = [cell.strip() for cell in self.header.cells]
         for line, cells in self.header.sheet.rows(self._padded):
             if line > MAX_LINES:
-                raise _too_many_rows()
+                raise too_many_rows()
             first = cells[0].strip() if cells else ""
             if line <= self.header.line or first == "```" or not (first or "".join(cells).strip()):
                 continue
@@ -100,7 +100,7 @@ class FileTable:
         count, widths = 0, set()
         for count, (_line, cells) in enumerate(self._body(), start=1):
             if count > MAX_ROWS:
-                raise _too_many_rows()
+                raise too_many_rows()
             widths.add(len(cells))
         self.row_count = count
         columns = len(self.header.cells)
@@ -128,6 +128,6 @@ def _is_padded(header: Header) -> bool:
     return cells[1:MAX_COLUMNS] != header.cells[1:]
 
 
-def _too_many_rows() -> Invalid:
+def too_many_rows() -> Invalid:
     cause = _("The file has over %(rows)s rows. Split it.") % {"rows": f"{MAX_ROWS:,}"}
     return unreadable(cause, "file_too_large")

@@ -1,7 +1,8 @@
 """OFX and QFX, versions 1 and 2.
 
 The tags are read in order, and not built into a tree. In version 1 an empty value looks like the
-start of a group, and a tree then gives one entry the values of the next.
+start of a group, and a tree then gives one entry the values of the next. Only
+HTML's own entities are known, so a file can define none.
 """
 
 import html
@@ -10,10 +11,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
+from itertools import chain, pairwise
 from typing import IO
 
 from files.reading.cells import DateCell
 from files.reading.decoding import declared_text
+from files.reading.table import MAX_ROWS, too_many_rows
 from payments.statements.bank_files.formats import BankTable, number_cell
 
 HEADERS = ["FITID", "DTPOSTED", "TRNAMT", "TRNTYPE", "Currency", "NAME", "MEMO", "CORRECTFITID"]
@@ -36,6 +39,8 @@ def read_ofx(file: IO[bytes], encoding: str) -> BankTable:
     currency, first_day, is_whole = "", None, False
     for tag, text in _tags(declared_text(file, encoding)):
         if tag == "STMTTRN":
+            if len(entries) == MAX_ROWS:
+                raise too_many_rows()
             entries.append(entry := {"CURDEF": currency})
         elif tag in ("/STMTTRN", "/BANKTRANLIST"):
             entry = None
@@ -57,9 +62,11 @@ def read_ofx(file: IO[bytes], encoding: str) -> BankTable:
 
 def _tags(text: str) -> Iterator[tuple[str, str]]:
     """Each tag, with the text that follows it."""
-    pieces = TAG.split(COMMENT_OR_CDATA.sub(lambda match: html.escape(match[1] or ""), text))
-    for tag, after in zip(pieces[1::2], pieces[2::2], strict=True):
-        yield tag.upper(), html.unescape(after.strip())
+    text = COMMENT_OR_CDATA.sub(lambda match: html.escape(match[1] or ""), text)
+    for tag, following in pairwise(chain(TAG.finditer(text), [None])):
+        assert tag
+        after = text[tag.end() : following.start() if following else None]
+        yield tag[1].upper(), html.unescape(after.strip())
 
 
 def _row(entry: dict[str, str]) -> list[str]:

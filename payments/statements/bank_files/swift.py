@@ -21,8 +21,9 @@ HEADERS = [
     *("Bank reference", "Customer reference", "Date", "Amount", "Currency", "Type code"),
     *("Name", "Purpose", "Details"),
 ]
-# What parts lines or messages: an envelope's blocks, control characters, and Germany's old "@@".
-BREAK = re.compile(r"\{4:|^-\}|@@|[\x00-\x08\x0c\x1a]")
+# What parts lines or messages: an envelope's blocks, and control characters. A payer can write
+# "{4:" too, so it counts only where a message begins.
+BREAK = re.compile(r"\{4:(?=\s*(?::2[05]|$))|^-\}|[\x00-\x08\x0c\x1a]")
 FIELD = re.compile(r"(?m)^:(2[01]|25P?|28C?|34F|13D?|6[02][FM]?|6[145]|86|90[CD]|NS):")
 DECIMAL_POINT = re.compile(r"\A([\d ]{0,10}[A-Za-z]{1,3}(?: ?|\d{6}[A-Za-z]{3})\d{1,15})\.")
 # In :86:, parts are numbered, as in "166?20rent", or named, as in "/REMI/rent/".
@@ -49,12 +50,11 @@ class Statement(mt940.tags.Statement):
 
 
 def read_mt940(file: IO[bytes], encoding: str) -> BankTable:
-    lines = (part.strip() for line in text_lines(file, encoding) for part in BREAK.split(line))
     table = BankTable("MT940", HEADERS)
     # Without these options, the library gives the reversal of a credit as money coming in.
     options = mt940.Options.all()
     tags: dict[int | str, mt940.tags.Tag] = {61: Statement()}
-    for fields in _statements("\n".join(filter(None, lines))):
+    for fields in _statements("\n".join(_lines(file, encoding))):
         statement = mt940.parse(io.StringIO("\n".join(fields)), tags=tags, options=options)
         entries = [transaction.data for transaction in statement.transactions]
         if len(entries) != sum(field.startswith(":61:") for field in fields):
@@ -68,9 +68,18 @@ def read_mt940(file: IO[bytes], encoding: str) -> BankTable:
     return table
 
 
+def _lines(file: IO[bytes], encoding: str) -> list[str]:
+    """Germany's old line end, "@@", counts only if the file has no other. A payer can write it."""
+    lines = [part.strip() for line in text_lines(file, encoding) for part in BREAK.split(line)]
+    if not any(line.startswith(":60") and "@@" not in line for line in lines):
+        lines = [part.strip() for line in lines for part in line.split("@@")]
+    return list(filter(None, lines))
+
+
 def _statements(text: str) -> Iterator[list[str]]:
     """Each statement's balances, entries and their descriptions."""
     fields: list[str] = []
+    latest = ""  # the tag of the last field that was kept
     pieces = FIELD.split(text)
     for tag, value in zip(pieces[1::2], map(str.strip, pieces[2::2]), strict=True):
         if tag.startswith("60") and fields:
@@ -78,11 +87,13 @@ def _statements(text: str) -> Iterator[list[str]]:
             fields = []
         if tag[:2] in ("60", "61", "62"):
             fields.append(f":{tag}:" + DECIMAL_POINT.sub(r"\1,", value))
-        elif tag == "86" and fields and fields[-1].startswith(":61:"):
+            latest = tag
+        elif tag == "86" and latest == "61":
             numbered = NUMBERED_PARTS.match(value)
             fields.append(":86:" + (value.replace(numbered[1], "?") if numbered else value))
-        elif tag == "86" and fields and fields[-1].startswith(":86:"):
-            fields[-1] += f"\n{value}"
+            latest = tag
+        elif tag == latest == "86":
+            fields.append(value.lstrip(": "))  # a further line, which must not begin a field
     yield fields
 
 

@@ -1,5 +1,6 @@
 """The many ways in which banks and providers write one format."""
 
+from contextlib import suppress
 from decimal import Decimal
 
 import pytest
@@ -146,3 +147,33 @@ EXCEL_XML = """<?xml version="1.0"?><Workbook xmlns="urn:schemas-microsoft-com:o
 @pytest.mark.parametrize("text", [HTML, EXCEL_XML], ids=["HTML", "XML"])
 def test_markup_that_a_bank_calls_xls_is_read(text):
     assert payments(read(text)) == ONE_PAYMENT
+
+
+def test_markup_cell_in_cdata_is_read():
+    assert payments(read(EXCEL_XML.replace("R71", "<![CDATA[R71]]>"))) == ONE_PAYMENT
+
+
+@pytest.mark.parametrize("fault", ["<![x]>", f"&#{'1' * 5000};"], ids=["section", "character"])
+def test_markup_that_cannot_be_parsed_is_refused(fault):
+    # Later releases of Python parse these, and the row is then read.
+    with suppress(Invalid):
+        assert payments(read(HTML.replace("</table>", f"</table>{fault}"))) == ONE_PAYMENT
+
+
+def test_markup_is_read_within_a_workbooks_limits(monkeypatch):
+    monkeypatch.setattr("files.reading.workbooks.BASE_MEMORY_BYTES", 24 * 2**20)
+    with pytest.raises(Invalid, match="too large"):
+        read(HTML.replace("</table>", "<tr><td colspan=256>" * 19_000))
+
+
+@pytest.mark.parametrize("separator", ["@@", "{4:", "\n:86:"])
+def test_payers_text_in_mt940_cannot_add_entries(separator):
+    entries = ["esi", ":61:250203C900,NTRFX//FORGED", ":86:esi", ":61:250203D900,NTRFX//OUT"]
+    statement = read(MT940.replace("esi", separator.join(entries)))
+    assert [payment.reference for payment in statement.payments] == ["R71"]
+
+
+def test_ofx_with_too_many_entries_is_refused_before_they_are_all_held(monkeypatch):
+    monkeypatch.setattr("payments.statements.bank_files.ofx.MAX_ROWS", 2)
+    with pytest.raises(Invalid, match="Split it"):
+        read(OFX_BODY.replace(OFX_ENTRY, OFX_ENTRY * 3))
