@@ -79,11 +79,20 @@ def _by_name(key: str, languages: frozenset[str]) -> Mapping[str, int]:
 def _by_start_of_name(key: str, languages: frozenset[str]) -> Mapping[str, int]:
     """For an abbreviation that is not the standard one. It must fit one month in its language."""
     months: dict[str, set[int]] = defaultdict(set)
-    for name, found in _names(languages, "months").items():
-        if len(key) >= SHORTEST_ABBREVIATION and name.startswith(key):
-            for language, month in found.items():
+    for name in _months_by_start(languages).get(key[:SHORTEST_ABBREVIATION], ()):
+        if name.startswith(key):
+            for language, month in _by_name(name, languages).items():
                 months[language].add(month)
     return {language: min(some) for language, some in months.items() if len(some) == 1}
+
+
+@cache
+def _months_by_start(languages: frozenset[str]) -> Mapping[str, list[str]]:
+    """So that a column of words that are no months does not search every name for each."""
+    names = defaultdict(list)
+    for name in _names(languages, "months"):
+        names[name[:SHORTEST_ABBREVIATION]].append(name)
+    return names
 
 
 @cache
