@@ -8,6 +8,7 @@ from core.text import match_key
 from files.reading.dates import CellPeriod
 from payments.models import Source, Status
 from payments.statements import queries
+from payments.statements.coverage import Coverage
 from payments.statements.reading.movements import Statement
 from payments.statements.results import ComparedPayment
 from tenants.models import Tenant
@@ -22,20 +23,27 @@ def missing_in_statement(
     tenant: Tenant,
     statement: Statement,
     findings: list[ComparedPayment],
-    method: str,
+    coverage: Coverage,
     days: tuple[date, date],
 ) -> list[ComparedPayment]:
+    """With no method given, every typed line counts, since a cashier may have chosen any."""
     start, end = clock.start_of(days[0], tenant.zone), clock.end_of(days[1], tenant.zone)
     listed = {key for row in statement.payments for key in row.keys}
     listed |= {match_key(finding.reference) for finding in findings if finding.is_reversal}
-    method_key = match_key(method)
+    method_key = match_key(coverage.method)
+    own_key = match_key(coverage.method_for(tenant, statement))
 
     def is_absent(key: str, its_method: str, source: str | None) -> bool:
         # A payment that another statement listed is not missing, unless this one says that it
         # failed.
         is_in_another_statement = source == Source.STATEMENT and key not in statement.failed_keys
+        is_another_providers = source == Source.PROVIDER and own_key not in (
+            "",
+            match_key(its_method),
+        )
         return (
             key not in listed
+            and not is_another_providers
             and not is_in_another_statement
             and method_key in ("", match_key(its_method))
         )
@@ -57,12 +65,14 @@ def missing_in_statement(
             "payment",
             "payment__match_key",
             "payment__source",
+            "payment__method",
         ),
         named=True,
     )
     for line in lines.iterator():
         # A line that was linked to a payment may have its reference mistyped.
-        if is_absent(line.payment__match_key or line.match_key, line.method, line.payment__source):
+        key, method = line.payment__match_key or line.match_key, line.payment__method or line.method
+        if is_absent(key, method, line.payment__source):
             paid_at, username = line.paid_at or line.created_at, line.subscriber__username or ""
             found = make_finding(line.reference, line.amount, paid_at, username)
             found.user_id, found.journal_id, found.payment_id = (

@@ -57,7 +57,7 @@ def _add_absences(tenant: Tenant, comparison: Comparison, coverage: Coverage) ->
         return
     is_stated = statement.stated_days or coverage.first_day or coverage.last_day
     searched = days if is_stated else whole_months(days)
-    absent = missing_in_statement(tenant, statement, comparison.findings, coverage.method, searched)
+    absent = missing_in_statement(tenant, statement, comparison.findings, coverage, searched)
     start, end = clock.start_of(days[0], tenant.zone), clock.end_of(days[1], tenant.zone)
     comparison.missing_in_statement = [one for one in absent if start <= one.period.start < end]
     comparison.unchecked = len(absent) - len(comparison.missing_in_statement)

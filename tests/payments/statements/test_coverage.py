@@ -6,11 +6,14 @@ import pytest
 
 from core.clock import fixed_at
 from core.errors import Invalid
-from payments.models import Payment
+from payments.models import Payment, Source
 from payments.providers.models import Provider
+from payments.recording import record_payment
+from payments.reports import PaymentReport
 from payments.services import void_payment
 from payments.statements.queries import waiting_rows
 from payments.statements.review import assign_row
+from tenants.actors import Actor
 from tests.payments.statements.support import HEADER, a_waiting_row, lists, run
 from tests.payments.statements.test_dialects import CAMT, MT940, OFX_BODY
 from tests.payments.support import assert_in_order, pay, taken
@@ -127,3 +130,13 @@ def test_connected_providers_own_method_is_used(world, esi):
     Provider.unscoped.create(tenant=world.tenant, kind="mpesa", method="Paybill")
     run(world, "TB1,2025-02-03,40.00,,esi", header=MPESA, apply=True)
     assert methods(world) == ["Paybill"]
+
+
+def test_providers_statement_does_not_lack_what_another_provider_reported(world, esi):
+    with fixed_at(datetime(2025, 2, 3, 9, tzinfo=UTC)):
+        for method, reference in (("Stripe", "pi_1"), ("M-Pesa", "TB7")):
+            report = PaymentReport(method, reference, 9_00, "esi", source=Source.PROVIDER)
+            record_payment(Actor.of_provider(world.tenant), report)
+    invent_receipt(world, esi, "INVENTED", 2, 3)
+    result = run(world, "TB1,2025-02-03,40.00,,esi", header=MPESA)
+    assert sorted(lists(result)["missing_in_statement"]) == ["INVENTED", "TB7"]
