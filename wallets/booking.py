@@ -1,20 +1,16 @@
 """Books money that was handed over: decides who pays, and lets each receipt count only once."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from core import clock
 from core.errors import Conflict, Invalid
 from core.once import Intent, NextRound
-from core.sql import compiled
 from core.text import match_key
 from tenants.actors import Actor
-from tenants.models import Tenant
 from tenants.roles import Action
 from wallets import above
 from wallets.ledger import LockedWallet, LockedWallets, Side, account_of, draft_line, post_lines
@@ -52,19 +48,6 @@ def post_paid(
     booking.post()
     booking.assign_payments()
     return line
-
-
-def lines_by_reference(tenant: Tenant, keys: Collection[str]) -> dict[str, list[Line]]:
-    """The lines that booked these references, oldest first. Each says whether it `is_undone`."""
-    found: dict[str, list[Line]] = defaultdict(list)
-    for line in sorted(_lines_with_keys(tenant, set(keys)), key=lambda line: line.id):
-        found[line.match_key or ""].append(line)
-    return found
-
-
-@compiled
-def _lines_with_keys(tenant: Tenant, keys: Collection[str]) -> QuerySet[Line]:
-    return Line.marking_undone(Line.of(tenant).filter(match_key__in=keys))
 
 
 class _Taken(NamedTuple):

@@ -16,7 +16,7 @@ from payments.statements.reasons import ReviewReason
 from payments.suggestions import Suggestion, likely_subscribers
 from tenants.actors import Actor
 from tenants.models import Tenant
-from wallets.booking import lines_by_reference
+from wallets.lookalikes import LinesByReference
 from wallets.models import CASH, PAID_KINDS, Account, Line, PaymentMethod
 
 LINKS_WITHIN = timedelta(days=14)
@@ -106,13 +106,11 @@ def payments_by_key(tenant: Tenant, keys: Collection[str]) -> dict[str, list[Pay
 
 
 def standing_lines_by_key(tenant: Tenant, keys: Collection[str]) -> dict[str, Line]:
-    return {
-        key: line
-        for some in chunks(keys)
-        for key, lines in lines_by_reference(tenant, some).items()
-        for line in lines
-        if not line.is_undone
-    }
+    found = {}
+    for some in chunks(keys):
+        booked = LinesByReference(tenant, some)
+        found |= {key: line for key in some for line in booked[key] if not line.is_undone}
+    return found
 
 
 def lines_with_references(tenant: Tenant, start: datetime, end: datetime) -> QuerySet[Line]:
