@@ -72,6 +72,6 @@ def seed(stage):
     stage.post("token_add", {"name": "portal"}, roles=OWNER)
     stage.post("token_revoke", {}, roles=OWNER)
     stage.post("plan_add", terms, roles=OWNER)
-    stage.post("plan_edit", terms, roles=OWNER)
+    stage.post("plan_edit", {**terms, "duration": plan.duration}, roles=OWNER)
     details = {"name": "New", "tax_percent": "16", "timezone": "UTC", "grace_days": 3}
     stage.post("tenant", details, roles=OWNER)
