@@ -27,9 +27,16 @@ WITHHELD_NOW = {("auditor", "audit-log")}
 NOT_IN_A_BACKUP = {"expired"}
 
 
+def is_waiting_message(row):
+    """It is worded as it would leave now, so it may gain advice. One that has left may not."""
+    return "text" in row and row.get("status") == "pending"
+
+
 def differences(then, now, path="", ignored=()):
     """Where `now` lacks something that `then` has. It may have more fields and more rows."""
     if isinstance(then, dict) and isinstance(now, dict):
+        if is_waiting_message(then) and now["text"].startswith(then["text"]):
+            ignored = {*ignored, "text"}
         for name in then.keys() - set(ignored):
             yield from differences(then[name], now.get(name, "absent"), f"{path}.{name}", ignored)
     elif path.endswith(".results") and isinstance(now, list) and len(now) >= len(then):
