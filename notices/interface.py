@@ -5,17 +5,15 @@ from datetime import datetime
 
 from django.db.models import Max
 
-from notices.models import REMINDERS, Message, MessageEvent, MessageStatus
+from notices.models import Message, MessageStatus
 from tenants.models import Tenant
-
-ASKING_FOR_MONEY = (*REMINDERS, MessageEvent.PAYMENT_SHORT, MessageEvent.DAYS_LENT)
 
 
 def last_asked_to_pay(tenant: Tenant, subscriber_ids: Collection[int]) -> dict[int, datetime]:
     """When each was last sent a message that says what to pay. Those who never were are absent."""
     sent = Message.of(tenant).filter(
         subscriber_id__in=subscriber_ids,
-        event__in=ASKING_FOR_MONEY,
+        to_pay__gt=0,
         status__in=[MessageStatus.SENT, MessageStatus.UNKNOWN],
         ended_at__isnull=False,
     )
