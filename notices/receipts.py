@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from activations.models import Activation, PayWith
+from activations.models import Activation, PayWith, Subscription
 from cards.models import Card
 from core import clock
 from core.rows import insert_new, update_rows
@@ -20,8 +20,9 @@ from notices.models import RECEIPTS, Message, MessageEvent, MessageStatus
 from notices.outbox import Outbox
 from wallets.models import Account, Line, Subscriber
 
-# A statement brings in payments of weeks ago, and their payers need not hear of them now.
-MAX_PAYMENT_AGE = timedelta(days=1)
+# A statement brings in payments of weeks ago, and their payers need not hear of them now,
+# unless they are offline.
+MAX_PAYMENT_AGE, MAX_PAYMENT_AGE_IF_OFFLINE = timedelta(days=1), timedelta(days=31)
 
 _ADDRESSES = ("subscriber__phone", "subscriber__email")
 
@@ -30,12 +31,34 @@ def queue_deposit_receipts(outbox: Outbox, line_ids: Collection[int]) -> None:
     insert_new(
         [
             outbox.draft("payment_received", f"line:{line.id}", line.subscriber, line_id=line.id)
-            for line in _deposits(line_ids)
-            if line.created_at - (line.paid_at or line.created_at) <= MAX_PAYMENT_AGE
+            for line in _worth_telling(_deposits(line_ids))
             if not restores.deposit_maybe_notified(outbox.tenant, line)
             if line.subscriber and outbox.can_reach(line.subscriber)
         ]
     )
+
+
+def _worth_telling(deposits: Sequence[Line]) -> list[Line]:
+    """The recent ones. For someone whose plan has ended, also their last, unless it is too old."""
+    ages = {line.id: line.created_at - (line.paid_at or line.created_at) for line in deposits}
+    last = {
+        line.subscriber_id: line.id
+        for line in deposits
+        if ages[line.id] <= MAX_PAYMENT_AGE_IF_OFFLINE
+    }
+    late = [whose for whose, line_id in last.items() if whose and ages[line_id] > MAX_PAYMENT_AGE]
+    told_late = {last[whose] for whose in _waiting_for_a_period(late)} if late else set()
+    return [line for line in deposits if ages[line.id] <= MAX_PAYMENT_AGE or line.id in told_late]
+
+
+def _waiting_for_a_period(subscriber_ids: Collection[int]) -> list[int]:
+    """Those whose plan has ended, or who have a renewal plan and have not begun it."""
+    now = clock.now()
+    theirs = Subscription.unscoped.filter(
+        Q(plan__isnull=False) | Q(renewal_plan__isnull=False), subscriber_id__in=subscriber_ids
+    )
+    offline = theirs.exclude(Subscription.running_at(now)).exclude(paused_until__gt=now)
+    return list(offline.values_list("subscriber_id", flat=True))
 
 
 def queue_renewal_receipts(outbox: Outbox, activation_ids: Collection[int]) -> None:

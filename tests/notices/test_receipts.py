@@ -9,7 +9,9 @@ from cards.logins import add_voucher_buyer, issue_login_voucher
 from core import clock
 from core.rows import insert_new
 from notices.models import Message
-from tests.notices.support import NOON, PHONE, messages
+from payments.recording import record_payments
+from payments.reports import PaymentReport
+from tests.notices.support import NOON, PHONE, lapsed, messages
 from tests.payments.support import pay
 from tests.support.api import ok
 from tests.support.console import Operator, text_of
@@ -87,6 +89,25 @@ def test_an_old_payment_from_a_statement_is_no_news(world, sms):
     amina = world.subscriber(username="amina", phone=PHONE)
     pay(world, "R1", 5_00, "amina", paid_at=NOON - timedelta(days=9), source="statement")
     assert (world.balance(amina), messages(world)) == (5_00, [])
+
+
+@pytest.mark.parametrize(("days_ago", "texts"), [(9, 1), (40, 0)])
+def test_old_payments_that_leave_someone_offline_get_one_text(
+    world, sms, run_worker, days_ago, texts
+):
+    [amina] = lapsed(world, world.plan(price=100_00))
+    paid_at = NOON - timedelta(days=days_ago)
+    reports = [PaymentReport("mpesa", ref, 30_00, amina.username, paid_at=paid_at) for ref in "AB"]
+    record_payments(world.actor(), reports)
+    run_worker()
+    assert ["Pay USD 40.00 more to connect" in text for text in sms.texts] == [True] * texts
+
+
+def test_an_old_payment_is_no_news_to_someone_whose_plan_runs(world, sms):
+    amina = world.subscriber(username="amina", phone=PHONE)
+    world.activate(amina, world.plan())
+    pay(world, "R1", 5_00, "amina", paid_at=NOON - timedelta(days=9), source="statement")
+    assert messages(world) == []
 
 
 def test_a_bought_code_reaches_the_buyer_and_nobody_else(world, sms, run_worker):
