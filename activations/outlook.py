@@ -57,7 +57,8 @@ def plan_a_payment_buys(subscription: Subscription) -> Plan | None:
     plan, latest = subscription.renewal_plan, subscription.after_takeover().plan
     if plan is None and latest and price_to(subscription, latest):
         plan = latest
-    return plan if plan and not plan.retired and subscription.subscriber.enabled else None
+    is_renewable = plan and subscription.may_renew(plan) and subscription.subscriber.enabled
+    return plan if is_renewable else None
 
 
 def _wait(subscription: Subscription, short: int) -> RenewalWait:
@@ -67,7 +68,7 @@ def _wait(subscription: Subscription, short: int) -> RenewalWait:
         return RenewalWait.NO_PLAN
     if not subscription.subscriber.enabled:
         return RenewalWait.DISABLED
-    if subscription.renewal_plan.retired:
+    if not subscription.may_renew(subscription.renewal_plan):
         return RenewalWait.RETIRED
     if short:
         return RenewalWait.MONEY
@@ -82,8 +83,9 @@ def is_ending(subscription: Subscription) -> bool:
 
 def can_auto_renew() -> Q:
     """The subscriptions that will be renewed with no more money, as things stand."""
-    return (Q(auto_renew=True) | Q(renews_once=True)) & Q(
-        renewal_plan__retired=False,
+    return Q(
+        Q(auto_renew=True) | Q(renews_once=True),
+        Q(renewal_plan__retired=False) | Q(paid_price__gt=0),
         subscriber__enabled=True,
         subscriber__wallet__balance__gte=renewal_price_in_query(),
     )

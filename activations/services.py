@@ -160,14 +160,17 @@ def activation_conflict(order: Order, first: Activation) -> DomainError:
     )
 
 
-def buy_from_wallet(actor: Actor, intent: Intent, wallet: LockedWallet, order: Order) -> Activation:
-    """For a checkout that was paid: buy its plan at the price that the checkout showed.
+def buy_from_wallet(
+    actor: Actor, intent: Intent, wallet: LockedWallet, order: Order, *, even_if_retired: bool
+) -> Activation:
+    """For a checkout that was paid: buy its plan, at the order's `expected_price` if it has one.
 
     It runs in the caller's transaction.
     Who may sell the plan was checked when the checkout was made. The switch stays as it is.
     """
     plan = lock_unsold_plans(actor.tenant, [order.plan_id])[order.plan_id]
-    require_on_sale(plan)
+    if not even_if_retired:
+        require_on_sale(plan)
     fix_terms([plan])
     offer = accept_offer(actor, order, plan, order.expected_price)
     return sell(actor, intent, wallet, offer, PayWith.WALLET, wallet)

@@ -190,6 +190,10 @@ class Subscription(TenantOwned):
         self.renewal_plan = plan
         self.renews_once &= plan is not None
 
+    def may_renew(self, plan: Plan) -> bool:
+        """A retired plan is renewed once more if a payment had covered that."""
+        return not plan.retired or (plan.id == self.renewal_plan_id and bool(self.paid_price))
+
     def cancel_waiting_purchase(self) -> None:
         self.renews_once, self.paid_price = False, None
 

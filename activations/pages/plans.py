@@ -273,7 +273,10 @@ class EditPlan(PlanFormPage, EditPage):
         """What a retirement or a rise does to those who renew the plan, or "" if it is neither."""
         changes, plan = self.changes(), self.plan
         if changes.get("retired"):
-            return _("Once it is retired, no payment renews them until they have another plan.")
+            return _(
+                "Once it is retired, no payment renews them until they have another plan. "
+                "A period that a payment has covered already is still bought."
+            )
         if changes.get("price", 0) <= plan.price:
             return ""
         if data["price_now"] or not plan.price:

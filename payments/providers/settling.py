@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from activations.models import Subscription
 from activations.offers import Order
+from activations.prices import OLD_PRICE_LASTS
 from activations.services import buy_from_wallet
 from cards.logins import add_voucher_buyer, issue_login_voucher
 from core.db import write_transaction
@@ -142,7 +143,7 @@ def buy_plan(tenant: Tenant, checkout: Checkout, payment: Payment) -> bool:
     if checkout.activation_id is None and checkout.voucher_id is None:
         try:
             with transaction.atomic():
-                _buy_plan_or_voucher(Actor.system(tenant), checkout)
+                _buy_plan_or_voucher(Actor.system(tenant), checkout, payment)
             checkout.problem = ""
         except DomainError as error:
             checkout.problem = why_nothing_was_bought(checkout, payment, error)
@@ -150,12 +151,16 @@ def buy_plan(tenant: Tenant, checkout: Checkout, payment: Payment) -> bool:
     return True
 
 
-def _hold_renewal_price(checkout: Checkout, payment: Payment) -> None:
-    """A checkout that is paid in time renews at the price that it showed, even after a rise."""
-    assert checkout.price is not None
+def _is_in_time(checkout: Checkout, payment: Payment) -> bool:
     lifetime = backend_of(checkout.provider).checkout_lifetime
+    return payment.paid_at <= checkout.created_at + lifetime + FORM_LASTS
+
+
+def _hold_renewal_price(checkout: Checkout, payment: Payment) -> None:
+    """Paid in time, it renews at the price that it showed, even after a rise or a retirement."""
+    assert checkout.price is not None
     is_its_own = Checkout.unscoped.filter(id=checkout.id, payment=payment).exists()
-    if not is_its_own or payment.paid_at > checkout.created_at + lifetime + FORM_LASTS:
+    if not (is_its_own and _is_in_time(checkout, payment)):
         return
     covered = Subscription.unscoped.filter(
         subscriber_id=checkout.subscriber_id or 0,
@@ -165,7 +170,7 @@ def _hold_renewal_price(checkout: Checkout, payment: Payment) -> None:
     covered.exclude(paid_price__lt=checkout.price).update(paid_price=checkout.price)
 
 
-def _buy_plan_or_voucher(actor: Actor, checkout: Checkout) -> None:
+def _buy_plan_or_voucher(actor: Actor, checkout: Checkout, payment: Payment) -> None:
     assert checkout.plan and checkout.price is not None and checkout.subscriber_id
     subscriber_id, key = checkout.subscriber_id, f"sys-checkout-{checkout.code}"
     wallet = lock_wallets(actor, subscribers=[subscriber_id]).subscriber(subscriber_id)
@@ -175,16 +180,20 @@ def _buy_plan_or_voucher(actor: Actor, checkout: Checkout) -> None:
         if checkout.mac:  # so that others' wrong guesses on its router cannot keep it out
             remember_device(actor.tenant, checkout.voucher.id, checkout.mac)
     else:
+        # Otherwise a stock of unpaid checkouts would keep a price or a discount for ever.
+        price_holds = payment.paid_at <= checkout.created_at + OLD_PRICE_LASTS
         order = Order(
             subscriber_id,
             checkout.plan.id,
             replace_plan=checkout.replace_plan,
             credit_unused=checkout.credit_unused,
-            expected_price=checkout.price,
+            expected_price=checkout.price if price_holds else None,
             may_change_service=checkout.actor_id is not None,
         )
         intent = actor.make_intent("activation", key, **order.meaning())
-        checkout.activation = buy_from_wallet(actor, intent, wallet, order)
+        checkout.activation = buy_from_wallet(
+            actor, intent, wallet, order, even_if_retired=_is_in_time(checkout, payment)
+        )
 
 
 def _announce(checkout: Checkout, event_type: str, payment_id: int | None) -> None:

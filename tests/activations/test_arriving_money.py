@@ -352,3 +352,19 @@ def test_whoever_pays_what_we_told_them_is_online(world, time, seed):
         kept += 1
     assert kept
     assert reconcile(world.tenant) == []
+
+
+@pytest.mark.parametrize("switch", [True, False])
+def test_a_period_that_was_paid_for_is_bought_once_after_its_plan_is_retired(world, time, switch):
+    customer, plan = monthly(world)
+    ok(customer.patch(auto_renew=switch))
+    pays(customer, 200_00)
+    edit_plan(world.actor(), plan.id, retired=True)
+    assert connection(customer)["to_pay"] == "0.00"
+
+    for expiry in (EXPIRY, EXPIRY + 30 * DAY):
+        time.set(expiry)
+        work()
+
+    assert (customer.expiry, customer.balance) == (EXPIRY + 30 * DAY, 100_00)
+    assert connection(customer)["to_pay"] is None

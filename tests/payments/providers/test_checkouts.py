@@ -200,6 +200,29 @@ def test_the_price_that_was_shown_is_the_price(world, mpesa, daraja, ann):
     assert (ann.activations.get().amount, world.balance(ann)) == (500_00, 1000_00)
 
 
+@pytest.mark.usefixtures("books_in_order")
+def test_paid_in_time_it_buys_a_plan_that_was_retired_meanwhile(world, mpesa, daraja, ann):
+    plan = world.plan(price=500_00)
+    _checkout, prompt = prompted(world, mpesa, daraja, ann, purchase=CheckoutPlan(plan.id))
+    edit_plan(world.actor(), plan.id, retired=True)
+
+    daraja.approve(prompt)
+
+    assert (ann.activations.get().plan, world.balance(ann)) == (plan, 0)
+
+
+@pytest.mark.parametrize(("days", "price"), [(30, 500_00), (32, 900_00)])
+def test_its_price_holds_no_longer_than_an_old_price(world, mpesa, daraja, ann, days, price):
+    plan = world.plan(price=500_00)
+    checkout = ask(world, mpesa, ann, purchase=CheckoutPlan(plan.id))
+    edit_plan(world.actor(), plan.id, price=900_00)
+
+    with later(days=days):
+        daraja.pay(900, checkout.code)
+
+    assert ann.activations.get().amount == price
+
+
 @pytest.mark.parametrize("obstacle", ["retired", "another plan", "too little"])
 def test_what_cannot_be_bought_stays_in_the_wallet(world, mpesa, daraja, ann, obstacle):
     plan = world.plan(price=501_00 if obstacle == "too little" else 500_00)
@@ -209,7 +232,8 @@ def test_what_cannot_be_bought_stays_in_the_wallet(world, mpesa, daraja, ann, ob
     elif obstacle == "another plan":
         world.activate(ann, world.plan())
 
-    daraja.approve(prompt)
+    with later(hours=1 if obstacle == "retired" else 0):
+        daraja.approve(prompt)
 
     assert (world.balance(ann), ann.activations.filter(plan=plan).count()) == (500_00, 0)
     assert shown(world, checkout)["status"] == "paid"
