@@ -5,7 +5,7 @@ from functools import cached_property
 
 from django.utils.translation import gettext as _
 
-from activations.models import Status
+from activations.models import Seller, Status
 from activations.outlook import RenewalWait
 from activations.prices import price_before_discount, price_to
 from core import clock
@@ -128,6 +128,7 @@ def _instead_of_paying(connection: Connection) -> str:
     is_waiting_offline = connection.reason in PLAN_ENDED and renewal.wait != RenewalWait.NOTHING
     if renewal.is_covered and not is_waiting_offline:
         return ""
-    if connection.pay_url:
+    plan = renewal.plan
+    if connection.pay_url and plan and not plan.retired and Seller.PORTAL in plan.sellers:
         return _("Your balance covers a renewal. Open the link to renew.")
     return _("Your balance covers a renewal. Contact us to renew.")

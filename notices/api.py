@@ -160,7 +160,7 @@ class MessagesView(ApiListView):
         return listed_messages(self.call.actor)
 
     def prepare_page(self, rows: list[models.Message]) -> list[models.Message]:
-        return with_display_texts(self.call.actor.tenant, rows)
+        return with_display_texts(self.call.actor, rows)
 
 
 class ResendMessageView(ApiView):
@@ -168,7 +168,7 @@ class ResendMessageView(ApiView):
     def post(self, call: ApiCall, message_id: int) -> HttpResponse:
         """Send again a message that failed, or whose outcome is unknown, as it would read now."""
         message = resending.resend_message(call.actor, message_id)
-        return call.respond(MessageSerializer, with_display_texts(call.actor.tenant, [message])[0])
+        return call.respond(MessageSerializer, with_display_texts(call.actor, [message])[0])
 
 
 class ResendFailedMessagesView(ApiView):

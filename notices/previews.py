@@ -15,11 +15,12 @@ from notices.models import Message, MessageStatus
 from notices.outbox import Outbox
 from notices.sms import is_gsm, sms_count
 from notices.texts import TEMPLATES, MessageFacts, fill
+from tenants.actors import Actor
 from tenants.languages import language_of
 from tenants.models import Language, Tenant
 from tenants.wording import day_text, money_text, size_text
 from wallets.models import Subscriber
-from wallets.pay_links import pay_url
+from wallets.pay_links import mask_pay_links, may_have_pay_links, pay_url
 
 WILL_BE_DROPPED = gettext_noop("It is no longer true, so it will not be sent.")
 
@@ -96,17 +97,25 @@ def _examples(accounts: AccountFacts) -> MessageFacts:
     }
 
 
-def with_display_texts(tenant: Tenant, messages: Iterable[Message]) -> list[Message]:
-    """Give each pending message the text that it would have if it were sent now. None is saved.
-
-    A receipt that was never sent, or has become untrue, gets the facts from just after its cause.
-    """
+def with_display_texts(actor: Actor, messages: Iterable[Message]) -> list[Message]:
+    """Give each message the text that the actor is to see. None is saved."""
     shown = list(messages)
     unsent = [
         message for message in shown if message.status == MessageStatus.PENDING or not message.text
     ]
-    if not unsent:
-        return shown
+    if unsent:
+        _word_unsent(actor.tenant, unsent)
+    if not may_have_pay_links(actor):
+        for message in shown:
+            message.text = mask_pay_links(message.text)
+    return shown
+
+
+def _word_unsent(tenant: Tenant, unsent: list[Message]) -> None:
+    """Give each pending message the text that it would have if it were sent now.
+
+    A receipt that was never sent, or has become untrue, gets the facts from just after its cause.
+    """
     outbox = Outbox(Tenant.objects.get(id=tenant.id))
     reader = FactReader(outbox.tenant, unsent)
     for message in unsent:
@@ -120,4 +129,3 @@ def with_display_texts(tenant: Tenant, messages: Iterable[Message]) -> list[Mess
                 message.text = outbox.fill_template(
                     message.template, reader.facts_at_the_time(message)
                 )
-    return shown

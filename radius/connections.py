@@ -4,7 +4,7 @@ Pages, lists, messages, the portal and a login's refusal all take their words fr
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ from radius.queries import silent_routers
 from tenants.actors import Actor
 from tenants.models import Tenant
 from wallets.models import Subscriber
-from wallets.pay_links import pay_url
+from wallets.pay_links import may_have_pay_links, pay_url
 
 # A refused login that is older than this no longer says what is in their way.
 ATTEMPT_COUNTS_FOR = timedelta(days=1)
@@ -101,7 +101,15 @@ class Connection:
 
 def connection_of(actor: Actor, subscriber_id: int) -> Connection:
     """For one subscriber whom the actor sees."""
-    return connections_of(actor.tenant, [Subscriber.find(actor, subscriber_id).id])[subscriber_id]
+    return connections_shown_to(actor, [Subscriber.find(actor, subscriber_id).id])[subscriber_id]
+
+
+def connections_shown_to(actor: Actor, subscriber_ids: Collection[int]) -> dict[int, Connection]:
+    """`connections_of`, without the links if the actor may not have them."""
+    connections = connections_of(actor.tenant, subscriber_ids)
+    if may_have_pay_links(actor):
+        return connections
+    return {whose: replace(answer, pay_url=None) for whose, answer in connections.items()}
 
 
 def connections_of(tenant: Tenant, subscriber_ids: Collection[int]) -> dict[int, Connection]:

@@ -162,16 +162,19 @@ def _save(actor: Actor, subscriber: Subscriber, details: SubscriberDetails, acti
         subscriber.disabled_by_owner = is_owner or before.disabled_by_owner
         if not changed and subscriber.disabled_by_owner != before.disabled_by_owner:
             changed = {"enabled": False}
-    if "phone" in changed and not _is_same_number(actor.tenant, before.phone, subscriber.phone):
-        subscriber.pay_token = new_pay_token()  # whoever has the old number has the old link
+    if _links_went_elsewhere(actor.tenant, before, subscriber):
+        subscriber.pay_token = new_pay_token()
     if changed:
         _store(subscriber)
         audit.record_change(actor, action, before, subscriber, changed)
 
 
-def _is_same_number(tenant: Tenant, one: str, other: str) -> bool:
-    number = normalise_phone(one, country_of(tenant))
-    return bool(number) and number == normalise_phone(other, country_of(tenant))
+def _links_went_elsewhere(tenant: Tenant, before: Subscriber, after: Subscriber) -> bool:
+    """Whoever has their old number, or with no number their old email, has their pay link."""
+    if before.phone == after.phone:
+        return not before.phone and before.email.lower() not in ("", after.email.lower())
+    number = normalise_phone(before.phone, country_of(tenant))
+    return not number or number != normalise_phone(after.phone, country_of(tenant))
 
 
 def _store(subscriber: Subscriber) -> None:

@@ -1,6 +1,5 @@
 """What has been sent to subscribers and owners, and how it went."""
 
-import re
 from collections.abc import Sequence
 from copy import copy
 from functools import partial
@@ -15,11 +14,10 @@ from notices.models import Message, MessageEvent, MessageStatus
 from notices.previews import WILL_BE_DROPPED, with_display_texts
 from notices.queries import channels_in_use, listed_messages
 from notices.resending import can_resend, recently_failed, resend_failed_messages, resend_message
-from notices.texts import MASKED_CODE
 from tenants.roles import Action
 from wallets.pages import naming
 from wallets.pages.subjects import AboutSubscriber
-from wallets.pay_links import PAY_LINK_PREFIX
+from wallets.pay_links import mask_pay_links
 from web.pages import formats, ui
 from web.pages.base import Page, row_in_url, url
 from web.pages.filters import ChoiceFilter, FilterSet, IntegerFilter
@@ -29,8 +27,6 @@ from web.pages.paging import NEWEST_FIRST
 from web.pages.registry import Menu, Place, Section, page, panel
 
 RECENT_MESSAGES = 3
-# A pay link shows a name and a balance to whoever has it, so no file holds one.
-PAY_LINK, MASKED_LINK = re.compile(PAY_LINK_PREFIX + r"\w+"), PAY_LINK_PREFIX + MASKED_CODE
 TONES: dict[str, ui.Tone] = {
     MessageStatus.SENT: "good",
     MessageStatus.FAILED: "bad",
@@ -66,7 +62,8 @@ def _columns(page: Page) -> list[ui.Column]:
         ui.Column(
             _("Text"),
             lambda row: ui.isolated(row.text),
-            exported_as=[ui.Column(_("Text"), lambda row: PAY_LINK.sub(MASKED_LINK, row.text))],
+            # A pay link works for whoever has it, so no file holds one.
+            exported_as=[ui.Column(_("Text"), lambda row: mask_pay_links(row.text))],
         ),
         ui.Column(
             _("Status"),
@@ -108,7 +105,7 @@ class Messages(ListPage):
         return listed_messages(self.actor).select_related("subscriber", "manager")
 
     def prefetch(self, rows: list[Message]) -> None:
-        with_display_texts(self.actor.tenant, rows)
+        with_display_texts(self.actor, rows)
 
     def columns(self) -> Sequence[ui.Column]:
         address = ui.Column(_("Address"), "recipient")
@@ -137,7 +134,7 @@ class ResendMessage(AboutSentMessages):
         as_if_waiting = copy(self.message)
         if can_resend(self.message):
             as_if_waiting.status = MessageStatus.PENDING
-        with_display_texts(self.actor.tenant, [as_if_waiting])
+        with_display_texts(self.actor, [as_if_waiting])
         figures = ui.facts(
             (_("Recipient"), _recipient(self, self.message)),
             (_("Text"), ui.isolated(as_if_waiting.text)),
@@ -175,7 +172,7 @@ class ResendFailedMessages(AboutSentMessages):
 def latest_messages(page: AboutSubscriber) -> str:
     theirs = listed_messages(page.actor).filter(subscriber=page.subscriber).order_by("-id")
     see_all = page.button("messages", label=_("See all"), subscriber=page.subscriber.id)
-    latest = with_display_texts(page.actor.tenant, theirs[:RECENT_MESSAGES])
+    latest = with_display_texts(page.actor, theirs[:RECENT_MESSAGES])
     return ui.results(Messages.title, _columns(page), latest, see_all)
 
 

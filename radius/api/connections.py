@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.urls import path
 from rest_framework import serializers
 
-from radius.connections import Connection, Reason, State, connection_of, connections_of
+from radius.connections import Connection, Reason, State, connection_of, connections_shown_to
 from radius.paid_offline import paid_offline
 from tenants.roles import Action
 from wallets.models import Subscriber
@@ -25,7 +25,9 @@ class ConnectionSerializer(OutputSerializer):
         allow_null=True,
         help_text="What must come in for their next period. Null if no money would renew them.",
     )
-    pay_url = serializers.CharField(allow_null=True, help_text="Null while the portal is off.")
+    pay_url = serializers.CharField(
+        allow_null=True, help_text="Null while the portal is off, and for an auditor."
+    )
 
 
 class PaidOfflineSerializer(ConnectionSerializer):
@@ -56,7 +58,7 @@ class PaidOfflineView(ApiListView):
         return paid_offline(self.call.actor).only("id")
 
     def prepare_page(self, rows: list[Subscriber]) -> list[Connection]:
-        connections = connections_of(self.call.actor.tenant, [row.id for row in rows])
+        connections = connections_shown_to(self.call.actor, [row.id for row in rows])
         return [connections[row.id] for row in rows]
 
 

@@ -17,6 +17,7 @@ from tenants.models import Tenant
 from tests.notices.support import NOON, PHONE, messages
 from tests.payments.support import pay
 from tests.support.api import key, ok
+from tests.support.console import Operator
 from tests.support.providers import connect
 from tests.support.world import World
 
@@ -223,6 +224,30 @@ def test_nobody_whose_balance_covers_it_is_asked_to_pay(
         "Your plan Home has ended. Your balance covers a renewal. Open the link to renew. "
         f"{connection(world, amina).pay_url}"
     )
+
+
+def test_nobody_is_sent_to_a_link_that_cannot_renew_their_plan(
+    world, amina, plan, portal, sms, run_worker
+):
+    edit_plan(world.actor(), plan.id, sold_by=["owner"])
+    world.deposit(amina, 100_00, method="goodwill")
+    run_worker(day(30))
+    assert "Your balance covers a renewal. Contact us to renew." in last(sms)
+
+
+@pytest.mark.parametrize(("role", "is_given"), [("cashier", True), ("auditor", False)])
+def test_a_link_is_kept_from_a_role_that_only_reads(
+    world, amina, portal, run_worker, role, is_given
+):
+    world.deposit(amina, 1_00)
+    run_worker(day(30))
+    reader = getattr(world, role)
+    api, operator = world.api(reader), Operator(reader)
+    paths = (f"users/{amina.id}/connection", "subscriptions/paid-offline", "messages")
+    with clock.fixed_at(day(30)):
+        shown = [str(ok(api.get(path))) for path in paths]
+    shown.append(operator.open("subscriber", amina.id).text)
+    assert [amina.pay_token in text for text in shown] == [is_given] * 4
 
 
 def test_nobody_is_asked_to_pay_for_a_retired_plan(world, amina, plan, paybill, sms, run_worker):

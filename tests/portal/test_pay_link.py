@@ -85,6 +85,14 @@ def test_a_new_phone_replaces_it_for_good_and_a_new_spelling_does_not(world, ann
     assert (links[0] == links[1], len(set(links))) == (True, 3)
 
 
+@pytest.mark.parametrize(("phone", "is_replaced"), [("", True), (PHONE, False)])
+def test_a_new_email_replaces_it_for_someone_with_no_phone(world, phone, is_replaced):
+    ben = world.subscriber(phone=phone, email="bem@example.com")
+    before = link_of(ben)
+    edit_subscriber(world.actor(), ben.id, email="ben@example.com")
+    assert (link_of(ben) != before) is is_replaced
+
+
 @pytest.mark.parametrize("other_tenants", [0, 1])
 def test_an_old_link_and_a_wrong_one_get_the_same_page(world, mpesa, ann, lapsed, other_tenants):
     for _tenant in range(other_tenants):
@@ -173,6 +181,16 @@ def test_its_code_holds_the_price_for_one_payment(world, mpesa, daraja, ann, lap
     for _payment in range(2):
         daraja.pay(1500, Checkout.unscoped.get().code)
     assert (ann.activations.count(), connection_of(world.actor(), ann.id).to_pay) == (2, 400_00)
+
+
+def test_paid_in_time_it_renews_a_plan_that_was_retired_meanwhile(
+    world, mpesa, daraja, ann, lapsed
+):
+    visitor, form = open_link(ann)
+    visitor.fill(form, provider_id=mpesa.id)
+    edit_plan(world.actor(), lapsed.id, retired=True)
+    daraja.pay(1500, Checkout.unscoped.get().code)
+    assert (state(world, ann), world.balance(ann)) == ("can_connect", 0)
 
 
 def test_its_price_is_never_that_of_another_plan(world, mpesa, daraja, ann, lapsed):
