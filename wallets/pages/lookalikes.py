@@ -1,7 +1,8 @@
 """The question that every form asks before it books what may be in the books already."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from core import clock
@@ -9,14 +10,15 @@ from core.text import match_key
 from payments.lookalikes import find_lookalikes
 from tenants.actors import Actor
 from tenants.models import Manager
-from wallets.lookalikes import Claim, holder_of
-from wallets.models import Subscriber
+from wallets.lookalikes import CLAIMS_MONEY, Claim, holder_of
+from wallets.models import Account, Line, Subscriber
 from wallets.references import sees_line
 from web.pages import formats, ui
 from web.pages.base import url
 from web.pages.formats import money
 
 MAX_SHOWN = 3
+CASH_REPEATS_WITHIN = timedelta(minutes=10)
 
 
 def lookalike_warning(
@@ -45,6 +47,28 @@ def lookalike_warning(
     )
     alike = find_lookalikes(actor, claim)[:MAX_SHOWN]
     return ui.join([_notice(actor, claim, other) for other in alike])
+
+
+def repeated_cash_warning(actor: Actor, holder: Subscriber | Manager, amount: int) -> str:
+    """For money with no reference: a form that is opened anew has a new key."""
+    theirs = (
+        Q(subscriber=holder) if isinstance(holder, Subscriber) else Q(destination=holder.wallet)
+    )
+    earlier = Line.visible_to(actor).filter(
+        theirs,
+        CLAIMS_MONEY,
+        ~Line.undone(),
+        amount=amount,
+        match_key__isnull=True,
+        source_account__in=[Account.CASH, Account.MANAGER],
+        created_at__gte=clock.now() - CASH_REPEATS_WITHIN,
+    )
+    if (line := earlier.order_by("id").last()) is None:
+        return ""
+    warning = _("They paid %(amount)s on %(when)s. Confirm only if they have paid again.")
+    words = {"amount": money(amount), "when": formats.when(line.created_at)}
+    receipt = ui.link(_("Receipt %(number)d") % {"number": line.id}, url("line", line.id))
+    return ui.notice(warning % words, receipt, tone="warn")
 
 
 def _notice(actor: Actor, claim: Claim, other: Claim) -> str:

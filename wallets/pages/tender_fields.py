@@ -15,7 +15,7 @@ from tenants.roles import Action, Role
 from wallets.corrections import is_correctable
 from wallets.models import CASH, GOODWILL, MAX_REFERENCE_LENGTH, Line, PaymentMethod, Subscriber
 from wallets.pages import naming
-from wallets.pages.lookalikes import lookalike_warning
+from wallets.pages.lookalikes import lookalike_warning, repeated_cash_warning
 from wallets.pages.subjects import HOW_TO_NAME, named_subscriber
 from wallets.pages.wrong_account import move_button, wrong_account_advice
 from wallets.queries import spendable
@@ -146,9 +146,11 @@ class TakesPayment(FormPage):
     def lookalike_warning(
         self, holder: Subscriber | Manager | None, data: dict[str, Any], amount: int
     ) -> str:
-        """For `review`: a warning if this very payment may be booked under another reference."""
-        if self.tender(data).is_goodwill or not data["reference"]:
+        """For `review`: a warning if this very payment may be in the books already."""
+        if self.tender(data).is_goodwill:
             return ""
+        if not data["reference"]:
+            return repeated_cash_warning(self.actor, holder, amount) if holder else ""
         paid: dict[str, Any] = {name: data.get(name) for name in ("reference", "method", "paid_at")}
         return lookalike_warning(self.actor, holder, amount=amount, **paid)
 

@@ -15,7 +15,7 @@ def test_each_opening_of_a_form_mints_its_own_key(world):
     subscriber, cashier = world.subscriber(), Operator(world.cashier)
     forms = [cashier.open("deposit", subscriber.id) for _ in range(2)]
     for form in forms:
-        cashier.fill(form, amount="5")
+        cashier.fill(form, amount="5", step="confirm")
         assert "no-store" in form["Cache-Control"]
     keys = [form.wsgi_request.GET["key"] for form in forms]
     assert [line.request_id for line in world.lines] == keys
