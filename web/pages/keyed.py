@@ -75,7 +75,9 @@ class KeyedPage(FormPage, Generic[R]):
         return f"{self._address(self.key)}&sent"
 
     def to_confirm(self, data: dict[str, Any]) -> ui.Text:
-        return "" if self.record() else self.review(data)
+        question = "" if self.record() else self.review(data)
+        # The first click of a double click may have committed meanwhile, and be what it asks about.
+        return "" if question and self.record() else question
 
     def perform(self, data: dict[str, Any]) -> HttpResponseBase:
         outcome = self.operate(data)
