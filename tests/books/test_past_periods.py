@@ -222,7 +222,8 @@ def test_a_gift_and_the_refund_of_a_change_leave_the_dates_as_sold(world):
     assert [deferred(5), deferred(10)] == ["25.00", "50.00"]
     with on(11):
         world.activate(user, pro, replace_plan=True)  # with no credit, the rest is earned at once
-    assert [deferred(10), deferred(11)] == ["50.00", "87.00"]
+    # The ten given days go over to the new plan, so its dates begin on 21 June.
+    assert [deferred(10), deferred(11), deferred(21)] == ["50.00", "90.00", "87.00"]
 
 
 def test_the_credit_of_a_refunded_change_is_deferred_again(world):
