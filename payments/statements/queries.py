@@ -106,7 +106,7 @@ def payments_by_key(tenant: Tenant, keys: Collection[str]) -> dict[str, list[Pay
 
 
 def standing_lines_by_key(tenant: Tenant, keys: Collection[str]) -> dict[str, Line]:
-    found = {}
+    found: dict[str, Line] = {}
     for some in chunks(keys):
         booked = LinesByReference(tenant, some)
         found |= {key: line for key in some for line in booked[key] if not line.is_undone}
