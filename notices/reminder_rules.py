@@ -22,7 +22,7 @@ from activations.models import Plan, Refund, Status, Subscription
 from activations.outlook import can_auto_renew
 from activations.prices import renewal_price_in_query
 from core import clock
-from notices.models import GIVE_A_SUM, Message, MessageEvent, MessageStatus
+from notices.models import GIVE_A_SUM, RECEIPTS, Message, MessageEvent, MessageStatus
 from tenants.models import Tenant
 
 WARNING_AHEAD = timedelta(days=3)
@@ -85,7 +85,7 @@ def _expired(tenant: Tenant, rows: Rows, now: datetime) -> Rows:
     since = now - MAX_EXPIRY_AGE
     has_just_ended: Q = Q(expires_at__gte=since)
     ended_at: Term = F("expires_at")
-    refunds = Refund.of(tenant).filter(created_at__gte=since)
+    refunds = Refund.of(tenant).filter(~Exists(_receipt_in_place_of_sale()), created_at__gte=since)
     if refunded := list(refunds.values_list("activation__subscriber_id", flat=True)):
         theirs = refunds.filter(activation__subscriber_id=OuterRef("subscriber_id"))
         refunded_at = Subquery(theirs.order_by("-id").values("created_at")[:1])
@@ -97,6 +97,15 @@ def _expired(tenant: Tenant, rows: Rows, now: datetime) -> Rows:
     )
     made_at = Value(now, DateTimeField())
     return _with_occasion(rows.exclude(can_auto_renew()), ended_at, time=made_at)
+
+
+def _receipt_in_place_of_sale() -> Rows:
+    """For a refund: the receipt that had not yet told of its sale, and says they are offline."""
+    return Message.unscoped.exclude(status=MessageStatus.DROPPED).filter(
+        Q(event__in=RECEIPTS) | Q(status=MessageStatus.PENDING, line__isnull=False),
+        subscriber_id=OuterRef("activation__subscriber_id"),
+        activation_id=OuterRef("activation_id"),
+    )
 
 
 def _data_low(_tenant: Tenant, rows: Rows, now: datetime) -> Rows:
