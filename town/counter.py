@@ -5,9 +5,9 @@ from http import HTTPStatus
 
 from demo.standins.daraja import Transaction
 from faults.history import Json
-from town.api import Refused, amount, cents
 from town.customers import Customer
 from town.oracle import SHILLING, Plan, whole_shillings
+from town.rest import Refused, amount, cents
 from town.world import MPESA, Cashier, World
 
 LOOK_ALIKES = str.maketrans("0158", "OISB")

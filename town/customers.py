@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from random import Random
 
-from town.api import amount
 from town.browser import Browser
 from town.network import Device, Reach
 from town.oracle import Account, Facts, Plan, Service
+from town.rest import amount
 from town.servers import TENANT
 from town.texts import Text
 from town.world import GIB, World

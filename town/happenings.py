@@ -6,8 +6,8 @@ Each function does nothing, and returns False, for someone to whom it could not 
 from collections.abc import Callable
 
 from town import counter, paying
-from town.api import amount, cents
 from town.customers import HALF_DAY, Customer
+from town.rest import amount, cents
 from town.world import DAY
 
 

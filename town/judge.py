@@ -3,10 +3,10 @@
 from collections import Counter
 from datetime import datetime, timedelta
 
-from town.api import amount, cents
 from town.customers import Customer
 from town.network import Reach, Session
 from town.oracle import SHILLING, Facts
+from town.rest import amount, cents
 from town.servers import TENANT
 from town.texts import Text
 from town.world import MPESA, World

@@ -2,9 +2,9 @@
 
 from datetime import datetime, timedelta
 
-from town.api import amount
 from town.customers import Customer
 from town.oracle import SHILLING, Plan
+from town.rest import amount
 from town.world import World
 
 OUTAGE_BEGAN_AGO, OUTAGE_LASTS = timedelta(hours=11), timedelta(hours=10)

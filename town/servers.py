@@ -18,8 +18,8 @@ from faults.nodes import CHECKOUT, Installation, Node
 from faults.postgres import Cluster
 from faults.programs import HOST, wait_until
 from town import sabotage
-from town.api import Api
 from town.clock import SharedClock
+from town.rest import Api
 
 TENANT = "town"
 ZONE = "Africa/Nairobi"

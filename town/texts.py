@@ -7,7 +7,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from demo.standins.kannel import KannelStandIn
-from town.api import cents
+from town.rest import cents
 from town.servers import ZONE
 
 _MONEY = r"KES ?(-?[\d,]+\.\d\d)"

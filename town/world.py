@@ -12,9 +12,9 @@ from typing import TypeVar
 from demo.standins.daraja import Prompt
 from faults.checker import Finding
 from faults.programs import wait_until
-from town.api import Api, amount
 from town.network import EXPIRED_POOL, Reach, Router
 from town.oracle import Plan
+from town.rest import Api, amount
 from town.servers import TENANT, Servers
 from town.texts import Phones
 
