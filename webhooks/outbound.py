@@ -18,6 +18,7 @@ from typing import TypeVar
 import h11
 import httpx
 from django.conf import settings
+from django.utils.translation import gettext_noop
 
 from webhooks.addresses import is_ip_address, is_listed, is_public
 
@@ -70,7 +71,7 @@ async def exchange(
         failure = NoAnswer if writer else NotSent
         raise failure(f"No answer within {deadline_seconds:g} seconds.") from None
     except (h11.RemoteProtocolError, OSError):
-        raise NoAnswer("The receiver gave no valid HTTP answer.") from None
+        raise NoAnswer(gettext_noop("The receiver gave no valid HTTP answer.")) from None
     finally:
         if writer:
             writer.transport.abort()  # a polite close would wait for the other side
@@ -106,13 +107,16 @@ def permitted_addresses(host: str, allowed_hosts: Collection[str]) -> list[str]:
     try:
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
-        raise NotSent("The host's name could not be resolved.") from None
+        raise NotSent(gettext_noop("The host's name could not be resolved.")) from None
     addresses = [str(entry[4][0]) for entry in found]
     if not is_listed(host, allowed_hosts):
         addresses = [address for address in addresses if is_public(address)]
     if not addresses:
         raise NotSent(
-            "The host has no public address, and XRADIUS_WEBHOOK_ALLOWED_HOSTS does not list it."
+            gettext_noop(
+                "The host has no public address, and XRADIUS_WEBHOOK_ALLOWED_HOSTS does not "
+                "list it."
+            )
         )
     return addresses
 
@@ -150,7 +154,9 @@ def _serialise(http: h11.Connection, request: httpx.Request) -> bytes:
     try:
         head = h11.Request(method=request.method, target=request.url.raw_path, headers=headers.raw)
     except h11.LocalProtocolError:
-        raise NotSent("A header of the request holds characters that HTTP forbids.") from None
+        raise NotSent(
+            gettext_noop("A header of the request holds characters that HTTP forbids.")
+        ) from None
     events = (head, h11.Data(request.read()), h11.EndOfMessage())
     return b"".join(http.send(event) or b"" for event in events)
 
@@ -175,5 +181,5 @@ async def _read_body(http: h11.Connection, reader: asyncio.StreamReader) -> byte
         else:
             http.receive_data(await reader.read(MAX_HEAD_BYTES))
         if len(body) > MAX_BODY_BYTES:
-            raise NoAnswer("The answer was too large.")
+            raise NoAnswer(gettext_noop("The answer was too large."))
     return bytes(body)

@@ -28,6 +28,7 @@ FAULTY = """<!doctype html><html lang="en"><title>Faulty</title><body><main>
 
 def walk(responses, typed=()):
     """One walk serves every test, so the made-up language is turned back for the browser."""
+    pages()  # the modules are imported first, so that none keeps a made-up word
     with undone_afterwards(), made_up_language() as messages:
         responses = list(responses)
         shown = [
