@@ -131,7 +131,8 @@ class Town:
                 customer.modem.end_session_if_over(instant)
 
         world.side_by_side(use, [c for c in self.customers if c.modem.session])
-        world.side_by_side(lambda v: v.device and v.device.report(instant), self.visitors)
+        devices = [visitor.device for visitor in self.visitors if visitor.device]
+        world.side_by_side(lambda device: device.report(instant), devices)
         for customer in self.customers:
             customer.pass_time()
         world.servers.let_worker_run(seconds)
