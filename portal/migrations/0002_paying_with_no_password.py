@@ -17,8 +17,8 @@ def keep_sessions_open(apps: Any, schema_editor: Any) -> None:
 class Migration(migrations.Migration):
     dependencies = [
         ("portal", "0001_sessions_and_settings"),
-        ("tenants", "0005_revoke_disabled_managers_tokens"),
-        ("wallets", "0008_index_references_by_shape"),
+        ("tenants", "0004_lent_days_and_revoked_tokens"),
+        ("wallets", "0006_pay_links_discounts_and_lookalikes"),
     ]
 
     operations = [

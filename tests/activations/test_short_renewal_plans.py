@@ -11,7 +11,7 @@ from tenants.actors import Actor
 from tests.activations.support import Customer
 from tests.support.api import ok
 
-MIGRATION = "activations.migrations.0006_undo_short_renewal_plans"
+MIGRATION = "activations.migrations.0005_undo_short_renewal_plans"
 
 
 def test_only_a_short_plan_that_a_payment_picked_is_undone(world):

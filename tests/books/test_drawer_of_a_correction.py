@@ -69,7 +69,7 @@ def test_the_upgrade_has_the_days_since_a_voided_payment_added_up_again(world):
         ok(world.api().do(f"payments/{payment.id}/void"))
     with on(13, 12):
         work()
-    migration = importlib.import_module("books.migrations.0005_recount_days_with_voided_payments")
+    migration = importlib.import_module("books.migrations.0006_fill_in_drawers_and_mendings")
 
     migration.forget_stale_totals(apps, None)
 

@@ -87,7 +87,7 @@ def test_the_upgrade_has_the_days_since_a_mending_added_up_again(world):
     mend_yesterday(world)
     with on(4):
         work()
-    migration = importlib.import_module("books.migrations.0007_fill_in_drawers_and_mendings")
+    migration = importlib.import_module("books.migrations.0006_fill_in_drawers_and_mendings")
 
     migration.forget_stale_totals(apps, None)
 

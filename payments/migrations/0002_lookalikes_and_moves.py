@@ -8,14 +8,26 @@ import core.clock
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("activations", "0006_undo_short_renewal_plans"),
-        ("payments", "0002_index_references_by_shape"),
-        ("tenants", "0005_revoke_disabled_managers_tokens"),
-        ("wallets", "0009_moves_and_method_changes"),
+        ("activations", "0004_favours_and_old_prices"),
+        ("payments", "0001_initial"),
+        ("tenants", "0004_lent_days_and_revoked_tokens"),
+        ("wallets", "0006_pay_links_discounts_and_lookalikes"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
+        migrations.AddIndex(
+            model_name="payment",
+            index=models.Index(
+                models.F("tenant"),
+                models.Func(
+                    "match_key",
+                    output_field=models.TextField(),
+                    template="REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(%(expressions)s, 'o', '0'), 'i', '1'), 'l', '1'), 'z', '2'), 's', '5'), 'g', '6'), 'b', '8')",
+                ),
+                name="payment_by_shape",
+            ),
+        ),
         migrations.AlterField(
             model_name="paymententry",
             name="kind",

@@ -5,9 +5,9 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("books", "0005_recount_days_with_voided_payments"),
-        ("tenants", "0005_revoke_disabled_managers_tokens"),
-        ("wallets", "0009_moves_and_method_changes"),
+        ("books", "0004_start_drawers_at_zero"),
+        ("tenants", "0004_lent_days_and_revoked_tokens"),
+        ("wallets", "0006_pay_links_discounts_and_lookalikes"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 

@@ -41,6 +41,6 @@ def undo_short_renewal_plans(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("activations", "0005_old_prices_and_waiting_purchases")]
+    dependencies = [("activations", "0004_favours_and_old_prices")]
 
     operations = [migrations.RunPython(undo_short_renewal_plans, migrations.RunPython.noop)]
