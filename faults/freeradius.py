@@ -2,7 +2,7 @@
 
 import socket
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,7 @@ class FreeRadius:
     port: int  # for logins. Accounting has the next
     folder: Path
     process: subprocess.Popen[bytes] | None = None
+    prefix: Sequence[str] = ()  # a command that runs it, such as nsenter
 
     def install(self, configuration: str, clients: str = "") -> None:
         self.folder.mkdir(exist_ok=True)
@@ -26,7 +27,15 @@ class FreeRadius:
         """It is killed at the end, and may be run again."""
         with (self.folder / "log").open("w") as output:
             self.process = process = subprocess.Popen(
-                [require_program("freeradius"), "-f", "-d", self.folder, "-n", "xradius"],
+                [
+                    *self.prefix,
+                    require_program("freeradius"),
+                    "-f",
+                    "-d",
+                    self.folder,
+                    "-n",
+                    "xradius",
+                ],
                 stdout=output,
                 stderr=output,
                 env={"TZ": "Asia/Kathmandu"},  # Neither our zone nor the tenant's, and no proxy.

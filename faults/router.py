@@ -27,6 +27,8 @@ FIRST_SESSION_ID = 0x81000001
 GIGAWORD = 2**32
 PHONE = "AA:BB:CC:00:00:01"
 PPPOE = {"Service-Type": "Framed-User", "Framed-Protocol": "PPP"}
+# OPNsense's Auth/Radius.php gives the port type Ethernet, which is 15, as its protocol too.
+OPNSENSE_PORTAL = {"Service-Type": "Login-User", "Framed-Protocol": 15}
 
 
 @dataclass
@@ -81,6 +83,8 @@ class PlayedRouter:
         self.probes: list[packet.CoAPacket] = []
         # How many more requests. Probes are lost meanwhile too, and are not counted.
         self.loses, self.refuses = 0, 0
+        self.senders: list[tuple[str, int]] = []  # of the requests and the probes
+        self.matches_by_username = False  # as strongSwan does
         self._ids = count(FIRST_SESSION_ID)
         self._socket = socket.socket(self._family, socket.SOCK_DGRAM)
         self._socket.bind((address, 0))
@@ -237,6 +241,7 @@ class PlayedRouter:
                 continue
             assert request.code == packet.DisconnectRequest
             (self.probes if is_probe(request) else self.requests).append(request)
+            self.senders.append(sender)
             connection = self._named_by(request)
             if (reply := self.answer_disconnect(request)) is not None:
                 with suppress(OSError):
@@ -246,6 +251,10 @@ class PlayedRouter:
 
     def _named_by(self, request: packet.CoAPacket) -> Connection | None:
         """A session is found only if all three of its names are given, exactly."""
+        if self.matches_by_username:
+            held = list(self.connections.values())
+            username = request["User-Name"][0]
+            return next((one for one in held if one.attributes["User-Name"] == username), None)
         connection = self.connections.get(request.get("Acct-Session-Id", [""])[0])
         names = ("User-Name", "Framed-IP-Address")
         if connection and all(request.get(n) == [connection.attributes[n]] for n in names):

@@ -99,7 +99,9 @@ def decide_access(
     plan, expires_at = subscription.plan, subscription.expires_at
     account_reason = account_reject_reason(subscriber, subscription, now)
     goes_to_pool = account_reason in _PLAN_ENDED.values() and service == Service.PPPOE
-    if account_reason and not (goes_to_pool and tenant.expired_pool):
+    if account_reason and not (
+        goes_to_pool and router and router.obeys_pools and tenant.expired_pool
+    ):
         return account_reason
     assert plan and expires_at
     if router_reason := router_reject_reason(plan, router, service):

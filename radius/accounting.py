@@ -17,7 +17,7 @@ from core.sql import compiled, rows_where_in
 from core.text import fold
 from radius.access import Grant, decide_access, load_subscribers, loaded_subscription
 from radius.charging import charge_use, chargeable_use, set_charge_baseline
-from radius.contacts import record_contact, record_if_outdated, routers_of
+from radius.contacts import record_accounting_contact, record_if_outdated, routers_of
 from radius.models import DailyUse, Router, RouterKind, Session
 from radius.packets import GIGAWORD, MAX_UNREPORTED_DELAY, AccountingReport, ByteCounter
 from radius.sessions import (
@@ -52,8 +52,9 @@ def record_accounting_batch(calls: Sequence[tuple[Actor, AccountingReport]]) -> 
     origins = [report.origin for report in reports]
     record_if_outdated(actor.tenant, origins)
     routers = routers_of(actor.tenant, origins)
-    for router in filter(None, routers):
-        record_contact(router)
+    for router, report in zip(routers, reports, strict=True):
+        if router:
+            record_accounting_contact(router, report)
     packets = list(zip(_subscriber_ids(actor.tenant, reports), routers, reports, strict=True))
     run_in_transaction(lambda: _apply_packets(actor, packets))
     return [None] * len(calls)
@@ -219,6 +220,8 @@ def _update_identity_and_terms(
     terms = report.stamp.terms if report.stamp else None
     if session.terms_digest and not has_higher_counters(session, report):
         return
+    if report.origin.name or report.origin.address:  # the router may have been renamed
+        session.router_name, session.router_address = report.origin.name, report.origin.address
     if terms is None and not session.terms_digest:
         terms = _presumed_terms(tenant, session, router, report)
     if terms:

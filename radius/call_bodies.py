@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 
 from radius.packets import (
     CONFIGURATION_VERSION,
+    EAP_MESSAGE,
     KNOWN_SENDERS,
     PASSWORD_CHECK,
     REFRESH_COUNT,
@@ -49,7 +50,8 @@ def login_body() -> str:
     proofs = ["CHAP-Password", "CHAP-Challenge", "Message-Authenticator"]
     texts = ["User-Name", "User-Password", "Calling-Station-Id", "NAS-Identifier"]
     values = _values([*_ORIGIN, PASSWORD_CHECK, "Framed-Protocol", *proofs])
-    return _body(values, {name: {"base64": _in_base64(name)} for name in texts})
+    eap = _values_from({EAP_MESSAGE: f"{EAP_MESSAGE}[#]"})
+    return _body(values, eap, {name: {"base64": _in_base64(name)} for name in texts})
 
 
 def accounting_body() -> str:

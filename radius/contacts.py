@@ -12,7 +12,7 @@ from core.db import write_unless_busy
 from core.errors import NotFound
 from core.sql import rows_where_in
 from radius.models import OutdatedConfiguration, Router, UnknownAddress, is_timestamp_stale
-from radius.packets import LoginRequest, PacketOrigin, RefreshRequest
+from radius.packets import AccountingReport, LoginRequest, PacketOrigin, RefreshRequest
 from tenants.actors import Actor
 from tenants.models import Tenant
 from tenants.roles import Action
@@ -67,16 +67,25 @@ def check_router_and_record_contact(router: Router, request: LoginRequest, passw
         raise NotFound("This router is disabled.", "router_disabled")
     if router.require_message_authenticator and not request.is_signed:
         raise NotFound("This router's logins need a Message-Authenticator.", "login_unsigned")
-    # FreeRADIUS cannot tell a wrong secret from a wrong password, unless the login is signed.
-    if request.is_signed or (password and request.matches_password(password) is not False):
-        record_contact(router)
+    is_readable = not request.has_garbled_password or request.matches_password(password)
+    if request.is_signed or (request.pap_password and is_readable):
+        _record_now(router, "last_login_at", "last_heard_at")
+    elif is_readable:  # CHAP, MS-CHAP or no password, which show nothing of the secret
+        _record_now(router, "last_login_at")
     if request.is_signed and not router.require_message_authenticator:
         _update_router(router, require_message_authenticator=True)
 
 
-def record_contact(router: Router) -> None:
-    if is_timestamp_stale(router.last_heard_at):
-        _update_router(router, last_heard_at=clock.now())
+def record_accounting_contact(router: Router, report: AccountingReport) -> None:
+    _record_now(router, "last_accounting_at", "last_heard_at")
+    if report.admitted_at and router.last_login_at is None:  # our stamp shows a login
+        _update_router(router, last_login_at=report.admitted_at)
+
+
+def _record_now(router: Router, *columns: str) -> None:
+    """Set these times in one write, unless all of them are recent."""
+    if any(is_timestamp_stale(getattr(router, column)) for column in columns):
+        _update_router(router, **dict.fromkeys(columns, clock.now()))
 
 
 def _record_lookups(routers: list[Router]) -> None:

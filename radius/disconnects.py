@@ -1,12 +1,16 @@
 """Sends Disconnect-Requests for the marked sessions, and repeats them until the router confirms.
 
+A router may match a request by username or address alone. So a request is repeated only while the
+session may still be running, or the repeat would end the next session in its place.
+
 The sessions are not leased. If two workers send the same request, the session still ends once.
 """
 
 from collections import defaultdict
 from datetime import datetime, timedelta
 
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef, Q
+from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
 from cards.logins import login_code_of
@@ -14,7 +18,7 @@ from core import clock
 from core.db import run_in_transaction, write_transaction
 from core.errors import NotAllowedNow
 from radius.events import SESSION_DISCONNECTED
-from radius.models import DisconnectProblem, DisconnectReason, Router, Session
+from radius.models import DisconnectProblem, DisconnectReason, Session
 from radius.sender import LISTEN_SECONDS, DisconnectAnswer, DisconnectSender, SessionNames
 from radius.sessions import DISCONNECTED
 from tenants import audit
@@ -25,11 +29,7 @@ from webhooks.outbox import OutboxEvent, announce
 MAX_REQUESTS_AT_ONCE = 900
 LONGEST_PAUSE = timedelta(seconds=30)
 
-_PROBLEMS = {
-    DisconnectAnswer.ENDED: "",
-    DisconnectAnswer.REFUSED: DisconnectProblem.REFUSED,
-    DisconnectAnswer.NONE: DisconnectProblem.NO_ANSWER,
-}
+_NAKS = (DisconnectAnswer.NOT_FOUND, DisconnectAnswer.REFUSED)
 
 
 def request_disconnect(actor: Actor, session_id: int) -> Session:
@@ -49,20 +49,26 @@ def request_disconnect(actor: Actor, session_id: int) -> Session:
             audit.record(actor, "session.disconnected", session)
         session.disconnect_reason = DisconnectReason.BY_HAND
         session.disconnect_due_at, session.disconnect_attempts = clock.now(), 0
+        session.disconnect_asked_at = session.not_found_at = None
         session.save()
     return session
 
 
 def send_disconnects(sender: DisconnectSender[Session]) -> bool:
     """Send what is due, store the answers that have come, and say whether there is more to do."""
+    held = []
     for session in _due_sessions(sender):
         assert session.router
-        if sender.room_for(session.router.id):
+        if _seems_to_have_ended(session):
+            held.append(session)
+        elif sender.room_for(session.router.id):
             names = SessionNames(_username_of(session), session.acct_session_id, session.address)
             sender.send(session.router, session, names)
+    if held:
+        run_in_transaction(lambda: _hold(held))
     if answers := sender.collect(LISTEN_SECONDS):
         run_in_transaction(lambda: _store_answers(answers))
-    return bool(answers or sender.waiting_for)
+    return bool(held or answers or sender.waiting_for)
 
 
 def _due_sessions(sender: DisconnectSender[Session]) -> list[Session]:
@@ -82,7 +88,35 @@ def _due_sessions(sender: DisconnectSender[Session]) -> list[Session]:
         for turn, session_id in enumerate(queue[: sender.room_for(router_id)])
     )
     chosen = [session_id for _turn, session_id in turns[:MAX_REQUESTS_AT_ONCE]]
-    return list(due.filter(id__in=chosen).prefetch_related("router"))
+    sessions = due.filter(id__in=chosen).annotate(has_successor=_has_successor())
+    return list(sessions.prefetch_related("router"))
+
+
+def _has_successor() -> Q:
+    """A session with its username or address began since it was asked about and last reported."""
+    later = Session.unscoped.filter(
+        Q(started_at__gte=OuterRef("disconnect_asked_at")),
+        started_at__gte=OuterRef("last_seen_at"),
+        tenant=OuterRef("tenant"),
+        router=OuterRef("router"),
+        id__gt=OuterRef("id"),
+        ended_at=None,
+        disconnect_reason="",
+    )
+    same_address = later.filter(address=OuterRef("address")).exclude(address="")
+    return Q(Exists(later.filter(subscriber=OuterRef("subscriber")))) | Q(Exists(same_address))
+
+
+def _seems_to_have_ended(session: Session) -> bool:
+    is_not_found = session.not_found_at is not None and session.last_seen_at <= session.not_found_at
+    return is_not_found or session.has_successor  # type: ignore[attr-defined]
+
+
+def _hold(sessions: list[Session]) -> None:
+    """Send nothing, and look again later. Their next report would show that they still run."""
+    now = clock.now()
+    _end_if_silent([session.id for session in sessions if session.not_found_at], now)
+    _postpone([session.id for session in sessions], now, LONGEST_PAUSE)
 
 
 def _username_of(session: Session) -> bytes:
@@ -94,24 +128,53 @@ def _username_of(session: Session) -> bytes:
 
 def _store_answers(answers: list[tuple[Session, DisconnectAnswer]]) -> None:
     now = clock.now()
-    _end_and_announce(
-        [session.id for session, answer in answers if answer == DisconnectAnswer.ENDED], now
-    )
+
+    def ids_of(*wanted: DisconnectAnswer) -> list[int]:
+        return [session.id for session, answer in answers if answer in wanted]
+
+    _end_and_announce(ids_of(DisconnectAnswer.ENDED), now)
+    _end_if_silent(ids_of(*_NAKS), now)
+    Session.unscoped.filter(id__in=ids_of(DisconnectAnswer.NOT_FOUND)).update(not_found_at=now)
     retries: dict[timedelta, list[int]] = defaultdict(list)
     for session, answer in answers:
         if answer != DisconnectAnswer.ENDED:
             retries[_pause_after(session, answer)].append(session.id)
     for pause, session_ids in retries.items():
-        marked = Session.unscoped.filter(id__in=session_ids, disconnect_due_at__isnull=False)
-        marked.update(
-            disconnect_due_at=now + pause, disconnect_attempts=F("disconnect_attempts") + 1
+        Session.unscoped.filter(id__in=session_ids, disconnect_due_at__isnull=False).update(
+            disconnect_asked_at=Coalesce("disconnect_asked_at", "disconnect_due_at"),
+            disconnect_attempts=F("disconnect_attempts") + 1,
         )
-        # Give up on a session whose timeout has passed, since its router has ended it.
-        marked.exclude(Session.may_be_running_at(now)).update(disconnect_due_at=None)
-    problems = {session.router: _PROBLEMS[answer] for session, answer in answers}
+        _postpone(session_ids, now, pause)
+    problems = {session.router: _problem_shown_by(session, answer) for session, answer in answers}
     for router, problem in problems.items():
         if router and router.disconnect_problem != problem:
-            Router.unscoped.filter(id=router.id).update(disconnect_problem=problem)
+            router.row_unless_moved().update(disconnect_problem=problem)
+
+
+def _problem_shown_by(session: Session, answer: DisconnectAnswer) -> str:
+    assert session.router
+    if answer == DisconnectAnswer.ENDED:
+        return ""
+    if answer == DisconnectAnswer.NONE:
+        return DisconnectProblem.NO_ANSWER
+    # A session that was not found is asked about again only if it has reported since.
+    if answer == DisconnectAnswer.REFUSED or session.not_found_at:
+        return DisconnectProblem.REFUSED
+    known = session.router.disconnect_problem
+    return known if known == DisconnectProblem.REFUSED else ""
+
+
+def _postpone(session_ids: list[int], now: datetime, pause: timedelta) -> None:
+    marked = Session.unscoped.filter(id__in=session_ids, disconnect_due_at__isnull=False)
+    marked.update(disconnect_due_at=now + pause)
+    # Give up on a session whose timeout has passed, since its router has ended it.
+    marked.exclude(Session.may_be_running_at(now)).update(disconnect_due_at=None)
+
+
+def _end_if_silent(session_ids: list[int], now: datetime) -> None:
+    running = Session.unscoped.filter(id__in=session_ids, ended_at=None)
+    if silent := list(running.exclude(Session.online_at(now)).values_list("id", flat=True)):
+        _end_and_announce(silent, now)
 
 
 def _pause_after(session: Session, answer: DisconnectAnswer) -> timedelta:

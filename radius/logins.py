@@ -98,6 +98,8 @@ def _first_answer(login: _Login) -> PasswordCheck | Rejection:
     if login.password:
         verdict = _decide_with_device_limit(login)
         return PasswordCheck(login.password, verdict if isinstance(verdict, Grant) else None)
+    if login.request.is_eap:
+        return Rejection(RejectReason.EAP, language_of(login.tenant))
     if login.may_be_voucher:
         return PasswordCheck(vouchers.code_in_case_of_password(login.request))
     return Rejection(RejectReason.WRONG_PASSWORD, language_of(login.tenant))
@@ -109,7 +111,9 @@ def finish_login(actor: Actor, request: LoginRequest, *, was_right: bool) -> Gra
     [login] = _load_logins(actor.tenant, [request])
     _check_router(login)
     verdict: Grant | RejectReason = RejectReason.WRONG_PASSWORD
-    if was_right and login.may_be_voucher:
+    if request.is_eap and not was_right:
+        verdict = RejectReason.EAP
+    elif was_right and login.may_be_voucher:
         login, verdict = _log_in_by_voucher(login)
     elif was_right and login.password_may_match:
         verdict = _decide_with_device_limit(login)
@@ -221,7 +225,7 @@ def _record_rejection(login: _Login, reason: RejectReason) -> Rejection:
                 first = RefusedLogin(**key, **latest)
                 RefusedLogin.unscoped.bulk_create([first], ignore_conflicts=True)
     # A message in the subscriber's language would tell a stranger that the username exists.
-    reader = None if reason == RejectReason.WRONG_PASSWORD else subscriber
+    reader = None if reason in (RejectReason.WRONG_PASSWORD, RejectReason.EAP) else subscriber
     rejection = Rejection(reason, language_of(tenant, reader))
     if subscriber and REASON_OF_REJECTION.get(reason) in PLAN_ENDED and not subscriber.walk_in:
         answer = connections_of(tenant, [subscriber.id])[subscriber.id]

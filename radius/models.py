@@ -91,6 +91,11 @@ class Router(TenantOwned):
     def visibility_filter(cls, actor: Actor) -> Q:
         return Q()
 
+    @property
+    def obeys_pools(self) -> bool:
+        """A router that ignored Framed-Pool would give the expired pool full service."""
+        return self.kind in (RouterKind.MIKROTIK, RouterKind.ACCEL_PPP)
+
     def is_reachable(self, instant: datetime) -> bool:
         """Whether it has lately answered a request of ours."""
         answered_at = self.last_answered_at if self.disconnect_port else None

@@ -27,6 +27,7 @@ MAX_UNREPORTED_DELAY = timedelta(minutes=1)  # the longest delay that may go wit
 SOURCE, PASSWORD_CHECK = "Tmp-String-0", "Tmp-String-1"
 KNOWN_SENDERS, UNKNOWN_SENDERS = "Known-Senders", "Unknown-Senders"
 VERSION, REFRESH_COUNT = "Configuration-Version", "Packet-Transmit-Counter"
+EAP_MESSAGE = "EAP-Message"  # our configuration sends only how many there are
 
 # Raise this when an installed configuration must be printed again, and say why in the notice of
 # `radius.pages.routers`. Up to 0.2.0, no version was sent.
@@ -96,6 +97,18 @@ class Packet:
     def is_from_outdated_configuration(self) -> bool:
         return self.number(VERSION) < CONFIGURATION_VERSION
 
+    @property
+    def is_ppp(self) -> bool:
+        """Some hotspots send a Framed-Protocol too, with another value."""
+        return self.text("Framed-Protocol") in ("PPP", "1")
+
+    def is_printable(self, name: str) -> bool:
+        """Whether a text attribute is UTF-8 that a person could have typed."""
+        try:
+            return self.raw(name).rstrip(b"\0").decode().isprintable()
+        except UnicodeDecodeError:
+            return False
+
     def number(self, name: str) -> int:
         if not (value := self.text(name)):
             return 0
@@ -151,6 +164,8 @@ class LoginRequest:
     pap_password: str | None = field(default=None, repr=False)
     chap_response: bytes = b""
     chap_challenge: bytes = b""
+    has_garbled_password: bool = False  # as PAP's is when the router has another secret
+    is_eap: bool = False
 
     @classmethod
     def read(cls, packet: Packet) -> "LoginRequest":
@@ -158,11 +173,13 @@ class LoginRequest:
             origin=PacketOrigin.read(packet),
             username=packet.text("User-Name"),
             device=normalise_device(packet.text("Calling-Station-Id")),
-            service=Service.PPPOE if "Framed-Protocol" in packet else Service.HOTSPOT,
+            service=Service.PPPOE if packet.is_ppp else Service.HOTSPOT,
             is_signed="Message-Authenticator" in packet,
             pap_password=packet.text("User-Password") if "User-Password" in packet else None,
             chap_response=b"".join(packet.octets("CHAP-Password")),
             chap_challenge=b"".join(packet.octets("CHAP-Challenge")),
+            has_garbled_password=not packet.is_printable("User-Password"),
+            is_eap=packet.text(EAP_MESSAGE) not in ("", "0"),
         )
 
     def matches_password(self, password: str) -> bool | None:
@@ -222,7 +239,7 @@ class AccountingReport:
             session_id=packet.text("Acct-Session-Id"),
             device=normalise_device(packet.text("Calling-Station-Id")),
             address=packet.text("Framed-IP-Address"),
-            service=Service.PPPOE if "Framed-Protocol" in packet else "",
+            service=Service.PPPOE if packet.is_ppp else "",
             stamp=next(filter(None, map(Stamp.read, packet.octets("Class"))), None),
             seconds=packet.number("Acct-Session-Time"),
             upload=ByteCounter.read(packet, "Input"),

@@ -1,16 +1,20 @@
 """Finds out which routers are reachable, by asking each to end a session that cannot exist."""
 
 import secrets
-from datetime import timedelta
+from collections import Counter
+from datetime import datetime, timedelta
+
+from django.db.models import Q
 
 from core import clock
 from core.db import run_in_transaction
-from radius.models import DisconnectProblem, Router
+from radius.models import DisconnectProblem, Router, Session
 from radius.sender import LISTEN_SECONDS, DisconnectAnswer, DisconnectSender, SessionNames
 
 PROBE_INTERVAL = timedelta(minutes=3)
 RETRY_INTERVAL = timedelta(minutes=1)  # after a probe that got no answer
 MAX_PROBES_AT_ONCE = 100
+SHARING_COUNTS_FOR = timedelta(days=1)
 USERNAME_PREFIX = "xradius-probe-"
 
 
@@ -21,7 +25,8 @@ def send_probes(sender: DisconnectSender[Router]) -> bool:
         username = f"{USERNAME_PREFIX}{secrets.token_hex(12)}".encode()
         sender.send(router, router, SessionNames(username, secrets.token_hex(8)))
     if answers := sender.collect(LISTEN_SECONDS):
-        run_in_transaction(lambda: _store_answers(answers))
+        shared_ids = _with_shared_address([router.id for router, _answer in answers], clock.now())
+        run_in_transaction(lambda: _store_answers(answers, shared_ids))
     return bool(answers or sender.waiting_for)
 
 
@@ -35,7 +40,17 @@ def _due_routers(sender: DisconnectSender[Router]) -> list[Router]:
     return list(due.order_by("probe_due_at")[: MAX_PROBES_AT_ONCE - len(sender.waiting_for)])
 
 
-def _store_answers(answers: list[tuple[Router, DisconnectAnswer]]) -> None:
+def _with_shared_address(router_ids: list[int], now: datetime) -> set[int]:
+    """Those whose recent sessions give more than one NAS-Identifier or NAS address."""
+    since = now - SHARING_COUNTS_FOR
+    recent = Session.unscoped.filter(
+        Q(ended_at=None) | Q(ended_at__gt=since), router_id__in=router_ids, last_seen_at__gt=since
+    )
+    names = recent.values_list("router_id", "router_name", "router_address").distinct()
+    return {router_id for router_id, count in Counter(row[0] for row in names).items() if count > 1}
+
+
+def _store_answers(answers: list[tuple[Router, DisconnectAnswer]], shared_ids: set[int]) -> None:
     now = clock.now()
     for router, answer in sorted(answers, key=lambda pair: pair[0].id):
         row = router.row_unless_moved()
@@ -44,5 +59,9 @@ def _store_answers(answers: list[tuple[Router, DisconnectAnswer]]) -> None:
             if not router.is_reachable(now):  # otherwise one packet may simply have been lost
                 row.update(disconnect_problem=DisconnectProblem.NO_ANSWER)
             continue
-        row.update(last_answered_at=now, probe_due_at=now + PROBE_INTERVAL)
+        row.update(
+            last_answered_at=now,
+            probe_due_at=now + PROBE_INTERVAL,
+            is_address_shared=router.id in shared_ids,
+        )
         row.filter(disconnect_problem=DisconnectProblem.NO_ANSWER).update(disconnect_problem="")

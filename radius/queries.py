@@ -2,10 +2,8 @@
 
 from datetime import datetime, timedelta
 
-from django.db import models
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.lookups import Exact
-from django.utils.translation import gettext_lazy as _
 
 from core import clock
 from radius.addresses import normalise_address, normalise_device
@@ -14,18 +12,7 @@ from tenants.actors import Actor
 from tenants.models import Tenant
 
 ROUTER_SILENT_AFTER = timedelta(minutes=15)
-# A router's packets count as dropped once they have arrived this long after the last readable one.
-UNREADABLE_AFTER = timedelta(minutes=2)
 UNKNOWN_ADDRESS_SHOWN_FOR = timedelta(hours=1)
-
-
-class RouterHealth(models.TextChoices):
-    HEARD = "heard", _("Working")
-    IDLE = "idle", _("Nobody online")
-    NEVER_HEARD = "never_heard", _("Never heard")
-    UNREADABLE = "unreadable", _("Packets dropped")
-    SILENT = "silent", _("Silent")
-    DISABLED = "disabled", _("Disabled")
 
 
 def sessions(
@@ -78,26 +65,9 @@ def silent_routers(tenant: Tenant) -> QuerySet[Router]:
         ended_at=None,
         last_seen_at__gt=OuterRef("last_heard_at") - ROUTER_SILENT_AFTER,
     )
-    quiet = Router.of(tenant).filter(last_heard_at__lt=clock.now() - ROUTER_SILENT_AFTER)
+    since = clock.now() - ROUTER_SILENT_AFTER
+    quiet = Router.of(tenant).filter(last_heard_at__lt=since).exclude(last_login_at__gte=since)
     return quiet.filter(Exists(unended), enabled=True)
-
-
-def health_of(tenant: Tenant, routers: list[Router]) -> dict[int, RouterHealth]:
-    silent = set(silent_routers(tenant).values_list("id", flat=True))
-    return {router.id: _health(router, is_silent=router.id in silent) for router in routers}
-
-
-def _health(router: Router, *, is_silent: bool) -> RouterHealth:
-    heard_at, looked_up_at = router.last_heard_at, router.last_looked_up_at
-    if not router.enabled:
-        return RouterHealth.DISABLED
-    if looked_up_at and (heard_at is None or looked_up_at > heard_at + UNREADABLE_AFTER):
-        return RouterHealth.UNREADABLE
-    if heard_at is None:
-        return RouterHealth.NEVER_HEARD
-    if is_silent:
-        return RouterHealth.SILENT
-    return RouterHealth.HEARD if heard_at > clock.now() - ROUTER_SILENT_AFTER else RouterHealth.IDLE
 
 
 def unknown_addresses(actor: Actor) -> QuerySet[UnknownAddress]:

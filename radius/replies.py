@@ -19,6 +19,8 @@ Attributes = dict[str, Any]
 # FreeRADIUS has no name for ChilliSpot-Max-Total-Gigawords, so its configuration copies this one.
 COOVACHILLI_GIGAWORDS = "Tmp-Octets-0"
 ROUTER_LIST = "Tmp-String-3"
+POOL_UPLOAD_KBPS, POOL_DOWNLOAD_KBPS = 128, 256  # enough for the portal
+GIGABIT_KBPS = 10**6
 
 
 def password_check(check: PasswordCheck) -> Attributes:
@@ -61,12 +63,12 @@ def _limit_attributes(grant: Grant) -> Attributes:
         "Session-Timeout": ceil(grant.time_left.total_seconds()),  # zero would mean for ever
         "Acct-Interim-Interval": INTERIM_INTERVAL.seconds,
     }
-    if grant.expired_pool:
-        return limits
     kind = grant.router.kind if grant.router else None
     if kind in (None, RouterKind.MIKROTIK):
         limits |= _mikrotik_limits(grant)
-    if kind != RouterKind.MIKROTIK:
+    if kind == RouterKind.ACCEL_PPP:
+        limits |= _accel_ppp_speeds(grant)
+    if kind in (None, RouterKind.COOVACHILLI, RouterKind.OTHER):
         limits |= _wispr_speeds(grant)
     if kind == RouterKind.COOVACHILLI:
         limits |= _coovachilli_quota(grant)
@@ -76,7 +78,10 @@ def _limit_attributes(grant: Grant) -> Attributes:
 def _address_and_plan_attributes(grant: Grant) -> Attributes:
     """The address, the number of devices, and whatever the plan adds or overrides."""
     if grant.expired_pool:
-        return {"Framed-Pool": grant.expired_pool}
+        pools = ["Framed-Pool"]
+        if grant.router and grant.router.kind == RouterKind.MIKROTIK:
+            pools += ["Framed-IPv6-Pool", "Mikrotik-Delegated-IPv6-Pool"]
+        return dict.fromkeys(pools, grant.expired_pool)
     placement: Attributes = {"Port-Limit": grant.plan.devices}
     if grant.address:
         placement["Framed-IP-Address"] = grant.address
@@ -85,11 +90,26 @@ def _address_and_plan_attributes(grant: Grant) -> Attributes:
     return {**placement, **grant.plan.reply_attributes}
 
 
+def _speeds_kbps(grant: Grant) -> tuple[int, int]:
+    """Upload and download. Zero is unlimited."""
+    if grant.expired_pool:
+        return POOL_UPLOAD_KBPS, POOL_DOWNLOAD_KBPS
+    return grant.plan.upload_kbps or 0, grant.plan.download_kbps or 0
+
+
+def _accel_ppp_speeds(grant: Grant) -> Attributes:
+    up_kbps, down_kbps = _speeds_kbps(grant)
+    if not (up_kbps or down_kbps):
+        return {}
+    # Some versions limit neither direction if one of them is zero.
+    return {"Filter-Id": f"{down_kbps or GIGABIT_KBPS}/{up_kbps or GIGABIT_KBPS}"}
+
+
 def _mikrotik_limits(grant: Grant) -> Attributes:
     limits: Attributes = {}
-    up_kbps, down_kbps = grant.plan.upload_kbps, grant.plan.download_kbps
+    up_kbps, down_kbps = _speeds_kbps(grant)
     if up_kbps or down_kbps:
-        limits["Mikrotik-Rate-Limit"] = f"{up_kbps or 0}k/{down_kbps or 0}k"
+        limits["Mikrotik-Rate-Limit"] = f"{up_kbps}k/{down_kbps}k"
     if grant.bytes_left is not None:
         # The total is the quota. Each direction is capped too, for services without a total limit.
         for name in ("Mikrotik-Total-Limit", "Mikrotik-Recv-Limit", "Mikrotik-Xmit-Limit"):

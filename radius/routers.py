@@ -13,7 +13,7 @@ from core.db import write_transaction
 from core.errors import Invalid
 from core.validation import assign_and_validate
 from radius.addresses import normalise_address
-from radius.models import Router, Session
+from radius.models import Router, RouterKind, Session
 from tenants import audit
 from tenants.actors import Actor
 from tenants.roles import Action
@@ -67,9 +67,14 @@ def reveal_secret(actor: Actor, router_id: int) -> str:
 def _validate_and_save(router: Router, details: dict[str, Any]) -> dict[str, Any]:
     if "address" in details:
         details["address"] = _checked_address(details["address"])
+    if details.get("kind", router.kind) == RouterKind.OPNSENSE:  # it takes no Disconnect-Requests
+        details["disconnect_port"] = None
     changed = assign_and_validate(router, details)
     if "address" in changed:
-        router.last_heard_at = router.last_looked_up_at = None
+        router.last_heard_at = router.last_looked_up_at = router.last_login_at = None
+        router.is_address_shared = False
+    if changed.keys() & {"address", "secret"}:
+        router.last_accounting_at = None
     if changed.keys() & {"address", "secret", "disconnect_port"}:
         router.disconnect_problem = ""
         router.last_answered_at = router.probe_due_at = None

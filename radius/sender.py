@@ -12,7 +12,7 @@ from typing import Generic, TypeVar
 from pyrad import packet
 from pyrad.dictionary import Dictionary
 
-from radius.models import Router, RouterKind, Session
+from radius.models import Router, Session
 
 ANSWER_SECONDS = 2.0
 LISTEN_SECONDS = 0.2
@@ -20,7 +20,8 @@ WINDOW = 32  # requests that one router may leave unanswered at a time
 MAX_ROUTERS = 400  # with requests outstanding, each on a socket of its own
 
 USER_NAME, FRAMED_IP_ADDRESS, ACCT_SESSION_ID, ERROR_CAUSE = 1, 8, 44, 101
-SESSION_CONTEXT_NOT_FOUND = (503).to_bytes(4)
+# Session-Context-Not-Found, and Unsupported-Extension, which RouterOS gives for the same.
+NOT_FOUND_CAUSES = {(503).to_bytes(4), (406).to_bytes(4)}
 
 _EMPTY_DICTIONARY = Dictionary()  # attributes go by their numbers
 
@@ -28,7 +29,8 @@ Subject = TypeVar("Subject", Session, Router)  # what a request is about: a rout
 
 
 class DisconnectAnswer(Enum):
-    ENDED = auto()  # by this request, or before it
+    ENDED = auto()
+    NOT_FOUND = auto()  # it has ended before, or another router at this address has it
     REFUSED = auto()
     NONE = auto()
 
@@ -165,17 +167,13 @@ def _read_answers(peer: _RouterSocket[Subject]) -> list[tuple[Subject, Disconnec
         request = peer.waiting.get(reply.id)
         if request and request.packet.VerifyReply(reply):
             del peer.waiting[reply.id]
-            answers.append((request.subject, _interpret_reply(reply, peer.router)))
+            answers.append((request.subject, _interpret_reply(reply)))
     return answers
 
 
-def _interpret_reply(reply: packet.Packet, router: Router) -> DisconnectAnswer:
-    causes = reply.get(ERROR_CAUSE, [])
-    if reply.code == packet.DisconnectACK or SESSION_CONTEXT_NOT_FOUND in causes:
+def _interpret_reply(reply: packet.Packet) -> DisconnectAnswer:
+    if reply.code == packet.DisconnectACK:
         return DisconnectAnswer.ENDED
-    # CoovaChilli gives no cause. It refuses only when it does not have the session.
-    return (
-        DisconnectAnswer.ENDED
-        if router.kind == RouterKind.COOVACHILLI and not causes
-        else DisconnectAnswer.REFUSED
-    )
+    # CoovaChilli and strongSwan give no cause. They refuse only a session that they do not have.
+    is_not_found = set(reply.get(ERROR_CAUSE, [])) <= NOT_FOUND_CAUSES
+    return DisconnectAnswer.NOT_FOUND if is_not_found else DisconnectAnswer.REFUSED

@@ -75,6 +75,7 @@ def _state_hashes(now: datetime) -> dict[int, int]:
         _as_boolean(Session.online_at(now)),
         "router_id",
         "router__enabled",
+        "router__kind",
         "tenant__expired_pool",
         "subscriber__enabled",
         "subscriber__ip_address",
@@ -132,6 +133,9 @@ def _has_other_terms(session: Session, grant: Grant) -> bool:
 
 def _mark(session_ids: list[int], reason: str, now: datetime) -> None:
     running = Session.unscoped.filter(id__in=session_ids, ended_at=None)
-    running.exclude(disconnect_reason=DisconnectReason.BY_HAND).update(
+    unasked = running.exclude(disconnect_reason=DisconnectReason.BY_HAND)
+    if not reason:
+        unasked.update(disconnect_asked_at=None)
+    unasked.update(
         disconnect_reason=reason, disconnect_due_at=now if reason else None, disconnect_attempts=0
     )

@@ -8,6 +8,7 @@ from rest_framework import serializers
 from core import clock
 from radius import models, queries
 from radius.disconnects import request_disconnect
+from radius.router_status import RouterStatus, RouterStatuses
 from radius.routers import add_router, edit_router
 from tenants.roles import Action
 from web.api.fields import WholeNumberField
@@ -33,35 +34,53 @@ class RouterSerializer(ModelOutputSerializer):
     reachable = serializers.SerializerMethodField(
         help_text="It has lately answered a request of ours."
     )
+    status = serializers.CharField(
+        help_text=f"One of {', '.join(f'`{value}`' for value in RouterStatus.values)}."
+    )
 
     class Meta:
         model = models.Router
         fields = [
             "id", "name", "address", "kind", "disconnect_port", "require_message_authenticator",
-            "enabled", "last_heard_at", "reachable",
+            "enabled", "last_heard_at", "reachable", "status",
         ]  # fmt: skip
 
     def get_reachable(self, router: models.Router) -> bool:
         return router.is_reachable(clock.now())
 
 
+def _with_status(call: ApiCall, routers: list[models.Router]) -> list[models.Router]:
+    statuses = RouterStatuses(call.actor.tenant)
+    for router in routers:
+        vars(router)["status"] = statuses.of(router).value
+    return routers
+
+
 class RoutersView(ApiListView):
     read_action = Action.READ
     serializer_class = RouterSerializer
 
+    def prepare_page(self, rows: list[models.Router]) -> list[models.Router]:
+        return _with_status(self.call, rows)
+
     @operation(Action.MANAGE, body=RouterDetailsSerializer, responses={201: RouterSerializer})
     def post(self, call: ApiCall) -> HttpResponse:
         """With no `secret`, a random one is made. The router's page shows it to an owner."""
-        return call.respond(RouterSerializer, add_router(call.actor, **call.data), 201)
+        [router] = _with_status(call, [add_router(call.actor, **call.data)])
+        return call.respond(RouterSerializer, router, 201)
 
 
 class OneRouterView(ApiDetailView):
     read_action = Action.READ
     serializer_class = RouterSerializer
 
+    def get_object(self) -> models.Router:
+        return _with_status(self.call, [super().get_object()])[0]
+
     @operation(Action.REVOKE, body=RouterDetailsSerializer, responses={200: RouterSerializer})
     def patch(self, call: ApiCall, router_id: int) -> HttpResponse:
-        return call.respond(RouterSerializer, edit_router(call.actor, router_id, **call.data))
+        [router] = _with_status(call, [edit_router(call.actor, router_id, **call.data)])
+        return call.respond(RouterSerializer, router)
 
 
 class SessionQuerySerializer(InputSerializer):

@@ -1,6 +1,7 @@
 """Routers: how each is doing, what is wrong with it, and the lines to paste into it."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from django import forms
@@ -12,8 +13,8 @@ from django.utils.translation import gettext_lazy as _
 from radius import queries
 from radius.contacts import outdated_configuration_heard_at
 from radius.models import DisconnectProblem, Router, RouterKind
-from radius.queries import RouterHealth
 from radius.router_setup import RadiusServer, setup_lines
+from radius.router_status import RouterStatus, RouterStatuses, last_packet_at
 from radius.routers import add_router, edit_router, reveal_secret
 from tenants.roles import Action
 from web.pages import ui
@@ -23,27 +24,34 @@ from web.pages.form_page import FormPage
 from web.pages.list_page import ListPage
 from web.pages.registry import Menu, Place, Section, page, panel
 
-TONES: dict[RouterHealth, ui.Tone] = {
-    RouterHealth.HEARD: "good",
-    RouterHealth.NEVER_HEARD: "warn",
-    RouterHealth.UNREADABLE: "bad",
-    RouterHealth.SILENT: "bad",
+TONES: dict[RouterStatus, ui.Tone] = {
+    RouterStatus.WORKING: "good",
+    RouterStatus.NEVER_HEARD: "warn",
+    RouterStatus.UNREADABLE: "bad",
+    RouterStatus.SILENT: "bad",
+    RouterStatus.UNCONFIRMED: "warn",
+    RouterStatus.DISCONNECTS_FAIL: "bad",
 }
 DIAGNOSES = {
-    RouterHealth.NEVER_HEARD: _(
+    RouterStatus.NEVER_HEARD: _(
         "No packet has come from this address. Paste the lines below into the router, and let "
         "someone try to log in. Check that FreeRADIUS is running, and that no firewall blocks its "
         "ports. Behind NAT, the address to give here is the public one."
     ),
-    RouterHealth.UNREADABLE: _(
+    RouterStatus.UNREADABLE: _(
         "Packets come from this address, but FreeRADIUS cannot read them. Most likely the router "
         "has another secret: paste the lines below into it again."
     ),
-    RouterHealth.SILENT: _(
+    RouterStatus.SILENT: _(
         "People were online when this router fell silent. Check its power and its link, and "
         "whether its address has changed."
     ),
-    RouterHealth.DISABLED: _("This router is disabled, so FreeRADIUS does not answer it."),
+    RouterStatus.UNCONFIRMED: _(
+        "Packets come from this address, but not everything below has lately been seen to work. "
+        "Let someone who has paid log in. If their session does not show, the router has another "
+        "secret or sends no accounting: paste the lines into it again."
+    ),
+    RouterStatus.DISABLED: _("This router is disabled, so FreeRADIUS does not answer it."),
 }
 UNSIGNED = _(
     "If it has been replaced by one that does not sign its logins, edit it and switch off "
@@ -60,6 +68,13 @@ DISCONNECT_DIAGNOSES: dict[str, ui.Text] = {
         "should say why."
     ),
 }
+SHARED_ADDRESS = _(
+    "In the last day, more than one router has reported sessions from this address. "
+    "Disconnect-Requests reach only one of them, so give each an address of its own."
+)
+SHORT_SESSIONS = _(
+    "Meanwhile a session lasts at most a day, and one in the expired pool 5 minutes."
+)
 NO_DISCONNECTS = _(
     "It has no disconnect port, so a change reaches a running session only at its next login, "
     "within a day."
@@ -76,14 +91,21 @@ AFTER_REPLACING = _(
     "secret, and revoke the old token of the manager that FreeRADIUS uses."
 )
 WHERE_TO_PASTE: dict[str, ui.Text] = {
-    RouterKind.MIKROTIK: _("Paste these into a RouterOS terminal, once."),
+    RouterKind.MIKROTIK: _(
+        "Paste these into a RouterOS terminal. They switch FastTrack off, since it bypasses speed "
+        "limits."
+    ),
+    RouterKind.OPNSENSE: _(
+        "Add a RADIUS server with these settings, and choose it in the captive portal's zone. "
+        "OPNsense obeys a plan's time, but not its speeds or its quota."
+    ),
     RouterKind.COOVACHILLI: _("Put these into chilli.conf, and leave swapoctets off."),
 }
 PLAIN_SETTINGS = _("Give the router these RADIUS settings.")
 
 
-def _badge(health: RouterHealth) -> str:
-    return ui.badge(health.label, TONES.get(health, "neutral"))
+def _badge(status: RouterStatus) -> str:
+    return ui.badge(status.label, TONES.get(status, "neutral"))
 
 
 def _link(router: Router) -> str:
@@ -91,7 +113,11 @@ def _link(router: Router) -> str:
 
 
 def _last_heard(router: Router) -> ui.Text:
-    return ui.time(router.last_heard_at) if router.last_heard_at else _("Never")
+    return _time_or_never(last_packet_at(router))
+
+
+def _time_or_never(instant: datetime | None) -> ui.Text:
+    return ui.time(instant) if instant else _("Never")
 
 
 def _unknown_addresses(page: Page) -> str:
@@ -130,10 +156,21 @@ def outdated_configuration(page: Page) -> str:
 
 
 @panel(Place.HOME, order=12, action=Action.MANAGE)
-def silent_routers(page: Page) -> str:
-    silent = queries.silent_routers(page.actor.tenant).order_by("name")
-    links = ui.join([_link(router) for router in silent], ", ")
-    return links and ui.notice(_("These routers have fallen silent:"), links, tone="bad")
+def routers_in_trouble(page: Page) -> str:
+    statuses = RouterStatuses(page.actor.tenant)
+    silent, failing = [], []
+    for router in Router.visible_to(page.actor).defer("secret").order_by("name"):
+        if (status := statuses.of(router)) == RouterStatus.SILENT:
+            silent.append(_link(router))
+        elif TONES.get(status) == "bad":
+            failing.append(ui.join([_link(router), _badge(status)]))
+    headed = [
+        (_("These routers have fallen silent:"), silent),
+        (_("These routers need attention:"), failing),
+    ]
+    return ui.join(
+        [ui.notice(why, ui.join(rows, ", "), tone="bad") for why, rows in headed if rows]
+    )
 
 
 @page("routers/", "routers")
@@ -151,19 +188,12 @@ class Routers(ListPage):
     def rows(self) -> QuerySet[Router]:
         return Router.visible_to(self.actor)
 
-    def prefetch(self, rows: list[Router]) -> None:
-        self.health = queries.health_of(self.actor.tenant, rows)
-
     def columns(self) -> Sequence[ui.Column]:
         online = queries.online_by_router(self.actor)
-
-        def state(router: Router) -> str:
-            fails = router.disconnect_problem and ui.badge(_("Disconnects fail"), "bad")
-            return ui.join([_badge(self.health[router.id]), fails])
-
+        statuses = RouterStatuses(self.actor.tenant)
         return [
             ui.Column(_("Router"), _link, sort=self.order),
-            ui.Column(_("State"), state),
+            ui.Column(_("State"), lambda router: _badge(statuses.of(router))),
             ui.Column(_("Address"), lambda router: ui.code(router.address)),
             ui.Column(_("Kind"), lambda router: router.get_kind_display(), sort=("kind", "id")),
             ui.Column(_("Last heard"), _last_heard),
@@ -197,34 +227,41 @@ class RouterPage(AboutRouter):
 
     def parts(self) -> Sequence[ui.Text]:
         router = self.router
-        health = queries.health_of(self.actor.tenant, [router])[router.id]
+        status = RouterStatuses(self.actor.tenant).of(router)
         facts = ui.facts(
-            (_("State"), _badge(health)),
-            (_("Last heard"), _last_heard(router)),
+            (_("State"), _badge(status)),
+            (_("Last login"), _time_or_never(router.last_login_at)),
+            (_("Last accounting"), _time_or_never(router.last_accounting_at)),
+            (
+                _("Last answered us"),
+                router.disconnect_port and _time_or_never(router.last_answered_at),
+            ),
             (_("Online"), queries.online_by_router(self.actor).get(router.id, 0)),
             (_("Address"), ui.code(router.address)),
             (_("Kind"), router.get_kind_display()),
             (_("Disconnect port"), router.disconnect_port),
             (_("Signed logins"), _("Required") if router.require_message_authenticator else ""),
         )
-        parts = [*self._problems(health), ui.card("", facts)]
-        if health in (RouterHealth.NEVER_HEARD, RouterHealth.SILENT):
+        parts = [*self._problems(status), ui.card("", facts)]
+        if status in (RouterStatus.NEVER_HEARD, RouterStatus.SILENT):
             parts.append(_unknown_addresses(self))
         if self.actor.may(Action.MANAGE):
             fill_in = self.button("router_lines", router.id, primary=True)
             parts.append(self.setup_card(RadiusServer(), self.button("portal"), fill_in))
         return parts
 
-    def _problems(self, health: RouterHealth) -> list[ui.Text]:
+    def _problems(self, status: RouterStatus) -> list[ui.Text]:
         router, problems = self.router, []
-        if health in DIAGNOSES:
-            is_strict = health == RouterHealth.UNREADABLE and router.require_message_authenticator
-            tone = TONES.get(health, "neutral")
-            problems.append(ui.notice(DIAGNOSES[health], is_strict and UNSIGNED, tone=tone))
+        if status in DIAGNOSES:
+            is_strict = status == RouterStatus.UNREADABLE and router.require_message_authenticator
+            tone = TONES.get(status, "neutral")
+            problems.append(ui.notice(DIAGNOSES[status], is_strict and UNSIGNED, tone=tone))
         if router.disconnect_port is None:
             problems.append(ui.notice(NO_DISCONNECTS))
-        elif router.disconnect_problem:
-            problems.append(ui.notice(DISCONNECT_DIAGNOSES[router.disconnect_problem], tone="bad"))
+        elif status == RouterStatus.DISCONNECTS_FAIL:
+            why = DISCONNECT_DIAGNOSES.get(router.disconnect_problem)
+            shared = router.is_address_shared and SHARED_ADDRESS
+            problems.append(ui.notice(shared or why, SHORT_SESSIONS, tone="bad"))
         return problems
 
 

@@ -230,14 +230,6 @@ def test_requests_stop_when_the_session_does(customer, played, worker):
     assert played.requests == []
 
 
-def test_session_that_the_router_has_forgotten_counts_as_ended(customer, played, worker):
-    played.connections.clear()
-    customer.edit(enabled=False)
-    worker.run()
-
-    assert (len(played.requests), customer.sessions[0].ended_at) == (1, clock.now())
-
-
 def test_session_that_reports_on_after_its_disconnect_is_asked_about_again(
     customer, played, worker
 ):
@@ -321,9 +313,9 @@ def test_session_that_was_wrongly_taken_for_ended_is_watched_again(customer, wor
 
 
 def test_requests_stop_once_a_session_has_timed_out_unless_it_reports_again(
-    customer, played, worker
+    customer, played, worker, impatient
 ):
-    played.refuses = 1
+    played.loses = 1
     customer.edit(enabled=False)
     worker.marks()
     with at(31 * DAY):

@@ -238,6 +238,7 @@ def test_online_time_runs_only_while_connected(world, noon):
 
 
 def test_ended_plan_goes_to_the_expired_pool_where_nothing_counts(world, anywhere):
+    add_router(world)
     edit_tenant(world.actor(), expired_pool="overdue")
     anywhere.edit(ip_address="100.64.9.9")
     with at(31 * DAY):
@@ -253,11 +254,20 @@ def test_ended_plan_goes_to_the_expired_pool_where_nothing_counts(world, anywher
         with at(31 * DAY + seconds):
             anywhere.send("Interim-Update", seconds, 0, seconds * 1000, **PPPOE)
 
-    assert {*reply} == {"Class", "Session-Timeout", "Acct-Interim-Interval", "Framed-Pool"}
+    assert {*reply} == {
+        "Class",
+        "Session-Timeout",
+        "Acct-Interim-Interval",
+        "Mikrotik-Rate-Limit",
+        "Framed-Pool",
+        "Framed-IPv6-Pool",
+        "Mikrotik-Delegated-IPv6-Pool",
+    }
     assert (reply["Framed-Pool"], reply["Session-Timeout"], anywhere.used) == ("overdue", 300, 0)
 
 
 def test_expired_pool_is_not_for_the_disabled(world, customer):
+    add_router(world)
     edit_tenant(world.actor(), expired_pool="overdue")
     customer.edit(enabled=False)
     with at(31 * DAY):

@@ -10,6 +10,7 @@ from activations.models import Subscription
 from radius import attributes, queries
 from radius.contacts import UNKNOWN_ADDRESSES_KEPT
 from radius.models import Router, UnknownAddress
+from radius.router_status import RouterStatuses
 from tenants.models import Tenant
 from tests.radius.router import LAPTOP, NOON, SOURCE, Customer, add_router, at, refresh
 from tests.support.api import ok, refusal
@@ -71,16 +72,15 @@ def test_health_follows_what_is_heard(world, customer):
     add_router(world)
 
     def health():
-        [state] = queries.health_of(world.tenant, list(Router.unscoped.all())).values()
-        return state
+        return RouterStatuses(world.tenant).of(Router.unscoped.get())
 
     refresh(world, unknown=[SOURCE])  # FreeRADIUS had not been told of it yet
     assert (health(), UnknownAddress.unscoped.count()) == ("never_heard", 0)
     refresh(world, known=[SOURCE])
-    customer.login(password="garbled by a wrong secret")
+    customer.login(password="garbled \x07\xf1 by a wrong secret")
     assert health() == "unreadable"
     customer.connect()
-    assert health() == "heard"
+    assert health() == "working"
     with at(HOUR):
         assert health() == "silent"
         customer.send("Stop", HOUR)

@@ -9,6 +9,7 @@ import pytest
 
 from activations.models import Subscription
 from cards.models import Redemption
+from faults.router import OPNSENSE_PORTAL
 from radius import configuration
 from radius.models import RefusedLogin, RejectReason, Router, UnknownAddress
 from tenants.models import Tenant
@@ -106,6 +107,10 @@ def test_only_the_right_password_of_the_right_subscriber_admits(world, router):
     kept = RefusedLogin.unscoped.filter(subscriber__username="banned")
     assert sorted(kept.values_list("reason", flat=True)) == ["disabled", "wrong_password"]
 
+    identity = {"EAP-Message": b"\x02\x01\x00\x0a\x01amina"}
+    by_eap = logins(router, [(name, "", "none") for name in ("amina", "nobody")], more=identity)
+    assert [reply.refusal for reply in by_eap] == [RejectReason.EAP.label] * 2
+
     # Text stays text, on its way through FreeRADIUS in either direction.
     for n, (password, methods) in enumerate(AWKWARD_PASSWORDS.items()):
         customer(world, f"José {n}@isp", password)
@@ -137,7 +142,8 @@ def test_freeradius_learns_routers_while_it_runs(live_server, world, tmp_path, m
             return Router.unscoped.get().last_looked_up_at
 
         eventually(is_seen_and_unanswered)
-        assert Router.unscoped.get().last_heard_at is None
+        assert behind_nat.login("amina", "secret", signed=False, **ONCE) is None
+        assert Router.unscoped.values_list("last_heard_at", "last_login_at").get() == (None, None)
 
         world.api().patch(f"routers/{behind_nat.id}", secret=awkward)
         reply = behind_nat.login("amina", "secret", wait_seconds=0.5, tries=60)
@@ -184,7 +190,7 @@ def test_voucher_typed_on_many_devices_is_redeemed_once_and_leaves_no_trace(
     assert all(reply.accepted for reply in logins(router, attempts))
     assert Redemption.unscoped.count() == 1
 
-    connection = router.connect(code.lower(), code, more={})
+    connection = router.connect(code.lower(), code, "pap", more=OPNSENSE_PORTAL)
     router.report(connection, down=15)
     assert Subscription.unscoped.get().used_bytes == 15
     Tenant.objects.update(paused=True)

@@ -11,7 +11,7 @@ class RouterFields(TypedDict, total=False):
     name: str
     address: str
     secret: str
-    kind: Literal["mikrotik", "coovachilli", "other"]
+    kind: Literal["mikrotik", "coovachilli", "opnsense", "accel-ppp", "other"]
     disconnect_port: int | None
     require_message_authenticator: bool
     enabled: bool
