@@ -2,12 +2,8 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
 
-from django import forms
 from django.db.models import QuerySet
-from django.http import HttpResponseBase
-from django.utils.cache import add_never_cache_headers
 from django.utils.translation import gettext_lazy as _
 
 from radius import queries
@@ -15,12 +11,9 @@ from radius.contacts import outdated_configuration_heard_at
 from radius.models import DisconnectProblem, Router, RouterKind
 from radius.router_setup import RadiusServer, setup_lines
 from radius.router_status import RouterStatus, RouterStatuses, last_packet_at
-from radius.routers import add_router, edit_router, reveal_secret
 from tenants.roles import Action
 from web.pages import ui
 from web.pages.base import Page, row_in_url, url
-from web.pages.editing import EditPage
-from web.pages.form_page import FormPage
 from web.pages.list_page import ListPage
 from web.pages.registry import Menu, Place, Section, page, panel
 
@@ -158,13 +151,14 @@ def outdated_configuration(page: Page) -> str:
 @panel(Place.HOME, order=12, action=Action.MANAGE)
 def routers_in_trouble(page: Page) -> str:
     statuses = RouterStatuses(page.actor.tenant)
-    silent, failing = [], []
+    silent: list[ui.Text] = []
+    failing: list[ui.Text] = []
     for router in Router.visible_to(page.actor).defer("secret").order_by("name"):
         if (status := statuses.of(router)) == RouterStatus.SILENT:
             silent.append(_link(router))
         elif TONES.get(status) == "bad":
             failing.append(ui.join([_link(router), _badge(status)]))
-    headed = [
+    headed: list[tuple[ui.Text, list[ui.Text]]] = [
         (_("These routers have fallen silent:"), silent),
         (_("These routers need attention:"), failing),
     ]
@@ -263,87 +257,3 @@ class RouterPage(AboutRouter):
             shared = router.is_address_shared and SHARED_ADDRESS
             problems.append(ui.notice(shared or why, SHORT_SESSIONS, tone="bad"))
         return problems
-
-
-class ServerForm(forms.Form):
-    address = forms.GenericIPAddressField(
-        label=_("FreeRADIUS's address"), help_text=_("As the router reaches it.")
-    )
-    port = forms.IntegerField(label=_("Its port"), min_value=1, max_value=65534, initial=1812)
-
-
-@page("routers/<int:router_id>/lines/", "router_lines")
-class RouterLines(AboutRouter, FormPage):
-    title = _("Fill in the secret")
-    submit = _("Show the lines")
-    icon = "key"
-    action = Action.READ_SECRETS
-    form_class = ServerForm
-    intro = _("The lines hold the router's secret, so showing them is noted in the audit log.")
-
-    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
-        server = RadiusServer(
-            data["address"], data["port"], reveal_secret(self.actor, self.router.id)
-        )
-        response = self.render(self.setup_card(server), narrow=False)
-        add_never_cache_headers(response)
-        return response
-
-
-class RouterForm(forms.ModelForm):  # type: ignore[type-arg]
-    # The service normalises the address and may generate the secret, so it checks both.
-    address = forms.CharField(
-        label=_("Address"),
-        help_text=_("The IP address that its packets come from. Behind NAT, the public one."),
-    )
-    secret = forms.CharField(label=_("Secret"), required=False, widget=forms.PasswordInput)
-    field_order = ["name", "address", "kind", "secret"]
-
-    class Meta:
-        model = Router
-        fields = ["name", "kind", "disconnect_port", "require_message_authenticator", "enabled"]
-        help_texts = {
-            "disconnect_port": _("Leave it empty if X-Radius cannot reach the router."),
-            "require_message_authenticator": _(
-                "Its first login with a Message-Authenticator switches this on."
-            ),
-        }
-
-
-@page("routers/add/", "router_add")
-class AddRouter(FormPage):
-    title = submit = _("Add router")
-    icon = "add"
-    action = Action.MANAGE
-    form_class = RouterForm
-    back_to = "routers"
-
-    def initial(self) -> dict[str, Any]:
-        return {"address": self.request.GET.get("address", ""), "kind": RouterKind.MIKROTIK}
-
-    def prepare(self, form: forms.BaseForm) -> None:
-        del form.fields["enabled"], form.fields["require_message_authenticator"]
-        form.fields["secret"].help_text = _("Leave it empty, and a strong one is made.")
-
-    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
-        if not data["secret"]:
-            del data["secret"]
-        router = add_router(self.actor, **data)
-        return self.done(_("Added %s.") % router.name, url("router", router.id))
-
-
-@page("routers/<int:router_id>/edit/", "router_edit")
-class EditRouter(AboutRouter, EditPage):
-    heading = _("Edit router")
-    action = Action.MANAGE
-    form_class = RouterForm
-
-    def initial(self) -> dict[str, Any]:
-        return self.values_of(self.router)
-
-    def prepare(self, form: forms.BaseForm) -> None:
-        form.fields["secret"].help_text = _("Leave it empty to keep the secret that it has.")
-
-    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
-        edit_router(self.actor, self.router.id, **self.changes())
-        return self.done(_("Saved."), url("router", self.router.id))

@@ -567,6 +567,7 @@ class Router(Model):
     enabled: bool
     last_heard_at: datetime | None
     reachable: bool
+    status: str
 
 
 class RowDismissals(Model):

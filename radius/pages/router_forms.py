@@ -1,0 +1,102 @@
+"""Adds and edits a router, and shows its lines with the secret filled in."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponseBase
+from django.utils.cache import add_never_cache_headers
+from django.utils.translation import gettext_lazy as _
+
+from radius.models import Router, RouterKind
+from radius.pages.routers import AboutRouter
+from radius.router_setup import RadiusServer
+from radius.routers import add_router, edit_router, reveal_secret
+from tenants.roles import Action
+from web.pages.base import url
+from web.pages.editing import EditPage
+from web.pages.form_page import FormPage
+from web.pages.registry import page
+
+
+class ServerForm(forms.Form):
+    address = forms.GenericIPAddressField(
+        label=_("FreeRADIUS's address"), help_text=_("As the router reaches it.")
+    )
+    port = forms.IntegerField(label=_("Its port"), min_value=1, max_value=65534, initial=1812)
+
+
+@page("routers/<int:router_id>/lines/", "router_lines")
+class RouterLines(AboutRouter, FormPage):
+    title = _("Fill in the secret")
+    submit = _("Show the lines")
+    icon = "key"
+    action = Action.READ_SECRETS
+    form_class = ServerForm
+    intro = _("The lines hold the router's secret, so showing them is noted in the audit log.")
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        server = RadiusServer(
+            data["address"], data["port"], reveal_secret(self.actor, self.router.id)
+        )
+        response = self.render(self.setup_card(server), narrow=False)
+        add_never_cache_headers(response)
+        return response
+
+
+class RouterForm(forms.ModelForm):  # type: ignore[type-arg]
+    # The service normalises the address and may generate the secret, so it checks both.
+    address = forms.CharField(
+        label=_("Address"),
+        help_text=_("The IP address that its packets come from. Behind NAT, the public one."),
+    )
+    secret = forms.CharField(label=_("Secret"), required=False, widget=forms.PasswordInput)
+    field_order = ["name", "address", "kind", "secret"]
+
+    class Meta:
+        model = Router
+        fields = ["name", "kind", "disconnect_port", "require_message_authenticator", "enabled"]
+        help_texts = {
+            "disconnect_port": _("Leave it empty if X-Radius cannot reach the router."),
+            "require_message_authenticator": _(
+                "Its first login with a Message-Authenticator switches this on."
+            ),
+        }
+
+
+@page("routers/add/", "router_add")
+class AddRouter(FormPage):
+    title = submit = _("Add router")
+    icon = "add"
+    action = Action.MANAGE
+    form_class = RouterForm
+    back_to = "routers"
+
+    def initial(self) -> dict[str, Any]:
+        return {"address": self.request.GET.get("address", ""), "kind": RouterKind.MIKROTIK}
+
+    def prepare(self, form: forms.BaseForm) -> None:
+        del form.fields["enabled"], form.fields["require_message_authenticator"]
+        form.fields["secret"].help_text = _("Leave it empty, and a strong one is made.")
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        if not data["secret"]:
+            del data["secret"]
+        router = add_router(self.actor, **data)
+        return self.done(_("Added %s.") % router.name, url("router", router.id))
+
+
+@page("routers/<int:router_id>/edit/", "router_edit")
+class EditRouter(AboutRouter, EditPage):
+    heading = _("Edit router")
+    action = Action.MANAGE
+    form_class = RouterForm
+
+    def initial(self) -> dict[str, Any]:
+        return self.values_of(self.router)
+
+    def prepare(self, form: forms.BaseForm) -> None:
+        form.fields["secret"].help_text = _("Leave it empty to keep the secret that it has.")
+
+    def perform(self, data: dict[str, Any]) -> HttpResponseBase:
+        edit_router(self.actor, self.router.id, **self.changes())
+        return self.done(_("Saved."), url("router", self.router.id))
