@@ -73,6 +73,8 @@ FIELD_CHANGES: dict[str, Json] = {
     "Card.sold": {"default": False},
     "CardBatch.login": {"default": False},
     "CardBatch.sold_unused": {"default": 0},
+    "Router.reachable": {"default": False},
+    "Router.status": {"default": ""},
     "Shift.closed_by": {"default": None},
     "Shift.float": {"default": "0"},
     "TakingsFigures.day_net": {"default": None, "nullable": True},

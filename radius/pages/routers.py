@@ -106,11 +106,11 @@ def _link(router: Router) -> str:
 
 
 def _last_heard(router: Router) -> ui.Text:
-    return _time_or_never(last_packet_at(router))
+    return _time_if_seen(last_packet_at(router))
 
 
-def _time_or_never(instant: datetime | None) -> ui.Text:
-    return ui.time(instant) if instant else _("Never")
+def _time_if_seen(instant: datetime | None) -> ui.Text:
+    return ui.time(instant) if instant else _("Not yet seen")
 
 
 def _unknown_addresses(page: Page) -> str:
@@ -224,11 +224,11 @@ class RouterPage(AboutRouter):
         status = RouterStatuses(self.actor.tenant).of(router)
         facts = ui.facts(
             (_("State"), _badge(status)),
-            (_("Last login"), _time_or_never(router.last_login_at)),
-            (_("Last accounting"), _time_or_never(router.last_accounting_at)),
+            (_("Last login"), _time_if_seen(router.last_login_at)),
+            (_("Last accounting"), _time_if_seen(router.last_accounting_at)),
             (
                 _("Last answered us"),
-                router.disconnect_port and _time_or_never(router.last_answered_at),
+                router.disconnect_port and _time_if_seen(router.last_answered_at),
             ),
             (_("Online"), queries.online_by_router(self.actor).get(router.id, 0)),
             (_("Address"), ui.code(router.address)),

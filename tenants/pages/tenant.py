@@ -88,7 +88,10 @@ class TenantForm(WelcomeForm):
     expired_pool = forms.CharField(
         label=_("Address pool for expired subscribers"),
         required=False,
-        help_text=_("A PPPoE subscriber whose plan has ended is let into this pool, to pay."),
+        help_text=_(
+            "On a MikroTik or accel-ppp router, a PPPoE subscriber whose plan has ended is let "
+            "into this pool, to pay."
+        ),
     )
 
 

@@ -566,8 +566,8 @@ class Router(Model):
     require_message_authenticator: bool
     enabled: bool
     last_heard_at: datetime | None
-    reachable: bool
-    status: str
+    reachable: bool = False
+    status: str = ""
 
 
 class RowDismissals(Model):
