@@ -23,7 +23,7 @@ from benchmarks.installation import MANAGE, Installation
 from faults.postgres import Cluster
 
 SECRET = "a-benchmarks-secret"
-ACCT_SESSION_ID = 44
+USER_NAME, ACCT_SESSION_ID = 1, 44
 SINGLES = 5
 
 
@@ -48,7 +48,8 @@ class Routers:
                 datagram, sender = udp.recvfrom(4096)
                 request = packet.CoAPacket(secret=SECRET.encode(), dict=dictionary, packet=datagram)
                 if udp not in self.silent and request.VerifyCoARequest():
-                    self.ended.add(request[ACCT_SESSION_ID][0])
+                    if not request[USER_NAME][0].startswith(b"xradius-probe-"):
+                        self.ended.add(request[ACCT_SESSION_ID][0])
                     udp.sendto(request.CreateReply().ReplyPacket(), sender)
 
 

@@ -16,7 +16,7 @@ from demo.standins.kannel import ACCEPTED, KannelStandIn
 from demo.standins.server import HANG_UP, Reply, Request, StandIn
 from faults.history import Event, Json
 from faults.programs import HOST
-from faults.router import PlayedRouter
+from faults.router import PlayedRouter, is_probe
 
 WEBHOOK_REFUSAL_ODDS = 0.002
 FAILURE_ODDS = 0.05
@@ -95,6 +95,8 @@ class Router(PlayedRouter):
         self._rng = Random(seed)
 
     def answer_disconnect(self, request: packet.CoAPacket) -> packet.Packet | None:
+        if is_probe(request):
+            return super().answer_disconnect(request)
         [session] = request["Acct-Session-Id"]
         if session not in self.asked_at:
             self.asked_at[session] = time.monotonic()
