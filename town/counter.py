@@ -119,16 +119,11 @@ def close_shift(world: World, cashier: Cashier) -> None:
 
 
 def mend_later(mend: Callable[[], None], *customers: Customer) -> None:
-    """They do nothing else until it is mended."""
-
-    def mend_and_release() -> None:
-        mend()
-        for customer in customers:
-            customer.is_waiting_for_staff = False
+    """They do nothing else until it is mended, and they have had time to hear of that."""
 
     for customer in customers:
         customer.is_waiting_for_staff = True
-    customers[0].world.to_mend.append(mend_and_release)
+    customers[0].world.to_mend.append(mend)
 
 
 def _payment(world: World, made: Transaction) -> Json:

@@ -24,7 +24,7 @@ START = datetime(2031, 3, 2, 21, tzinfo=ZoneInfo(ZONE))
 # Renewals are due 5 minutes ahead, and M-Pesa is asked for lost callbacks every 5 minutes.
 BEFORE, AFTER = timedelta(minutes=4), timedelta(minutes=1)
 REPORTS_AT_ONCE = 100  # sessions that send an Interim-Update in a half day, besides metered ones
-ANSWERS_AT_ONCE = 2  # accounts that are read from the API in a half day, besides changed ones
+ANSWERS_AT_ONCE = 20  # changed accounts that are read from the API in a half day. At the end, all
 
 
 @dataclass(frozen=True)
@@ -105,10 +105,13 @@ class Town:
         if dearer := {3: world.week, 13: world.month}.get(number % 40):
             owner.raise_price(world, dearer, self.customers)
         mendings, world.to_mend = world.to_mend, []
+        waiting = [customer for customer in self.customers if customer.is_waiting_for_staff]
         for mend in mendings:
             mend()
         if not is_last:  # so that nothing is left to mend
             self._let_people_act(is_morning)
+        for customer in waiting:
+            customer.is_waiting_for_staff = False
         if not is_morning:
             for cashier in world.cashiers:
                 counter.close_shift(world, cashier)
@@ -121,7 +124,8 @@ class Town:
     def _use_the_internet_until(self, instant: datetime) -> None:
         world = self.world
         seconds = world.servers.move_clock(instant)
-        reporting = {*self._some(REPORTS_AT_ONCE), *(c for c in self.customers if c.is_metered)}
+        online = [customer for customer in self.customers if customer.modem.session]
+        reporting = {*self._some(online, REPORTS_AT_ONCE), *(c for c in online if c.is_metered)}
 
         def use(customer: Customer) -> None:
             if customer in reporting:
@@ -130,7 +134,7 @@ class Town:
             else:
                 customer.modem.end_session_if_over(instant)
 
-        world.side_by_side(use, [c for c in self.customers if c.modem.session])
+        world.side_by_side(use, online)
         devices = [visitor.device for visitor in self.visitors if visitor.device]
         world.side_by_side(lambda device: device.report(instant), devices)
         for customer in self.customers:
@@ -172,7 +176,7 @@ class Town:
             else:
                 paying.pay_if_it_is_time(customer)
 
-        arrivals = range(1 + options.subscribers // 200 if is_morning else 0)
+        arrivals = range(1 + options.subscribers // 500 if is_morning else 0)
         arriving = [Visitor(world, next(self.visitor_numbers), options.seed) for _ in arrivals]
         self.visitors += arriving
         turns = [
@@ -183,7 +187,7 @@ class Town:
         world.side_by_side(lambda turn: turn(), turns)
 
     def _pay_to_a_neighbour(self) -> None:
-        free = [customer for customer in self._some(50) if not customer.is_waiting_for_staff]
+        free = [c for c in self._some(self.customers, 50) if not c.is_waiting_for_staff]
         pairs = ((payer, other) for payer in free for other in free if other is not payer)
         any(happenings.pay_to_a_neighbours_account(*pair) for pair in pairs)
 
@@ -196,8 +200,8 @@ class Town:
 
     def _judge(self, is_morning: bool) -> None:
         world = self.world
-        changed = {customer for customer in self.customers if len(customer.facts) > 1}
-        world.side_by_side(judge.judge_answers, changed | {*self._some(ANSWERS_AT_ONCE)})
+        changed = [customer for customer in self.customers if len(customer.facts) > 1]
+        world.side_by_side(judge.judge_answers, self._some(changed, ANSWERS_AT_ONCE))
         for customer in self.customers:
             judge.judge_connection(customer)
             judge.judge_what_they_were_told(customer, is_daytime=is_morning)
@@ -206,5 +210,5 @@ class Town:
         world.side_by_side(Visitor.connect_and_judge, self.visitors)
         self.visitors = [visitor for visitor in self.visitors if not visitor.has_left]
 
-    def _some(self, most: int) -> list[Customer]:
-        return self.rng.sample(self.customers, min(most, len(self.customers)))
+    def _some(self, customers: list[Customer], most: int) -> list[Customer]:
+        return self.rng.sample(customers, min(most, len(customers)))
