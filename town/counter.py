@@ -36,11 +36,6 @@ def sell_for_cash(customer: Customer) -> None:
 def sell_for_receipt(customer: Customer, made: Transaction) -> None:
     """The cashier misreads the receipt, and M-Pesa's own report of it comes afterwards."""
     world, cashier, paid = customer.world, cashier_for(customer), int(made.amount) * SHILLING
-    if paid < customer.account.to_pay(world.now):
-        world.find("paid and offline", f"{customer} paid {amount(paid)} as told: too little")
-        world.mpesa.confirm(made)
-        customer.be_credited(paid)
-        return
     _sell(customer, cashier, paid, method=MPESA, reference=made.receipt.translate(LOOK_ALIKES))
     world.mpesa.confirm(made)
 

@@ -83,6 +83,8 @@ class Customer:
     def heed(self, text: Text) -> None:
         if text.to_pay is not None:
             self.told = text
+            if text.to_pay:
+                self.account.asked_at = self.world.now
             # Some pay on the first reminder. Others wait until they are offline, or longer.
             half_days = self.rng.choice((0, 0, 0, 1, 2, 5, 9))
             self.will_pay_at = self.world.now + half_days * HALF_DAY

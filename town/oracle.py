@@ -70,6 +70,7 @@ class Account:
     paused_until: datetime | None = None
     period: int = 0  # how many have been bought
     bought_at: datetime | None = None
+    asked_at: datetime | None = None  # by a text, for money for the next period
     # The latest purchase, for as long as nothing else has changed the service.
     latest_purchase: Purchase | None = None
 
@@ -133,7 +134,10 @@ class Account:
             self.buy(now, at_expiry=True)
 
     def receive_payment(self, amount: int, now: datetime) -> None:
-        was_short, price = self.balance < self.price(now), self.price(now)
+        """An old price that the latest text asked for is honoured for one more period."""
+        is_asked = self.asked_at and now - self.asked_at <= OLD_PRICE_LASTS
+        price = self.price(self.asked_at if self.asked_at and is_asked else now)
+        was_short = self.balance < price
         self.balance += amount
         self.renews = not self.is_switched_off
         if self.balance < price or not (
@@ -150,6 +154,8 @@ class Account:
 
     def buy(self, now: datetime, *, at_expiry: bool = False) -> None:
         """Buy one period of the renewal plan from the wallet."""
+        if self.refusal(now) == "paused":
+            self.unpause(now)
         plan, price, had = self.renewal_plan, self.price(now), self.service
         service = Service(plan, now + plan.length, plan.quota_bytes)
         if had and had.lent_at:
@@ -166,7 +172,7 @@ class Account:
         self.service, self.balance = service, self.balance - price
         self.latest_purchase = Purchase(price, service.expires_at - plan.length, had)
         self.renews_once, self.paid_price, self.paused_until = False, None, None
-        self.period, self.bought_at = self.period + 1, now
+        self.period, self.bought_at, self.asked_at = self.period + 1, now, None
 
     def change_plan_now(self, plan: Plan, now: datetime) -> None:
         self.balance += self.credit(now)

@@ -67,7 +67,8 @@ def pay_with_callback_lost(customer: Customer, text: Text) -> None:
 
 def pay_and_beat_the_callback(customer: Customer, text: Text) -> None:
     """They are at the counter with the receipt before M-Pesa has reported it."""
-    if counter.can_sell_renewal(customer):
+    is_enough = _asked(text) >= customer.account.to_pay(customer.world.now)
+    if is_enough and counter.can_sell_renewal(customer):
         counter.sell_for_receipt(customer, send_money(customer, _asked(text), text.account))
     else:
         pay_by_paybill(customer, text)
