@@ -14,7 +14,7 @@ from cards.pages.batches import batch_columns, card_columns, listed_cards, with_
 from invoices.pages.invoices import invoice_columns, listed_invoices
 from search.queries import MOST_OF_A_KIND, Search
 from wallets.pages.lines import line_columns, visible_lines
-from wallets.pages.subscribers import listed_subscribers, subscriber_columns
+from wallets.pages.subscribers import listed_connections, listed_subscribers, subscriber_columns
 from web.pages import formats, ui
 from web.pages.base import Page, url
 from web.pages.registry import PAGES, Place, page
@@ -69,7 +69,9 @@ class SearchPage(Page):
         more = len(ids) > MOST_OF_A_KIND
         see_all = more and self.button("subscribers", label=_("See all"), words=self.typed)
         shown = [rows[row_id] for row_id in ids[:MOST_OF_A_KIND] if row_id in rows]
-        return ui.results(_("Subscribers"), subscriber_columns(self.actor), shown, see_all)
+        connections = listed_connections(self.actor, shown)
+        columns = subscriber_columns(self.actor, lambda row: connections[row.id])
+        return ui.results(_("Subscribers"), columns, shown, see_all)
 
     def _waiting_money(self) -> str:
         """Callbacks and statement rows in review. Only those who may open them get a link."""

@@ -6,11 +6,11 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from core.chunks import chunks
-from radius.connections import Connection, Reason, connections_of
+from radius.connections import Connection, Reason
 from radius.paid_offline import paid_offline
 from wallets.models import Subscriber
 from wallets.pages import naming
+from wallets.pages.subscribers import listed_connections
 from web.counting import count_up_to
 from web.pages import formats, paging, ui
 from web.pages.base import Page, url
@@ -34,9 +34,7 @@ class PaidOffline(ListPage):
         return paid_offline(self.actor).select_related("wallet").defer("password")
 
     def prefetch(self, rows: list[Subscriber]) -> None:
-        self.connections = {}
-        for ids in chunks(row.id for row in rows):
-            self.connections |= connections_of(self.actor.tenant, ids)
+        self.connections = listed_connections(self.actor, rows)
 
     def count_text(self, shown: paging.Window) -> ui.Text:
         # Counting looks at every subscriber again, and a short list has just been read whole.

@@ -1,6 +1,6 @@
 """The list of subscribers, and each one's own page."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from operator import or_
 
@@ -10,6 +10,8 @@ from django.utils.translation import gettext_lazy as _
 
 from activations.models import Plan, Status, Subscription
 from core import clock
+from core.chunks import chunks
+from radius.connections import PLAN_ENDED, Connection, Reason, State, connections_of
 from tenants.actors import Actor
 from tenants.queries import resellers
 from tenants.roles import Action
@@ -32,7 +34,31 @@ def listed_subscribers(
     return rows.select_related("wallet", "subscription__plan")
 
 
-def subscriber_columns(actor: Actor) -> list[ui.Column]:
+def listed_connections(actor: Actor, rows: Sequence[Subscriber]) -> dict[int, Connection]:
+    connections: dict[int, Connection] = {}
+    for ids in chunks(row.id for row in rows):
+        connections |= connections_of(actor.tenant, ids)
+    return connections
+
+
+def _connection_column(connection_of: Callable[[Subscriber], Connection]) -> ui.Column:
+    tones: dict[State, ui.Tone] = {State.ONLINE: "good", State.REFUSED: "warn"}
+    said_by_status = (*PLAN_ENDED, Reason.PAUSED, Reason.DISABLED)
+
+    def state(row: Subscriber) -> str:
+        answer = connection_of(row)
+        return ui.badge(answer.state.label, tones.get(answer.state, "neutral"))
+
+    def reason(row: Subscriber) -> str:
+        answer = connection_of(row)
+        return "" if answer.reason in said_by_status else answer.text_for_staff
+
+    return ui.Column(_("Connection"), state, below=[ui.Column(_("Reason"), reason)])
+
+
+def subscriber_columns(
+    actor: Actor, connection_of: Callable[[Subscriber], Connection]
+) -> list[ui.Column]:
     def subscription(subscriber: Subscriber) -> Subscription | None:
         return getattr(subscriber, "subscription", None)
 
@@ -56,6 +82,7 @@ def subscriber_columns(actor: Actor) -> list[ui.Column]:
         ui.Column(_("Phone"), "phone"),
         ui.Column(_("Plan"), plan, below=[until]),
         ui.Column(_("Status"), lambda row: naming.status(row, subscription(row))),
+        _connection_column(connection_of),
         ui.money_column(_("Balance"), "wallet.balance"),
     ]
 
@@ -99,6 +126,7 @@ class Subscribers(ListPage):
     filter_form = SubscriberFilters
     empty = _("There are no subscribers yet.")
     primary_button = "subscriber_add"
+    connections: dict[int, Connection]
 
     def prepare(self, form: forms.BaseForm) -> None:
         if self.actor.sees_everything:
@@ -117,8 +145,11 @@ class Subscribers(ListPage):
     def selection_buttons(self) -> Sequence[ui.Text]:
         return self.panels(Place.SELECTED_SUBSCRIBERS)
 
+    def prefetch(self, rows: list[Subscriber]) -> None:
+        self.connections = listed_connections(self.actor, rows)
+
     def columns(self) -> Sequence[ui.Column]:
-        return subscriber_columns(self.actor)
+        return subscriber_columns(self.actor, lambda row: self.connections[row.id])
 
 
 @page("subscribers/<int:subscriber_id>/", "subscriber")

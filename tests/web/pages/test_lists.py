@@ -75,6 +75,20 @@ def test_a_status_filter_agrees_with_the_badges(world):
     assert listed("disabled") == {"off": "Disabled"}
 
 
+@pytest.mark.parametrize("page", ["subscribers", "search"])
+def test_a_list_says_who_can_connect_whatever_their_plan_says(world, page):
+    plan = world.plan()
+    for name, password in [("is-ready", "secret"), ("is-locked-out", "")]:
+        world.activate(world.subscriber(username=name, password=password), plan)
+
+    text = text_of(Operator(world.cashier).open(page, q="is-"))
+    assert dict(re.findall(r"(is-ready|is-locked-out) .*?Active (Can\w* connect)", text)) == {
+        "is-ready": "Can connect",
+        "is-locked-out": "Cannot connect",
+    }
+    assert "Cannot connect They have no password" in text
+
+
 def test_nonsense_in_the_address_is_no_server_error(world):
     owner, huge = Operator(world.owner), "9" * 30
     junk = ["\0", huge, "-1", "²", "٣", "0001-01-01", "9999-12-31"]
