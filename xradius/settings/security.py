@@ -38,6 +38,8 @@ if PUBLIC_URL:
 # `serve` sets this for the processes that it starts.
 LISTEN_URL = env.str("XRADIUS_LISTEN_URL", "http://127.0.0.1:8000")
 
+CSRF_FAILURE_VIEW = "web.pages.stale_form.csrf_failure"
+
 # Only for a node that nothing but its proxy can reach, since it then believes the proxy's headers.
 BEHIND_TLS_PROXY = env.bool("XRADIUS_BEHIND_TLS_PROXY", default=False)
 if BEHIND_TLS_PROXY:
