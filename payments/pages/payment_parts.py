@@ -1,6 +1,8 @@
 """Shows reported payments: in a table, as facts, and with one-click guesses at whose they are."""
 
 import uuid
+from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 from django.db.models import QuerySet
@@ -67,11 +69,11 @@ def reference_column() -> ui.Column:
     )
 
 
-def payer_column() -> ui.Column:
+def payer_column(account_of: Callable[[Payment], str] = attrgetter("account")) -> ui.Column:
     phone = ui.Column(_("Phone"), lambda payment: readable_phone(payment.phone))
     return ui.Column(
         _("Payer"),
-        lambda payment: ui.code(payment.account) if payment.account else _("no account"),
+        lambda payment: ui.code(account_of(payment)) if payment.account else _("no account"),
         below=[ui.Column(_("Name"), "payer_name"), phone],
     )
 

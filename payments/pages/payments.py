@@ -24,7 +24,7 @@ from payments.pages.payment_parts import (
     suggested_assignments,
 )
 from payments.providers.assigning import orders_without_vouchers
-from payments.providers.interface import provider_reporting_returns
+from payments.providers.interface import account_typed_for, provider_reporting_returns
 from tenants.actors import Actor
 from tenants.roles import Action
 from wallets.methods import method_names
@@ -96,7 +96,7 @@ class Inbox(Page):
         shown = paging.window_of(self.request, list(waiting[: INBOX_SIZE + 1]), INBOX_SIZE)
         columns = [
             reference_column(),
-            payer_column(),
+            payer_column(account_typed_for),
             amount_column(),
             ui.Column(_("Whose is it?"), self._choices),
         ]

@@ -79,6 +79,7 @@ def test_a_cashier_sees_what_was_mistyped_and_whose_it_likely_is(world, mpesa, d
     daraja.approve(*daraja.prompts)
     shown = text_of(Operator(world.cashier).open("payment", Payment.unscoped.get().id))
     assert ("Account typed annn" in shown, "Assign to ann" in shown) == (True, True)
+    assert " annn " in text_of(Operator(world.cashier).open("payment_inbox"))
 
 
 @pytest.mark.parametrize(
