@@ -44,7 +44,8 @@ def span(seconds: int) -> str:
         large, small = "hour", "minute"
     whole, rest = divmod(max(seconds, 0), SECONDS_IN[large])
     parts = [(whole, large), (rest // SECONDS_IN[small], small)]
-    return " ".join(_duration(*part) for part in parts if part[0]) or _duration(0, small)
+    shown = [_duration(*part) for part in parts if part[0]] or [_duration(0, small)]
+    return " ".join(part.replace(" ", "\N{NO-BREAK SPACE}") for part in shown)
 
 
 @register.filter

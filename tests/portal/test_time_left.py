@@ -16,4 +16,8 @@ MINUTE, HOUR, DAY = 60, 3600, 86400
     ],
 )
 def test_time_left_is_never_more_than_they_have(seconds, shown):
-    assert span(seconds) == shown
+    assert span(seconds).replace("\N{NO-BREAK SPACE}", " ") == shown
+
+
+def test_a_line_never_breaks_between_a_number_and_its_unit():
+    assert len(span(30 * DAY + 23 * HOUR).split(" ")) == 2
