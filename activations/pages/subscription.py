@@ -31,7 +31,7 @@ def plan_figures(page: AboutSubscriber) -> str:
         return ui.stat(_("Plan"), _("None yet"))
     end = current.expires_at
     if end > now:
-        label, distance = _("Expires"), _("in %s") % timeuntil(end, now, depth=1)
+        label, distance = _("Expires"), _("in %s") % timeuntil(end, now)
     else:
         label, distance = _("Expired"), _("%s ago") % timesince(end, now, depth=1)
     ending_day = last_day(end, page.actor.tenant.zone)

@@ -36,6 +36,11 @@ def test_the_page_says_what_runs_what_comes_next_and_what_it_waits_for(world, cu
     assert "Home runs until 2 Apr 2031, 12:00. Then Fast is paid until 2 May 2031" in story()
 
 
+def test_almost_three_days_are_not_shown_as_two(world, customer, time):
+    time.set(EXPIRY - 3 * DAY + MINUTE)
+    assert "in 2 days, 23 hours" in text_of(Operator(world.cashier).open("subscriber", customer.id))
+
+
 def test_an_expiry_at_the_end_of_a_day_is_shown_as_that_day(world, time):
     time.set(clock.start_of(START.date(), world.tenant.zone))
     sale = world.activate(world.subscriber(), world.plan(name="Home", duration=3))
