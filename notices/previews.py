@@ -68,10 +68,11 @@ def _preview(
     with translation.override(language):
         text = draft or outbox.template_text(name)
         is_standard = text == str(TEMPLATES[name].default)
-        return TextPreview(name, language, text, is_standard, fill(text, _examples(accounts)))
+        example = fill(text, _examples(accounts, name))
+        return TextPreview(name, language, text, is_standard, example)
 
 
-def _examples(accounts: AccountFacts) -> MessageFacts:
+def _examples(accounts: AccountFacts, name: str) -> MessageFacts:
     """The paybill is the tenant's own, and there is a link only if its portal is on."""
     tenant = accounts.tenant
     link = pay_url(tenant, Subscriber(pay_token="example0example0"))
@@ -88,7 +89,7 @@ def _examples(accounts: AccountFacts) -> MessageFacts:
         "advice": "",
         "plan": "Home 10",
         "reference": "SGH7K2L9QX",
-        "code": "K7M3XQ9D",
+        "code": "482913" if name == "sign_in_code" else "K7M3XQ9D",
         "left": size_text(5 * 2**30),
         "quota": size_text(50 * 2**30),
         "day": day,

@@ -1,10 +1,12 @@
 """Channels and texts, as an owner sets them up."""
 
+import re
+
 import pytest
 from django.db import connection
 
 from core import clock
-from notices.previews import previews
+from notices.previews import preview, previews
 from tenants.models import Language
 from tests.notices.support import NOON, PHONE
 from tests.support.api import ok
@@ -107,6 +109,10 @@ def test_every_standard_text_that_asks_for_money_says_how_much_and_how(world):
     asking = [text.text for text in previews(world.tenant, "en") if "Pay " in text.text]
     assert len(asking) == 7
     assert all(name in text for text in asking for name in ("{to_pay}", "{how_to_pay}", "{link}"))
+
+
+def test_the_example_of_a_sign_in_code_is_six_digits_as_the_real_one_is(world):
+    assert re.search(r" is \d{6}\.", preview(world.tenant, "sign_in_code", "en").example)
 
 
 def test_a_test_message_is_the_reworded_text(world, gateway):
