@@ -35,6 +35,7 @@ WELCOME_AFTER, WELCOME_UNTIL = timedelta(minutes=5), timedelta(days=31)
 
 Rows = QuerySet[Any]
 Term = Union[F, Expression, "Subquery[Any]"]
+_GONE = (MessageStatus.SENT, MessageStatus.UNKNOWN)
 _ZERO = Value(0, BigIntegerField())
 
 
@@ -80,21 +81,26 @@ def _expiring(tenant: Tenant, rows: Rows, now: datetime) -> Rows:
 def _expired(tenant: Tenant, rows: Rows, now: datetime) -> Rows:
     """One that was made after the present expiry is enough, even if that has moved since.
 
-    A refund that brings an old expiry back ends the plan anew, since they were told of a later one.
+    A refund that leaves them with no running plan is news too, since they were told of one.
     """
     since = now - MAX_EXPIRY_AGE
-    has_just_ended: Q = Q(expires_at__gte=since)
+    # A plan that was imported after its end gets no reminder.
+    has_ended = Q(expires_at__lte=now, activation__created_at__lt=F("expires_at"))
+    is_news = has_ended & Q(expires_at__gte=since)
     ended_at: Term = F("expires_at")
-    refunds = Refund.of(tenant).filter(~Exists(_receipt_in_place_of_sale()), created_at__gte=since)
+    refunds = Refund.of(tenant).filter(created_at__gte=since)
     if refunded := list(refunds.values_list("activation__subscriber_id", flat=True)):
+        told_of_a_plan = Message.unscoped.filter(
+            subscriber_id=OuterRef("subscriber_id"), event=MessageEvent.RENEWED, status__in=_GONE
+        )
+        has_none = Q(Exists(told_of_a_plan), expires_at=None)
+        is_news |= Q(subscriber_id__in=refunded) & (has_ended | has_none)
         theirs = refunds.filter(activation__subscriber_id=OuterRef("subscriber_id"))
         refunded_at = Subquery(theirs.order_by("-id").values("created_at")[:1])
-        has_just_ended |= Q(subscriber_id__in=refunded)
-        ended_at = Greatest("expires_at", Coalesce(refunded_at, "expires_at"))
-    # A plan that was imported after its end gets no reminder.
-    rows = rows.filter(
-        has_just_ended, expires_at__lte=now, activation__created_at__lt=F("expires_at")
-    )
+        ended_at = Greatest(
+            Coalesce("expires_at", refunded_at), Coalesce(refunded_at, "expires_at")
+        )
+    rows = rows.filter(is_news)
     made_at = Value(now, DateTimeField())
     return _with_occasion(rows.exclude(can_auto_renew()), ended_at, time=made_at)
 
@@ -130,7 +136,7 @@ def _sum_changed(_tenant: Tenant, rows: Rows, now: datetime) -> Rows:
     theirs = Message.unscoped.filter(subscriber_id=OuterRef("subscriber_id"), event__in=GIVE_A_SUM)
     waiting = theirs.filter(due_at__isnull=False).exclude(event=MessageEvent.SUM_CHANGED)
     told = theirs.filter(
-        status__in=(MessageStatus.SENT, MessageStatus.UNKNOWN),
+        status__in=_GONE,
         ended_at__gte=now - SUM_KEPT_TRUE_FOR,
         ended_at__gt=OuterRef("bought_at"),
     ).order_by("-ended_at", "-id")

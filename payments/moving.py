@@ -44,7 +44,8 @@ def preview_move(line: Line) -> MovePreview:
     """For a standing line that `is_movable`. It only reads.
 
     Plans that the wallet has bought since are refunded only until it can give the money back. So
-    someone who has paid their own money meanwhile keeps their plan.
+    someone who has paid their own money meanwhile keeps their plan. With renewal off, the money
+    that they held before was not meant for a renewal, so it does not count.
     """
     payment = Payment.unscoped.filter(line=line).first()
     amount = payment.remaining if payment else line.amount
@@ -52,9 +53,12 @@ def preview_move(line: Line) -> MovePreview:
         return MovePreview(amount, [Activation.unscoped.get(line=line)], debt=0)
     balance, refunds = Wallet.unscoped.get(id=line.destination_id or 0).balance, []
     standing = Activation.unscoped.filter(subscriber_id=line.subscriber_id or 0, refund=None)
+    renews = Subscription.unscoped.filter(subscriber_id=line.subscriber_id or 0, auto_renew=True)
+    set_aside = 0 if renews.exists() else max((line.destination_balance or 0) - line.amount, 0)
     for activation in standing.select_related("plan").order_by("-id")[:MAX_REFUNDS]:
+        needed = amount + (set_aside if activation.is_renewal else 0)
         is_bought_since = (activation.line_id or 0) > line.id
-        if balance >= amount or activation.pay_with != PayWith.WALLET or not is_bought_since:
+        if balance >= needed or activation.pay_with != PayWith.WALLET or not is_bought_since:
             break
         refunds.append(activation)
         balance += activation.amount - activation.credited

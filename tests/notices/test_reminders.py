@@ -60,6 +60,21 @@ def test_a_refund_that_brings_back_an_old_expiry_is_told(world, sms, run_worker)
     assert [event for event, _status in messages(world)] == ["expired", "renewed", "expired"]
 
 
+def test_the_refund_of_a_first_plan_is_told(world, sms, run_worker):
+    amina = world.subscriber(phone=PHONE)
+    ok(world.api().patch(f"users/{amina.id}/subscription", renewal_plan_id=world.plan().id))
+    pay(world, amount=100_00, account=amina.username)
+    run_worker()
+    sale = Subscription.unscoped.get().activation
+    with clock.fixed_at(day(1)):
+        refund(world.actor(), request_id="undo", activation_id=sale.id)
+    run_worker(day(1))
+    run_worker(day(2))
+
+    renewed, ended = sms.texts
+    assert ("now runs until" in renewed, "has ended." in ended) == (True, True)
+
+
 def test_a_plan_under_a_week_gets_no_warning(world, sms, run_worker):
     customer(world, duration=6)
     run_worker(day(4))

@@ -67,6 +67,18 @@ def test_one_call_takes_bens_plan_back_and_renews_ann(world, ann, ben):
     assert_in_order(world)
 
 
+def test_money_that_ben_held_with_renewal_off_is_his_again(world, ann, ben):
+    set_renewal(world.actor(), subscriber_id=ben.id, auto_renew=False)
+    world.deposit(ben, 50_00)
+    payment = pay(world, "R1", 50_00, "ben")
+    assert has_plan(ben)
+
+    ok(move(world, payment.line_id, ann))
+
+    assert (has_plan(ben), world.balance(ben), has_plan(ann)) == (False, 50_00, True)
+    assert_in_order(world)
+
+
 def test_ben_is_still_renewed_by_his_own_money(world, plan, ann, ben):
     ok(move(world, pay(world, "R1", 50_00, "ben").line_id, ann))
     kept = Subscription.unscoped.get(subscriber=ben)
