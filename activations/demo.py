@@ -97,10 +97,11 @@ def pay_short(trade: Trade) -> None:
     """A new customer whose first payment is too small, so Home counts her as paid and offline."""
     plan = trade.isp.monthly_plans[0]
     joined = add_subscriber_on_plan(
-        trade.isp.cashiers[0],
+        trade.isp.owner,
         username="mercy.atieno",
         password=key(),
         full_name="Mercy Atieno",
+        manager_id=trade.isp.resellers[0].manager_id,
         renewal_plan_id=plan.id,
     )
     report = PaymentReport("mpesa", trade.receipt(), plan.price - 200 * KES, joined.username)

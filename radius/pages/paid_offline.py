@@ -27,7 +27,7 @@ class PaidOffline(ListPage):
         "They cannot connect, although money has come for them since their last purchase, "
         "or their wallet covers renewal."
     )
-    empty = _("Everyone who has paid can connect.")
+    empty = _("Nobody has paid without getting a plan for it.")
     connections: dict[int, Connection]
 
     def rows(self) -> QuerySet[Subscriber]:

@@ -82,6 +82,7 @@ def test_quick_writes_store_what_the_orm_stores(world, model, columns):
             **model.unscoped.values().get(id=row.id, tenant=row.tenant),
             "id": 0,
             "tenant_id": 0,
+            "pay_token": "",  # which is random
         }
 
     assert [stored(row) for row in inserted] == [stored(by_orm)] * 2

@@ -113,12 +113,17 @@ class Payments(Collection[Payment]):
         return self._post_keyed(PaymentEntryResult, self._url(id, "void"), request_id, note=note)
 
     def change_method(
-        self, ids: Iterable[int], method: str, *, request_id: Key, note: str | None = None
+        self, payment_ids: Iterable[int], method: str, *, request_id: Key, note: str | None = None
     ) -> MethodChangeResult:
         """Move up to 1000 payments that statements brought to the right method."""
         path = f"{self._path}/method-changes"
         return self._post_keyed(
-            MethodChangeResult, path, request_id, payment_ids=[*ids], method=method, note=note
+            MethodChangeResult,
+            path,
+            request_id,
+            payment_ids=[*payment_ids],
+            method=method,
+            note=note,
         )
 
 

@@ -76,9 +76,9 @@ class StatementRows(Collection[StatementRow]):
     def dismiss(self, id: int, *, request_id: Key, note: str | None = None) -> RowResult:
         return self._post_keyed(RowResult, self._url(id, "dismiss"), request_id, note=note)
 
-    def dismiss_many(self, ids: Sequence[int], *, note: str | None = None) -> RowDismissals:
+    def dismiss_many(self, row_ids: Sequence[int], *, note: str | None = None) -> RowDismissals:
         """Dismiss those of these rows that still wait. It is safe to repeat."""
-        body = without_none(row_ids=[*ids], note=note)
+        body = without_none(row_ids=[*row_ids], note=note)
         return self._transport.write(RowDismissals, "POST", self._url("dismiss"), body)
 
 
