@@ -81,20 +81,22 @@ def _expiring(tenant: Tenant, rows: Rows, now: datetime) -> Rows:
 def _expired(tenant: Tenant, rows: Rows, now: datetime) -> Rows:
     """One that was made after the present expiry is enough, even if that has moved since.
 
-    A refund that leaves them with no running plan is news too, since they were told of one.
+    A refund that leaves them with no running plan is news too, if they were told of that period.
     """
     since = now - MAX_EXPIRY_AGE
     # A plan that was imported after its end gets no reminder.
     has_ended = Q(expires_at__lte=now, activation__created_at__lt=F("expires_at"))
     is_news = has_ended & Q(expires_at__gte=since)
     ended_at: Term = F("expires_at")
-    refunds = Refund.of(tenant).filter(created_at__gte=since)
+    told = Message.unscoped.filter(
+        subscriber_id=OuterRef("activation__subscriber_id"),
+        activation_id=OuterRef("activation_id"),
+        event=MessageEvent.RENEWED,
+        status__in=_GONE,
+    )
+    refunds = Refund.of(tenant).filter(Exists(told), created_at__gte=since)
     if refunded := list(refunds.values_list("activation__subscriber_id", flat=True)):
-        told_of_a_plan = Message.unscoped.filter(
-            subscriber_id=OuterRef("subscriber_id"), event=MessageEvent.RENEWED, status__in=_GONE
-        )
-        has_none = Q(Exists(told_of_a_plan), expires_at=None)
-        is_news |= Q(subscriber_id__in=refunded) & (has_ended | has_none)
+        is_news |= Q(subscriber_id__in=refunded) & (has_ended | Q(expires_at=None))
         theirs = refunds.filter(activation__subscriber_id=OuterRef("subscriber_id"))
         refunded_at = Subquery(theirs.order_by("-id").values("created_at")[:1])
         ended_at = Greatest(
