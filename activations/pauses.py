@@ -61,7 +61,7 @@ def pause(
 def _checked_end(until: datetime, now: datetime) -> datetime:
     until = until.replace(microsecond=0)
     if until <= now:
-        raise Invalid.field("until", _("A pause ends in the future."))
+        raise Invalid.field("until", _("A pause must end in the future."))
     if until - now > LONGEST_PAUSE:
         raise Invalid.field("until", _("A pause lasts at most a year."))
     return until

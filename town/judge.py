@@ -13,12 +13,13 @@ from town.world import MPESA, World
 
 # How long a router that takes no disconnects may keep an outdated session.
 LONGEST_STAY_IN_POOL, LONGEST_SESSION = timedelta(minutes=5), timedelta(days=1)
+REMINDED_AHEAD = timedelta(days=3)
 # What must be so of the account for each kind of text. None is for someone who can connect.
 REFUSAL_IN_TEXT: dict[str | None, tuple[str | None, ...]] = {
     "short": ("no_plan", "expired", "data_spent"),
     "welcome": ("no_plan",),
     "expiring": (None, "data_spent"),
-    "expired": ("expired",),
+    "expired": ("expired", "no_plan"),
     "used up": ("data_spent",),
     "paused": ("paused",),
     "resumed": (None,),
@@ -62,7 +63,10 @@ def _is_true(text: Text, facts: Facts) -> bool:
 def judge_what_they_were_told(customer: Customer, *, is_daytime: bool) -> None:
     """Paying what was asked is enough, and whoever is offline for want of money knows the sum."""
     world, account, now = customer.world, customer.account, customer.world.now
-    if customer.has_paid_as_told and not account.has_next_period(now):
+    # Someone whose sum rose long before their expiry has yet to be reminded, with the new sum.
+    is_early = account.service and account.service.expires_at > now + REMINDED_AHEAD
+    is_early_and_online = is_early and account.refusal(now) in (None, "paused")
+    if customer.has_paid_as_told and not (account.has_next_period(now) or is_early_and_online):
         world.find("paid and offline", f"{customer} paid as told, and has {account.facts(now)}")
     for paid in customer.unreceipted:
         world.find("texts", f"{customer} has no receipt for {amount(paid)}")

@@ -154,7 +154,7 @@ class ResendMessage(AboutSentMessages):
 
 @page("messages/resend/", "messages_resend")
 class ResendFailedMessages(AboutSentMessages):
-    title = _("Send the failed again")
+    title = _("Send failed messages again")
     action = Action.MANAGE
 
     def parts(self) -> Sequence[ui.Text]:

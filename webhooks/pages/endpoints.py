@@ -206,7 +206,7 @@ class RemoveEndpoint(AboutEndpoint, FormPage):
 
 @page("webhooks/<int:endpoint_id>/resend/", "webhook_resend")
 class ResendFailed(AboutEndpoint, FormPage):
-    title = submit = _("Send the failed again")
+    title = submit = _("Send failed messages again")
     icon = "replay"
     intro = _("Each keeps its delivery id, so the receiver can tell what it has seen.")
 

@@ -140,7 +140,7 @@ def underpaid_visitors(home: Page) -> str:
 
 
 class CheckoutFilters(forms.Form):
-    short = forms.BooleanField(label=_("Hotspot orders that were paid too little"), required=False)
+    short = forms.BooleanField(label=_("Underpaid hotspot orders"), required=False)
 
 
 @page("checkouts/", "checkouts")
