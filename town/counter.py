@@ -85,7 +85,7 @@ def mistype_deposit(customer: Customer) -> None:
         world.owner.intend(path, amount=amount(paid), user_id=customer.id, allow_debt=True)
         shift.append(-9 * paid)
         with customer.changing() as account:
-            account.lose_payment(10 * paid)
+            account.balance -= 10 * paid
         _deposit(customer, paid)
 
     mend_later(correct, customer)

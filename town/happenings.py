@@ -102,8 +102,7 @@ def get_a_refund(customer: Customer) -> bool:
     sale = max((sale for sale in sales if not sale["refund_id"]), key=lambda sale: sale["id"])
     world.owner.intend(f"activations/{sale['id']}/refund")
     with customer.changing() as account:
-        account.undo_latest_purchase()
-        account.set_switch(False)
+        account.refund_latest_purchase()
     if account.balance > 0 and customer.rng.random() < 0.5:
         world.owner.intend(f"{customer.path}/withdraw", amount=amount(account.balance))
         world.take_cash(world.owners_drawer, -account.balance)

@@ -64,6 +64,7 @@ class Account:
     discount_percent: int = 0
     renews: bool = False
     is_switched_off: bool = False  # by a person or a refund, so that a payment leaves it off
+    is_held_off: bool = False  # by a refund when it was off already, until the next purchase
     renews_once: bool = False
     paid_price: int | None = None  # at which a payment covered the next period
     old_prices: list[tuple[int, datetime]] = field(default_factory=list)  # and until when
@@ -139,7 +140,7 @@ class Account:
         price = self.price(self.asked_at if self.asked_at and is_asked else now)
         was_short = self.balance < price
         self.balance += amount
-        self.renews = not self.is_switched_off
+        self.renews = not (self.is_switched_off or self.is_held_off)
         if self.balance < price or not (
             self.renews or self.renews_once or amount >= price or was_short
         ):
@@ -172,6 +173,7 @@ class Account:
         self.service, self.balance = service, self.balance - price
         self.latest_purchase = Purchase(price, service.expires_at - plan.length, had)
         self.renews_once, self.paid_price, self.paused_until = False, None, None
+        self.is_held_off = False
         self.period, self.bought_at, self.asked_at = self.period + 1, now, None
 
     def change_plan_now(self, plan: Plan, now: datetime) -> None:
@@ -188,8 +190,16 @@ class Account:
 
     def set_switch(self, on: bool) -> None:
         self.renews, self.is_switched_off, self.renews_once = on, not on, False
+        self.is_held_off = False
         if not on:
             self.paid_price = None
+
+    def refund_latest_purchase(self) -> None:
+        self.undo_latest_purchase()
+        if self.renews:
+            self.set_switch(False)
+        else:
+            self.is_held_off = True
 
     def undo_latest_purchase(self) -> None:
         assert self.latest_purchase
