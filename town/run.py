@@ -116,6 +116,7 @@ class Town:
             for cashier in world.cashiers:
                 counter.close_shift(world, cashier)
         world.servers.let_worker_run(2)
+        self._read_texts()
 
         self._pass_time_until(at + AFTER, pulls=True)
         self._read_texts()
