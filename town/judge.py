@@ -63,10 +63,10 @@ def _is_true(text: Text, facts: Facts) -> bool:
 def judge_what_they_were_told(customer: Customer, *, is_daytime: bool) -> None:
     """Paying what was asked is enough, and whoever is offline for want of money knows the sum."""
     world, account, now = customer.world, customer.account, customer.world.now
-    # Someone whose sum rose long before their expiry has yet to be reminded, with the new sum.
+    # Someone whose sum rose in a pause, or long before their expiry, has yet to be reminded of it.
     is_early = account.service and account.service.expires_at > now + REMINDED_AHEAD
-    is_early_and_online = is_early and account.refusal(now) in (None, "paused")
-    if customer.has_paid_as_told and not (account.has_next_period(now) or is_early_and_online):
+    will_be_told = account.refusal(now) == "paused" or (is_early and not account.refusal(now))
+    if customer.has_paid_as_told and not (account.has_next_period(now) or will_be_told):
         world.find("paid and offline", f"{customer} paid as told, and has {account.facts(now)}")
     for paid in customer.unreceipted:
         world.find("texts", f"{customer} has no receipt for {amount(paid)}")
