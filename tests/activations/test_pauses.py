@@ -183,7 +183,7 @@ def test_pauses_are_announced_and_are_not_listed_as_gifts(world, customer, time)
 
 def test_a_cashier_pauses_to_the_end_of_a_day_and_starts_it_again(world, customer):
     cashier = Operator(world.cashier)
-    assert "A pause ends in the future" in text_of(
+    assert "A pause must end in the future" in text_of(
         cashier.submit("pause", customer.id, until="2031-03-01")
     )
     page = text_of(cashier.submit("pause", customer.id, until="2031-03-20"))
