@@ -1,7 +1,7 @@
 """Finds pages by following links, so a test that walks them also walks those added later."""
 
 import re
-from urllib.parse import urljoin
+from urllib.parse import urldefrag, urljoin
 
 from tests.support.console import Markup
 
@@ -30,7 +30,8 @@ def crawl(client, addresses, under="/admin/", new_paths_only=False):
         if not is_html(response):
             continue
         for tag, attributes in Markup(response).tags:
-            target = urljoin(address, attributes.get("href", "")) if tag == "a" else ""
+            href = attributes.get("href", "") if tag == "a" else ""
+            target = urldefrag(urljoin(address, href)).url
             if target.startswith(under) and target not in seen:
                 seen.add(target)
                 kind = examples.setdefault(kind_of(target), [])
