@@ -1,6 +1,7 @@
 """A cashier's, a reseller's and an owner's day, in Chromium, against a real server and worker."""
 
 import re
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from playwright.sync_api import Error, expect
 
 from activations.models import Activation, Subscription
 from cards.models import Batch, State
+from core import clock
 from tenants.models import Manager
 from tenants.services import edit_manager
 from tests.support.console import PHONE, WIDE, browser_page, chromium
@@ -213,8 +215,10 @@ def test_a_resellers_day_fits_a_phone(world, sign_in):
     world.deposit(reseller, 100_00)
     due = world.subscriber(of=reseller, username="due-soon")
     plan = world.plan(name="Two days", price=10_00, duration=2)
-    for subscriber in (due, world.subscriber(of=world.rival, username="not-mine")):
-        world.activate(subscriber, plan)
+    # Earlier, or the form would ask whether the same cash is being taken again.
+    with clock.fixed_at(clock.now() - timedelta(hours=1)):
+        for subscriber in (due, world.subscriber(of=world.rival, username="not-mine")):
+            world.activate(subscriber, plan)
     desk = sign_in(reseller, PHONE)
     page = desk.page
 
