@@ -14,10 +14,14 @@ _CACHE = """modules {
 			&control:FreeRADIUS-Client-Secret := &control:FreeRADIUS-Client-Secret
 		}
 	}"""
+_USE_CACHE = """\t\tif (&control:FreeRADIUS-Client-Secret != "") {
+\t\t\tsecret
+\t\t}
+"""
 _AFTER_LOOK_UP = "\t\tsenders\n\n"
 
 
 def with_shared_cache_key(configuration: str) -> str:
     assert configuration.count(_AFTER_LOOK_UP) == 1
     with_module = configuration.replace("modules {", _CACHE, 1)
-    return with_module.replace(_AFTER_LOOK_UP, f"{_AFTER_LOOK_UP}\t\tsecret\n")
+    return with_module.replace(_AFTER_LOOK_UP, _AFTER_LOOK_UP + _USE_CACHE)

@@ -3,8 +3,7 @@
 from typing import Any
 
 from activations import tasks
-from notices.models import MessageEvent
-from notices.sending import MessageCourier
+from notices import sending
 from town.sabotage import DOUBLE_RECEIPT, SKIPPED_RENEWAL
 
 
@@ -21,11 +20,11 @@ def _skip_some_renewals() -> None:
 
 
 def _send_receipts_twice() -> None:
-    attempt = MessageCourier.attempt
+    send = vars(sending)["send"]
 
-    async def twice(self: MessageCourier, destination: Any, job: Any) -> Any:
-        if job.event == MessageEvent.PAYMENT_RECEIVED:
-            await attempt(self, destination, job)
-        return await attempt(self, destination, job)
+    async def twice(channel: Any, envelope: Any) -> Any:
+        if "We received" in envelope.text:
+            await send(channel, envelope)
+        return await send(channel, envelope)
 
-    MessageCourier.attempt = twice  # type: ignore[method-assign]
+    vars(sending)["send"] = twice

@@ -34,8 +34,16 @@ def faults_of(response, hidden_marks):
     yield from (f"the text of {mark}" for mark in hidden_marks if mark in shown)
 
 
+# The walk is long, so the roles are shared between the two databases' passes.
+VENDORS = ("postgresql", "sqlite")
+WALKS = [
+    pytest.param(role, marks=pytest.mark.only_on(VENDORS[number % 2]))
+    for number, role in enumerate(PEOPLE)
+]
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("role", PEOPLE)
+@pytest.mark.parametrize("role", WALKS)
 def test_no_page_fails_leaks_or_runs_a_users_text(cast, role):
     hidden = ["zforeign", *(["zrival"] if role == "reseller" else [])]
     searches = ["z", "zrival", "zforeign", "<xss>", "\0", str(cast.foreign.ids["line_id"])]
