@@ -5,7 +5,7 @@ from datetime import datetime
 
 from django.db.models import Max
 
-from notices.models import Message, MessageStatus
+from notices.models import MAY_HAVE_ARRIVED, Message
 from tenants.models import Tenant
 
 
@@ -14,7 +14,7 @@ def last_asked_to_pay(tenant: Tenant, subscriber_ids: Collection[int]) -> dict[i
     sent = Message.of(tenant).filter(
         subscriber_id__in=subscriber_ids,
         to_pay__gt=0,
-        status__in=[MessageStatus.SENT, MessageStatus.UNKNOWN],
+        status__in=MAY_HAVE_ARRIVED,
         ended_at__isnull=False,
     )
     return dict(sent.values_list("subscriber_id").annotate(Max("ended_at")))

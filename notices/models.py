@@ -86,6 +86,10 @@ class MessageStatus(models.TextChoices):
     SKIPPED = "skipped", _("Skipped")
 
 
+# The statuses of a message that its recipient may have read.
+MAY_HAVE_ARRIVED = (MessageStatus.SENT, MessageStatus.UNKNOWN)
+
+
 class PlanNotice(TenantOwned):
     """An owner's order to tell those who renew a plan of its price rise or its retirement."""
 

@@ -22,7 +22,14 @@ from activations.models import Plan, Refund, Status, Subscription
 from activations.outlook import can_auto_renew
 from activations.prices import renewal_price_in_query
 from core import clock
-from notices.models import GIVE_A_SUM, RECEIPTS, Message, MessageEvent, MessageStatus
+from notices.models import (
+    GIVE_A_SUM,
+    MAY_HAVE_ARRIVED,
+    RECEIPTS,
+    Message,
+    MessageEvent,
+    MessageStatus,
+)
 from tenants.models import Tenant
 
 WARNING_AHEAD = timedelta(days=3)
@@ -35,7 +42,6 @@ WELCOME_AFTER, WELCOME_UNTIL = timedelta(minutes=5), timedelta(days=31)
 
 Rows = QuerySet[Any]
 Term = Union[F, Expression, "Subquery[Any]"]
-_GONE = (MessageStatus.SENT, MessageStatus.UNKNOWN)
 _ZERO = Value(0, BigIntegerField())
 
 
@@ -92,7 +98,7 @@ def _expired(tenant: Tenant, rows: Rows, now: datetime) -> Rows:
         subscriber_id=OuterRef("activation__subscriber_id"),
         activation_id=OuterRef("activation_id"),
         event=MessageEvent.RENEWED,
-        status__in=_GONE,
+        status__in=MAY_HAVE_ARRIVED,
     )
     refunds = Refund.of(tenant).filter(Exists(told), created_at__gte=since)
     if refunded := list(refunds.values_list("activation__subscriber_id", flat=True)):
@@ -138,7 +144,7 @@ def _sum_changed(_tenant: Tenant, rows: Rows, now: datetime) -> Rows:
     theirs = Message.unscoped.filter(subscriber_id=OuterRef("subscriber_id"), event__in=GIVE_A_SUM)
     waiting = theirs.filter(due_at__isnull=False).exclude(event=MessageEvent.SUM_CHANGED)
     told = theirs.filter(
-        status__in=_GONE,
+        status__in=MAY_HAVE_ARRIVED,
         ended_at__gte=now - SUM_KEPT_TRUE_FOR,
         ended_at__gt=OuterRef("bought_at"),
     ).order_by("-ended_at", "-id")
