@@ -5,9 +5,10 @@ from http import HTTPStatus
 
 from demo.standins.daraja import Transaction
 from faults.history import Json
+from faults.isp import format_cents
 from town.customers import Customer
 from town.oracle import SHILLING, Plan, whole_shillings
-from town.rest import Refused, amount, cents
+from town.rest import Refused, cents
 from town.world import MPESA, Cashier, World
 
 LOOK_ALIKES = str.maketrans("0158", "OISB")
@@ -74,7 +75,7 @@ def assign_later(customer: Customer, made: Transaction) -> None:
 def mistype_deposit(customer: Customer) -> None:
     """100 shillings are typed as 1,000. The owner corrects that, often after the shift's close."""
     world, cashier, paid = customer.world, cashier_for(customer), 100 * SHILLING
-    line = cashier.api.intend(f"{customer.path}/deposit", amount=amount(10 * paid))
+    line = cashier.api.intend(f"{customer.path}/deposit", amount=format_cents(10 * paid))
     world.take_cash(cashier, paid)
     cashier.overtyped.append(9 * paid)
     shift = cashier.overtyped
@@ -82,7 +83,7 @@ def mistype_deposit(customer: Customer) -> None:
 
     def correct() -> None:
         path = f"journal/{line['journal_id']}/correction"
-        world.owner.intend(path, amount=amount(paid), user_id=customer.id, allow_debt=True)
+        world.owner.intend(path, amount=format_cents(paid), user_id=customer.id, allow_debt=True)
         shift.append(-9 * paid)
         with customer.changing() as account:
             account.balance -= 10 * paid
@@ -106,7 +107,7 @@ def change_plan_now(customer: Customer, plan: Plan) -> None:
 
 def close_shift(world: World, cashier: Cashier) -> None:
     """The count is true, so only a typing mistake that is not yet mended may show."""
-    shift = cashier.api.intend("shifts/close", counted=amount(sum(cashier.drawer)))
+    shift = cashier.api.intend("shifts/close", counted=format_cents(sum(cashier.drawer)))
     what = f"the difference of {cashier.name}'s shift"
     world.expect("books", what, -sum(cashier.overtyped), cents(shift["difference"]))
     cashier.drawer, cashier.overtyped = [], []
@@ -148,6 +149,6 @@ def _sell(customer: Customer, cashier: Cashier, paid: int, **tender: str) -> Non
 
 def _activate(customer: Customer, cashier: Cashier, plan: Plan, paid: int, **more: object) -> None:
     if paid:
-        more["top_up"] = amount(paid)
+        more["top_up"] = format_cents(paid)
         customer.unreceipted.append(paid)
     cashier.api.intend(f"{customer.path}/activation", plan_id=plan.id, **more)

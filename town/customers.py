@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from random import Random
 
+from faults.isp import format_cents
 from town.browser import Browser
 from town.network import Device, Reach
 from town.oracle import Account, Facts, Plan, Service
-from town.rest import amount
 from town.servers import TENANT
 from town.texts import Text
 from town.world import GIB, World
@@ -137,5 +137,5 @@ def install(customer: Customer) -> None:
         renewal_plan_id=customer.account.renewal_plan.id,
     )
     customer.id = added["id"]
-    world.expect("books", f"{customer}'s first balance", amount(0), added["balance"])
+    world.expect("books", f"{customer}'s first balance", format_cents(0), added["balance"])
     world.note("installed")

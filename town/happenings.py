@@ -5,9 +5,10 @@ Each function does nothing, and returns False, for someone to whom it could not 
 
 from collections.abc import Callable
 
+from faults.isp import format_cents
 from town import counter, paying
 from town.customers import HALF_DAY, Customer
-from town.rest import amount, cents
+from town.rest import cents
 from town.world import DAY
 
 
@@ -104,7 +105,7 @@ def get_a_refund(customer: Customer) -> bool:
     with customer.changing() as account:
         account.refund_latest_purchase()
     if account.balance > 0 and customer.rng.random() < 0.5:
-        world.owner.intend(f"{customer.path}/withdraw", amount=amount(account.balance))
+        world.owner.intend(f"{customer.path}/withdraw", amount=format_cents(account.balance))
         world.take_cash(world.owners_drawer, -account.balance)
         with customer.changing():
             account.balance = 0

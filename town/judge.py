@@ -3,10 +3,11 @@
 from collections import Counter
 from datetime import datetime, timedelta
 
+from faults.isp import format_cents
 from town.customers import Customer
 from town.network import Reach, Session
 from town.oracle import SHILLING, Facts
-from town.rest import amount, cents
+from town.rest import cents
 from town.servers import TENANT
 from town.texts import Text
 from town.world import MPESA, World
@@ -69,7 +70,7 @@ def judge_what_they_were_told(customer: Customer, *, is_daytime: bool) -> None:
     if customer.has_paid_as_told and not (account.has_next_period(now) or will_be_told):
         world.find("paid and offline", f"{customer} paid as told, and has {account.facts(now)}")
     for paid in customer.unreceipted:
-        world.find("texts", f"{customer} has no receipt for {amount(paid)}")
+        world.find("texts", f"{customer} has no receipt for {format_cents(paid)}")
     customer.unreceipted.clear()
     is_lapsed = account.refusal(now) in ("expired", "data_spent")
     if is_daytime and is_lapsed and not customer.is_waiting_for_staff:

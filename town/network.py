@@ -29,8 +29,6 @@ class Reach(Enum):
 class Router(PlayedRouter):
     """A MikroTik, with an address and a secret of its own."""
 
-    id: int
-
     def __init__(self, number: int, reach: Reach) -> None:
         super().__init__(f"127.77.0.{number}", f"secret-of-tower-{number}")
         self.name, self.reach = f"Tower {number}", reach

@@ -2,9 +2,9 @@
 
 from datetime import datetime, timedelta
 
+from faults.isp import format_cents
 from town.customers import Customer
 from town.oracle import SHILLING, Plan
-from town.rest import amount
 from town.world import World
 
 OUTAGE_BEGAN_AGO, OUTAGE_LASTS = timedelta(hours=11), timedelta(hours=10)
@@ -12,7 +12,9 @@ OUTAGE_BEGAN_AGO, OUTAGE_LASTS = timedelta(hours=11), timedelta(hours=10)
 
 def raise_price(world: World, plan: Plan, customers: list[Customer]) -> None:
     old_price, plan.price = plan.price, plan.price + 50 * SHILLING
-    world.owner.call("PATCH", f"plans/{plan.id}", price=amount(plan.price), tell_subscribers=True)
+    world.owner.call(
+        "PATCH", f"plans/{plan.id}", price=format_cents(plan.price), tell_subscribers=True
+    )
     for customer in customers:
         if customer.account.renewal_plan is plan:
             with customer.changing() as account:

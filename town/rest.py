@@ -48,9 +48,5 @@ class Api:
         return self.call("POST", path, request_id=key, **fields) if key[0] == "0" else answer
 
 
-def amount(cents: int) -> str:
-    return f"{Decimal(cents) / 100:.2f}"
-
-
 def cents(text: str) -> int:
     return int(Decimal(text.replace(",", "")) * 100)

@@ -11,10 +11,11 @@ from typing import TypeVar
 
 from demo.standins.daraja import Prompt
 from faults.checker import Finding
+from faults.isp import format_cents
 from faults.programs import wait_until
 from town.network import EXPIRED_POOL, Reach, Router
 from town.oracle import Plan
-from town.rest import Api, amount
+from town.rest import Api
 from town.servers import TENANT, Servers
 from town.texts import Phones
 
@@ -100,7 +101,7 @@ class World:
             name: getattr(plan, name) for name in ("upload_kbps", "download_kbps", "quota_bytes")
         }
         length = {"duration": plan.length.days, "duration_unit": "days"}
-        details = {"name": plan.name, "price": amount(plan.price), "service": service}
+        details = {"name": plan.name, "price": format_cents(plan.price), "service": service}
         plan.id = self.owner.call("POST", "plans", **details, **length, **terms)["id"]
         return plan
 
